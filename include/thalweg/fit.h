@@ -1,0 +1,110 @@
+/* Fitting linear and logistic models to a table. docs/fit.md gives the conventions. */
+#ifndef THALWEG_FIT_H
+#define THALWEG_FIT_H
+
+#include <signal.h>
+#include <thalweg/table.h>
+
+typedef enum tw_model {
+    TW_LINEAR = 0, /* least squares: the Gaussian likelihood */
+    TW_LOGISTIC,   /* a two-valued target, whose later value is 1 */
+} tw_model;
+
+typedef enum tw_method {
+    TW_METHOD_AUTO = 0, /* chosen by shape and conditioning */
+    TW_METHOD_NORMAL,   /* the normal equations, by Cholesky; Newton's method on them for a logistic model */
+    TW_METHOD_QR,       /* Householder QR; Newton's method on it for a logistic model */
+    TW_METHOD_LBFGS,    /* L-BFGS on standardised columns */
+} tw_method;
+
+typedef enum tw_prior {
+    TW_PRIOR_NONE = 0,
+    TW_PRIOR_NORMAL, /* on every raw coefficient but the intercept, with mean 0 */
+} tw_prior;
+
+typedef enum tw_switch {
+    TW_AUTO = 0,
+    TW_ON,
+    TW_OFF,
+} tw_switch;
+
+/* All zeros are the defaults, so `tw_fit_options options = {.target = "price"}` is complete. A list of
+ * names ends with NULL. A name that matches no column exactly may match one in another letter case. */
+typedef struct tw_fit_options {
+    const char *target;
+    const char *const *features;    /* NULL is every column but the target and the weights */
+    const char *const *exclude;     /* taken out of the features */
+    const char *const *categorical; /* columns of numbers to treat as categories */
+    const char *weights;            /* relative precisions (linear), or counts of rows (logistic) */
+    bool no_intercept;
+
+    tw_model model;
+    tw_prior prior;
+    double prior_scale; /* the prior's standard deviation */
+    double noise_sd;    /* of a linear model under a prior; 0 estimates it */
+
+    tw_method method;
+    tw_switch std_errors; /* TW_AUTO leaves them out where they would dominate a long run */
+    double tolerance;     /* the gap to the least objective that counts as converged, relative; 0 is 1e-10 */
+    int64_t max_iterations; /* 0 is 10,000 */
+    double max_seconds;     /* 0 is no limit */
+    uint64_t seed;          /* of the sketch */
+    int threads;            /* 0 is all cores; the result has the same bits for any number */
+    const char *kernels;    /* "avx512", "avx2" or "baseline"; NULL is the best that the processor runs */
+
+    const volatile sig_atomic_t *cancel; /* set it to non-zero to get the best point so far */
+    tw_progress progress;
+    void *user;
+} tw_fit_options;
+
+/* One coefficient. A number that does not exist is NaN. */
+typedef struct tw_term {
+    char *name; /* "intercept", a column's name, or "column[level]" */
+    double estimate;
+    double std_error;
+    double statistic;    /* estimate / std_error: Student's t (linear) or z (logistic) */
+    double p_value;      /* two-sided */
+    double lower, upper; /* the 95% interval */
+    bool collinear;      /* it follows from earlier terms to within rounding, and has no estimate */
+    bool separates;      /* it takes part in separating the classes */
+} tw_term;
+
+/* A number that does not exist is NaN. Without TW_CONVERGED, the estimates are the best point that was
+ * found, and there are no standard errors. */
+typedef struct tw_fit_result {
+    tw_status status;
+    char reason[TW_MESSAGE_SIZE]; /* the evidence for the status, and what to do, in words */
+
+    tw_term *terms; /* the intercept first */
+    int64_t term_count;
+    char *target;                /* the column's name as the table spells it */
+    char *positive_class;        /* the value of a two-valued target that counts as 1, or NULL */
+    const char *std_errors_note; /* why there are no standard errors, or NULL if there are */
+
+    int64_t rows_used;
+    int64_t rows_dropped; /* for a missing cell or a weight of zero */
+    int64_t residual_df;  /* rows used, less terms estimated */
+
+    double objective;      /* RSS / 2 (over noise_sd^2 under a prior) or the NLL, plus the prior's penalty */
+    double gap;            /* the checked estimate of (objective - least objective) / objective */
+    double log_likelihood; /* as R's logLik; NaN under a prior and for an exact fit */
+    double deviance;       /* the residual sum of squares of a linear model */
+    double null_deviance;  /* of the intercept alone, or of no term at all if there is no intercept */
+    double r_squared, adjusted_r_squared, noise_sd; /* of a linear model */
+
+    char solver[128];    /* how it was solved, in words */
+    const char *kernels; /* the instruction set that ran */
+    int threads;
+    int64_t iterations;
+    int64_t passes; /* over the rows */
+    double seconds;
+} tw_fit_result;
+
+/* Fits a model. TW_OK means that `result` holds an answer, whose status says what it is worth. */
+TW_API tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_result *result,
+                      tw_error *error);
+
+/* Safe after any call of tw_fit, whether it failed or not. */
+TW_API void tw_fit_result_free(tw_fit_result *result);
+
+#endif

@@ -1,0 +1,55 @@
+/* Tables: named columns of one length. */
+#ifndef THALWEG_TABLE_H
+#define THALWEG_TABLE_H
+
+#include <thalweg/common.h>
+
+typedef struct tw_table tw_table;
+
+/* How a number is stored, in the machine's byte order. Booleans are TW_UINT8. */
+typedef enum tw_type {
+    TW_FLOAT64 = 0,
+    TW_FLOAT32,
+    TW_INT8,
+    TW_INT16,
+    TW_INT32,
+    TW_INT64,
+    TW_UINT8,
+    TW_UINT16,
+    TW_UINT32,
+    TW_UINT64,
+} tw_type;
+
+typedef enum tw_order {
+    TW_ROW_ORDER = 0, /* a row's cells lie together, as in C */
+    TW_COLUMN_ORDER,  /* a column's cells lie together, as in Fortran */
+} tw_order;
+
+/* Makes a table with no columns yet. */
+TW_API tw_code tw_table_create(int64_t rows, tw_table **table, tw_error *error);
+
+/* Adds a column of numbers, in which NaN marks a missing cell. The name is copied. The values are
+ * not, and must outlive the table. */
+TW_API tw_code tw_table_add_numbers(tw_table *table, const char *name, const double *values, tw_error *error);
+
+/* Adds a categorical column, in which NULL marks a missing cell. Everything is copied. */
+TW_API tw_code tw_table_add_text(tw_table *table, const char *name, const char *const *values,
+                                 tw_error *error);
+
+/* Adds the columns of a matrix. It has no missing cells: a fit that meets a NaN in it fails. The names
+ * are copied; NULL stands for x1, x2, ... The cells are not copied, and must outlive the table. */
+TW_API tw_code tw_table_add_matrix(tw_table *table, const void *cells, tw_type type, tw_order order,
+                                   int64_t columns, const char *const *names, tw_error *error);
+
+TW_API int64_t tw_table_rows(const tw_table *table);
+TW_API int64_t tw_table_columns(const tw_table *table);
+TW_API const char *tw_table_column_name(const tw_table *table, int64_t column);
+
+/* What the reader decided that a person should hear of, such as a skipped title, a row index left out,
+ * or the unit of a date column: one sentence a note. NULL past the last. */
+TW_API const char *tw_table_note(const tw_table *table, int64_t index);
+
+/* Accepts NULL. */
+TW_API void tw_table_free(tw_table *table);
+
+#endif

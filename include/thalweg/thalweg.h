@@ -1,0 +1,13 @@
+/* thalweg: fast optimisation and model fitting, with checked answers.
+ *
+ * The library keeps no global state, prints nothing and never exits. Separate calls may run on
+ * separate threads, and may share a table. */
+#ifndef THALWEG_THALWEG_H
+#define THALWEG_THALWEG_H
+
+#include <thalweg/common.h>
+#include <thalweg/fit.h>
+#include <thalweg/read.h>
+#include <thalweg/table.h>
+
+#endif

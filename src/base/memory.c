@@ -1,0 +1,46 @@
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    CACHE_LINE = 64,
+    HUGE_PAGE = 2 << 20
+};
+
+void *tw_allocate(int64_t count, size_t size) {
+    size_t bytes = 0;
+    if (count < 0 || __builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX) {
+        return NULL;
+    }
+    const size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
+    void *memory = NULL;
+    if (posix_memalign(&memory, alignment, bytes ? bytes : 1) != 0) {
+        return NULL;
+    }
+#ifdef MADV_HUGEPAGE
+    if (alignment == HUGE_PAGE) {
+        madvise(memory, bytes, MADV_HUGEPAGE); /* one fault in place of 512 */
+    }
+#endif
+    return memory;
+}
+
+void *tw_allocate_zeros(int64_t count, size_t size) {
+    void *memory = tw_allocate(count, size);
+    return memory ? memset(memory, 0, (size_t)count * size) : NULL;
+}
+
+static double soft_limit(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 ? (double)limit.rlim_cur : INFINITY;
+}
+
+double tw_memory_limit(void) {
+    const double physical = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return fmin(physical, fmin(soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA)));
+}
