@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.18)
+
+file(STRINGS include/thalweg/common.h version_line REGEX "define TW_VERSION ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(thalweg VERSION ${version} DESCRIPTION "Fast optimisation and model fitting, with checked answers"
+        LANGUAGES C CXX)
+
+option(BUILD_TESTING "Build the tests" ON)
+option(THALWEG_WERROR "Treat warnings as errors" OFF)
+option(THALWEG_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+
+include(GNUInstallDirs)
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/library.cmake)
+if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
