@@ -1,0 +1,39 @@
+#include "exit.h"
+
+#include "text.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void complain(const char *format, ...) {
+    char message[2 * TW_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    char *line = printable_copy(message);
+    fprintf(stderr, "thalweg: %s\n", line);
+    free(line);
+}
+
+int conclude(tw_status status, const char *reason) {
+    if (status == TW_CONVERGED) {
+        return EXIT_SUCCESS;
+    }
+    fflush(stdout); /* so that the reason is the last thing on a screen or in a log */
+    complain("%s: %s", tw_status_name(status), reason);
+    return status == TW_INTERRUPTED ? EXIT_INTERRUPTED : EXIT_NOT_SOLVED;
+}
+
+int close_output(int code) {
+    bool failed_earlier = ferror(stdout);
+    if (fclose(stdout) == 0 && !failed_earlier) {
+        return code;
+    }
+    complain("cannot write to standard output: %s", strerror(errno));
+    return EXIT_BAD_INPUT;
+}

@@ -1,0 +1,60 @@
+#include "grid.h"
+
+#include "memory.h"
+#include "text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    COLUMN_GAP = 2,
+    WIDEST_COLUMN = 48, /* a wider cell gets a line of its own, so that it does not push every row aside */
+};
+
+void grid_add_row(grid *rows, const char *const *cells) {
+    rows->cells = allocated(realloc(rows->cells, (rows->count + rows->columns) * sizeof *rows->cells));
+    for (size_t column = 0; column < rows->columns; column++) {
+        rows->cells[rows->count++] = printable_copy(cells[column]);
+    }
+}
+
+static int cell_width(const char *cell) {
+    return display_width(cell, strlen(cell));
+}
+
+static void print_row(char *const *cells, const int *widths, size_t columns) {
+    fputs(cells[0], stdout);
+    int padding = widths[0] - cell_width(cells[0]);
+    if (padding < 0) {
+        putchar('\n');
+        padding = widths[0];
+    }
+    for (size_t column = 1; column < columns; column++) {
+        padding += COLUMN_GAP + widths[column] - cell_width(cells[column]);
+        if (*cells[column] != '\0') { /* no line ends in spaces */
+            printf("%*s%s", padding, "", cells[column]);
+            padding = 0;
+        }
+    }
+    putchar('\n');
+}
+
+void grid_flush(grid *rows) {
+    int *widths = allocated(calloc(rows->columns, sizeof *widths));
+    for (size_t i = 0; i < rows->count; i++) {
+        int width = cell_width(rows->cells[i]);
+        if (width > widths[i % rows->columns] && width <= WIDEST_COLUMN) {
+            widths[i % rows->columns] = width;
+        }
+    }
+    for (size_t first = 0; first < rows->count; first += rows->columns) {
+        print_row(rows->cells + first, widths, rows->columns);
+    }
+    for (size_t i = 0; i < rows->count; i++) {
+        free(rows->cells[i]);
+    }
+    free(rows->cells);
+    free(widths);
+    *rows = (grid){.columns = rows->columns};
+}

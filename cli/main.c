@@ -1,0 +1,62 @@
+/* The thalweg program: picks a command. docs/command-line.md is its manual. */
+#include "clock.h"
+#include "commands.h"
+#include "exit.h"
+#include "interrupt.h"
+#include "options.h"
+#include "text.h"
+#include "values.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct command {
+    const char *name;
+    const char *summary;
+    int (*run)(int argc, char **argv);
+} command;
+
+static const command COMMANDS[] = {
+    {"fit", "fit a linear or logistic regression to a table", fit_command},
+    {0},
+};
+
+static void print_usage(FILE *stream) {
+    fputs("Usage: thalweg COMMAND [OPTIONS]\n\nCommands:\n", stream);
+    for (const command *each = COMMANDS; each->name != NULL; each++) {
+        fprintf(stream, "  %-10s%s\n", each->name, each->summary);
+    }
+    fputs("\nExample:\n  thalweg fit houses.csv --target price\n\n"
+          "`thalweg COMMAND --help` lists a command's options, and `thalweg --version` prints the version.\n",
+          stream);
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    if (find_choice(argv[1], (const char *[]){"--help", "-h", "help", NULL}) >= 0) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        print_version();
+        return EXIT_SUCCESS;
+    }
+    for (const command *each = COMMANDS; each->name != NULL; each++) {
+        if (strcmp(argv[1], each->name) == 0) {
+            return each->run(argc - 1, argv + 1);
+        }
+    }
+    complain("\"%s\" is not a command; start with one, as in `thalweg fit TABLE --target COLUMN`", argv[1]);
+    return EXIT_BAD_INPUT;
+}
+
+int main(int argc, char **argv) {
+    clock_start();
+    text_start();
+    interrupt_by_exiting();
+    return close_output(dispatch(argc, argv));
+}

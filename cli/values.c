@@ -1,0 +1,106 @@
+#include "values.h"
+
+#include "memory.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* NaN unless the whole text is a number. */
+static double read_number(const char *text) {
+    char *end = NULL;
+    double value = strtod(text, &end);
+    return end > text && *end == '\0' ? value : NAN;
+}
+
+const char *parse_flag(const char *text, void *field) {
+    (void)text;
+    *(bool *)field = true;
+    return NULL;
+}
+
+const char *parse_text(const char *text, void *field) {
+    *(const char **)field = text;
+    return *text != '\0' ? NULL : "a name";
+}
+
+const char *parse_positive(const char *text, void *field) {
+    double value = read_number(text);
+    *(double *)field = value;
+    return value > 0 && isfinite(value) ? NULL : "a number above 0";
+}
+
+const char *parse_fraction(const char *text, void *field) {
+    double value = read_number(text);
+    *(double *)field = value;
+    return value > 0 && value < 1 ? NULL : "a number between 0 and 1";
+}
+
+const char *parse_count(const char *text, void *field) {
+    double value = read_number(text); /* so that 1e6 is a count */
+    if (!(value >= 1 && value <= INT_MAX && value == floor(value))) {
+        return "a whole number from 1 to 2147483647";
+    }
+    *(int *)field = (int)value;
+    return NULL;
+}
+
+const char *parse_seed(const char *text, void *field) {
+    char *end = NULL;
+    errno = 0;
+    *(uint64_t *)field = strtoull(text, &end, 10);
+    bool whole = isdigit((unsigned char)*text) && *end == '\0' && errno == 0;
+    return whole ? NULL : "a whole number from 0 to 2^64 - 1";
+}
+
+int find_choice(const char *text, const char *const *choices) {
+    for (int i = 0; choices[i] != NULL; i++) {
+        if (strcmp(text, choices[i]) == 0) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+/* Copies the name at *cursor, and leaves the cursor on the comma or the end that follows it. */
+static char *next_name(const char **cursor) {
+    const char *at = *cursor + strspn(*cursor, " ");
+    char *name = allocated(malloc(strlen(at) + 1));
+    size_t length = 0;
+    size_t kept = 0; /* the length without trailing spaces */
+    for (; *at != '\0' && *at != ','; at++) {
+        bool escaped = at[0] == '\\' && at[1] != '\0' && strchr(", \\", at[1]) != NULL;
+        at += escaped;
+        name[length++] = *at;
+        kept = escaped || *at != ' ' ? length : kept;
+    }
+    name[kept] = '\0';
+    *cursor = at;
+    return allocated(realloc(name, kept + 1));
+}
+
+const char *parse_names(const char *text, void *field) {
+    name_list *list = field;
+    do {
+        char *name = next_name(&text);
+        list->names = allocated(realloc(list->names, (list->count + 2) * sizeof *list->names));
+        list->names[list->count++] = name;
+        list->names[list->count] = NULL;
+        if (*name == '\0') {
+            return "column names with one comma between each two";
+        }
+    } while (*text++ == ',');
+    return NULL;
+}
+
+void name_list_free(name_list *list) {
+    for (size_t i = 0; i < list->count; i++) {
+        free((void *)list->names[i]);
+    }
+    free(list->names);
+}
