@@ -1,25 +1,41 @@
 # A front door to CMake. docs/building.md describes the targets and the variables.
-BUILD ?= build
-PREFIX ?= /usr/local
-CMAKE_FLAGS ?=
+BUILD = build
+PREFIX = /usr/local
+CMAKE_FLAGS =
+ONLY =
+BENCH_FLAGS =
 
-CONFIGURE = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+PEERS = $(BUILD)/peers
 
-.PHONY: all test clean
+.PHONY: all demo test bench install clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
-	@cmake --build "$(BUILD)"
+	@cmake --build $(BUILD)
 
 $(BUILD)/build.ninja: scripts/packages.txt
 	@scripts/install-packages build
 	@$(CONFIGURE) -DBUILD_TESTING=OFF
 
+demo: all
+	@scripts/demo $(BUILD)
+
 test:
 	@scripts/install-packages build test
 	@$(CONFIGURE) -DBUILD_TESTING=ON
-	@cmake --build "$(BUILD)"
-	@cd "$(BUILD)" && ctest --output-on-failure --no-tests=error $(if $(ONLY),-R "$(ONLY)")
+	@cmake --build $(BUILD)
+	@cd $(BUILD) && ctest --output-on-failure --no-tests=error $(if $(ONLY),-R "$(ONLY)")
+
+bench: all $(PEERS)/installed
+	@$(PEERS)/bin/python bench/run.py $(BUILD) $(BENCH_FLAGS) $(ONLY)
+
+$(PEERS)/installed: bench/requirements.txt
+	@scripts/install-packages python
+	@scripts/make-venv $(PEERS) $<
+
+install: all
+	@cmake --install $(BUILD) --prefix "$$(realpath -m "$(PREFIX:~/%=$(HOME)/%)")"
 
 clean:
-	@cmake --build "$(BUILD)" --target clean
+	@cmake --build $(BUILD) --target clean

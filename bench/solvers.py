@@ -1,0 +1,71 @@
+"""The peers' solvers. Each takes the data and a tolerance, and returns the intercept and the slopes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from glum import GeneralizedLinearRegressor
+from numpy.typing import NDArray
+from scipy.linalg import cho_factor, cho_solve
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+
+Array = NDArray[Any]
+
+LOOSEST_FIRST = (1e-2, 1e-3, 1e-4, 1e-6, 1e-8)
+DIRECT = (0.0,)
+NO_PENALTY = 1e-9  # Ridge is where scikit-learn keeps its fast least-squares solvers
+
+
+@dataclass(frozen=True)
+class Solver:
+    solve: Callable[[Array, Array, float], Array]
+    tolerances: tuple[float, ...] = LOOSEST_FIRST
+
+
+def normal_equations(x: Array, y: Array, _tolerance: float) -> Array:
+    """Two BLAS calls in the table's own precision, centred afterwards so that nothing is copied."""
+    rows = len(x)
+    sums, products = (np.vstack([np.ones_like(y), y]) @ x).astype(np.float64)
+    y_mean = y.mean(dtype=np.float64)
+    centred_gram = x.T @ x - np.outer(sums, sums / rows)
+    slopes = cho_solve(cho_factor(centred_gram), products - sums * y_mean)
+    return np.append(y_mean - sums @ slopes / rows, slopes)
+
+
+def coefficients(fitted: Any) -> Array:
+    return np.append(fitted.intercept_, fitted.coef_).astype(np.float64)
+
+
+def least_squares(x: Array, y: Array, _tolerance: float) -> Array:
+    return coefficients(LinearRegression().fit(x, y))
+
+
+def ridge(solver: str, x: Array, y: Array, tolerance: float) -> Array:
+    return coefficients(Ridge(alpha=NO_PENALTY, solver=solver, tol=tolerance).fit(x, y))
+
+
+def logistic(solver: str, x: Array, y: Array, tolerance: float) -> Array:
+    return coefficients(LogisticRegression(C=np.inf, solver=solver, tol=tolerance, max_iter=5000).fit(x, y))
+
+
+def glum(family: str, x: Array, y: Array, tolerance: float) -> Array:
+    return coefficients(GeneralizedLinearRegressor(family=family, alpha=0, gradient_tol=tolerance).fit(x, y))
+
+
+SOLVERS = {
+    "linear": {
+        "NumPy normal equations": Solver(normal_equations, DIRECT),
+        "scikit-learn cholesky": Solver(partial(ridge, "cholesky"), DIRECT),
+        "scikit-learn lsqr": Solver(partial(ridge, "lsqr")),
+        "glum": Solver(partial(glum, "normal")),
+        "scikit-learn LinearRegression": Solver(least_squares, DIRECT),
+    },
+    "logistic": {
+        "scikit-learn newton-cholesky": Solver(partial(logistic, "newton-cholesky")),
+        "glum": Solver(partial(glum, "binomial")),
+        "scikit-learn lbfgs": Solver(partial(logistic, "lbfgs")),
+        "scikit-learn newton-cg": Solver(partial(logistic, "newton-cg")),
+    },
+}
