@@ -8,3 +8,22 @@ foreach(source ${unit_tests})
     target_compile_definitions(${name} PRIVATE TW_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+if(TARGET thalweg)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+file(GLOB command_line_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(script ${command_line_tests})
+    get_filename_component(name ${script} NAME_WE)
+    string(REPLACE test_ cli_ name ${name})
+    add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+        "THALWEG_BUILD=${PROJECT_BINARY_DIR};THALWEG_EMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}")
+endforeach()
+
+# A sanitized library links only into a sanitized program.
+if(NOT THALWEG_SANITIZE)
+    add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${PROJECT_BINARY_DIR})
+    set_tests_properties(install PROPERTIES ENVIRONMENT "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER}")
+endif()
+endif()
