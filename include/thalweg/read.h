@@ -4,13 +4,34 @@
 
 #include <thalweg/table.h>
 
-/* All zeros are the defaults. */
+/* Which comes first in a date such as 01/02/2024. */
+typedef enum tw_date_order {
+    TW_DATES_AUTO = 0, /* settled by the other dates of the column */
+    TW_DAY_FIRST,
+    TW_MONTH_FIRST,
+} tw_date_order;
+
+/* Whether the first row of a text table names the columns. */
+typedef enum tw_header {
+    TW_HEADER_AUTO = 0,
+    TW_HEADER_PRESENT,
+    TW_HEADER_ABSENT, /* the columns are named x1, x2, ... */
+} tw_header;
+
+/* All zeros are the defaults. Messages name the options as the command line does: --encoding,
+ * --categorical, --separator, --decimal point|comma, --date-order dmy|mdy, --header and --no-header. */
 typedef struct tw_read_options {
     const char *encoding;           /* of a text table, as iconv names it; NULL is UTF-8 */
     const char *const *categorical; /* columns to keep as text though they hold numbers; ends with NULL */
     int threads;                    /* 0 is all cores */
     tw_progress progress;
     void *user;
+
+    /* What a text table usually shows by itself. */
+    char separator; /* between cells, such as ',' or '\t'; ' ' is any run of spaces and tabs */
+    char decimal;   /* the decimal mark: '.' or ',' */
+    tw_date_order date_order;
+    tw_header header;
 } tw_read_options;
 
 /* Reads delimited text (plain, gzip or zstd) or maps a .npy array, whose columns are named x1, x2, ...

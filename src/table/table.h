@@ -2,10 +2,13 @@
 #ifndef TW_TABLE_TABLE_H
 #define TW_TABLE_TABLE_H
 
+#include "base/dictionary.h"
+
 #include <thalweg/table.h>
 
 enum {
-    TW_MISSING_LEVEL = -1
+    TW_MISSING_LEVEL = -1,
+    TW_MOST_COLUMNS = 1 << 22,
 };
 
 typedef struct tw_column {
@@ -26,13 +29,43 @@ typedef struct tw_column {
     char *fault;       /* why the column cannot be used, as a whole message with its place; or NULL */
 } tw_column;
 
+/* Memory from malloc, or a mapping if `mapped_size` is not 0. */
+typedef struct tw_storage {
+    void *memory;
+    size_t mapped_size;
+} tw_storage;
+
 struct tw_table {
     int64_t rows;
     tw_column *columns;
     int64_t column_count;
+
+    int64_t column_capacity;
+    tw_dictionary names;        /* numbered as the columns are */
+    tw_dictionary folded_names; /* the same in lower case */
+    int64_t *folded_columns;    /* for each of those its column, or -1 if it has several */
+    int64_t folded_capacity;
+    tw_dictionary notes;
+    tw_storage *storage; /* what the columns point into */
+    int64_t storage_count, storage_capacity;
 };
 
 size_t tw_type_size(tw_type type);
+
+void tw_storage_release(tw_storage storage);
+
+/* Hands `storage` to the table, which releases it in the end, or at once if this fails. Memory that is
+ * NULL counts as a failed allocation. */
+tw_code tw_table_keep(tw_table *table, tw_storage storage, tw_error *error);
+
+/* Appends `column` under a copy of `name`. The table takes its levels and its fault, even if this fails. */
+tw_code tw_table_append(tw_table *table, const char *name, tw_column column, tw_error *error);
+
+tw_code tw_table_add_note(tw_table *table, tw_error *error, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* The index of the column that tw_table_find would give, or -1. */
+int64_t tw_table_index(const tw_table *table, const char *name);
 
 /* The column with this name, or else the only one that has it in another letter case. The error lists
  * the nearest names. */

@@ -1,0 +1,109 @@
+#include "io/bytes.h"
+
+#include "base/error.h"
+#include "base/growth.h"
+#include "base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    ROOM = 1 << 20
+};
+
+tw_code tw_bytes_check_size(double size, const char *source, tw_error *error) {
+    const double most = tw_memory_limit() / 2;
+    if (size <= most) {
+        return TW_OK;
+    }
+    return TW_FAIL(
+        error, TW_ERROR_MEMORY,
+        "%s unpacks to more than %.3g GB, which is half of the memory; save it as a plain UTF-8 or "
+        ".npy file, which is read in place",
+        source, most / 1e9);
+}
+
+tw_code tw_bytes_reserve(tw_bytes *bytes, const char *source, char **room, size_t *room_size,
+                         tw_error *error) {
+    TW_TRY(tw_bytes_check_size((double)bytes->size, source, error));
+    char *memory = tw_grow(bytes->storage.memory, &bytes->capacity, bytes->size + ROOM + TW_BYTES_PADDING, 1);
+    if (!memory) {
+        return tw_out_of_memory(error);
+    }
+    bytes->storage.memory = memory;
+    *room = memory + bytes->size;
+    *room_size = ROOM;
+    return TW_OK;
+}
+
+void tw_bytes_extend(tw_bytes *bytes, size_t filled) {
+    bytes->size += (int64_t)filled;
+    memset((char *)bytes->storage.memory + bytes->size, 0, TW_BYTES_PADDING);
+}
+
+void tw_bytes_replace(tw_bytes *bytes, tw_bytes replacement) {
+    tw_storage_release(bytes->storage);
+    *bytes = replacement;
+}
+
+static tw_code fail_from_system(const char *action, const char *source, tw_error *error) {
+    return TW_FAIL(error, errno == ENOMEM ? TW_ERROR_MEMORY : TW_ERROR_FILE, "cannot %s %s: %s", action,
+                   source, strerror(errno));
+}
+
+static tw_code read_stream(int file, const char *source, tw_bytes *bytes, tw_error *error) {
+    for (;;) {
+        char *room = NULL;
+        size_t room_size = 0;
+        TW_TRY(tw_bytes_reserve(bytes, source, &room, &room_size, error));
+        const ssize_t count = read(file, room, room_size);
+        if (count < 0 && errno != EINTR) {
+            return fail_from_system("read", source, error);
+        }
+        tw_bytes_extend(bytes, count < 0 ? 0 : (size_t)count);
+        if (count == 0) {
+            return TW_OK;
+        }
+    }
+}
+
+/* The file goes on top of a longer mapping of zeros, which provides the padding. */
+static tw_code map_file(int file, int64_t size, const char *source, tw_bytes *bytes, tw_error *error) {
+    const size_t padded = (size_t)size + TW_BYTES_PADDING;
+    void *memory = mmap(NULL, padded, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) {
+        return fail_from_system("map", source, error);
+    }
+    *bytes = (tw_bytes){.storage = {memory, padded}, .size = size};
+    if (mmap(memory, (size_t)size, PROT_READ, MAP_PRIVATE | MAP_FIXED, file, 0) == MAP_FAILED) {
+        return fail_from_system("map", source, error);
+    }
+    return TW_OK;
+}
+
+static tw_code load_open_file(int file, const char *source, tw_bytes *bytes, tw_error *error) {
+    struct stat status;
+    if (fstat(file, &status) != 0) {
+        return fail_from_system("read", source, error);
+    }
+    if (S_ISREG(status.st_mode) && status.st_size > 0 && lseek(file, 0, SEEK_CUR) == 0) {
+        return map_file(file, status.st_size, source, bytes, error);
+    }
+    return read_stream(file, source, bytes, error);
+}
+
+tw_code tw_bytes_load(const char *path, const char *source, tw_bytes *bytes, tw_error *error) {
+    if (strcmp(path, "-") == 0) {
+        return load_open_file(STDIN_FILENO, source, bytes, error);
+    }
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return fail_from_system("open", source, error);
+    }
+    const tw_code code = load_open_file(file, source, bytes, error);
+    close(file);
+    return code;
+}

@@ -1,0 +1,37 @@
+/* The whole content of a file in memory. */
+#ifndef TW_IO_BYTES_H
+#define TW_IO_BYTES_H
+
+#include "table/table.h"
+
+enum {
+    TW_BYTES_PADDING = 64 /* zeros after the content, so that a parser may read ahead */
+};
+
+/* All zeros is empty, and can be grown. */
+typedef struct tw_bytes {
+    tw_storage storage;
+    int64_t size;
+    int64_t capacity; /* of memory that is not mapped */
+} tw_bytes;
+
+static inline tw_span tw_bytes_span(const tw_bytes *bytes) {
+    const char *begin = bytes->storage.memory;
+    return (tw_span){begin, begin + bytes->size};
+}
+
+/* Maps a regular file, and reads anything else to its end. "-" is standard input. */
+tw_code tw_bytes_load(const char *path, const char *source, tw_bytes *bytes, tw_error *error);
+
+/* Refuses content that would leave no memory for the table made from it. */
+tw_code tw_bytes_check_size(double size, const char *source, tw_error *error);
+
+/* Makes room after the content, which the caller fills before it calls tw_bytes_extend. */
+tw_code tw_bytes_reserve(tw_bytes *bytes, const char *source, char **room, size_t *room_size,
+                         tw_error *error);
+void tw_bytes_extend(tw_bytes *bytes, size_t filled);
+
+/* Releases `bytes`, and puts `replacement` in their place. */
+void tw_bytes_replace(tw_bytes *bytes, tw_bytes replacement);
+
+#endif

@@ -1,0 +1,165 @@
+/* Turning a column of text into levels, with one level for spellings that differ only by accident. */
+#include "io/sheet.h"
+
+#include "base/growth.h"
+#include "base/memory.h"
+#include "table/levels.h"
+
+enum {
+    MOST_COMPARED_LEVELS = 10000, /* more are identifiers, in which case counts */
+    SHORTEST_MERGED = 3,          /* AA, Aa and aa are genotypes */
+};
+
+typedef struct coding {
+    const tw_sheet *sheet;
+    tw_field *field;
+    tw_dictionary texts;
+    int32_t *codes;
+} coding;
+
+/* The one spelling of a boolean, as R and spreadsheets write it; any other text as it is. */
+static tw_span boolean_spelling(tw_span text) {
+    static const char *const truths[] = {"true", NULL};
+    static const char *const falsehoods[] = {"false", NULL};
+    if (tw_span_among(text, truths)) {
+        return tw_span_of("TRUE");
+    }
+    return tw_span_among(text, falsehoods) ? tw_span_of("FALSE") : text;
+}
+
+static bool code_cells(coding *job) {
+    char *buffer = NULL;
+    int64_t capacity = 0;
+    int64_t row = 0;
+    for (; row < job->sheet->rows; row++) {
+        tw_sheet_prefetch(job->sheet, job->field, row);
+        const tw_span text = tw_sheet_cell(job->sheet, job->field, row);
+        if (tw_is_missing(text)) {
+            job->codes[row] = TW_MISSING_LEVEL;
+            continue;
+        }
+        char *room = tw_grow(buffer, &capacity, tw_span_length(text), 1);
+        if (!room) {
+            break;
+        }
+        buffer = room;
+        job->codes[row] = tw_dictionary_add(&job->texts, boolean_spelling(tw_token_clean(text, buffer)));
+        if (job->codes[row] < 0) {
+            break;
+        }
+    }
+    free(buffer);
+    return row == job->sheet->rows;
+}
+
+/* Whether the letter case is one that people type for an ordinary word: paris, Paris or PARIS. */
+static bool has_ordinary_case(tw_span text) {
+    bool any_lower = false;
+    bool inner_capital = false;
+    for (const char *at = text.begin; at < text.end; at++) {
+        any_lower |= tw_is_letter(*at) && !tw_is_upper(*at);
+        inner_capital |= at > text.begin && tw_is_upper(*at) && tw_is_letter(at[-1]);
+    }
+    return !(any_lower && inner_capital) && (tw_span_length(text) >= SHORTEST_MERGED ||
+                                             tw_span_among(text, (const char *const[]){"no", "ok", NULL}));
+}
+
+static bool is_preferred(const coding *job, const int64_t *counts, int32_t text, int32_t other) {
+    if (counts[text] != counts[other]) {
+        return counts[text] > counts[other];
+    }
+    return strcmp(tw_dictionary_key(&job->texts, text).begin, tw_dictionary_key(&job->texts, other).begin) <
+           0;
+}
+
+/* Sets same_as[i] to the commonest text that equals text i in lower case. */
+static bool group_by_case(const coding *job, int32_t *same_as) {
+    tw_dictionary folded = {0};
+    int64_t *counts = tw_allocate_zeros(job->texts.count, sizeof *counts);
+    int32_t *commonest = tw_allocate(job->texts.count, sizeof *commonest);
+    bool done = counts && commonest;
+    for (int64_t row = 0; done && row < job->sheet->rows; row++) {
+        if (job->codes[row] != TW_MISSING_LEVEL) {
+            counts[job->codes[row]]++;
+        }
+    }
+    for (int32_t i = 0; done && i < job->texts.count; i++) {
+        const int64_t known = folded.count;
+        const int32_t group = same_as[i] =
+            tw_dictionary_add_folded(&folded, tw_dictionary_key(&job->texts, i));
+        done = group >= 0;
+        if (done && (group == known || is_preferred(job, counts, i, commonest[group]))) {
+            commonest[group] = i;
+        }
+    }
+    for (int32_t i = 0; done && i < job->texts.count; i++) {
+        same_as[i] = commonest[same_as[i]];
+    }
+    tw_dictionary_free(&folded);
+    free(counts);
+    free(commonest);
+    return done;
+}
+
+/* Notes the spellings that differ only in case. They are merged unless one of them shows that case has a
+ * meaning in this column, or the caller asked for the column as it is written. */
+static bool settle_case(const coding *job, const int32_t *same_as, bool *merged) {
+    int32_t example = -1;
+    *merged = !job->field->keep_text;
+    for (int32_t i = 0; i < job->texts.count; i++) {
+        if (same_as[i] != i) {
+            example = example < 0 ? i : example;
+            *merged &= has_ordinary_case(tw_dictionary_key(&job->texts, i)) &&
+                       has_ordinary_case(tw_dictionary_key(&job->texts, same_as[i]));
+        }
+    }
+    if (example < 0) {
+        return true;
+    }
+    free(job->field->note);
+    job->field->note =
+        tw_format("Column '%s' has spellings that differ only in letter case, such as '%s' and '%s', %s.",
+                  tw_excerpt_of_name(job->field->name).text,
+                  tw_excerpt_of(tw_dictionary_key(&job->texts, same_as[example])).text,
+                  tw_excerpt_of(tw_dictionary_key(&job->texts, example)).text,
+                  *merged ? "which were merged; --categorical keeps them apart" : "which were kept apart");
+    return job->field->note != NULL;
+}
+
+static bool note_subtotals(const coding *job) {
+    for (int64_t i = 0; !job->field->note && i < job->texts.count; i++) {
+        const tw_span text = tw_dictionary_key(&job->texts, i);
+        if (tw_is_total_label(text)) {
+            job->field->note =
+                tw_format("Column '%s' has rows labelled '%s', which were read as data; remove them if they "
+                          "sum up other rows.",
+                          tw_excerpt_of_name(job->field->name).text, tw_excerpt_of(text).text);
+            return job->field->note != NULL;
+        }
+    }
+    return true;
+}
+
+static bool assign_levels(coding *job) {
+    const int64_t rows = job->sheet->rows;
+    int32_t *same_as = NULL;
+    bool merged = false;
+    bool done = true;
+    if (job->texts.count <= MOST_COMPARED_LEVELS) {
+        same_as = tw_allocate(job->texts.count, sizeof *same_as);
+        done = same_as && group_by_case(job, same_as) && settle_case(job, same_as, &merged) &&
+               note_subtotals(job);
+    }
+    int32_t *cells = memcpy(job->field->slots, job->codes, (size_t)rows * sizeof *cells);
+    done = done && tw_levels_assign(&job->texts, merged ? same_as : NULL, cells, rows, &job->field->column);
+    free(same_as);
+    return done;
+}
+
+bool tw_field_categorise(const tw_sheet *sheet, tw_field *field) {
+    coding job = {.sheet = sheet, .field = field, .codes = tw_allocate(sheet->rows, sizeof *job.codes)};
+    const bool done = job.codes && code_cells(&job) && assign_levels(&job);
+    tw_dictionary_free(&job.texts);
+    free(job.codes);
+    return done;
+}

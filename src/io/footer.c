@@ -1,0 +1,167 @@
+/* Totals and remarks below the rows of data. */
+#include "io/sample.h"
+
+#include "base/integers.h"
+
+#include <math.h>
+
+enum {
+    MOST_FOOTER_LINES = 50,
+    SEARCHED_BYTES = 1 << 16,
+    LONGEST_LABEL = 32,
+    FEWEST_SUMMED_ROWS = 4,
+};
+
+/* What one line holds. */
+typedef struct line_summary {
+    tw_span label; /* its first cell that is not empty */
+    int64_t label_field;
+    bool label_is_word;
+    int64_t cells, filled, numbers, words;
+} line_summary;
+
+bool tw_is_total_label(tw_span text) {
+    static const char *const labels[] = {
+        "total",  "totals", "grand total", "subtotal",       "sum",   "summe",
+        "gesamt", "totale", "totaal",      "total général",  "somme", "suma",
+        "Итого",  "合計",   "合计",        "gesamtergebnis", NULL};
+    tw_span_take_last(&text, ":");
+    return tw_span_length(text) <= LONGEST_LABEL && tw_span_among(tw_trim(text), labels);
+}
+
+/* These are also ordinary levels, so they count only on the last lines. */
+static bool is_summary_label(tw_span text) {
+    static const char *const labels[] = {"average", "avg", "mean", "median", "overall", "count", NULL};
+    const tw_span start = {text.begin, text.begin + tw_min(tw_span_length(text), 6)};
+    return tw_is_total_label(text) || tw_span_among(text, labels) ||
+           tw_span_among(start, (const char *const[]){"total ", NULL});
+}
+
+static line_summary summarise(tw_span line, char separator) {
+    line_summary summary = {0};
+    for (tw_ending ending = TW_ENDS_CELL; ending == TW_ENDS_CELL; summary.cells++) {
+        const tw_token token = tw_token_take(&line, separator);
+        ending = token.ending;
+        if (token.text.begin == token.text.end) {
+            continue;
+        }
+        const tw_kind kind = tw_value_of(token.text).kind;
+        summary.numbers += tw_kind_is_numeric(kind);
+        summary.words += kind == TW_KIND_WORD;
+        if (summary.filled++ == 0) {
+            summary.label = token.text;
+            summary.label_field = summary.cells;
+            summary.label_is_word = kind == TW_KIND_WORD;
+        }
+    }
+    return summary;
+}
+
+static bool label_among_numbers(const tw_sheet *sheet, const line_summary *line) {
+    return line->label_field < sheet->width && sheet->fields[line->label_field].numeric &&
+           !tw_is_digit(*line->label.begin);
+}
+
+/* "Total" or "Average" may be a level like any other, but then the first rows have it too. */
+static bool is_total(const tw_sheet *sheet, tw_span line, const line_summary *summary) {
+    if (!is_summary_label(summary->label)) {
+        return false;
+    }
+    const size_t searched = (size_t)tw_min(line.begin - sheet->body.begin, SEARCHED_BYTES);
+    return label_among_numbers(sheet, summary) ||
+           (summary->words == 1 && !memmem(sheet->body.begin, searched, summary->label.begin,
+                                           (size_t)tw_span_length(summary->label)));
+}
+
+/* A remark does not have the shape of a row. One without a line end may be a row that was cut short, so
+ * it needs to be set apart as well. */
+static bool is_remark(const tw_sheet *sheet, const line_summary *line, bool ended, bool after_blank) {
+    if (line->cells >= sheet->width && !label_among_numbers(sheet, line)) {
+        return false;
+    }
+    const char first = *line->label.begin;
+    const bool marked =
+        after_blank || strchr("#`(*[", first) ||
+        (!tw_is_digit(first) && memchr(line->label.begin, ':', (size_t)tw_span_length(line->label)));
+    if (marked) {
+        return line->numbers == 0 || (ended && line->numbers == 1 && line->filled < sheet->width);
+    }
+    return ended && sheet->width > 1 && line->numbers == 0 && (line->filled == 1 || sheet->separator == ' ');
+}
+
+/* Takes the last line off `text`, and returns it without its end. */
+static tw_span take_last_line(tw_span *text) {
+    tw_span_take_last(text, "\n");
+    tw_span_take_last(text, "\r");
+    const char *end = text->end;
+    while (text->end > text->begin && !tw_is_line_end(text->end[-1])) {
+        text->end--;
+    }
+    return (tw_span){text->end, end};
+}
+
+/* Such a line is part of a quoted cell that spans lines. */
+static bool has_odd_quote(tw_span line) {
+    bool odd = false;
+    for (const char *at = line.begin; at < line.end; at++) {
+        odd ^= *at == '"';
+    }
+    return odd;
+}
+
+static bool is_footer(const tw_sheet *sheet, tw_span above, tw_span line, const line_summary *summary) {
+    if (!summary->label_is_word || above.begin == above.end) {
+        return false;
+    }
+    const bool after_blank = summarise(take_last_line(&above), sheet->separator).filled == 0;
+    return is_total(sheet, line, summary) ||
+           is_remark(sheet, summary, line.end < sheet->text.end, after_blank);
+}
+
+tw_code tw_sheet_trim_footer(tw_sheet *sheet, tw_error *error) {
+    const char *end = sheet->body.end;
+    for (int lines = 0; lines < MOST_FOOTER_LINES && sheet->body.begin < sheet->body.end;) {
+        tw_span above = sheet->body;
+        const tw_span line = take_last_line(&above);
+        const line_summary summary = summarise(line, sheet->separator);
+        if (has_odd_quote(line) || (summary.filled > 0 && !is_footer(sheet, above, line, &summary))) {
+            break;
+        }
+        lines += summary.filled > 0;
+        sheet->body = above;
+    }
+    return tw_sheet_note_skipped(sheet, (tw_span){sheet->body.end, end}, "a total or remark below the table",
+                                 error);
+}
+
+/* Whether the last number is the sum of at least three others, to within the rounding of a display. */
+static bool ends_in_sum(const double *numbers, int64_t rows) {
+    double sum = 0;
+    int64_t terms = 0;
+    for (int64_t row = 0; row < rows - 1; row++) {
+        const double term = isnan(numbers[row]) ? 0 : numbers[row];
+        sum += term;
+        terms += term != 0;
+    }
+    return terms >= 3 && sum != 0 && fabs(numbers[rows - 1] - sum) <= 1e-5 * fabs(sum);
+}
+
+bool tw_sheet_ends_in_sums(const tw_sheet *sheet) {
+    int64_t sums = 0;
+    int64_t others = 0;
+    int64_t gaps = 0;
+    for (int64_t j = 0; sheet->rows > FEWEST_SUMMED_ROWS && j < sheet->width && others <= sums + 1; j++) {
+        const tw_column *column = &sheet->fields[j].column;
+        if (column->fault || column->is_row_label) {
+            continue;
+        }
+        if (column->levels) {
+            gaps += ((const int32_t *)column->cells)[sheet->rows - 1] == TW_MISSING_LEVEL;
+        } else if (isnan(((const double *)column->cells)[sheet->rows - 1])) {
+            gaps++;
+        } else {
+            *(ends_in_sum(column->cells, sheet->rows) ? &sums : &others) += 1;
+        }
+    }
+    return sums >= 2 ? sums >= others : sums == 1 && others == 0 && gaps > 0;
+}

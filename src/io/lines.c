@@ -1,0 +1,250 @@
+/* From bytes to chunks of numbered lines of UTF-8. */
+#include "io/sheet.h"
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/threads.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    CHUNK_BYTES = 1 << 18,
+    LANES = 16,
+    STRETCH_BYTES = 64 * LANES, /* a lane counts no further than 127 */
+};
+
+typedef signed char lanes __attribute__((vector_size(LANES)));
+
+static lanes load_lanes(const char *at) {
+    lanes bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return bytes;
+}
+
+/* Counts LF, and CR without an LF after it. Says also whether any byte lies beyond ASCII. */
+static int64_t survey_bytes(tw_span text, bool *beyond_ascii) {
+    int64_t count = 0;
+    signed char seen = 0;
+    for (; tw_span_length(text) >= STRETCH_BYTES; text.begin += STRETCH_BYTES) {
+        lanes counts = {0};
+        lanes bits = {0};
+        for (int i = 0; i < STRETCH_BYTES; i += LANES) {
+            const lanes bytes = load_lanes(text.begin + i);
+            counts -= (bytes == '\n') | ((bytes == '\r') & (load_lanes(text.begin + i + 1) != '\n'));
+            bits |= bytes;
+        }
+        for (int lane = 0; lane < LANES; lane++) {
+            count += counts[lane];
+            seen |= bits[lane];
+        }
+    }
+    for (const char *at = text.begin; at < text.end; at++) {
+        count += *at == '\n' || (*at == '\r' && at[1] != '\n');
+        seen |= (signed char)*at;
+    }
+    *beyond_ascii = seen < 0;
+    return count;
+}
+
+int64_t tw_count_line_ends(tw_span text) {
+    bool beyond_ascii = false;
+    return survey_bytes(text, &beyond_ascii);
+}
+
+int64_t tw_sheet_line(const tw_sheet *sheet, const char *at) {
+    int64_t low = 0;
+    for (int64_t high = sheet->chunk_count; high - low > 1;) {
+        const int64_t middle = (low + high) / 2;
+        *(sheet->chunks[middle].text.begin <= at ? &low : &high) = middle;
+    }
+    return sheet->chunks[low].first_line + tw_count_line_ends((tw_span){sheet->chunks[low].text.begin, at});
+}
+
+tw_code tw_sheet_note_skipped(const tw_sheet *sheet, tw_span skipped, const char *what, tw_error *error) {
+    const char filler[] = {sheet->separator, '"', '\n', '\r', ' ', '\t', '\x1A', '\0'};
+    while (skipped.begin < skipped.end && strchr(filler, *skipped.begin)) {
+        skipped.begin++;
+    }
+    while (skipped.begin < skipped.end && strchr(filler, skipped.end[-1])) {
+        skipped.end--;
+    }
+    if (skipped.begin == skipped.end) {
+        return TW_OK;
+    }
+    const int64_t first = tw_sheet_line(sheet, skipped.begin);
+    const int64_t last = tw_sheet_line(sheet, skipped.end - 1);
+    const tw_excerpt start = tw_excerpt_of(tw_line_take(&skipped));
+    if (first == last) {
+        return tw_table_add_note(sheet->table, error, "Line %" PRId64 " ('%s') was skipped as %s.", first,
+                                 start.text, what);
+    }
+    return tw_table_add_note(sheet->table, error,
+                             "Lines %" PRId64 " to %" PRId64 " (from '%s') were skipped as %s.", first, last,
+                             start.text, what);
+}
+
+static bool is_open(iconv_t converter) {
+    return (intptr_t)converter != -1;
+}
+
+/* Converts as much of `text` as there is room for. False at bytes that do not decode. */
+static bool convert(iconv_t converter, tw_span *text, char *room, size_t *room_size) {
+    char *input = (char *)text->begin;
+    size_t input_size = (size_t)tw_span_length(*text);
+    const bool decoded =
+        iconv(converter, &input, &input_size, &room, room_size) != (size_t)-1 || errno == E2BIG;
+    text->begin = input;
+    return decoded;
+}
+
+static tw_code refuse_bytes(const tw_sheet *sheet, int64_t line, tw_error *error) {
+    const char *encoding = sheet->options->encoding;
+    return TW_FAIL(error, TW_ERROR_INPUT,
+                   "%s, line %" PRId64
+                   ": the bytes are not %s text; name the file's encoding, as in --encoding "
+                   "windows-1252 or --encoding utf-16, or save it as UTF-8",
+                   sheet->source, line, encoding ? tw_excerpt_of_name(encoding).text : "UTF-8");
+}
+
+static tw_code convert_all(const tw_sheet *sheet, iconv_t converter, tw_span text, tw_bytes *recoded,
+                           tw_error *error) {
+    do {
+        char *room = NULL;
+        size_t room_size = 0;
+        TW_TRY(tw_bytes_reserve(recoded, sheet->source, &room, &room_size, error));
+        size_t left = room_size;
+        const bool decoded = convert(converter, &text, room, &left);
+        tw_bytes_extend(recoded, room_size - left);
+        if (!decoded) {
+            return refuse_bytes(sheet, 1 + tw_count_line_ends(tw_bytes_span(recoded)), error);
+        }
+    } while (text.begin < text.end);
+    return TW_OK;
+}
+
+static tw_code recode(const tw_sheet *sheet, tw_bytes *bytes, tw_error *error) {
+    iconv_t converter = iconv_open("UTF-8", sheet->options->encoding);
+    if (!is_open(converter)) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "--encoding '%s' is not known; `iconv --list` prints the names",
+                       tw_excerpt_of_name(sheet->options->encoding).text);
+    }
+    tw_bytes recoded = {0};
+    const tw_code code = convert_all(sheet, converter, tw_bytes_span(bytes), &recoded, error);
+    iconv_close(converter);
+    tw_bytes_replace(bytes, recoded);
+    return code;
+}
+
+static const char *skip_ascii(const char *at, const char *end) {
+    for (uint64_t word = 0; end - at >= 8; at += 8) {
+        memcpy(&word, at, sizeof word);
+        if (word & 0x8080808080808080U) {
+            break;
+        }
+    }
+    while (at < end && !(*at & 0x80)) {
+        at++;
+    }
+    return at;
+}
+
+/* The first byte that is not UTF-8, or NULL. iconv sees only the runs beyond ASCII, as it is slower
+ * than the rest of reading. */
+static const char *find_bad_byte(iconv_t converter, tw_span text) {
+    for (tw_span run = {text.begin, text.begin}; run.end < text.end;) {
+        run.begin = run.end = skip_ascii(run.end, text.end);
+        while (run.end < text.end && *run.end & 0x80) {
+            run.end++;
+        }
+        while (run.begin < run.end) {
+            char room[1024];
+            size_t room_size = sizeof room;
+            if (!convert(converter, &run, room, &room_size)) {
+                return run.begin;
+            }
+        }
+    }
+    return NULL;
+}
+
+typedef struct check {
+    const char *bad_byte;
+    bool failed; /* for want of memory */
+} check;
+
+typedef struct checking {
+    tw_sheet *sheet;
+    check *checks;
+} checking;
+
+static void check_chunk(void *context, int64_t task, int thread) {
+    (void)thread;
+    const checking *job = context;
+    tw_chunk *chunk = &job->sheet->chunks[task];
+    bool beyond_ascii = false;
+    chunk->line_ends = survey_bytes(chunk->text, &beyond_ascii);
+    if (!beyond_ascii) {
+        return;
+    }
+    iconv_t converter = iconv_open("WCHAR_T", "UTF-8");
+    job->checks[task].failed = !is_open(converter);
+    if (is_open(converter)) {
+        job->checks[task].bad_byte = find_bad_byte(converter, chunk->text);
+        iconv_close(converter);
+    }
+}
+
+static void cut_chunks(tw_sheet *sheet) {
+    tw_span rest = sheet->text;
+    do {
+        const char *begin = rest.begin;
+        rest.begin += tw_min(tw_span_length(rest), CHUNK_BYTES);
+        tw_line_take(&rest);
+        sheet->chunks[sheet->chunk_count++] = (tw_chunk){.text = {begin, rest.begin}};
+    } while (rest.begin < rest.end);
+}
+
+static tw_code number_lines(tw_sheet *sheet, check *checks, tw_error *error) {
+    cut_chunks(sheet);
+    tw_parallel(sheet->threads, sheet->chunk_count, check_chunk, &(checking){sheet, checks});
+    int64_t line = 1;
+    for (int64_t i = 0; i < sheet->chunk_count; i++) {
+        sheet->chunks[i].first_line = line;
+        line += sheet->chunks[i].line_ends;
+    }
+    for (int64_t i = 0; i < sheet->chunk_count; i++) {
+        if (checks[i].failed) {
+            return tw_out_of_memory(error);
+        }
+        if (checks[i].bad_byte) {
+            return refuse_bytes(sheet, tw_sheet_line(sheet, checks[i].bad_byte), error);
+        }
+    }
+    return TW_OK;
+}
+
+/* Zeros are valid UTF-8, but among the first characters they mean wide characters or binary data. */
+static bool starts_with_zeros(tw_span text) {
+    return memchr(text.begin, 0, (size_t)tw_min(tw_span_length(text), 4)) != NULL;
+}
+
+tw_code tw_sheet_decode(tw_sheet *sheet, tw_bytes *bytes, tw_error *error) {
+    if (sheet->options->encoding) {
+        TW_TRY(recode(sheet, bytes, error));
+    }
+    sheet->text = tw_bytes_span(bytes);
+    tw_span_take(&sheet->text, "\uFEFF");
+    if (starts_with_zeros(sheet->text)) {
+        return refuse_bytes(sheet, 1, error);
+    }
+    const size_t most_chunks = (size_t)(bytes->size / CHUNK_BYTES + 1);
+    sheet->chunks = calloc(most_chunks, sizeof *sheet->chunks);
+    check *checks = calloc(most_chunks, sizeof *checks);
+    const tw_code code =
+        sheet->chunks && checks ? number_lines(sheet, checks, error) : tw_out_of_memory(error);
+    free(checks);
+    return code;
+}

@@ -1,0 +1,22 @@
+/* NumPy's .npy format, versions 1 to 3. */
+#ifndef TW_IO_NPY_H
+#define TW_IO_NPY_H
+
+#include "base/text.h"
+
+#include <thalweg/table.h>
+
+/* A one-dimensional array has one column. */
+typedef struct tw_array {
+    const void *cells;
+    tw_type type;
+    tw_order order;
+    int64_t rows, columns;
+} tw_array;
+
+bool tw_is_npy(tw_span content);
+
+/* Describes the array inside `content`, reading only its header. */
+tw_code tw_npy_parse(tw_span content, const char *source, tw_array *array, tw_error *error);
+
+#endif

@@ -1,0 +1,17 @@
+/* Decimal text to the nearest double, by fast_float. */
+#ifndef TW_IO_ROUNDING_H
+#define TW_IO_ROUNDING_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Reads the number at `begin`, whose decimal mark is `mark`, and returns where it ends: at `begin` if
+ * there is none. A number that is too large becomes infinite. */
+const char *tw_round_decimal(const char *begin, const char *end, char mark, double *value);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

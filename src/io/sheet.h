@@ -1,0 +1,114 @@
+/* A text table while it is being read, and the steps that csv.c takes it through, in their order. */
+#ifndef TW_IO_SHEET_H
+#define TW_IO_SHEET_H
+
+#include "io/bytes.h"
+#include "io/token.h"
+#include "io/value.h"
+
+#include <thalweg/read.h>
+
+/* A stretch of whole lines: the unit of work for a thread. */
+typedef struct tw_chunk {
+    tw_span text;
+    int64_t line_ends;
+    int64_t first_line; /* from 1 */
+} tw_chunk;
+
+/* Where a cell's text lies. 43 bits reach over 8 TB. */
+typedef struct tw_place {
+    uint64_t offset : 43;
+    uint64_t length : 20;
+    uint64_t quoted : 1;
+} tw_place;
+
+/* A cell of the table: its number, or its place until its column has been understood. */
+typedef union tw_slot {
+    double number;
+    tw_place place;
+} tw_slot;
+
+/* One column of the sheet. */
+typedef struct tw_field {
+    char *name;
+    bool unnamed;   /* the header has no name for it */
+    bool keep_text; /* the caller said that it is categorical */
+    bool numeric;   /* the first rows hold mostly numbers or dates */
+
+    /* A column of plain numbers and missing cells is parsed as it is scanned. Any other is located. */
+    bool located;
+    char mark; /* the decimal mark of its plain numbers */
+    tw_slot *slots;
+
+    tw_column column; /* the outcome */
+    char *note;       /* of its content */
+    char *name_note;
+    bool failed; /* for want of memory */
+} tw_field;
+
+typedef struct tw_sheet {
+    const char *source;
+    const tw_read_options *options;
+    int threads;
+    tw_table *table;
+
+    tw_span text;
+    tw_chunk *chunks;
+    int64_t chunk_count;
+
+    char separator;
+    int decimal;           /* the convention that the numbers of the first rows share, or TW_UNSETTLED */
+    bool quotes_mean_text; /* the writer left numbers unquoted, as R does */
+    tw_span header;        /* its line, to know it when it comes again; empty if there is none */
+    tw_span body;          /* the rows of data */
+    tw_field *fields;
+    int64_t width;
+
+    tw_slot *slots; /* of all the fields */
+    int64_t rows;
+    const char *last_row;
+} tw_sheet;
+
+/* Recodes `bytes` to UTF-8 if the options name an encoding, and checks them. Sets `text` and `chunks`. */
+tw_code tw_sheet_decode(tw_sheet *sheet, tw_bytes *bytes, tw_error *error);
+
+/* Finds the separator, the header and the fields from the first rows. */
+tw_code tw_sheet_lay_out(tw_sheet *sheet, tw_error *error);
+
+/* Takes totals and remarks off the end of the body. */
+tw_code tw_sheet_trim_footer(tw_sheet *sheet, tw_error *error);
+
+/* Fills in the slots and `rows`, on all threads. */
+tw_code tw_sheet_scan(tw_sheet *sheet, tw_error *error);
+
+/* Turns the slots of a located field into its column. False if there is no memory. */
+bool tw_field_interpret(const tw_sheet *sheet, tw_field *field);
+bool tw_field_categorise(const tw_sheet *sheet, tw_field *field);
+
+/* Whether the last row holds the sums of the rows above it. */
+bool tw_sheet_ends_in_sums(const tw_sheet *sheet);
+
+/* Whether the text is a label such as "Total". */
+bool tw_is_total_label(tw_span text);
+
+int64_t tw_count_line_ends(tw_span text);
+
+/* The line of the file, from 1, that `at` lies on. */
+int64_t tw_sheet_line(const tw_sheet *sheet, const char *at);
+
+/* Notes that the lines in `skipped` were left out as `what`, if they hold anything. */
+tw_code tw_sheet_note_skipped(const tw_sheet *sheet, tw_span skipped, const char *what, tw_error *error);
+
+static inline tw_span tw_sheet_cell(const tw_sheet *sheet, const tw_field *field, int64_t row) {
+    const tw_place place = field->slots[row].place;
+    return (tw_span){sheet->text.begin + place.offset, sheet->text.begin + place.offset + place.length};
+}
+
+/* For a walk down one column, whose cells lie too far apart for the processor to foresee. */
+static inline void tw_sheet_prefetch(const tw_sheet *sheet, const tw_field *field, int64_t row) {
+    if (row + 16 < sheet->rows) {
+        __builtin_prefetch(tw_sheet_cell(sheet, field, row + 16).begin);
+    }
+}
+
+#endif

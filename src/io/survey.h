@@ -1,0 +1,48 @@
+/* Counting what the cells of a located field hold. */
+#ifndef TW_IO_SURVEY_H
+#define TW_IO_SURVEY_H
+
+#include "io/sheet.h"
+
+enum {
+    TW_FEW_VALUES = 20 /* so many distinct numbers may be the labels of categories */
+};
+
+typedef struct tw_tally {
+    int64_t count;
+    int64_t first; /* row */
+} tw_tally;
+
+/* What the numbers, or the dates, say about their convention. */
+typedef struct tw_votes {
+    tw_tally only[2]; /* values that one convention alone allows */
+    tw_tally either;  /* values that both allow, and read differently */
+} tw_votes;
+
+typedef struct tw_survey {
+    tw_tally kinds[TW_KIND_COUNT];
+    tw_votes numbers, dates;
+
+    tw_span unit;        /* the first one met */
+    tw_tally with_unit;  /* any unit */
+    tw_tally other_unit; /* not the first one */
+    tw_tally bare;       /* numbers other than 0 without a unit */
+    bool unspaced_letters;
+
+    double distinct[TW_FEW_VALUES + 1];
+    int64_t distinct_count; /* it stops at one more than a few */
+    bool has_fraction;
+
+    tw_tally labels;       /* cells that may name a category: words, measures and None */
+    int64_t label_repeats; /* of the first of them */
+    bool has_digit_label;
+    bool has_error_label; /* #DIV/0! and the like */
+    bool has_unquoted;
+} tw_survey;
+
+/* Surveys the field, and puts in `values` its numbers and dates by the given conventions, or NaN. It
+ * stops early in a column that is plainly text. */
+void tw_survey_take(const tw_sheet *sheet, const tw_field *field, int decimal, int date_order, double *values,
+                    tw_survey *survey);
+
+#endif

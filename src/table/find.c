@@ -1,0 +1,106 @@
+/* Finding a column by its name, and suggesting names when there is none. */
+#include "table/table.h"
+
+#include "base/error.h"
+#include "base/integers.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    COMPARED_LENGTH = 48,
+    MOST_SUGGESTED = 3,
+    MOST_LISTED = 8,
+};
+
+int64_t tw_table_index(const tw_table *table, const char *name) {
+    const int32_t exact = tw_dictionary_find(&table->names, tw_span_of(name));
+    if (exact >= 0) {
+        return exact;
+    }
+    const int32_t folded = tw_dictionary_find_folded(&table->folded_names, tw_span_of(name));
+    return folded >= 0 ? table->folded_columns[folded] : -1;
+}
+
+/* The insertions, deletions, changes and swaps of neighbours between the starts of two names. */
+static int64_t edit_distance(const char *a, const char *b) {
+    const int64_t a_length = (int64_t)strnlen(a, COMPARED_LENGTH);
+    const int64_t b_length = (int64_t)strnlen(b, COMPARED_LENGTH);
+    int64_t cost[COMPARED_LENGTH + 1][COMPARED_LENGTH + 1];
+    for (int64_t i = 0; i <= a_length; i++) {
+        for (int64_t j = 0; j <= b_length; j++) {
+            if (i == 0 || j == 0) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            const int64_t changed = cost[i - 1][j - 1] + (tw_lower(a[i - 1]) != tw_lower(b[j - 1]));
+            cost[i][j] = tw_min(changed, tw_min(cost[i - 1][j], cost[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+                cost[i][j] = tw_min(cost[i][j], cost[i - 2][j - 2] + 1);
+            }
+        }
+    }
+    return cost[a_length][b_length];
+}
+
+/* Fills in the columns whose names are nearest, if they are near at all, and returns their number. */
+static int64_t find_nearest(const tw_table *table, const char *name, int64_t *nearest) {
+    const int64_t length = (int64_t)strnlen(name, COMPARED_LENGTH);
+    const int64_t tolerated = (length + 1) / 3;
+    int64_t least = tolerated;
+    int64_t count = 0;
+    for (int64_t j = 0; j < table->column_count; j++) {
+        const char *candidate = table->columns[j].name;
+        int64_t distance = edit_distance(name, candidate);
+        if (length >= 3 && strcasestr(candidate, name)) { /* "price" for "price (EUR)" */
+            distance = tw_min(distance, tolerated);
+        }
+        if (distance < least) {
+            least = distance;
+            count = 0;
+        }
+        if (distance == least && count < MOST_SUGGESTED) {
+            nearest[count++] = j;
+        }
+    }
+    return count;
+}
+
+/* Lists the picked columns, or the first ones if `picks` is NULL. */
+static void list_names(const tw_table *table, const int64_t *picks, int64_t count, const char *joint,
+                       char *list) {
+    *list = '\0';
+    for (int64_t i = 0; i < count; i++) {
+        const size_t used = strlen(list);
+        snprintf(list + used, TW_MESSAGE_SIZE - used, "%s'%s'", i ? joint : "",
+                 tw_excerpt_of_name(table->columns[picks ? picks[i] : i].name).text);
+    }
+}
+
+tw_code tw_table_find(const tw_table *table, const char *name, const tw_column **column, tw_error *error) {
+    const int64_t index = tw_table_index(table, name);
+    *column = index >= 0 ? &table->columns[index] : NULL;
+    if (*column) {
+        return TW_OK;
+    }
+    const tw_excerpt wanted = tw_excerpt_of_name(name);
+    if (table->column_count == 0) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "there is no column '%s': the table has no columns",
+                       wanted.text);
+    }
+    char list[TW_MESSAGE_SIZE];
+    int64_t nearest[MOST_SUGGESTED];
+    const int64_t count = find_nearest(table, name, nearest);
+    if (count > 0) {
+        list_names(table, nearest, count, " or ", list);
+        return TW_FAIL(error, TW_ERROR_INPUT, "there is no column '%s'; did you mean %s?", wanted.text, list);
+    }
+    list_names(table, NULL, tw_min(table->column_count, MOST_LISTED), ", ", list);
+    if (table->column_count > MOST_LISTED) {
+        return TW_FAIL(error, TW_ERROR_INPUT,
+                       "there is no column '%s'; the %" PRId64 " columns are %s, ..., '%s'", wanted.text,
+                       table->column_count, list,
+                       tw_excerpt_of_name(table->columns[table->column_count - 1].name).text);
+    }
+    return TW_FAIL(error, TW_ERROR_INPUT, "there is no column '%s'; the columns are %s", wanted.text, list);
+}

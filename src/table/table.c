@@ -1,0 +1,210 @@
+#include "table/table.h"
+
+#include "base/error.h"
+#include "base/growth.h"
+#include "base/memory.h"
+#include "table/levels.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+size_t tw_type_size(tw_type type) {
+    static const size_t sizes[] = {
+        [TW_FLOAT64] = 8, [TW_FLOAT32] = 4, [TW_INT8] = 1,   [TW_INT16] = 2,  [TW_INT32] = 4,
+        [TW_INT64] = 8,   [TW_UINT8] = 1,   [TW_UINT16] = 2, [TW_UINT32] = 4, [TW_UINT64] = 8,
+    };
+    return (size_t)type < sizeof sizes / sizeof *sizes ? sizes[type] : 0;
+}
+
+void tw_storage_release(tw_storage storage) {
+    if (storage.mapped_size) {
+        munmap(storage.memory, storage.mapped_size);
+    } else {
+        free(storage.memory);
+    }
+}
+
+tw_code tw_table_create(int64_t rows, tw_table **table, tw_error *error) {
+    *table = NULL;
+    if (rows < 0) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "a table cannot have %" PRId64 " rows", rows);
+    }
+    *table = calloc(1, sizeof **table);
+    if (!*table) {
+        return tw_out_of_memory(error);
+    }
+    (*table)->rows = rows;
+    return TW_OK;
+}
+
+tw_code tw_table_keep(tw_table *table, tw_storage storage, tw_error *error) {
+    tw_storage *kept =
+        tw_grow(table->storage, &table->storage_capacity, table->storage_count + 1, sizeof *kept);
+    if (kept) {
+        table->storage = kept;
+    }
+    if (!kept || !storage.memory) {
+        tw_storage_release(storage);
+        return tw_out_of_memory(error);
+    }
+    kept[table->storage_count++] = storage;
+    return TW_OK;
+}
+
+static void free_column(tw_column *column) {
+    free(column->name);
+    free((void *)column->levels);
+    free(column->fault);
+}
+
+static bool make_room_for_column(tw_table *table) {
+    const int64_t needed = table->column_count + 1;
+    tw_column *columns = tw_grow(table->columns, &table->column_capacity, needed, sizeof *columns);
+    if (!columns) {
+        return false;
+    }
+    table->columns = columns;
+    int64_t *folded = tw_grow(table->folded_columns, &table->folded_capacity, needed + 1, sizeof *folded);
+    if (folded) {
+        table->folded_columns = folded;
+    }
+    return folded != NULL;
+}
+
+/* Enters the name of the column that is about to be appended. */
+static tw_code enter_name(tw_table *table, const char *name, tw_error *error) {
+    if (!name || !*name) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "column %" PRId64 " needs a name", table->column_count + 1);
+    }
+    const tw_span key = tw_span_of(name);
+    if (tw_dictionary_find(&table->names, key) >= 0) {
+        return TW_FAIL(error, TW_ERROR_INPUT,
+                       "the table already has a column '%s'; give the new one another name",
+                       tw_excerpt_of(key).text);
+    }
+    const int64_t known = table->folded_names.count;
+    const int32_t folded =
+        make_room_for_column(table) ? tw_dictionary_add_folded(&table->folded_names, key) : -1;
+    if (folded < 0) {
+        return tw_out_of_memory(error);
+    }
+    const bool entered = tw_dictionary_add(&table->names, key) >= 0;
+    table->folded_columns[folded] = entered && folded == known ? table->column_count : -1;
+    return entered ? TW_OK : tw_out_of_memory(error);
+}
+
+tw_code tw_table_append(tw_table *table, const char *name, tw_column column, tw_error *error) {
+    column.name = strdup(name ? name : "");
+    const tw_code code = column.name ? enter_name(table, name, error) : tw_out_of_memory(error);
+    if (code != TW_OK) {
+        free_column(&column);
+        return code;
+    }
+    table->columns[table->column_count++] = column;
+    return TW_OK;
+}
+
+static tw_code check_values(const tw_table *table, const void *values, tw_error *error) {
+    return values || table->rows == 0 ? TW_OK
+                                      : TW_FAIL(error, TW_ERROR_INPUT, "the values of a column are NULL");
+}
+
+tw_code tw_table_add_numbers(tw_table *table, const char *name, const double *values, tw_error *error) {
+    TW_TRY(check_values(table, values, error));
+    tw_column column = {.cells = values, .type = TW_FLOAT64, .stride = 1};
+    for (int64_t row = 0; row < table->rows && !column.has_missing; row++) {
+        column.has_missing = isnan(values[row]);
+    }
+    return tw_table_append(table, name, column, error);
+}
+
+static bool code_text(const char *const *values, int64_t rows, tw_dictionary *texts, int32_t *codes) {
+    for (int64_t row = 0; row < rows; row++) {
+        codes[row] = values[row] ? tw_dictionary_add(texts, tw_span_of(values[row])) : TW_MISSING_LEVEL;
+        if (values[row] && codes[row] < 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+tw_code tw_table_add_text(tw_table *table, const char *name, const char *const *values, tw_error *error) {
+    TW_TRY(check_values(table, (const void *)values, error));
+    int32_t *codes = tw_allocate(table->rows, sizeof *codes);
+    TW_TRY(tw_table_keep(table, (tw_storage){.memory = codes}, error));
+    tw_dictionary texts = {0};
+    tw_column column = {0};
+    const bool done = code_text(values, table->rows, &texts, codes) &&
+                      tw_levels_assign(&texts, NULL, codes, table->rows, &column);
+    tw_dictionary_free(&texts);
+    return done ? tw_table_append(table, name, column, error) : tw_out_of_memory(error);
+}
+
+tw_code tw_table_add_matrix(tw_table *table, const void *cells, tw_type type, tw_order order, int64_t columns,
+                            const char *const *names, tw_error *error) {
+    TW_TRY(check_values(table, cells, error));
+    if (!tw_type_size(type) || (order != TW_ROW_ORDER && order != TW_COLUMN_ORDER)) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "the matrix has an unknown type or order");
+    }
+    if (columns < 0 || columns > TW_MOST_COLUMNS) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "a matrix may have up to %d columns, not %" PRId64,
+                       TW_MOST_COLUMNS, columns);
+    }
+    const size_t step = tw_type_size(type) * (size_t)(order == TW_ROW_ORDER ? 1 : table->rows);
+    for (int64_t j = 0; j < columns; j++) {
+        char numbered[24];
+        snprintf(numbered, sizeof numbered, "x%" PRId64, j + 1);
+        const tw_column column = {.cells = cells ? (const char *)cells + (size_t)j * step : NULL,
+                                  .type = type,
+                                  .stride = order == TW_ROW_ORDER ? columns : 1};
+        TW_TRY(tw_table_append(table, names ? names[j] : numbered, column, error));
+    }
+    return TW_OK;
+}
+
+int64_t tw_table_rows(const tw_table *table) {
+    return table->rows;
+}
+
+int64_t tw_table_columns(const tw_table *table) {
+    return table->column_count;
+}
+
+const char *tw_table_column_name(const tw_table *table, int64_t column) {
+    return column >= 0 && column < table->column_count ? table->columns[column].name : NULL;
+}
+
+tw_code tw_table_add_note(tw_table *table, tw_error *error, const char *format, ...) {
+    char note[TW_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    return tw_dictionary_add(&table->notes, tw_span_of(note)) >= 0 ? TW_OK : tw_out_of_memory(error);
+}
+
+const char *tw_table_note(const tw_table *table, int64_t index) {
+    return index >= 0 && index < table->notes.count ? tw_dictionary_key(&table->notes, index).begin : NULL;
+}
+
+void tw_table_free(tw_table *table) {
+    if (!table) {
+        return;
+    }
+    for (int64_t j = 0; j < table->column_count; j++) {
+        free_column(&table->columns[j]);
+    }
+    for (int64_t i = 0; i < table->storage_count; i++) {
+        tw_storage_release(table->storage[i]);
+    }
+    tw_dictionary_free(&table->names);
+    tw_dictionary_free(&table->folded_names);
+    tw_dictionary_free(&table->notes);
+    free(table->folded_columns);
+    free(table->columns);
+    free(table->storage);
+    free(table);
+}
