@@ -1,0 +1,19 @@
+#include "base/watch.h"
+
+#include <time.h>
+
+double tw_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+bool tw_watch_poll(tw_watch *watch, int thread, double fraction) {
+    if (thread == 0 && watch->progress) {
+        watch->progress(watch->user, watch->stage, fraction);
+    }
+    if (tw_watch_cancelled(watch) || (watch->deadline > 0 && tw_seconds() > watch->deadline)) {
+        watch->stopped = true;
+    }
+    return watch->stopped;
+}

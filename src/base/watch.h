@@ -1,0 +1,31 @@
+/* The clock, the cancel flag and the progress callback of one run. */
+#ifndef TW_BASE_WATCH_H
+#define TW_BASE_WATCH_H
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <thalweg/common.h>
+
+/* Unwinds a stopped run the way an error would. It never leaves the library. */
+#define TW_STOPPED ((tw_code)0x7f)
+
+typedef struct tw_watch {
+    const volatile sig_atomic_t *cancel;
+    double deadline; /* on tw_seconds; 0 is none */
+    tw_progress progress;
+    void *user;
+    char stage[64];
+    atomic_bool stopped; /* once set, it stays set */
+} tw_watch;
+
+/* Seconds on a clock that never goes back. */
+double tw_seconds(void);
+
+/* Whether the run must stop. Any thread may ask; thread 0 also reports how far the stage is. */
+bool tw_watch_poll(tw_watch *watch, int thread, double fraction);
+
+static inline bool tw_watch_cancelled(const tw_watch *watch) {
+    return watch->cancel && *watch->cancel;
+}
+
+#endif

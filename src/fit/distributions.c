@@ -1,0 +1,65 @@
+#include "fit/distributions.h"
+
+#include <float.h>
+#include <math.h>
+
+/* lgamma itself writes a global sign. */
+static double log_gamma(double x) {
+    int sign = 0;
+    return lgamma_r(x, &sign);
+}
+
+/* log B(a, 1/2). For large a the difference of two log-gammas cancels, and its expansion takes over. */
+static double log_beta_half(double a) {
+    const double ratio =
+        a < 500 ? log_gamma(a + 0.5) - log_gamma(a) : log(a) / 2 - 1 / (8 * a) + 1 / (192 * a * a * a);
+    return log(M_PI) / 2 - ratio;
+}
+
+/* The continued fraction of the incomplete beta function (DLMF 8.17.22), by Lentz's method. It converges
+ * quickly for x < (a + 1) / (a + b + 2). */
+static double beta_fraction(double x, double a, double b) {
+    double value = 1;
+    double upper = 1;
+    double lower = 0;
+    for (int k = 1; k < 100000; k++) {
+        const double m = floor(k / 2.0);
+        const double term = (k % 2 ? -(a + m) * (a + b + m) : m * (b - m)) * x / ((a + k - 1) * (a + k));
+        lower = 1 / (1 + term * lower);
+        upper = 1 + term / upper;
+        value *= upper * lower;
+        if (k % 2 && fabs(upper * lower - 1) <= DBL_EPSILON) {
+            break;
+        }
+    }
+    return 1 / value;
+}
+
+/* The tails hold I_x(degrees / 2, 1 / 2), at x = degrees / (degrees + t^2). */
+double tw_student_tails(double t, double degrees) {
+    if (isinf(degrees) || !isfinite(t * t) || t == 0) {
+        return erfc(fabs(t) * M_SQRT1_2);
+    }
+    const double a = degrees / 2;
+    const double odds = t * t / degrees;
+    const double x = 1 / (1 + odds);
+    const double front = exp(-(a + 0.5) * log1p(odds) + log(odds) / 2 - log_beta_half(a));
+    if (x < (a + 1) / (a + 2.5)) {
+        return front * beta_fraction(x, a, 0.5) / a;
+    }
+    return 1 - 2 * front * beta_fraction(odds * x, 0.5, a);
+}
+
+double tw_student_critical(double probability, double degrees) {
+    double low = 0;
+    double high = 2;
+    while (tw_student_tails(high, degrees) > probability) {
+        low = high;
+        high *= 2;
+    }
+    while (high - low > 4 * DBL_EPSILON * high) {
+        const double middle = (low + high) / 2;
+        *(tw_student_tails(middle, degrees) > probability ? &low : &high) = middle;
+    }
+    return (low + high) / 2;
+}

@@ -1,0 +1,211 @@
+/* tw_fit: checks the options, sets the fit up, and runs it. */
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "base/threads.h"
+#include "fit/fitter.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    DEFAULT_ITERATIONS = 10000,
+    MOST_NOISE_ROUNDS = 500,
+    TERM_VECTORS = 7
+};
+
+static bool is_moderate(double scale) {
+    return scale >= 1e-70 && scale <= 1e70;
+}
+
+static const char *fault_in(const tw_fit_options *options) {
+    const bool prior = options->prior != TW_PRIOR_NONE;
+    if ((unsigned)options->model > TW_LOGISTIC || (unsigned)options->method > TW_METHOD_LBFGS ||
+        (unsigned)options->prior > TW_PRIOR_NORMAL || (unsigned)options->std_errors > TW_OFF) {
+        return "the model, the method, the prior or std_errors is not one of its enum's values";
+    }
+    if (prior ? !is_moderate(options->prior_scale) : options->prior_scale != 0) {
+        return "a prior needs both its kind and a standard deviation between 1e-70 and 1e70";
+    }
+    if (options->noise_sd != 0 && !is_moderate(options->noise_sd)) {
+        return "the noise's standard deviation must be between 1e-70 and 1e70";
+    }
+    if (options->noise_sd != 0 && (!prior || options->model != TW_LINEAR)) {
+        return "--noise-sd weighs a linear model's rows against its prior, and has no meaning without both";
+    }
+    if (!(options->tolerance >= 0 && options->tolerance < 1)) {
+        return "the tolerance must be between 0 and 1";
+    }
+    if (options->max_iterations < 0 || !(options->max_seconds >= 0) || options->threads < 0) {
+        return "the limits on iterations, time and threads cannot be negative";
+    }
+    return NULL;
+}
+
+static bool estimates_noise(const tw_fit_options *options) {
+    return options->model == TW_LINEAR && options->prior != TW_PRIOR_NONE && options->noise_sd == 0;
+}
+
+/* The noise's standard deviation, given its variance in standard units. */
+static double noise_sd_of(const tw_response *response, double variance) {
+    return sqrt(variance / response->weight_scale) / response->scale;
+}
+
+static double ridge_of(const tw_fitter *fit) {
+    const double ratio = fit->options->prior == TW_PRIOR_NONE ? 0 : fit->noise_sd / fit->options->prior_scale;
+    return ratio * ratio * fit->design.response.weight_scale;
+}
+
+static tw_code open_rows(tw_fitter *fit, int threads, tw_error *error) {
+    const tw_fit_options *options = fit->options;
+    const tw_response *response = &fit->design.response;
+    fit->noise_sd = options->noise_sd > 0 ? options->noise_sd : 1;
+    if (estimates_noise(options) && response->sum_of_squares > 0) {
+        fit->noise_sd = noise_sd_of(response, response->sum_of_squares / (double)fit->design.rows);
+    }
+    const double ridge = ridge_of(fit);
+    if (options->prior != TW_PRIOR_NONE && !isnormal(ridge)) {
+        return TW_FAIL(error, TW_ERROR_INPUT,
+                       "the prior is out of all proportion to the noise and the weights");
+    }
+    fit->rows = (tw_rows){.design = &fit->design,
+                          .kernels = tw_kernels_find(options->kernels),
+                          .loss = options->model == TW_LINEAR ? TW_LOSS_SQUARED : TW_LOSS_LOGISTIC,
+                          .threads = threads,
+                          .watch = &fit->watch,
+                          .error = error};
+    if (!fit->rows.kernels) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "this processor cannot run the kernels '%s'; its best are '%s'",
+                       options->kernels, tw_kernels_find(NULL)->name);
+    }
+    /* Where the prior outweighs a column's rows, the prior sets the column's scale. */
+    fit->rows.frame.largest_scale =
+        ridge > 0 ? tw_unit_scale(sqrt(ridge) / sqrt(response->total_weight)) : INFINITY;
+    return tw_rows_open(&fit->rows);
+}
+
+static tw_code allocate(tw_fitter *fit) {
+    const int64_t size = fit->design.size;
+    const bool logistic = fit->rows.loss == TW_LOSS_LOGISTIC;
+    const bool long_search = fit->plan.matrix_free || fit->plan.method == TW_METHOD_LBFGS;
+    double *vectors = tw_allocate_zeros(TERM_VECTORS * size, sizeof *vectors);
+    fit->point.x = vectors;
+    fit->collinear = tw_allocate_zeros(size, sizeof *fit->collinear);
+    fit->eta = logistic ? tw_allocate(fit->design.rows, sizeof *fit->eta) : NULL;
+    fit->lbfgs = tw_lbfgs_create(size, long_search ? (int)tw_clamp((1 << 23) / size, 10, 200) : 20);
+    if (!vectors || !fit->collinear || (logistic && !fit->eta) || !fit->lbfgs) {
+        return tw_out_of_memory(fit->rows.error);
+    }
+    fit->point.gradient = vectors + size;
+    fit->step = vectors + 2 * size;
+    fit->diagonal = (tw_diagonal){vectors + 3 * size, vectors + 4 * size};
+    fit->separation.shares = vectors + 5 * size;
+    fit->collinear[0] = !fit->design.intercept;
+    fit->objective = (tw_objective){
+        .rows = &fit->rows, .size = size, .precisions = vectors + 6 * size, .precise = fit->plan.precise};
+    fit->metric = (tw_metric){.objective = &fit->objective,
+                              .method = fit->plan.method,
+                              .seed = fit->options->seed,
+                              .collinear = fit->collinear};
+    tw_objective_set_ridge(&fit->objective, ridge_of(fit));
+    tw_objective_null_point(&fit->objective, &fit->point);
+    return TW_OK;
+}
+
+static tw_code ask_for_noise(const tw_fitter *fit) {
+    return TW_FAIL(
+        fit->rows.error, TW_ERROR_INPUT,
+        "the noise level, which weighs the rows against the prior, cannot be estimated from this table; "
+        "give it with --noise-sd");
+}
+
+/* The noise level that maximises the evidence has variance RSS / (rows - effective terms), where term j
+ * counts as 1 - precision[j] * inverse(H)[j][j] (MacKay, 1992). That equation is iterated. */
+static tw_code settle_noise(tw_fitter *fit) {
+    const double tolerance = fit->plan.polish ? 1e-11 : 1e-4;
+    for (int round = 0; fit->status == TW_CONVERGED && fit->design.response.sum_of_squares > 0; round++) {
+        if (fit->plan.matrix_free || round == MOST_NOISE_ROUNDS) {
+            return ask_for_noise(fit);
+        }
+        if (!tw_factor_inverse_diagonal(&fit->metric.factor, fit->rows.threads, fit->metric.work)) {
+            return tw_out_of_memory(fit->rows.error);
+        }
+        double freedom = (double)fit->design.rows - fit->design.intercept;
+        for (int64_t j = 1; j < fit->design.size; j++) {
+            freedom -= 1 - fit->objective.precisions[j] * fit->metric.work[j];
+        }
+        const double noise_sd = noise_sd_of(&fit->design.response, 2 * fit->objective.loss / freedom);
+        if (fabs(noise_sd / fit->noise_sd - 1) <= tolerance || fit->objective.loss <= fit->verdict.rounding) {
+            break;
+        }
+        if (!(freedom > 1e-3)) {
+            return ask_for_noise(fit);
+        }
+        fit->noise_sd = noise_sd;
+        tw_objective_set_ridge(&fit->objective, ridge_of(fit));
+        TW_TRY(tw_fit_search(fit, false));
+    }
+    return TW_OK;
+}
+
+static tw_code solve(tw_fitter *fit) {
+    const bool noise = estimates_noise(fit->options);
+    if (noise && fit->plan.matrix_free) {
+        return ask_for_noise(fit);
+    }
+    tw_code code = tw_fit_search(fit, true);
+    if (code == TW_OK && noise) {
+        code = settle_noise(fit);
+    }
+    if (code != TW_STOPPED) {
+        return code;
+    }
+    fit->status = tw_watch_cancelled(&fit->watch) ? TW_INTERRUPTED : TW_LIMIT;
+    fit->verdict = (tw_verdict){.gap = INFINITY};
+    fit->objective.loss = fit->point.value;
+    for (int64_t j = 1; j < fit->design.size; j++) {
+        fit->objective.loss -= fit->objective.precisions[j] * fit->point.x[j] * fit->point.x[j] / 2;
+    }
+    return TW_OK;
+}
+
+static tw_code run(tw_fitter *fit, const tw_table *table, tw_fit_result *result, tw_error *error) {
+    const int threads = tw_thread_count(fit->options->threads);
+    TW_TRY(tw_design_create(table, fit->options, threads, &fit->design, error));
+    TW_TRY(open_rows(fit, threads, error));
+    TW_TRY(tw_plan_choose(&fit->rows, fit->options, &fit->plan));
+    TW_TRY(allocate(fit));
+    TW_TRY(solve(fit));
+    result->rows_dropped = table->rows - fit->design.rows;
+    return tw_fit_fill_result(fit, result);
+}
+
+tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_result *result, tw_error *error) {
+    const double began = tw_seconds();
+    *result = (tw_fit_result){0};
+    const char *fault = fault_in(options);
+    if (fault) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "%s", fault);
+    }
+    tw_fitter fit = {.options = options,
+                     .tolerance = options->tolerance > 0 ? options->tolerance : 1e-10,
+                     .most_iterations =
+                         options->max_iterations > 0 ? options->max_iterations : DEFAULT_ITERATIONS,
+                     .watch = {.cancel = options->cancel,
+                               .deadline = options->max_seconds > 0 ? began + options->max_seconds : 0,
+                               .progress = options->progress,
+                               .user = options->user}};
+    const tw_code code = run(&fit, table, result, error);
+    tw_lbfgs_free(fit.lbfgs);
+    tw_metric_free(&fit.metric);
+    free(fit.point.x);
+    free(fit.collinear);
+    free(fit.eta);
+    tw_rows_close(&fit.rows);
+    tw_design_free(&fit.design);
+    result->seconds = tw_seconds() - began;
+    if (code != TW_OK) {
+        tw_fit_result_free(result);
+    }
+    return code;
+}

@@ -1,0 +1,67 @@
+/* The state of one fit, shared by the search (search.c), the check behind its status (check.c), and the
+ * result (result.c). */
+#ifndef TW_FIT_FITTER_H
+#define TW_FIT_FITTER_H
+
+#include "fit/metric.h"
+#include "fit/plan.h"
+#include "fit/separation.h"
+#include "solve/lbfgs.h"
+
+/* What the check makes of a point. */
+typedef struct tw_verdict {
+    double gap;      /* to the least objective, from above; infinite if it cannot be told */
+    double rounding; /* the gap that rounding the coefficients may leave */
+    bool close;      /* the gap is within the tolerance */
+    bool converged;  /* and the minimum is known to exist nearby */
+} tw_verdict;
+
+typedef struct tw_fitter {
+    const tw_fit_options *options;
+    double tolerance;
+    int64_t most_iterations;
+    double noise_sd; /* of a linear model under a prior; else 1 */
+
+    tw_design design;
+    tw_watch watch;
+    tw_rows rows;
+    tw_objective objective;
+    tw_plan plan;
+    tw_metric metric;
+    tw_diagonal diagonal;
+    tw_lbfgs *lbfgs;
+    tw_code failure; /* of an evaluation for the solver, which only hears "stop" */
+
+    tw_point point;
+    double *eta;     /* of each row at the last point checked; logistic models only */
+    double *step;    /* Newton's, from there, to be subtracted */
+    bool *collinear; /* for each term; the intercept's place too, in a model without one */
+    bool metric_has_steered;
+    int64_t iterations;
+
+    tw_verdict verdict;
+    tw_separation separation;
+    tw_status status;
+} tw_fitter;
+
+/* Searches from the current point until the check gives a status. `first` also settles which terms are
+ * collinear, and needs the null point. */
+tw_code tw_fit_search(tw_fitter *fit, bool first);
+
+/* Judges the point, which has just been evaluated and has an up-to-date metric. Nothing else sets the
+ * verdict. `last_chance` says that the search can get no further. */
+tw_code tw_fit_check(tw_fitter *fit, bool last_chance);
+
+/* Looks for the separations that cost at most a survey to see, if the model can have any. */
+tw_code tw_fit_glance(tw_fitter *fit);
+
+/* Whether the metric is the Hessian itself at the point. */
+static inline bool tw_fit_has_exact_metric(const tw_fitter *fit) {
+    return !fit->plan.matrix_free && fit->metric.safe && tw_summary_is_exact(fit->metric.summary);
+}
+
+/* The result's terms and figures (result.c), and its words (explain.c). */
+tw_code tw_fit_fill_result(tw_fitter *fit, tw_fit_result *result);
+void tw_fit_explain(const tw_fitter *fit, tw_fit_result *result);
+
+#endif

@@ -1,0 +1,186 @@
+#include "fit/metric.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/random.h"
+#include "fit/plan.h"
+#include "linalg/vectors.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* What rounding may have done to a stored cell, relative to its size. Doubles get the error of the 15
+ * digits that R and spreadsheets write. */
+static const double FLOAT32_ROUNDING = 0x1.4p-24;
+static const double FLOAT64_ROUNDING = 4e-15;
+static const double QR_ROUNDING = 3e-14; /* of the factorisation, relative to a centred column */
+
+tw_code tw_metric_allocate(tw_metric *metric) {
+    const int64_t size = metric->objective->size;
+    metric->factor.left_out = tw_allocate(size, sizeof(bool));
+    metric->factor.norms = tw_allocate(3 * size, sizeof(double));
+    if (!tw_rows_allocate_matrix(size, &metric->factor.r) || !metric->factor.left_out ||
+        !metric->factor.norms) {
+        return tw_out_of_memory(metric->objective->rows->error);
+    }
+    metric->noise = metric->factor.norms + size;
+    metric->work = metric->noise + size;
+    return TW_OK;
+}
+
+void tw_metric_free(tw_metric *metric) {
+    tw_rows_free_matrix(metric->factor.r);
+    free(metric->factor.left_out);
+    free(metric->factor.norms);
+}
+
+/* The least eigenvalue, for columns of length 1, that stands well clear of a Gram matrix's rounding. In
+ * float64 it leaves standard errors about seven digits. */
+static double least_safe_eigenvalue(const tw_metric *metric) {
+    if (metric->summary.reduction == TW_GRAM32) {
+        return 2e-5;
+    }
+    return metric->method == TW_METHOD_NORMAL || metric->summary.buckets ? 1e-12 : 1e-8;
+}
+
+static void measure_columns(tw_metric *metric) {
+    const tw_rows *rows = metric->objective->rows;
+    const tw_matrix r = metric->factor.r;
+    double *norms = metric->factor.norms;
+    metric->finite = true;
+    for (int64_t j = 0; j < r.columns; j++) {
+        const double *column = tw_cell(r, 0, j);
+        norms[j] = sqrt(metric->summary.reduction == TW_QR ? tw_dot(j + 1, column, column) : column[j]);
+        metric->finite &= isfinite(norms[j]) != 0;
+        metric->factor.left_out[j] = metric->collinear[j];
+        metric->noise[j] = (metric->finding_rank ? QR_ROUNDING : DBL_EPSILON) * norms[j];
+        const tw_design_term *term = &rows->design->terms[j];
+        if (metric->finding_rank && term->column && !term->level) {
+            const double offset = fabs(rows->frame.centre[j]) * rows->frame.scale[j] * norms[0];
+            metric->noise[j] += (term->column->type == TW_FLOAT32 ? FLOAT32_ROUNDING : FLOAT64_ROUNDING) *
+                                hypot(norms[j], offset);
+        }
+    }
+}
+
+static bool is_suspect(const tw_metric *metric, int64_t j) {
+    return metric->factor.left_out[j] && !metric->collinear[j];
+}
+
+static int64_t count_suspects(const tw_metric *metric) {
+    int64_t count = 0;
+    for (int64_t j = 0; j < metric->objective->size; j++) {
+        count += is_suspect(metric, j);
+    }
+    return count;
+}
+
+/* Columns of zeros are common in wide tables, and one survey confirms them all. */
+static tw_code confirm_constants(tw_metric *metric) {
+    tw_rows *rows = metric->objective->rows;
+    for (int64_t j = 0; j < metric->objective->size; j++) {
+        if (is_suspect(metric, j) && metric->factor.norms[j] == 0) {
+            TW_TRY(tw_rows_survey(rows));
+            metric->collinear[j] =
+                fmin(rows->survey.low[0][j], rows->survey.low[1][j]) == rows->frame.centre[j] &&
+                fmax(rows->survey.high[0][j], rows->survey.high[1][j]) == rows->frame.centre[j];
+        }
+    }
+    return TW_OK;
+}
+
+/* Tries each suspected dependency on the real rows. All must hold, since later ones rest on earlier. */
+static tw_code confirm_dependencies(tw_metric *metric, int64_t count, const double *curvatures,
+                                    bool *confirmed) {
+    tw_rows *rows = metric->objective->rows;
+    const int64_t size = metric->objective->size;
+    const tw_matrix directions = {tw_allocate((size + 1) * count, sizeof(double)), size, count, size};
+    if (!directions.cells) {
+        return tw_out_of_memory(rows->error);
+    }
+    double *lengths = tw_cell(directions, 0, count);
+    for (int64_t j = 0, k = 0; j < size; j++) {
+        if (is_suspect(metric, j)) {
+            tw_factor_dependency(&metric->factor, j, tw_cell(directions, 0, k++));
+        }
+    }
+    const tw_code code = tw_rows_lengths(rows, directions, curvatures, lengths);
+    *confirmed = code == TW_OK;
+    for (int64_t k = 0; k < count && *confirmed; k++) {
+        *confirmed =
+            lengths[k] <= tw_factor_tolerance(&metric->factor, metric->noise, tw_cell(directions, 0, k));
+    }
+    free(directions.cells);
+    return code;
+}
+
+static tw_code settle_suspects(tw_metric *metric, const double *curvatures) {
+    TW_TRY(confirm_constants(metric));
+    const int64_t count = count_suspects(metric);
+    bool confirmed = metric->summary.reduction == TW_QR && metric->summary.buckets == 0;
+    if (count > 0 && !confirmed && metric->summary.reduction != TW_GRAM32) {
+        TW_TRY(confirm_dependencies(metric, count, curvatures, &confirmed));
+    }
+    for (int64_t j = 0; confirmed && j < metric->objective->size; j++) {
+        metric->collinear[j] = metric->factor.left_out[j];
+    }
+    return TW_OK;
+}
+
+/* Returns whether the columns that it kept can be told apart. */
+static bool factor_summary(tw_metric *metric) {
+    if (metric->summary.reduction == TW_QR) {
+        tw_factor_prune(&metric->factor, metric->noise, metric->work);
+        return true;
+    }
+    const double least = least_safe_eigenvalue(metric);
+    const double margin = metric->method == TW_METHOD_NORMAL ? 2 : 64;
+    for (int64_t j = 0; j < metric->objective->size; j++) {
+        metric->work[j] = fmax(sqrt(least) * metric->factor.norms[j], margin * metric->noise[j]);
+    }
+    tw_factor_cholesky(&metric->factor, metric->work, metric->objective->rows->threads);
+    return tw_factor_least_eigenvalue(&metric->factor, metric->work) >= least;
+}
+
+tw_code tw_metric_build(tw_metric *metric, tw_point *point, tw_request request, tw_summary summary) {
+    metric->summary = summary;
+    metric->safe = false;
+    metric->seed = tw_random_bits(metric->seed, 0);
+    TW_TRY(
+        tw_objective_summarise(metric->objective, point, request, summary, metric->seed, metric->factor.r));
+    measure_columns(metric);
+    if (!metric->finite || !factor_summary(metric)) {
+        return TW_OK;
+    }
+    if (metric->finding_rank) {
+        TW_TRY(settle_suspects(metric, request.curvatures));
+    }
+    metric->safe = count_suspects(metric) == 0;
+    return TW_OK;
+}
+
+tw_code tw_metric_make_safe(tw_metric *metric, tw_point *point, tw_request request) {
+    tw_summary summary = metric->summary;
+    while (!metric->safe &&
+           tw_summary_strengthen(&summary, metric->method, metric->objective->rows->design)) {
+        TW_TRY(tw_metric_build(metric, point, request, summary));
+    }
+    return TW_OK;
+}
+
+void tw_diagonal_solve(const tw_diagonal *diagonal, const tw_objective *objective, const bool *collinear,
+                       bool prior_only, double *vector) {
+    const double per_weight = collinear[0] ? 0 : 1 / diagonal->sums[0];
+    double intercept = vector[0] * per_weight;
+    for (int64_t j = 1; j < objective->size; j++) {
+        const double mean = diagonal->sums[j] * per_weight;
+        const double squares = diagonal->squares[j];
+        const double variation =
+            prior_only ? 0 : fmax(squares - mean * diagonal->sums[j], DBL_EPSILON * squares);
+        const double curvature = variation + objective->precisions[j];
+        vector[j] = collinear[j] || curvature == 0 ? 0 : (vector[j] - mean * vector[0]) / curvature;
+        intercept -= mean * vector[j];
+    }
+    vector[0] = intercept;
+}

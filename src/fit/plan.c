@@ -1,0 +1,175 @@
+#include "fit/plan.h"
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+/* Costs are in float32 operations. A typical core does this many in the time that it reads one byte. */
+static const double OPERATIONS_PER_BYTE = 5;
+
+static const double SMALL_CELLS = 1e5;
+static const double CHEAP_CELLS = 4e6;
+static const double CHEAP_GRAM = 2e9;       /* rows * terms^2 */
+static const double AFFORDABLE_GRAM = 5e11; /* a few seconds */
+static const double ORDERS_TO_GAIN = 23;    /* log(1e10) */
+
+enum {
+    LEAST_BUCKETS = 2048, /* so that rows which carry a column alone seldom meet */
+    STACKED_COPIES = 4,
+    MOST_TERMS_BEYOND_ROWS = 2000,
+    MOST_TERMS_UNDER_PRIOR = 8192,
+    MOST_TERMS = 46000 /* LAPACK indexes a matrix with 32 bits */
+};
+
+static const tw_summary EXACT_GRAM = {TW_GRAM64, 0, 1};
+static const tw_summary EXACT_QR = {TW_QR, 0, 1};
+
+bool tw_summary_is_exact(tw_summary summary) {
+    return summary.buckets == 0 && summary.reduction != TW_GRAM32;
+}
+
+double tw_summary_crowding(tw_summary summary, const tw_design *design) {
+    return summary.buckets ? (double)design->size / (double)(summary.buckets * summary.copies) : 0;
+}
+
+tw_summary tw_summary_for_checking(tw_summary summary, const tw_design *design) {
+    const int64_t buckets = tw_max(2 * design->size, LEAST_BUCKETS);
+    if (summary.reduction == TW_GRAM32 && 2 * buckets < design->rows) {
+        summary.buckets = buckets;
+    }
+    return summary;
+}
+
+bool tw_summary_strengthen(tw_summary *summary, tw_method method, const tw_design *design) {
+    if (method == TW_METHOD_NORMAL || (summary->reduction == TW_QR && summary->buckets == 0)) {
+        return false;
+    }
+    if (summary->reduction == TW_GRAM32) {
+        /* Two rows that meet in one copy of the sketch will not meet in all of them. */
+        const int64_t buckets = tw_max(summary->buckets / STACKED_COPIES, 2 * design->size);
+        const bool pays = summary->buckets > 0 && 2 * STACKED_COPIES * buckets < design->rows;
+        *summary = pays ? (tw_summary){TW_GRAM64, buckets, STACKED_COPIES} : EXACT_GRAM;
+    } else if (summary->reduction == TW_GRAM64) {
+        summary->reduction = TW_QR;
+    } else {
+        *summary = EXACT_QR;
+    }
+    return true;
+}
+
+bool tw_plan_has_room(const tw_design *design) {
+    const double bytes = 8 * (double)design->size * (double)design->size;
+    return design->size <= MOST_TERMS && 2.5 * bytes < tw_memory_limit();
+}
+
+/* A logistic fit takes more passes than a linear one, and needs the Hessian more than once. */
+static tw_summary cheapest_summary(const tw_rows *rows) {
+    const bool logistic = rows->loss == TW_LOSS_LOGISTIC;
+    const double count = (double)rows->design->rows;
+    const double terms = (double)rows->design->size;
+    const double pass = count * (double)rows->row_bytes * OPERATIONS_PER_BYTE;
+    const double gram = count * terms * terms;
+    tw_summary best = EXACT_GRAM;
+    double least = logistic ? 5 * gram + 9 * pass : 2 * gram + 3 * pass;
+    const double rough = logistic ? 1.2 * gram + 11 * pass : gram + 5 * pass;
+    if (rough < least) {
+        best = (tw_summary){TW_GRAM32, 0, 1};
+        least = rough;
+    }
+    for (int64_t buckets = tw_max(4 * rows->design->size, LEAST_BUCKETS); 2 * buckets < rows->design->rows;
+         buckets += buckets / 8) {
+        const double passes = ORDERS_TO_GAIN / log((double)buckets / terms) + (logistic ? 5 : 2.5);
+        const double cost = (double)buckets * terms * terms + passes * pass;
+        if (cost < least) {
+            best = (tw_summary){TW_GRAM32, buckets, 1};
+            least = cost;
+        }
+    }
+    return best;
+}
+
+static const tw_part *widest_part(const tw_design *design) {
+    const tw_part *widest = design->parts;
+    for (const tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
+        widest = part->terms > widest->terms ? part : widest;
+    }
+    return widest;
+}
+
+static tw_code refuse(const tw_rows *rows, const tw_fit_options *options) {
+    const tw_design *design = rows->design;
+    const tw_part *widest = widest_part(design);
+    char cause[TW_MESSAGE_SIZE / 2] = "use fewer features";
+    if (widest->layout == TW_BY_LEVELS && 2 * widest->terms > design->size) {
+        snprintf(cause, sizeof cause,
+                 "column '%s' alone gives %" PRId64 " of them, so leave it out with --exclude",
+                 tw_excerpt_of_name(widest->column->name).text, widest->terms);
+    }
+    const char *other_way =
+        options->prior == TW_PRIOR_NONE ? "add a prior (--prior normal:1)" : "use --method auto";
+    if (tw_plan_has_room(design)) {
+        return TW_FAIL(rows->error, TW_ERROR_INPUT,
+                       "the model has %" PRId64 " terms but only %" PRId64
+                       " rows, which cannot settle them; %s, or %s",
+                       design->size, design->rows, cause, other_way);
+    }
+    return TW_FAIL(rows->error, TW_ERROR_MEMORY,
+                   "the model has %" PRId64
+                   " terms, and would need %.3g GB of memory where there are %.3g; %s, or %s",
+                   design->size, 20e-9 * (double)design->size * (double)design->size,
+                   1e-9 * tw_memory_limit(), cause, other_way);
+}
+
+static bool is_too_wide(const tw_design *design, bool prior) {
+    const int64_t limit = prior ? 2 * design->rows : design->rows;
+    return (design->size > MOST_TERMS_BEYOND_ROWS && design->size > limit) || !tw_plan_has_room(design);
+}
+
+/* Diagonal steering cuts the gap, each step, by about the spread of the correlation matrix's eigenvalues. */
+static tw_code consider_diagonal(tw_rows *rows, tw_plan *plan) {
+    if (plan->summary.reduction != TW_GRAM32 || rows->design->rows < 16 * rows->design->size) {
+        return TW_OK;
+    }
+    double spread = 0;
+    TW_TRY(tw_rows_correlation(rows, &spread));
+    plan->diagonal |= spread < fmax(tw_summary_crowding(plan->summary, rows->design), 0.04) &&
+                      rows->design->size >= 256; /* below that, a good sketch costs next to nothing */
+    return TW_OK;
+}
+
+tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *plan) {
+    const tw_design *design = rows->design;
+    const bool prior = options->prior != TW_PRIOR_NONE;
+    const bool direct = options->method == TW_METHOD_NORMAL || options->method == TW_METHOD_QR;
+    const double cells = (double)design->rows * (double)design->size;
+    const double gram = cells * (double)design->size;
+    *plan = (tw_plan){.method = options->method, .diagonal = options->method == TW_METHOD_LBFGS};
+    plan->polish = cells <= CHEAP_CELLS && gram <= CHEAP_GRAM && !plan->diagonal;
+    plan->precise = cells <= SMALL_CELLS && plan->polish;
+    plan->newton = direct || plan->precise;
+    plan->std_errors =
+        !prior && options->std_errors != TW_OFF &&
+        (options->std_errors == TW_ON || direct || gram <= AFFORDABLE_GRAM || design->size <= 256);
+
+    if (prior && !direct && (is_too_wide(design, true) || design->size > MOST_TERMS_UNDER_PRIOR)) {
+        plan->matrix_free = plan->diagonal = true;
+        plan->summary = cheapest_summary(rows);
+        return TW_OK;
+    }
+    if (prior ? !tw_plan_has_room(design) : is_too_wide(design, false)) {
+        return refuse(rows, options);
+    }
+    if (options->method == TW_METHOD_QR || (plan->precise && !direct)) {
+        plan->summary = EXACT_QR;
+    } else if (direct || plan->polish || (plan->std_errors && rows->loss == TW_LOSS_SQUARED)) {
+        plan->summary = EXACT_GRAM;
+    } else {
+        plan->summary = cheapest_summary(rows);
+    }
+    return consider_diagonal(rows, plan);
+}

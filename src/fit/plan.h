@@ -1,0 +1,36 @@
+/* Choosing a path by the table's shape. The choice never depends on the machine or the threads. */
+#ifndef TW_FIT_PLAN_H
+#define TW_FIT_PLAN_H
+
+#include "rows/rows.h"
+
+typedef struct tw_plan {
+    tw_method method;
+    tw_summary summary; /* of the Hessian, for steering and for checking */
+    bool matrix_free;   /* no summary: the prior alone bounds the gap */
+    bool diagonal;      /* steer by the columns' variances alone */
+    bool newton;        /* a new summary for every step */
+    bool precise;       /* sums in twice the precision */
+    bool polish;        /* go on past the tolerance to the last digits, since passes are cheap */
+    bool std_errors;
+} tw_plan;
+
+/* Fails if the model cannot fit in memory. */
+tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *plan);
+
+/* Whether matrices of terms by terms fit in memory. */
+bool tw_plan_has_room(const tw_design *design);
+
+/* A summary as good as the Hessian itself. */
+bool tw_summary_is_exact(tw_summary summary);
+
+/* The cheapest summary, no better than this one, that can still check a point. */
+tw_summary tw_summary_for_checking(tw_summary summary, const tw_design *design);
+
+/* Moves to the next summary, slower and more robust, that the method allows. False if there is none. */
+bool tw_summary_strengthen(tw_summary *summary, tw_method method, const tw_design *design);
+
+/* Terms per bucket; 0 for the rows themselves. A step that the summary steers cuts the gap by about this. */
+double tw_summary_crowding(tw_summary summary, const tw_design *design);
+
+#endif

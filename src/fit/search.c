@@ -1,0 +1,293 @@
+/* The search for the minimum, in rounds: the solver proposes a point, a pass evaluates it, and the check
+ * judges it. Most large fits take one round. When rounds stop gaining, the summary gets stronger. */
+#include "base/error.h"
+#include "base/integers.h"
+#include "fit/fitter.h"
+#include "linalg/vectors.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static const double LAST_DIGITS = 1e-26; /* a relative gap */
+
+enum {
+    DIAGONAL_PATIENCE = 12, /* iterations before the sketch is built after all */
+    MATRIX_FREE_PATIENCE = 400,
+    MOST_IDLE_ROUNDS = 2
+};
+
+/* How the search is getting on. */
+typedef struct history {
+    int rounds, idle_rounds;
+    double least_gap, least_value, last_gap;
+    double aim; /* the relative gap that the solver is asked for */
+} history;
+
+static bool is_quadratic(const tw_fitter *fit) {
+    return fit->rows.loss == TW_LOSS_SQUARED;
+}
+
+static void name_stage(tw_fitter *fit, const char *stage) {
+    snprintf(fit->watch.stage, sizeof fit->watch.stage, "%s, pass %lld", stage,
+             (long long)fit->rows.passes + 1);
+}
+
+static bool evaluate_for_solver(void *context, tw_point *point) {
+    tw_fitter *fit = context;
+    name_stage(fit, "fitting");
+    fit->failure = tw_objective_evaluate(&fit->objective, point, (tw_request){0});
+    return fit->failure == TW_OK;
+}
+
+/* With more terms than rows, the prior is the Hessian in most directions. */
+static void precondition(void *context, double *vector) {
+    const tw_fitter *fit = context;
+    if (fit->plan.diagonal) {
+        const bool prior_only = fit->plan.matrix_free && fit->design.size > fit->design.rows;
+        tw_diagonal_solve(&fit->diagonal, &fit->objective, fit->collinear, prior_only, vector);
+    } else {
+        tw_factor_solve(&fit->metric.factor, vector);
+    }
+}
+
+static tw_request request_for_check(const tw_fitter *fit) {
+    const bool moments = fit->plan.diagonal;
+    return (tw_request){.eta = fit->eta,
+                        .sums = moments ? fit->diagonal.sums : NULL,
+                        .squares = moments ? fit->diagonal.squares : NULL};
+}
+
+/* Evaluates the point, with one summary of its Hessian. */
+static tw_code summarise(tw_fitter *fit, tw_summary summary) {
+    name_stage(fit, "measuring curvature");
+    tw_lbfgs_forget(fit->lbfgs);
+    fit->metric_has_steered = false;
+    if (fit->plan.matrix_free) {
+        return tw_objective_evaluate(&fit->objective, &fit->point, request_for_check(fit));
+    }
+    if (!fit->metric.noise) {
+        TW_TRY(tw_metric_allocate(&fit->metric));
+    }
+    return tw_metric_build(&fit->metric, &fit->point, request_for_check(fit), summary);
+}
+
+/* Climbs to a summary that is safe, and makes it the plan's. */
+static tw_code make_safe(tw_fitter *fit) {
+    if (fit->plan.matrix_free || fit->metric.safe) {
+        return TW_OK;
+    }
+    if (!fit->metric.finding_rank) {
+        TW_TRY(tw_fit_glance(fit)); /* separation flattens the Hessian too, and is far cheaper to see */
+    }
+    if (fit->separation.kind != TW_NOT_SEEN) {
+        return TW_OK;
+    }
+    fit->plan.diagonal = fit->plan.method == TW_METHOD_LBFGS;
+    if (!tw_summary_is_exact(fit->metric.summary)) {
+        fit->metric.summary = fit->plan.summary;
+    }
+    TW_TRY(tw_metric_make_safe(&fit->metric, &fit->point, request_for_check(fit)));
+    fit->plan.summary = fit->metric.summary;
+    return TW_OK;
+}
+
+static bool is_finite(const tw_fitter *fit) {
+    const int64_t size = fit->design.size;
+    const bool moments = !fit->plan.diagonal || isfinite(tw_sum(size, fit->diagonal.squares));
+    return isfinite(tw_sum(size, fit->point.gradient)) && moments &&
+           (fit->plan.matrix_free || fit->metric.finite);
+}
+
+/* A few rows chose the scales. If a column overflows or vanishes, all the rows choose again. */
+static tw_code begin(tw_fitter *fit, bool first) {
+    const tw_summary summary =
+        fit->plan.diagonal ? tw_summary_for_checking(fit->plan.summary, &fit->design) : fit->plan.summary;
+    fit->metric.finding_rank = first && fit->objective.ridge == 0;
+    TW_TRY(summarise(fit, summary));
+    if (first && !is_finite(fit)) {
+        TW_TRY(tw_rows_survey(&fit->rows));
+    }
+    if (first && fit->rows.survey.low[0] && tw_rows_reframe(&fit->rows)) {
+        tw_objective_set_ridge(&fit->objective, fit->objective.ridge);
+        memset(fit->collinear + 1, 0, (size_t)(fit->design.size - 1) * sizeof *fit->collinear);
+        TW_TRY(summarise(fit, summary));
+    }
+    if (!is_finite(fit)) {
+        return TW_FAIL(fit->rows.error, TW_ERROR_INPUT,
+                       "sums over the table overflow; divide its largest columns by a constant");
+    }
+    TW_TRY(make_safe(fit));
+    fit->metric.finding_rank = false;
+    return TW_OK;
+}
+
+/* Iterations before it pays to look at the Hessian again. */
+static int64_t patience(const tw_fitter *fit) {
+    if (fit->plan.matrix_free) {
+        return MATRIX_FREE_PATIENCE;
+    }
+    if (fit->plan.diagonal) {
+        return fit->plan.method == TW_METHOD_LBFGS ? MATRIX_FREE_PATIENCE : DIAGONAL_PATIENCE;
+    }
+    if (fit->plan.newton) {
+        return 1;
+    }
+    const double crowding = fmax(tw_summary_crowding(fit->metric.summary, &fit->design), 1e-3);
+    return (is_quadratic(fit) ? 20 : 8) + (int64_t)(log(1e-10) / log(fmin(crowding, 0.3)));
+}
+
+/* From the null model, Newton's step for a logistic fit falls short by about the share of the variance
+ * that it explains. That is exact for two normal classes with one covariance. */
+static double first_step(tw_fitter *fit) {
+    if (is_quadratic(fit) || fit->iterations > 0 || fit->plan.newton || fit->plan.matrix_free) {
+        return 1;
+    }
+    tw_copy(fit->design.size, fit->point.gradient, fit->step);
+    precondition(fit, fit->step);
+    const double explained =
+        tw_dot(fit->design.size, fit->point.gradient, fit->step) / fit->design.response.total_weight;
+    return explained < 1 ? 1 / (1 - fmin(explained, 0.75)) : 1;
+}
+
+static tw_code propose(tw_fitter *fit, const history *past, tw_proposal *proposal) {
+    if (tw_fit_has_exact_metric(fit) && !fit->plan.diagonal &&
+        (is_quadratic(fit) || fit->verdict.converged)) {
+        tw_add_multiple(fit->design.size, -1, fit->step, fit->point.x);
+        fit->iterations++;
+        *proposal = TW_PROPOSAL_CLOSE;
+        return TW_OK;
+    }
+    const tw_problem problem = {fit->design.size, fit, evaluate_for_solver, precondition, is_quadratic(fit)};
+    const tw_goal goal = {.relative_gap = past->aim,
+                          .absolute_gap = fit->verdict.rounding / 4,
+                          .most_iterations = tw_min(patience(fit), fit->most_iterations - fit->iterations),
+                          .first_step = first_step(fit)};
+    fit->metric_has_steered |= !fit->plan.diagonal;
+    *proposal = tw_lbfgs_run(fit->lbfgs, &problem, &goal, &fit->point, &fit->iterations);
+    return fit->failure;
+}
+
+/* Gives up steering by the diagonal, where the plan only hoped that it would do. */
+static bool leave_diagonal(tw_fitter *fit) {
+    if (!fit->plan.diagonal || fit->plan.method == TW_METHOD_LBFGS || !tw_plan_has_room(&fit->design)) {
+        return false;
+    }
+    fit->plan.diagonal = fit->plan.matrix_free = false;
+    return true;
+}
+
+/* Evaluates the proposal. A logistic fit's Hessian has moved with it. */
+static tw_code examine(tw_fitter *fit, const history *past, tw_proposal proposal) {
+    const bool changed = proposal != TW_PROPOSAL_CLOSE && leave_diagonal(fit);
+    if (is_quadratic(fit) && !changed) {
+        name_stage(fit, "checking");
+        return tw_objective_evaluate(&fit->objective, &fit->point, (tw_request){0});
+    }
+    tw_summary summary = fit->plan.summary;
+    if (proposal == TW_PROPOSAL_CLOSE && fit->plan.std_errors && !tw_summary_is_exact(summary)) {
+        summary = (tw_summary){TW_GRAM64, 0, 1};
+    } else if (proposal == TW_PROPOSAL_CLOSE && past->rounds == 0) {
+        summary = tw_summary_for_checking(summary, &fit->design);
+    }
+    fit->plan.diagonal &= fit->plan.matrix_free || fit->plan.method == TW_METHOD_LBFGS || summary.buckets > 0;
+    TW_TRY(summarise(fit, summary));
+    return make_safe(fit);
+}
+
+static bool is_finished(const tw_fitter *fit, const history *past) {
+    const tw_verdict *verdict = &fit->verdict;
+    if (!verdict->converged || fit->iterations >= fit->most_iterations) {
+        return verdict->converged;
+    }
+    if (fit->plan.std_errors && !tw_fit_has_exact_metric(fit)) {
+        return false;
+    }
+    const bool at_last_digits = verdict->gap <= LAST_DIGITS * fit->point.value + verdict->rounding;
+    return !fit->plan.polish || at_last_digits || verdict->gap > past->last_gap / 4;
+}
+
+/* Notes how the last round went, and returns whether rounds have stopped gaining. */
+static bool is_idle(const tw_fitter *fit, history *past) {
+    const double gap = fit->verdict.gap;
+    const bool gained = gap < 0.7 * past->least_gap || fit->point.value < past->least_value * (1 - 1e-11);
+    past->idle_rounds = gained ? 0 : past->idle_rounds + 1;
+    past->least_gap = fmin(past->least_gap, gap);
+    past->least_value = fmin(past->least_value, fit->point.value);
+    past->last_gap = gap;
+    return past->idle_rounds >= MOST_IDLE_ROUNDS;
+}
+
+/* Moves to slower means that can get further. False if there are none. */
+static bool strengthen(tw_fitter *fit) {
+    if (leave_diagonal(fit) ||
+        (!fit->plan.diagonal && tw_summary_strengthen(&fit->plan.summary, fit->plan.method, &fit->design))) {
+        return true;
+    }
+    const bool was_precise = fit->objective.precise;
+    fit->objective.precise = !fit->plan.matrix_free;
+    return fit->objective.precise && !was_precise;
+}
+
+/* The solver thought that it was close, and the check disagrees. */
+static tw_code aim_again(tw_fitter *fit, history *past) {
+    const double excess = fit->verdict.gap / (fit->tolerance * fit->point.value + fit->verdict.rounding);
+    past->aim = fmax(past->aim / (fit->verdict.close ? 100 : 4 * fmin(excess, 1e6)), 1e-30);
+    if (excess < 1e3 || fit->plan.matrix_free) {
+        return TW_OK;
+    }
+    TW_TRY(tw_fit_glance(fit));
+    if (fit->separation.kind == TW_NOT_SEEN && fit->plan.method != TW_METHOD_LBFGS) {
+        past->aim = fit->tolerance / 100; /* the fault lay with the steering, which now changes */
+        if (leave_diagonal(fit)) {
+            tw_lbfgs_forget(fit->lbfgs);
+        }
+    }
+    return TW_OK;
+}
+
+static tw_code run_round(tw_fitter *fit, history *past) {
+    tw_proposal proposal = TW_PROPOSAL_CLOSE;
+    TW_TRY(propose(fit, past, &proposal));
+    TW_TRY(examine(fit, past, proposal));
+    past->rounds++;
+    TW_TRY(tw_fit_check(fit, false));
+    const bool misled = proposal == TW_PROPOSAL_CLOSE && !fit->verdict.converged;
+    return misled ? aim_again(fit, past) : TW_OK;
+}
+
+static tw_status status_of(const tw_fitter *fit) {
+    if (fit->separation.kind != TW_NOT_SEEN) {
+        return TW_NO_MINIMUM;
+    }
+    if (fit->verdict.converged) {
+        return TW_CONVERGED;
+    }
+    return fit->iterations >= fit->most_iterations ? TW_LIMIT : TW_STALLED;
+}
+
+tw_code tw_fit_search(tw_fitter *fit, bool first) {
+    /* The solver's own estimate of the gap is less careful than the check's, so it aims lower. */
+    history past = {.least_gap = INFINITY, .least_value = INFINITY, .last_gap = INFINITY};
+    past.aim = fit->tolerance / (is_quadratic(fit) && !fit->plan.diagonal ? 2 : 6);
+    TW_TRY(begin(fit, first));
+    TW_TRY(tw_fit_check(fit, false));
+    const bool hopeless = !fit->plan.matrix_free && !fit->metric.safe;
+    while (!hopeless && !is_finished(fit, &past) && fit->separation.kind == TW_NOT_SEEN &&
+           fit->iterations < fit->most_iterations) {
+        if (!is_idle(fit, &past)) {
+            TW_TRY(run_round(fit, &past));
+            continue;
+        }
+        if (fit->verdict.converged || !strengthen(fit)) {
+            TW_TRY(tw_fit_check(fit, true));
+            break;
+        }
+        past.idle_rounds = -1;
+        TW_TRY(summarise(fit, fit->plan.summary));
+        TW_TRY(make_safe(fit));
+        TW_TRY(tw_fit_check(fit, false));
+    }
+    fit->status = status_of(fit);
+    return TW_OK;
+}

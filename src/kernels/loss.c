@@ -1,0 +1,63 @@
+/* The losses. Each is defined once, by its value and two derivatives, and every pass gets it from here. */
+#include "kernels/variant.h"
+#include "kernels/vector.h"
+
+typedef struct derivatives {
+    vdouble value, slope, curvature;
+} derivatives;
+
+SPECIALISED derivatives squared(vdouble eta, vdouble y) {
+    const vdouble residual = eta - y;
+    return (derivatives){residual * residual / 2, residual, splat(1)};
+}
+
+/* With the margin m = eta for y = 1 and -eta for y = 0, the loss is log(1 + exp(-m)). All three come
+ * from exp(-|m|), so they keep their relative accuracy however well or badly a row is fitted. */
+SPECIALISED derivatives logistic(vdouble eta, vdouble y) {
+    const vdouble sign = 2 * y - 1;
+    const vdouble margin = sign * eta;
+    const vmask wrong = margin < 0;
+    const vdouble odds = VECTOR_EXP(choose(wrong, margin, -margin));
+    const vdouble total = 1 + odds;
+    const vdouble likelier = 1 / total;
+    const vdouble rarer = odds * likelier;
+    const vdouble log_total = VECTOR_LOG(total) + (odds - (total - 1)) * likelier; /* as log1p(odds) */
+    return (derivatives){log_total - choose(wrong, margin, splat(0)), -sign * choose(wrong, likelier, rarer),
+                         likelier * rarer};
+}
+
+/* Does LANES rows from `first`, and returns their losses. */
+SPECIALISED vdouble evaluate(tw_loss loss, const tw_loss_rows *rows, int64_t first) {
+    const vdouble eta = load(rows->eta + first);
+    const vdouble y = load(rows->y + first);
+    const vdouble weight = rows->weight ? load(rows->weight + first) : splat(1);
+    const derivatives at = loss == TW_LOSS_SQUARED ? squared(eta, y) : logistic(eta, y);
+    store(rows->slope + first, weight * at.slope);
+    store(rows->curvature + first, weight * at.curvature);
+    return weight * at.value;
+}
+
+/* The rows from `first` on, padded to a vector with rows of no weight. */
+static vdouble evaluate_rest(tw_loss loss, const tw_loss_rows *rows, int64_t first) {
+    double eta[LANES] = {0}, y[LANES] = {0}, weight[LANES] = {0}, slope[LANES], curvature[LANES];
+    const int64_t count = rows->count - first;
+    for (int64_t i = 0; i < count; i++) {
+        eta[i] = rows->eta[first + i];
+        y[i] = rows->y[first + i];
+        weight[i] = rows->weight ? rows->weight[first + i] : 1;
+    }
+    const vdouble values = evaluate(loss, &(tw_loss_rows){LANES, eta, y, weight, slope, curvature}, 0);
+    memcpy(rows->slope + first, slope, (size_t)count * sizeof *slope);
+    memcpy(rows->curvature + first, curvature, (size_t)count * sizeof *curvature);
+    return values;
+}
+
+double TW_VARIANT(tw_loss)(tw_loss loss, const tw_loss_rows *rows) {
+    const tw_loss_rows own = *rows;
+    vdouble sum = splat(0);
+    int64_t first = 0;
+    for (; first + LANES <= own.count; first += LANES) {
+        sum += evaluate(loss, &own, first);
+    }
+    return add_lanes(first < own.count ? sum + evaluate_rest(loss, rows, first) : sum);
+}

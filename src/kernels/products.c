@@ -1,0 +1,172 @@
+/* A block times a vector, from either side.
+ *
+ * A block is a set of lines: its rows, or its columns if those lie together. Each product is then one of
+ * two loops: a dot product along every line, or a combination of the lines. A pass runs one of each on a
+ * block, and each prefetches every other line of the next block, so that memory is never idle. */
+#include "kernels/variant.h"
+#include "kernels/vector.h"
+
+enum {
+    GROUP = VECTOR_REGISTERS / 4 /* lines at a time */
+};
+
+typedef enum centring {
+    UNCENTRED,
+    CENTRE_PER_CELL, /* the lines are rows */
+    CENTRE_PER_LINE  /* the lines are columns */
+} centring;
+
+/* The constants that a loop is compiled for. */
+typedef struct form {
+    bool single, squared, dot;
+    centring centring;
+} form;
+
+typedef struct lines {
+    const char *cells;
+    int64_t length, stride, ahead;
+    const double *centre;
+    const double *in; /* one for each cell of a line in a dot product, else one for each line */
+    double *out;      /* the other way round */
+} lines;
+
+SPECIALISED vdouble fetch(const lines *at, int64_t line, int64_t cell, form form) {
+    vdouble x = load_cells(at->cells, line * at->stride + cell, form.single);
+    if (form.centring != UNCENTRED) {
+        x -= form.centring == CENTRE_PER_CELL ? load(at->centre + cell) : splat(at->centre[line]);
+    }
+    return form.squared ? x * x : x;
+}
+
+SPECIALISED double fetch_one(const lines *at, int64_t line, int64_t cell, form form) {
+    double x = load_cell(at->cells, line * at->stride + cell, form.single);
+    if (form.centring != UNCENTRED) {
+        x -= at->centre[form.centring == CENTRE_PER_CELL ? cell : line];
+    }
+    return form.squared ? x * x : x;
+}
+
+/* One vector of cells from each line. `held` is the lines' sums in a dot product, else their factors. */
+SPECIALISED void step(const lines *at, int64_t first, int count, int64_t cell, vmask fresh, vdouble *held,
+                      form form) {
+    if (form.dot) {
+        const vdouble in = choose(fresh, load(at->in + cell), splat(0));
+        UNROLLED for (int k = 0; k < count; k++) {
+            held[k] += fetch(at, first + k, cell, form) * in;
+        }
+        return;
+    }
+    const vdouble before = load(at->out + cell);
+    vdouble sum = before;
+    UNROLLED for (int k = 0; k < count; k++) {
+        sum += fetch(at, first + k, cell, form) * held[k];
+    }
+    store(at->out + cell, choose(fresh, sum, before));
+}
+
+SPECIALISED void run_group(const lines *at, int64_t first, int count, form form) {
+    const vmask all = ~(vmask){0};
+    const int64_t line_cells = CACHE_LINE / cell_size(form.single);
+    vdouble held[GROUP];
+    UNROLLED for (int k = 0; k < count; k++) {
+        held[k] = splat(form.dot ? 0 : at->in[first + k]);
+    }
+    int64_t cell = 0;
+    for (; cell + line_cells <= at->length; cell += line_cells) {
+        UNROLLED for (int k = count > 1 && form.dot; k < count; k += 2) {
+            prefetch(cell_address(at->cells, (first + k) * at->stride + cell, form.single), at->ahead);
+        }
+        UNROLLED for (int64_t part = 0; part < line_cells; part += LANES) {
+            step(at, first, count, cell + part, all, held, form);
+        }
+    }
+    for (; cell + LANES <= at->length; cell += LANES) {
+        step(at, first, count, cell, all, held, form);
+    }
+    if (cell < at->length) { /* the last vector overlaps the one before it */
+        static const int64_t lane_numbers[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+        const int64_t last = at->length - LANES;
+        step(at, first, count, last, (vmask)load(lane_numbers) >= cell - last, held, form);
+    }
+    UNROLLED for (int k = 0; k < count * form.dot; k++) {
+        at->out[first + k] += add_lanes(held[k]);
+    }
+}
+
+/* Lines too short for a vector. */
+SPECIALISED void run_short(const lines *at, int64_t count, form form) {
+    for (int64_t cell = 0; cell < at->length; cell++) {
+        double sum = 0;
+        for (int64_t line = 0; line < count; line++) {
+            if (form.dot) {
+                at->out[line] += fetch_one(at, line, cell, form) * at->in[cell];
+            } else {
+                sum += fetch_one(at, line, cell, form) * at->in[line];
+            }
+        }
+        if (!form.dot) {
+            at->out[cell] += sum;
+        }
+    }
+}
+
+SPECIALISED void run(const lines *at, int64_t count, form form) {
+    if (at->length < LANES) {
+        run_short(at, count, form);
+        return;
+    }
+    int64_t line = 0;
+    for (; line + GROUP <= count; line += GROUP) {
+        run_group(at, line, GROUP, form);
+    }
+    for (; line < count; line++) {
+        run_group(at, line, 1, form);
+    }
+}
+
+SPECIALISED void run_for_storage(const lines *at, int64_t count, bool single, form form) {
+    if (single) {
+        form.single = true;
+        run(at, count, form);
+    } else {
+        run(at, count, form);
+    }
+}
+
+/* `per_row` says that `out` has an entry for each row, not for each column. */
+SPECIALISED void multiply(const tw_block *block, const double *centre, const double *in, double *out,
+                          bool per_row, bool squared) {
+    const int64_t count = block->by_columns ? block->columns : block->rows;
+    const int64_t length = block->by_columns ? block->rows : block->columns;
+    const lines at = {block->cells, length, block->stride, block->ahead, centre, in, out};
+    const form by_rows = {.squared = squared, .dot = per_row};
+    const form by_columns = {.squared = squared, .dot = !per_row};
+    form form = by_rows;
+    if (block->by_columns && centre) {
+        form = by_columns;
+        form.centring = CENTRE_PER_LINE;
+        run_for_storage(&at, count, block->single, form);
+    } else if (block->by_columns) {
+        run_for_storage(&at, count, block->single, by_columns);
+    } else if (centre) {
+        form.centring = CENTRE_PER_CELL;
+        run_for_storage(&at, count, block->single, form);
+    } else {
+        run_for_storage(&at, count, block->single, by_rows);
+    }
+}
+
+void TW_VARIANT(tw_predict)(const tw_block *block, const double *centre, const double *coefficients,
+                            double *eta) {
+    multiply(block, centre, coefficients, eta, true, false);
+}
+
+void TW_VARIANT(tw_accumulate)(const tw_block *block, const double *centre, const double *factors,
+                               double *sums) {
+    multiply(block, centre, factors, sums, false, false);
+}
+
+void TW_VARIANT(tw_accumulate_squares)(const tw_block *block, const double *centre, const double *factors,
+                                       double *sums) {
+    multiply(block, centre, factors, sums, false, true);
+}

@@ -1,0 +1,14 @@
+#include "kernels/variant.h"
+
+#define QUOTE_NOW(word) #word
+#define QUOTE(word) QUOTE_NOW(word)
+
+const tw_kernels TW_VARIANT(tw_kernels) = {
+    .name = QUOTE(TW_ISA),
+    .predict = TW_VARIANT(tw_predict),
+    .accumulate = TW_VARIANT(tw_accumulate),
+    .accumulate_squares = TW_VARIANT(tw_accumulate_squares),
+    .add_to_panel = TW_VARIANT(tw_add_to_panel),
+    .gram = TW_VARIANT(tw_gram),
+    .loss = TW_VARIANT(tw_loss),
+};

@@ -1,0 +1,22 @@
+/* The kernels of the instruction set that is being built, each under a name of its own. */
+#ifndef TW_KERNELS_VARIANT_H
+#define TW_KERNELS_VARIANT_H
+
+#include "kernels/kernels.h"
+
+#define TW_JOIN_NOW(name, isa) name##_##isa
+#define TW_JOIN(name, isa) TW_JOIN_NOW(name, isa)
+#define TW_VARIANT(name) TW_JOIN(name, TW_ISA)
+
+void TW_VARIANT(tw_predict)(const tw_block *block, const double *centre, const double *coefficients,
+                            double *eta);
+void TW_VARIANT(tw_accumulate)(const tw_block *block, const double *centre, const double *factors,
+                               double *sums);
+void TW_VARIANT(tw_accumulate_squares)(const tw_block *block, const double *centre, const double *factors,
+                                       double *sums);
+void TW_VARIANT(tw_add_to_panel)(const tw_block *block, const tw_standard *standard, const double *factors,
+                                 const tw_panel *panel);
+void TW_VARIANT(tw_gram)(const tw_strips *strips, double *gram, int64_t gram_stride);
+double TW_VARIANT(tw_loss)(tw_loss loss, const tw_loss_rows *rows);
+
+#endif

@@ -1,0 +1,33 @@
+#include "linalg/blas.h"
+
+#include "base/integers.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+
+void tw_blas_solve(tw_matrix r, bool transposed, double *x) {
+    cblas_dtrsv(CblasColMajor, CblasUpper, transposed ? CblasTrans : CblasNoTrans, CblasNonUnit, (int)r.rows,
+                r.cells, (int)r.stride, x, 1);
+}
+
+void tw_blas_solve_many(tw_matrix r, tw_matrix b) {
+    cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, (int)b.rows, (int)b.columns,
+                1, r.cells, (int)r.stride, b.cells, (int)b.stride);
+}
+
+void tw_blas_subtract_product(tw_matrix a, tw_matrix b, tw_matrix c) {
+    if (a.cells == b.cells) {
+        cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, (int)c.rows, (int)a.rows, -1, a.cells,
+                    (int)a.stride, 1, c.cells, (int)c.stride);
+    } else {
+        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, (int)c.rows, (int)c.columns, (int)a.rows, -1,
+                    a.cells, (int)a.stride, b.cells, (int)b.stride, 1, c.cells, (int)c.stride);
+    }
+}
+
+void tw_blas_stack_qr(tw_matrix r, tw_matrix b, bool b_is_triangle, double *work) {
+    const int64_t block = tw_min(r.rows, r.rows < 256 ? 8 : TW_QR_WORK / 2);
+    LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, (int)b.rows, (int)r.rows, b_is_triangle ? (int)b.rows : 0,
+                        (int)block, r.cells, (int)r.stride, b.cells, (int)b.stride, work, (int)block,
+                        work + block * r.rows);
+}

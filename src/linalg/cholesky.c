@@ -1,0 +1,84 @@
+/* Cholesky factorisation on fixed tiles, which LAPACK's cannot be: that one stops at a small pivot where
+ * this one leaves the column out, and its bits depend on the number of threads. */
+#include "base/integers.h"
+#include "base/threads.h"
+#include "linalg/factor.h"
+#include "linalg/vectors.h"
+
+#include <math.h>
+
+enum {
+    TILE = 96,
+    BAND = 2 * TILE /* columns in a task */
+};
+
+/* One step: the rows from `first` to `next` become rows of R. */
+typedef struct step {
+    const tw_factor *factor;
+    int64_t first, next;
+} step;
+
+static void factor_tile(const step *at, const double *least) {
+    const tw_matrix r = at->factor->r;
+    bool *left_out = at->factor->left_out;
+    for (int64_t j = at->first; j < at->next; j++) {
+        double *column = tw_cell(r, 0, j);
+        for (int64_t i = at->first; i <= j; i++) {
+            const double rest =
+                column[i] - tw_dot(i - at->first, tw_cell(r, at->first, i), column + at->first);
+            if (i < j) {
+                column[i] = left_out[i] ? 0 : rest / *tw_cell(r, i, i);
+            } else {
+                left_out[j] |= !(rest > least[j] * least[j]);
+                column[j] = left_out[j] ? 1 : sqrt(rest);
+            }
+        }
+    }
+}
+
+/* The step's rows, in one band of the later columns. */
+static tw_matrix band_of(const step *at, int64_t band) {
+    const int64_t column = at->next + band * BAND;
+    return tw_submatrix(at->factor->r, at->first, column, at->next - at->first,
+                        tw_min(BAND, at->factor->r.columns - column));
+}
+
+static int64_t band_count(const step *at) {
+    return tw_divide_up(at->factor->r.columns - at->next, BAND);
+}
+
+static void solve_band(void *context, int64_t band, int thread) {
+    (void)thread;
+    const step *at = context;
+    const tw_matrix rows = band_of(at, band);
+    tw_blas_solve_many(tw_submatrix(at->factor->r, at->first, at->first, rows.rows, rows.rows), rows);
+    for (int64_t i = 0; i < rows.rows; i++) {
+        for (int64_t j = 0; at->factor->left_out[at->first + i] && j < rows.columns; j++) {
+            *tw_cell(rows, i, j) = 0;
+        }
+    }
+}
+
+static void update_band(void *context, int64_t task, int thread) {
+    (void)thread;
+    const step *at = context;
+    const tw_matrix r = at->factor->r;
+    const int64_t band = band_count(at) - 1 - task; /* the tallest first */
+    const tw_matrix rows = band_of(at, band);
+    const int64_t above = band * BAND;
+    const int64_t column = at->next + above;
+    if (above > 0) {
+        tw_blas_subtract_product(tw_submatrix(r, at->first, at->next, rows.rows, above), rows,
+                                 tw_submatrix(r, at->next, column, above, rows.columns));
+    }
+    tw_blas_subtract_product(rows, rows, tw_submatrix(r, column, column, rows.columns, rows.columns));
+}
+
+void tw_factor_cholesky(const tw_factor *factor, const double *least, int threads) {
+    for (int64_t first = 0; first < factor->r.columns; first += TILE) {
+        step at = {factor, first, tw_min(first + TILE, factor->r.columns)};
+        factor_tile(&at, least);
+        tw_parallel(threads, band_count(&at), solve_band, &at);
+        tw_parallel(threads, band_count(&at), update_band, &at);
+    }
+}

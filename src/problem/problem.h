@@ -1,0 +1,28 @@
+/* What a method knows of the function that it minimises. */
+#ifndef TW_PROBLEM_PROBLEM_H
+#define TW_PROBLEM_PROBLEM_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct tw_point {
+    double *x;
+    double value;
+    double *gradient;
+} tw_point;
+
+typedef struct tw_problem {
+    int64_t size;
+    void *context;
+
+    /* Fills in the value and the gradient at point->x. Returns false to stop the run. A value that is not
+     * finite means "undefined here", and shortens the step. */
+    bool (*evaluate)(void *context, tw_point *point);
+
+    /* Multiplies a vector by an estimate of the Hessian's inverse. NULL is the identity. */
+    void (*precondition)(void *context, double *vector);
+
+    bool quadratic; /* the gradient is linear in x, so that it can be interpolated without error */
+} tw_problem;
+
+#endif

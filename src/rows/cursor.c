@@ -1,0 +1,241 @@
+#include "rows/cursor.h"
+
+#include "base/memory.h"
+#include "linalg/vectors.h"
+#include "table/cells.h"
+
+#include <stdlib.h>
+
+enum {
+    ROW_ARRAYS = 6
+};
+
+static bool is_read_in_place(const tw_design *design, const tw_part *part) {
+    return !design->picks && (part->column->type == TW_FLOAT64 || part->column->type == TW_FLOAT32);
+}
+
+static bool open_view(const tw_rows *rows, const tw_part *part, tw_view *view) {
+    if (part->layout == TW_BY_LEVELS) {
+        view->terms = tw_allocate(rows->block_rows, sizeof *view->terms);
+        return view->terms != NULL;
+    }
+    view->block = (tw_block){.columns = part->terms, .by_columns = part->layout == TW_BY_COLUMNS};
+    if (is_read_in_place(rows->design, part)) {
+        view->block.stride = part->stride;
+        view->block.single = part->column->type == TW_FLOAT32;
+        return true;
+    }
+    view->block.stride =
+        view->block.by_columns ? rows->block_rows + 8 : part->terms; /* 8 spreads the cache's sets */
+    view->staging = tw_allocate((rows->block_rows + 8) * part->terms, sizeof *view->staging);
+    view->block.cells = view->staging;
+    return view->staging != NULL;
+}
+
+bool tw_cursor_open(tw_cursor *cursor, const tw_rows *rows) {
+    const tw_design *design = rows->design;
+    const int64_t length = rows->block_rows;
+    cursor->rows = rows;
+    cursor->views = tw_allocate_zeros(design->part_count, sizeof *cursor->views);
+    cursor->eta = tw_allocate(ROW_ARRAYS * length + design->size + 1, sizeof(double));
+    if (!cursor->views || !cursor->eta) {
+        return false;
+    }
+    cursor->y = cursor->eta + length;
+    cursor->weight = cursor->y + length;
+    cursor->slope = cursor->weight + length;
+    cursor->curvature = cursor->slope + length;
+    cursor->factors = cursor->curvature + length;
+    cursor->line = cursor->factors + length;
+    for (int64_t k = 0; k < design->part_count; k++) {
+        if (!open_view(rows, &design->parts[k], &cursor->views[k])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void tw_cursor_close(tw_cursor *cursor) {
+    for (int64_t k = 0; cursor->views && k < cursor->rows->design->part_count; k++) {
+        free(cursor->views[k].staging);
+        free(cursor->views[k].terms);
+    }
+    free(cursor->views);
+    free(cursor->eta);
+}
+
+static int64_t table_row(const tw_cursor *cursor, int64_t row) {
+    const int64_t *picks = cursor->rows->design->picks;
+    return picks ? picks[cursor->first + row] : cursor->first + row;
+}
+
+static void stage(const tw_cursor *cursor, const tw_part *part, const tw_view *view) {
+    const tw_design *design = cursor->rows->design;
+    if (part->layout == TW_BY_COLUMNS) {
+        for (int64_t j = 0; j < part->terms; j++) {
+            tw_design_load(design, design->terms[part->first_term + j].column, cursor->first, cursor->count,
+                           view->staging + j * view->block.stride);
+        }
+        return;
+    }
+    const int64_t row_bytes = part->stride * (int64_t)tw_type_size(part->column->type);
+    for (int64_t i = 0; i < cursor->count; i++) {
+        tw_cells_load((const char *)part->column->cells + table_row(cursor, i) * row_bytes,
+                      part->column->type, 1, NULL, part->terms, view->staging + i * view->block.stride);
+    }
+}
+
+void tw_cursor_move(tw_cursor *cursor, int64_t first, int64_t count, int64_t next) {
+    const tw_design *design = cursor->rows->design;
+    cursor->first = first;
+    cursor->count = count;
+    for (int64_t k = 0; k < design->part_count; k++) {
+        const tw_part *part = &design->parts[k];
+        tw_view *view = &cursor->views[k];
+        view->block.rows = count;
+        if (part->layout == TW_BY_LEVELS) {
+            const int32_t *codes = part->column->cells;
+            for (int64_t i = 0; i < count; i++) {
+                view->terms[i] = part->level_terms[codes[table_row(cursor, i)]];
+            }
+        } else if (view->staging) {
+            stage(cursor, part, view);
+        } else {
+            const int64_t row_bytes = part->column->stride * (view->block.single ? 4 : 8);
+            view->block.cells = (const char *)part->column->cells + first * row_bytes;
+            view->block.ahead = (next - first) * row_bytes;
+        }
+    }
+}
+
+const double *tw_cursor_load_response(const tw_cursor *cursor) {
+    const tw_design *design = cursor->rows->design;
+    tw_design_load_response(design, cursor->first, cursor->count, cursor->y, cursor->weight);
+    return design->selection.weights ? cursor->weight : NULL;
+}
+
+void tw_cursor_expand_row(const tw_cursor *cursor, int64_t row) {
+    const tw_design *design = cursor->rows->design;
+    cursor->line[0] = design->intercept;
+    for (int64_t k = 0; k < design->part_count; k++) {
+        const tw_part *part = &design->parts[k];
+        const tw_block *block = &cursor->views[k].block;
+        if (part->layout == TW_BY_LEVELS) {
+            tw_zero(part->terms, cursor->line + part->first_term);
+            cursor->line[cursor->views[k].terms[row]] = 1;
+        } else {
+            const int64_t offset = row * (block->by_columns ? 1 : block->stride) * (block->single ? 4 : 8);
+            tw_cells_load((const char *)block->cells + offset, block->single ? TW_FLOAT32 : TW_FLOAT64,
+                          block->by_columns ? block->stride : 1, NULL, part->terms,
+                          cursor->line + part->first_term);
+        }
+    }
+}
+
+static const double *centre_in_products(const tw_rows *rows, const tw_part *part) {
+    return rows->frame.far_from_zero ? rows->frame.centre + part->first_term : NULL;
+}
+
+void tw_rows_to_coefficients(const tw_rows *rows, const double *theta, double *coefficients) {
+    const int64_t size = rows->design->size;
+    for (int64_t j = 0; j < size; j++) {
+        coefficients[j] = theta[j] * rows->frame.scale[j];
+    }
+    coefficients[0] *= rows->design->intercept;
+    coefficients[size] = 0;
+    if (!rows->frame.far_from_zero) {
+        coefficients[0] -= tw_dot(size, coefficients, rows->frame.centre);
+    }
+}
+
+void tw_rows_standardise_sums(const tw_rows *rows, double *sums) {
+    const double total = rows->frame.far_from_zero ? 0 : sums[0];
+    for (int64_t j = 1; j < rows->design->size; j++) {
+        sums[j] = (sums[j] - rows->frame.centre[j] * total) * rows->frame.scale[j];
+    }
+    sums[0] *= rows->design->intercept;
+}
+
+void tw_cursor_predict(const tw_cursor *cursor, const double *coefficients, double *eta) {
+    const tw_rows *rows = cursor->rows;
+    const double offset = coefficients[0];
+    for (int64_t i = 0; i < cursor->count; i++) {
+        eta[i] = offset;
+    }
+    for (int64_t k = 0; k < rows->design->part_count; k++) {
+        const tw_part *part = &rows->design->parts[k];
+        const tw_view *view = &cursor->views[k];
+        if (part->layout != TW_BY_LEVELS) {
+            rows->kernels->predict(&view->block, centre_in_products(rows, part),
+                                   coefficients + part->first_term, eta);
+            continue;
+        }
+        for (int64_t i = 0; i < cursor->count; i++) {
+            eta[i] += coefficients[view->terms[i]];
+        }
+    }
+}
+
+/* Levels and the intercept are 0 or 1, and are never centred, so they equal their squares. */
+static void accumulate(const tw_cursor *cursor, const double *factors, bool squared, double *sums) {
+    const tw_rows *rows = cursor->rows;
+    sums[0] += tw_sum(cursor->count, factors);
+    for (int64_t k = 0; k < rows->design->part_count; k++) {
+        const tw_part *part = &rows->design->parts[k];
+        const tw_view *view = &cursor->views[k];
+        double *own = sums + part->first_term;
+        if (part->layout == TW_BY_LEVELS) {
+            for (int64_t i = 0; i < cursor->count; i++) {
+                sums[view->terms[i]] += factors[i];
+            }
+        } else if (squared) {
+            rows->kernels->accumulate_squares(&view->block, rows->frame.centre + part->first_term, factors,
+                                              own);
+        } else {
+            rows->kernels->accumulate(&view->block, centre_in_products(rows, part), factors, own);
+        }
+    }
+}
+
+void tw_cursor_accumulate(const tw_cursor *cursor, const double *factors, double *sums) {
+    accumulate(cursor, factors, false, sums);
+}
+
+void tw_cursor_accumulate_squares(const tw_cursor *cursor, const double *factors, double *sums) {
+    accumulate(cursor, factors, true, sums);
+}
+
+static void add_cell(tw_panel panel, int64_t row, int64_t column, double value) {
+    const int64_t cell = ((row + panel.turn) & panel.wrap) * panel.stride + column;
+    if (panel.single) {
+        ((float *)panel.cells)[cell] += (float)value;
+    } else {
+        ((double *)panel.cells)[cell] += value;
+    }
+}
+
+void tw_cursor_add_to_panel(const tw_cursor *cursor, tw_panel panel, bool intercept_last) {
+    const tw_design *design = cursor->rows->design;
+    const tw_frame *frame = &cursor->rows->frame;
+    for (int64_t i = 0; design->intercept && i < cursor->count; i++) {
+        add_cell(panel, i, intercept_last ? design->size - 1 : 0, cursor->factors[i]);
+    }
+    for (int64_t k = 0; k < design->part_count; k++) {
+        const tw_view *view = &cursor->views[k];
+        const int64_t j = design->parts[k].first_term;
+        if (design->parts[k].layout != TW_BY_LEVELS) {
+            const tw_standard standard = {frame->centre + j, frame->scale + j, frame->centre32 + j,
+                                          frame->scale32 + j};
+            tw_panel own = panel;
+            own.cells = (char *)panel.cells + (j - intercept_last) * (panel.single ? 4 : 8);
+            cursor->rows->kernels->add_to_panel(&view->block, &standard, cursor->factors, &own);
+            continue;
+        }
+        for (int64_t i = 0; i < cursor->count; i++) {
+            const int64_t term = view->terms[i];
+            if (term < design->size) {
+                add_cell(panel, i, term - intercept_last, cursor->factors[i] * frame->scale[term]);
+            }
+        }
+    }
+}

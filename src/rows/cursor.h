@@ -1,0 +1,53 @@
+/* One thread's place in the rows: a block, in whatever layouts its parts have, seen as one matrix. */
+#ifndef TW_ROWS_CURSOR_H
+#define TW_ROWS_CURSOR_H
+
+#include "rows/rows.h"
+
+/* Where a part of the current block is. */
+typedef struct tw_view {
+    tw_block block;  /* numbers: in the table if kernels can read them there, else in `staging` */
+    double *staging; /* NULL if it is not needed */
+    int64_t *terms;  /* levels: each row's term */
+} tw_view;
+
+typedef struct tw_cursor {
+    _Alignas(64) const tw_rows *rows;
+    int64_t first, count;
+    tw_view *views;
+    double *eta, *y, *weight, *slope, *curvature, *factors; /* one for each row of a block */
+    double *line;                                           /* one for each term */
+} tw_cursor;
+
+/* Close the cursor whether this fails or not. */
+bool tw_cursor_open(tw_cursor *cursor, const tw_rows *rows);
+void tw_cursor_close(tw_cursor *cursor);
+
+/* `next` is the first row of the block after this one, for prefetching. */
+void tw_cursor_move(tw_cursor *cursor, int64_t first, int64_t count, int64_t next);
+
+/* Loads y and the weights. Returns the weights, or NULL if there are none. */
+const double *tw_cursor_load_response(const tw_cursor *cursor);
+
+/* Fills `line` with the stored values of one row of the block. */
+void tw_cursor_expand_row(const tw_cursor *cursor, int64_t row);
+
+/* Products on stored values. The vectors have one entry past the last term. tw_rows_to_coefficients and
+ * tw_rows_standardise_sums convert from and to standard units. */
+void tw_cursor_predict(const tw_cursor *cursor, const double *coefficients, double *eta);
+void tw_cursor_accumulate(const tw_cursor *cursor, const double *factors, double *sums);
+void tw_cursor_accumulate_squares(const tw_cursor *cursor, const double *factors, double *sums);
+void tw_rows_to_coefficients(const tw_rows *rows, const double *theta, double *coefficients);
+void tw_rows_standardise_sums(const tw_rows *rows, double *sums);
+
+/* Adds the standardised rows, times cursor->factors. With `intercept_last`, term j is column j - 1. */
+void tw_cursor_add_to_panel(const tw_cursor *cursor, tw_panel panel, bool intercept_last);
+
+/* Calls `visit` on every block. The blocks of one lane come in order, on one thread. */
+typedef void (*tw_visitor)(void *context, tw_cursor *cursor, int64_t lane);
+tw_code tw_rows_sweep(tw_rows *rows, tw_visitor visit, void *context);
+
+/* Chooses the frame from a few rows. */
+void tw_rows_choose_frame(tw_rows *rows);
+
+#endif

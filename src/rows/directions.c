@@ -1,0 +1,76 @@
+/* Passes that try given directions on the real rows. */
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "rows/cursor.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct prediction {
+    const bool *wanted;
+    double *eta;
+} prediction;
+
+static void predict_block(void *context, tw_cursor *cursor, int64_t lane) {
+    (void)lane;
+    const prediction *job = context;
+    bool wanted = !job->wanted;
+    for (int64_t i = 0; !wanted && i < cursor->count; i++) {
+        wanted = job->wanted[cursor->first + i];
+    }
+    if (wanted) {
+        tw_cursor_predict(cursor, cursor->rows->coefficients, job->eta + cursor->first);
+    }
+}
+
+tw_code tw_rows_predict(tw_rows *rows, const double *theta, const bool *wanted, double *eta) {
+    tw_rows_to_coefficients(rows, theta, rows->coefficients);
+    return tw_rows_sweep(rows, predict_block, &(prediction){wanted, eta});
+}
+
+typedef struct measurement {
+    tw_matrix coefficients;
+    const double *curvatures;
+    tw_matrix squares; /* a column for each lane */
+} measurement;
+
+static void measure_block(void *context, tw_cursor *cursor, int64_t lane) {
+    const measurement *job = context;
+    const double *weights =
+        job->curvatures ? job->curvatures + cursor->first : tw_cursor_load_response(cursor);
+    for (int64_t k = 0; k < job->coefficients.columns; k++) {
+        tw_cursor_predict(cursor, tw_cell(job->coefficients, 0, k), cursor->eta);
+        double sum = 0;
+        for (int64_t i = 0; i < cursor->count; i++) {
+            sum += (weights ? weights[i] : 1) * cursor->eta[i] * cursor->eta[i];
+        }
+        *tw_cell(job->squares, k, lane) += sum;
+    }
+}
+
+tw_code tw_rows_lengths(tw_rows *rows, tw_matrix directions, const double *curvatures, double *lengths) {
+    const int64_t count = directions.columns;
+    const int64_t size = directions.rows + 1;
+    const int64_t padded = tw_round_up(count, 8);
+    double *storage = tw_allocate_zeros(padded * rows->lanes + size * count, sizeof(double));
+    if (!storage) {
+        return tw_out_of_memory(rows->error);
+    }
+    measurement job = {{storage + padded * rows->lanes, size, count, size},
+                       curvatures,
+                       {storage, count, rows->lanes, padded}};
+    for (int64_t k = 0; k < count; k++) {
+        tw_rows_to_coefficients(rows, tw_cell(directions, 0, k), tw_cell(job.coefficients, 0, k));
+    }
+    const tw_code code = tw_rows_sweep(rows, measure_block, &job);
+    for (int64_t k = 0; k < count; k++) {
+        double sum = 0;
+        for (int64_t lane = 0; lane < rows->lanes; lane++) {
+            sum += *tw_cell(job.squares, k, lane);
+        }
+        lengths[k] = sqrt(sum);
+    }
+    free(storage);
+    return code;
+}

@@ -1,0 +1,137 @@
+/* What a few rows tell of the columns: where to centre them, how to scale them, and how much they are
+ * correlated. Nothing here has to be accurate, so it costs no pass. */
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "base/random.h"
+#include "linalg/vectors.h"
+#include "rows/cursor.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    PILOT_ROWS = 128
+};
+
+/* Taking the centres off the sums, not the cells, multiplies rounding errors by up to this. */
+static const double FAR = 64;
+
+static int64_t pilot_count(const tw_rows *rows) {
+    return tw_min(PILOT_ROWS, rows->design->rows);
+}
+
+/* One row at random from each of equal stretches. Returns its stored values. */
+static const double *pilot_row(const tw_rows *rows, int64_t index) {
+    const int64_t first = rows->design->rows * index / pilot_count(rows);
+    const int64_t end = rows->design->rows * (index + 1) / pilot_count(rows);
+    const int64_t row = first + (int64_t)(tw_random_bits(0, (uint64_t)index) % (uint64_t)(end - first));
+    tw_cursor_move(rows->cursors, row, 1, row);
+    tw_cursor_expand_row(rows->cursors, 0);
+    return rows->cursors->line;
+}
+
+static void set_term(tw_rows *rows, int64_t j, double centre, double spread) {
+    tw_frame *frame = &rows->frame;
+    const bool single = rows->design->terms[j].column->type == TW_FLOAT32;
+    const double scale = fmin(tw_unit_scale(spread), frame->largest_scale);
+    frame->centre32[j] = single ? (float)centre : 0;
+    frame->scale32[j] = (float)fmax(0x1p-120, fmin(scale, 0x1p120));
+    frame->centre[j] = single ? frame->centre32[j] : centre;
+    frame->scale[j] = single ? frame->scale32[j] : scale;
+    frame->far_from_zero |= fabs(centre) * scale > FAR;
+}
+
+void tw_rows_choose_frame(tw_rows *rows) {
+    const tw_design *design = rows->design;
+    const int64_t count = pilot_count(rows);
+    double *centre = rows->frame.centre;
+    double *spread = rows->frame.scale;
+    /* A running mean gives a constant column exactly its value, and so exact zeros once it is centred. */
+    for (int64_t i = 0; design->intercept && i < count; i++) {
+        const double *x = pilot_row(rows, i);
+        const double share = 1 / (double)(i + 1);
+        for (int64_t j = 1; j < design->size; j++) {
+            centre[j] += x[j] * share - centre[j] * share;
+        }
+    }
+    for (int64_t i = 0; i < count; i++) {
+        const double *x = pilot_row(rows, i);
+        for (int64_t j = 1; j < design->size; j++) {
+            spread[j] += fabs(x[j] - centre[j]) / PILOT_ROWS;
+        }
+    }
+    rows->frame.scale[0] = 1;
+    for (int64_t j = 1; j < design->size; j++) {
+        if (design->terms[j].level) {
+            set_term(rows, j, 0, 1);
+        } else {
+            const double mean_spread = spread[j] * PILOT_ROWS / (double)count;
+            set_term(rows, j, centre[j], mean_spread > 0 ? mean_spread : fabs(centre[j]));
+            rows->frame.far_from_zero |= mean_spread == 0 && centre[j] != 0; /* its spread is unknown */
+        }
+    }
+}
+
+bool tw_rows_reframe(tw_rows *rows) {
+    const tw_survey *survey = &rows->survey;
+    bool changed = false;
+    for (int64_t j = 1; j < rows->design->size; j++) {
+        const double centre = rows->frame.centre[j];
+        const double scale = rows->frame.scale[j];
+        const double reach = fmax(centre - fmin(survey->low[0][j], survey->low[1][j]),
+                                  fmax(survey->high[0][j], survey->high[1][j]) - centre);
+        if (reach > 0 && (reach * scale < 0x1p-20 || reach * scale > 0x1p30)) {
+            set_term(rows, j, centre, reach);
+            changed |= rows->frame.scale[j] != scale;
+        }
+    }
+    return changed;
+}
+
+/* Gives each column of a small matrix, in row order, a mean of 0 if there is an intercept, and length 1. */
+static void normalise(const tw_design *design, double *cells, int64_t count, int64_t stride) {
+    for (int64_t j = 0; j < design->size; j++) {
+        double mean = 0;
+        double squares = 0;
+        for (int64_t i = 0; design->intercept && i < count; i++) {
+            mean += cells[j * stride + i] / (double)count;
+        }
+        for (int64_t i = 0; i < count; i++) {
+            cells[j * stride + i] -= mean;
+            squares += cells[j * stride + i] * cells[j * stride + i];
+        }
+        tw_scale(count, squares > 1e-20 ? 1 / sqrt(squares) : 0, cells + j * stride);
+    }
+}
+
+/* For such a matrix Z, the squared correlations add up to |Z'Z|^2, which is |Z Z'|^2. Chance alone gives
+ * each 1 / (rows - 1). */
+tw_code tw_rows_correlation(tw_rows *rows, double *spread) {
+    const int64_t size = rows->design->size;
+    const int64_t count = pilot_count(rows);
+    double *gram = tw_allocate_zeros((PILOT_ROWS + size) * PILOT_ROWS, sizeof(double));
+    if (!gram) {
+        return tw_out_of_memory(rows->error);
+    }
+    double *cells = gram + PILOT_ROWS * PILOT_ROWS;
+    for (int64_t i = 0; i < count; i++) {
+        const double *x = pilot_row(rows, i);
+        for (int64_t j = 0; j < size; j++) {
+            cells[j * PILOT_ROWS + i] = (x[j] - rows->frame.centre[j]) * rows->frame.scale[j];
+        }
+    }
+    normalise(rows->design, cells, count, PILOT_ROWS);
+    rows->kernels->gram(&(tw_strips){cells, cells, count, count, size, PILOT_ROWS, false}, gram, PILOT_ROWS);
+    double varying = 0; /* columns */
+    double squares = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const double *row = gram + i * PILOT_ROWS;
+        varying += row[i];
+        squares += row[i] * row[i] + 2 * tw_dot(i, row, row);
+    }
+    *spread =
+        varying > 0 ? squares / varying - 1 - (varying - 1) / (double)(count - rows->design->intercept) : 0;
+    free(gram);
+    return TW_OK;
+}

@@ -1,0 +1,86 @@
+/* The value and the gradient with sums in twice the precision, for refining a fit to its last digits. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/twofold.h"
+#include "rows/cursor.h"
+
+#include <stdlib.h>
+
+/* Each lane has a sum for each term, and then the value. */
+typedef struct precise_pass {
+    const double *theta;
+    tw_twofold *sums;
+    int64_t lane_size;
+} precise_pass;
+
+static tw_twofold standardised(double stored, double centre, double scale) {
+    const tw_twofold centred = tw_exact_sum(stored, -centre);
+    return (tw_twofold){centred.high * scale, centred.low * scale};
+}
+
+/* For the squared loss, y is taken off before rounding, and the loss sees eta - y against a y of 0. */
+static void predict_rows(const precise_pass *job, const tw_cursor *cursor) {
+    const tw_design *design = cursor->rows->design;
+    const tw_frame *frame = &cursor->rows->frame;
+    const bool squared = cursor->rows->loss == TW_LOSS_SQUARED;
+    const bool measured = !design->response.two_classes;
+    if (measured) {
+        tw_design_load(design, design->selection.target, cursor->first, cursor->count, cursor->y);
+    }
+    for (int64_t i = 0; i < cursor->count; i++) {
+        tw_twofold eta = {0, 0};
+        if (squared) {
+            eta = standardised(cursor->y[i], design->response.centre, -design->response.scale);
+            cursor->y[i] = 0;
+        }
+        tw_cursor_expand_row(cursor, i);
+        for (int64_t j = 0; j < design->size; j++) {
+            tw_add_product(&eta, standardised(cursor->line[j], frame->centre[j], frame->scale[j]),
+                           tw_widened(job->theta[j]));
+        }
+        const tw_twofold rounded = tw_exact_sum(eta.high, eta.low);
+        cursor->eta[i] = rounded.high;
+        cursor->factors[i] = rounded.low;
+    }
+}
+
+static void visit(void *context, tw_cursor *cursor, int64_t lane) {
+    const precise_pass *job = context;
+    const tw_rows *rows = cursor->rows;
+    const int64_t size = rows->design->size;
+    tw_twofold *sums = job->sums + lane * job->lane_size;
+    const double *weights = tw_cursor_load_response(cursor);
+    predict_rows(job, cursor);
+    const tw_loss_rows at = {cursor->count, cursor->eta,   cursor->y,
+                             weights,       cursor->slope, cursor->curvature};
+    tw_add_product(&sums[size], tw_widened(rows->kernels->loss(rows->loss, &at)), tw_widened(1));
+    for (int64_t i = 0; i < cursor->count; i++) {
+        /* The curvature carries what rounding took off eta into the slope. */
+        const tw_twofold slope = {cursor->slope[i], cursor->curvature[i] * cursor->factors[i]};
+        tw_cursor_expand_row(cursor, i);
+        for (int64_t j = 0; j < size; j++) {
+            tw_add_product(&sums[j],
+                           standardised(cursor->line[j], rows->frame.centre[j], rows->frame.scale[j]), slope);
+        }
+    }
+}
+
+tw_code tw_rows_evaluate_precisely(tw_rows *rows, tw_request *request) {
+    const int64_t size = rows->design->size;
+    const int64_t lane_size = size + 4; /* a cache line apart */
+    precise_pass job = {request->theta, tw_allocate_zeros(rows->lanes * lane_size, sizeof(tw_twofold)),
+                        lane_size};
+    if (!job.sums) {
+        return tw_out_of_memory(rows->error);
+    }
+    const tw_code code = tw_rows_sweep(rows, visit, &job);
+    for (int64_t j = 0; j <= size; j++) {
+        tw_twofold total = {0, 0};
+        for (int64_t lane = 0; lane < rows->lanes; lane++) {
+            tw_add_product(&total, job.sums[lane * lane_size + j], tw_widened(1));
+        }
+        *(j < size ? &request->gradient[j] : &request->value) = tw_rounded(total);
+    }
+    free(job.sums);
+    return code;
+}

@@ -1,0 +1,107 @@
+/* Setting up the rows, cutting them into blocks and lanes, and sweeping them. */
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "base/threads.h"
+#include "rows/cursor.h"
+#include "rows/tally.h"
+
+#include <stdlib.h>
+
+enum {
+    ROW_BLOCK_BYTES = 1 << 14,    /* in the first-level cache, with the coefficients and the sums */
+    COLUMN_RUN_BYTES = 1 << 11,   /* a run of one column that memory delivers at full speed */
+    COLUMN_BLOCK_BYTES = 1 << 24, /* a limit for very wide tables */
+    LANE_BYTES = 1 << 18,         /* the least work worth a task */
+    MOST_LANES = 128,
+    MOST_PARTIAL_SUMS = 1 << 22
+};
+
+static void choose_blocks(tw_rows *rows) {
+    const tw_design *design = rows->design;
+    int64_t column_bytes = 0;
+    int64_t cell_bytes = 8;
+    rows->row_bytes = 8;
+    for (const tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
+        const int64_t size = (int64_t)tw_type_size(part->column->type);
+        const int64_t bytes = size * (part->layout == TW_BY_LEVELS ? 1 : part->terms);
+        rows->row_bytes += bytes;
+        column_bytes += part->layout == TW_BY_ROWS ? 0 : bytes;
+        cell_bytes = part->column->type == TW_FLOAT32 ? 4 : cell_bytes;
+    }
+    const int64_t wanted =
+        2 * column_bytes > rows->row_bytes
+            ? tw_min(COLUMN_RUN_BYTES / cell_bytes, COLUMN_BLOCK_BYTES / (8 * design->size))
+            : tw_min(256, ROW_BLOCK_BYTES / rows->row_bytes);
+    rows->block_rows = 8;
+    while (rows->block_rows < tw_min(wanted, design->rows)) {
+        rows->block_rows *= 2;
+    }
+    const int64_t most = tw_min(tw_divide_up(design->rows, rows->block_rows),
+                                tw_clamp(MOST_PARTIAL_SUMS / design->size, 4, MOST_LANES));
+    rows->lanes = tw_clamp(design->rows * rows->row_bytes / LANE_BYTES, 1, most);
+}
+
+tw_code tw_rows_open(tw_rows *rows) {
+    const int64_t size = rows->design->size;
+    choose_blocks(rows);
+    rows->frame.centre = tw_allocate_zeros(2 * size, sizeof(double));
+    rows->frame.centre32 = tw_allocate(2 * size, sizeof(float));
+    rows->coefficients = tw_allocate(size + 8, sizeof(double));
+    rows->partial_sums = tw_allocate(rows->lanes * tw_tally_size(size), sizeof(double));
+    rows->cursors = tw_allocate_zeros(rows->threads, sizeof(tw_cursor));
+    if (!rows->frame.centre || !rows->frame.centre32 || !rows->coefficients || !rows->partial_sums ||
+        !rows->cursors) {
+        return tw_out_of_memory(rows->error);
+    }
+    rows->frame.scale = rows->frame.centre + size;
+    rows->frame.scale32 = rows->frame.centre32 + size;
+    for (int thread = 0; thread < rows->threads; thread++) {
+        if (!tw_cursor_open(&rows->cursors[thread], rows)) {
+            return tw_out_of_memory(rows->error);
+        }
+    }
+    tw_rows_choose_frame(rows);
+    return TW_OK;
+}
+
+void tw_rows_close(tw_rows *rows) {
+    for (int thread = 0; rows->cursors && thread < rows->threads; thread++) {
+        tw_cursor_close(&rows->cursors[thread]);
+    }
+    free(rows->cursors);
+    free(rows->frame.centre);
+    free(rows->frame.centre32);
+    free(rows->survey.low[0]);
+    free(rows->coefficients);
+    free(rows->partial_sums);
+}
+
+typedef struct sweep {
+    tw_rows *rows;
+    tw_visitor visit;
+    void *context;
+} sweep;
+
+static void sweep_lane(void *context, int64_t lane, int thread) {
+    const sweep *job = context;
+    const tw_rows *rows = job->rows;
+    if (tw_watch_poll(rows->watch, thread, (double)lane / (double)rows->lanes)) {
+        return;
+    }
+    const int64_t blocks = tw_divide_up(rows->design->rows, rows->block_rows);
+    tw_cursor *cursor = &rows->cursors[thread];
+    for (int64_t block = blocks * lane / rows->lanes; block < blocks * (lane + 1) / rows->lanes; block++) {
+        const int64_t first = block * rows->block_rows;
+        tw_cursor_move(cursor, first, tw_min(rows->block_rows, rows->design->rows - first),
+                       first + rows->block_rows);
+        job->visit(job->context, cursor, lane);
+    }
+}
+
+tw_code tw_rows_sweep(tw_rows *rows, tw_visitor visit, void *context) {
+    sweep job = {rows, visit, context};
+    tw_parallel(rows->threads, rows->lanes, sweep_lane, &job);
+    rows->passes++;
+    return rows->watch->stopped ? TW_STOPPED : TW_OK;
+}

@@ -1,0 +1,109 @@
+/* The rows of a design, and the passes over them. A pass returns a small sum. Its partial sums are cut by
+ * the table's shape alone and added in order, so the number of threads never changes a bit.
+ *
+ * Passes work in standard units: term j is (x - centre[j]) * scale[j], and the intercept is 1, or 0 in a
+ * model without one. The table itself is never changed or copied. A pass returns TW_STOPPED if the watch
+ * ended it, and its outputs are then unfinished. */
+#ifndef TW_ROWS_ROWS_H
+#define TW_ROWS_ROWS_H
+
+#include "base/watch.h"
+#include "kernels/kernels.h"
+#include "linalg/blas.h"
+#include "table/design.h"
+
+/* Centres are near the means, and scales are powers of two, so that standardising loses nothing. */
+typedef struct tw_frame {
+    double *centre, *scale;
+    float *centre32, *scale32;
+    double largest_scale;
+    bool far_from_zero; /* products must subtract the centres from each cell, not from their sums */
+} tw_frame;
+
+/* The least and greatest stored value of each term, in class 0 and in class 1. Without classes, every row
+ * is in class 0. */
+typedef struct tw_survey {
+    double *low[2], *high[2];
+} tw_survey;
+
+typedef struct tw_rows {
+    const tw_design *design;
+    const tw_kernels *kernels;
+    tw_loss loss;
+    int threads;
+    tw_watch *watch;
+    tw_error *error;
+    tw_frame frame;
+    tw_survey survey; /* NULLs until tw_rows_survey */
+    int64_t passes;
+
+    int64_t row_bytes;         /* as stored */
+    int64_t block_rows;        /* a power of two */
+    int64_t lanes;             /* stretches of rows, each with partial sums of its own */
+    struct tw_cursor *cursors; /* one for each thread */
+    double *coefficients;
+    double *partial_sums;
+} tw_rows;
+
+/* Finishes `rows`, whose fields up to `error`, and frame.largest_scale, are filled in and the rest zero.
+ * Close it whether this fails or not. */
+tw_code tw_rows_open(tw_rows *rows);
+void tw_rows_close(tw_rows *rows);
+
+/* What an evaluation is asked for. Outputs that are NULL are not computed. With c the second derivative of
+ * a row's weighted loss, the Hessian is the sum of c z z' over the standardised rows z. */
+typedef struct tw_request {
+    const double *theta;
+    const double *curvatures; /* one for each row, in place of c; or NULL */
+    const double *diagonal;   /* added to the Hessian in a summary, for all but the intercept; or NULL */
+    double value;
+    double *gradient;
+    double *eta;            /* z . theta for each row */
+    double *sums, *squares; /* of c z and c z^2, for each term; both or neither */
+} tw_request;
+
+tw_code tw_rows_evaluate(tw_rows *rows, tw_request *request);
+
+/* The value and the gradient alone, with their sums in twice the precision. About twenty times slower. */
+tw_code tw_rows_evaluate_precisely(tw_rows *rows, tw_request *request);
+
+typedef enum tw_reduction {
+    TW_GRAM32, /* the Gram matrix, from float32 products */
+    TW_GRAM64,
+    TW_QR, /* the triangle of a Householder QR factorisation */
+} tw_reduction;
+
+/* How to summarise the Hessian: from the rows themselves, or from a CountSketch of them, which adds each
+ * row with a random sign to one of fewer buckets. */
+typedef struct tw_summary {
+    tw_reduction reduction;
+    int64_t buckets; /* 0 for the rows themselves */
+    int copies;      /* independent sketches, stacked; each takes a pass */
+} tw_summary;
+
+/* Room for a summary of `size` terms; release matrix->cells with tw_rows_free_matrix. */
+bool tw_rows_allocate_matrix(int64_t size, tw_matrix *matrix);
+void tw_rows_free_matrix(tw_matrix matrix);
+
+/* Evaluates, and in the same pass leaves the summary in the upper triangle of `matrix`. */
+tw_code tw_rows_summarise(tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed,
+                          tw_matrix matrix);
+
+/* eta[i] = z . theta, at least for the rows where `wanted` is true or NULL. */
+tw_code tw_rows_predict(tw_rows *rows, const double *theta, const bool *wanted, double *eta);
+
+/* For each column v of `directions`, the square root of the sum of c (z . v)^2, where c is `curvatures` or,
+ * for NULL, the rows' weights. */
+tw_code tw_rows_lengths(tw_rows *rows, tw_matrix directions, const double *curvatures, double *lengths);
+
+/* Fills in rows->survey, once. A cell that is not finite is an error. */
+tw_code tw_rows_survey(tw_rows *rows);
+
+/* Corrects the scales that the survey shows to be far off, and says whether there were any. */
+bool tw_rows_reframe(tw_rows *rows);
+
+/* The variance of the eigenvalues of the terms' correlation matrix, estimated from a few rows. It is near
+ * 0 for independent columns. */
+tw_code tw_rows_correlation(tw_rows *rows, double *spread);
+
+#endif

@@ -1,0 +1,63 @@
+#include "rows/summary.h"
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "base/threads.h"
+#include "linalg/vectors.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    LEAD = 7, /* cells before the matrix, so that tw_gram_origin starts a cache line */
+    WIDEST_BY_LANES = 160,
+    COLUMNS_IN_TASK = 64
+};
+
+bool tw_rows_allocate_matrix(int64_t size, tw_matrix *matrix) {
+    const int64_t stride = tw_round_up(size, TW_STRIP_BYTES / 4) + 8;
+    double *storage = tw_allocate(LEAD + stride * (size + 1), sizeof(double));
+    *matrix = (tw_matrix){storage ? storage + LEAD : NULL, size, size, stride};
+    return storage != NULL;
+}
+
+void tw_rows_free_matrix(tw_matrix matrix) {
+    free(matrix.cells ? matrix.cells - LEAD : NULL);
+}
+
+static void clear_columns(void *context, int64_t task, int thread) {
+    (void)thread;
+    const tw_matrix *matrix = context;
+    const int64_t first = task * COLUMNS_IN_TASK;
+    tw_zero(tw_min(COLUMNS_IN_TASK, matrix->columns + 1 - first) * matrix->stride,
+            tw_cell(*matrix, 0, first));
+}
+
+static void move_intercept_first(tw_matrix gram) {
+    const double *spare = tw_cell(gram, 0, gram.columns);
+    for (int64_t j = 0; j < gram.columns; j++) {
+        *tw_cell(gram, 0, j) = spare[j > 0 ? j : gram.columns];
+    }
+}
+
+tw_code tw_rows_summarise(tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed,
+                          tw_matrix matrix) {
+    const tw_tiles tiles = tw_tiles_begin(rows, request, summary, seed);
+    tw_parallel(rows->threads, tw_divide_up(matrix.columns + 1, COLUMNS_IN_TASK), clear_columns, &matrix);
+    for (int64_t j = 1; request->diagonal && j < matrix.columns; j++) {
+        *tw_cell(matrix, j, j) =
+            summary.reduction == TW_QR ? sqrt(request->diagonal[j]) : request->diagonal[j];
+    }
+    if (summary.reduction == TW_QR || matrix.columns <= WIDEST_BY_LANES) {
+        TW_TRY(tw_summarise_by_lanes(rows, &tiles, matrix));
+    } else {
+        TW_TRY(tw_summarise_by_strips(rows, &tiles, matrix));
+    }
+    rows->passes += summary.copies;
+    if (summary.reduction != TW_QR) {
+        move_intercept_first(matrix);
+    }
+    tw_tally_end(&tiles.tally);
+    return rows->watch->stopped ? TW_STOPPED : TW_OK;
+}

@@ -1,0 +1,20 @@
+/* The two ways in which threads share a summary. */
+#ifndef TW_ROWS_SUMMARY_H
+#define TW_ROWS_SUMMARY_H
+
+#include "rows/tiles.h"
+
+/* Each lane reduces its own tiles to a matrix of its own, and those are merged in order. For QR, and for
+ * Gram matrices small enough to keep many of. `matrix` starts as zeros. */
+tw_code tw_summarise_by_lanes(tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix);
+
+/* The threads fill one panel together, and then each adds its share of one Gram matrix. */
+tw_code tw_summarise_by_strips(tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix);
+
+/* Where the Gram kernel writes. Tiles have the intercept last, so everything lands one place down the
+ * diagonal, with the intercept's sums in a spare column past the end. */
+static inline double *tw_gram_origin(tw_matrix matrix) {
+    return tw_cell(matrix, 1, 1);
+}
+
+#endif

@@ -1,0 +1,116 @@
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "base/threads.h"
+#include "linalg/vectors.h"
+#include "rows/summary.h"
+
+#include <stdlib.h>
+
+enum {
+    GRAM_PANEL_ROWS = 64,
+    QR_PANEL_ROWS = 256,
+    MOST_LANES = 64,
+    MOST_CELLS = 1 << 26 /* in the lanes' matrices together */
+};
+
+typedef struct lane_job {
+    tw_rows *rows;
+    const tw_tiles *tiles;
+    tw_matrix total; /* lane 0 works in place */
+    double *others;
+    int64_t lanes, tiles_in_panel;
+    double *scratch; /* for each thread: a panel, and for QR its transpose and LAPACK's workspace */
+    int64_t panel_cells, scratch_cells;
+} lane_job;
+
+static int64_t matrix_cells(tw_matrix matrix) {
+    return matrix.stride * (matrix.columns + 1);
+}
+
+static tw_matrix lane_matrix(const lane_job *job, int64_t lane) {
+    tw_matrix own = job->total;
+    own.cells = lane == 0 ? own.cells : job->others + 7 + (lane - 1) * matrix_cells(own);
+    return own;
+}
+
+static void reduce(const lane_job *job, double *panel, int64_t height, tw_matrix own) {
+    const tw_tiles *tiles = job->tiles;
+    if (tiles->summary.reduction != TW_QR) {
+        const tw_strips whole = {panel,  panel,         own.columns,  own.columns,
+                                 height, tiles->stride, tiles->single};
+        job->rows->kernels->gram(&whole, tw_gram_origin(own), own.stride);
+        return;
+    }
+    const tw_matrix transpose = {panel + job->panel_cells, height, own.columns, height + 8};
+    for (int64_t first = 0; first < height; first += 8) {
+        for (int64_t j = 0; j < own.columns; j++) {
+            for (int64_t i = first; i < first + 8; i++) {
+                *tw_cell(transpose, i, j) = panel[i * tiles->stride + j];
+            }
+        }
+    }
+    tw_blas_stack_qr(own, transpose, false, transpose.cells + job->panel_cells);
+}
+
+static void run_lane(void *context, int64_t lane, int thread) {
+    const lane_job *job = context;
+    const tw_rows *rows = job->rows;
+    const tw_matrix own = lane_matrix(job, lane);
+    double *panel = job->scratch + thread * job->scratch_cells;
+    const int64_t tile_bytes = rows->block_rows * tw_tiles_row_bytes(job->tiles);
+    const int64_t end = job->tiles->count * (lane + 1) / job->lanes;
+    const int64_t poll_every = tw_divide_up(1 << 16, own.columns * own.columns); /* panels */
+    if (lane > 0) {
+        tw_zero(matrix_cells(own), own.cells);
+    }
+    for (int64_t tile = job->tiles->count * lane / job->lanes, panels = 0; tile < end; panels++) {
+        if (panels % poll_every == 0 &&
+            tw_watch_poll(rows->watch, thread, (double)tile / (double)job->tiles->count)) {
+            return;
+        }
+        int64_t filled = 0;
+        for (; filled < job->tiles_in_panel && tile < end; filled++, tile++) {
+            tw_tiles_fill(job->tiles, tile, &rows->cursors[thread], lane,
+                          (char *)panel + filled * tile_bytes);
+        }
+        reduce(job, panel, filled * rows->block_rows, own);
+    }
+}
+
+static void merge_lanes(void *context, int64_t task, int thread) {
+    (void)task;
+    const lane_job *job = context;
+    for (int64_t lane = 1; lane < job->lanes && !tw_watch_poll(job->rows->watch, thread, 1); lane++) {
+        const tw_matrix own = lane_matrix(job, lane);
+        if (job->tiles->summary.reduction == TW_QR) {
+            tw_blas_stack_qr(job->total, own, true, job->scratch + 2 * job->panel_cells);
+        } else {
+            tw_add_multiple(matrix_cells(own), 1, own.cells, job->total.cells);
+        }
+    }
+}
+
+tw_code tw_summarise_by_lanes(tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix) {
+    const bool qr = tiles->summary.reduction == TW_QR;
+    lane_job job = {.rows = rows, .tiles = tiles, .total = matrix};
+    /* Merging a lane costs about as much as reducing one square of rows, so each should have several. */
+    const int64_t affordable =
+        tw_min(tiles->count * rows->block_rows / (4 * matrix.columns), MOST_CELLS / matrix_cells(matrix));
+    job.lanes = tw_clamp(affordable, 1, tw_min(tw_min(MOST_LANES, rows->lanes), tiles->count));
+    job.lanes -= job.lanes > 1 && job.lanes % 2;
+    job.tiles_in_panel =
+        tw_min(tw_divide_up(qr ? QR_PANEL_ROWS : GRAM_PANEL_ROWS, rows->block_rows), tiles->count);
+    job.panel_cells = (job.tiles_in_panel * rows->block_rows + 8) * tiles->stride;
+    job.scratch_cells = qr ? 2 * job.panel_cells + TW_QR_WORK * tiles->stride : job.panel_cells;
+    job.others = tw_allocate(7 + (job.lanes - 1) * matrix_cells(matrix), sizeof(double));
+    job.scratch = tw_allocate(rows->threads * job.scratch_cells, sizeof(double));
+    const bool ready = job.others && job.scratch;
+    if (ready) {
+        tw_parallel(rows->threads, job.lanes, run_lane, &job);
+        tw_parallel(1, 1, merge_lanes, &job);
+    }
+    free(job.others);
+    free(job.scratch);
+    return ready ? TW_OK : tw_out_of_memory(rows->error);
+}

@@ -1,0 +1,89 @@
+/* The range of every term, class by class. It finds constant columns, columns that separate the classes,
+ * and cells that are not finite. It runs only once something else has raised such a doubt. */
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "rows/cursor.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Extremes do not depend on order, so each thread keeps its own: lows for each class, then negated highs. */
+typedef struct survey_pass {
+    double *extremes;
+    int64_t size;
+    _Atomic int64_t first_bad_cell; /* row * size + term */
+} survey_pass;
+
+static void note_bad_cell(survey_pass *job, const tw_cursor *cursor, int64_t row) {
+    int64_t term = 0;
+    while (isfinite(cursor->line[term])) {
+        term++;
+    }
+    const int64_t cell = (cursor->first + row) * job->size + term;
+    int64_t known = job->first_bad_cell;
+    while (cell < known && !atomic_compare_exchange_weak(&job->first_bad_cell, &known, cell)) {
+    }
+}
+
+/* Returns whether all the values are finite. */
+static bool widen(int64_t size, const double *restrict x, double *restrict low,
+                  double *restrict negated_high) {
+    double bad = 0;
+#pragma omp simd reduction(+ : bad)
+    for (int64_t j = 0; j < size; j++) {
+        low[j] = x[j] < low[j] ? x[j] : low[j];
+        negated_high[j] = -x[j] < negated_high[j] ? -x[j] : negated_high[j];
+        bad += x[j] * 0;
+    }
+    return bad == 0;
+}
+
+static void visit(void *context, tw_cursor *cursor, int64_t lane) {
+    (void)lane;
+    survey_pass *job = context;
+    const tw_rows *rows = cursor->rows;
+    double *own = job->extremes + (cursor - rows->cursors) * 4 * job->size;
+    tw_cursor_load_response(cursor);
+    for (int64_t i = 0; i < cursor->count; i++) {
+        double *low = own + (rows->loss == TW_LOSS_LOGISTIC && cursor->y[i] == 1) * job->size;
+        tw_cursor_expand_row(cursor, i);
+        if (!widen(job->size, cursor->line, low, low + 2 * job->size)) {
+            note_bad_cell(job, cursor, i);
+        }
+    }
+}
+
+tw_code tw_rows_survey(tw_rows *rows) {
+    if (rows->survey.low[0]) {
+        return TW_OK;
+    }
+    const int64_t size = rows->design->size;
+    const int64_t count = 4 * size * rows->threads;
+    double *extremes = tw_allocate(count, sizeof(double));
+    if (!extremes) {
+        return tw_out_of_memory(rows->error);
+    }
+    for (int64_t k = 0; k < count; k++) {
+        extremes[k] = INFINITY;
+    }
+    survey_pass job = {extremes, size, INT64_MAX};
+    tw_code code = tw_rows_sweep(rows, visit, &job);
+    const int64_t bad = job.first_bad_cell;
+    if (code == TW_OK && bad < INT64_MAX) {
+        code = tw_design_reject_cell(rows->design, rows->design->terms[bad % size].column, bad / size,
+                                     rows->error);
+    }
+    if (code != TW_OK) {
+        free(extremes);
+        return code;
+    }
+    for (int64_t k = 4 * size; k < count; k++) {
+        extremes[k % (4 * size)] = fmin(extremes[k % (4 * size)], extremes[k]);
+    }
+    for (int64_t k = 2 * size; k < 4 * size; k++) {
+        extremes[k] = -extremes[k];
+    }
+    rows->survey = (tw_survey){{extremes, extremes + size}, {extremes + 2 * size, extremes + 3 * size}};
+    return TW_OK;
+}

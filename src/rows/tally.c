@@ -1,0 +1,116 @@
+/* The fused pass: eta, the loss and the gradient, while a block is in cache. */
+#include "rows/tally.h"
+
+#include "base/integers.h"
+#include "linalg/vectors.h"
+
+/* A lane holds three vectors. Each starts 7 cells into a cache line, which aligns term 1, where the kernels
+ * begin. The value is kept in the gap. */
+enum {
+    GRADIENT,
+    SUMS,
+    SQUARES,
+    VECTORS,
+    LEAD = 7
+};
+
+static int64_t vector_size(int64_t terms) {
+    return tw_round_up(LEAD + terms + 1, 8);
+}
+
+int64_t tw_tally_size(int64_t terms) {
+    return VECTORS * vector_size(terms);
+}
+
+static double *lane_value(const tw_rows *rows, int64_t lane) {
+    return rows->partial_sums + lane * tw_tally_size(rows->design->size);
+}
+
+static double *lane_vector(const tw_rows *rows, int64_t lane, int vector) {
+    return lane_value(rows, lane) + vector * vector_size(rows->design->size) + LEAD;
+}
+
+tw_tally tw_tally_begin(const tw_rows *rows, tw_request *request) {
+    const int64_t size = rows->design->size;
+    tw_tally tally = {rows, request, rows->coefficients + LEAD, true};
+    tw_rows_to_coefficients(rows, request->theta, tally.coefficients);
+    for (int64_t j = 1; j < size; j++) {
+        tally.constant &= request->theta[j] == 0;
+    }
+    for (int64_t lane = 0; lane < rows->lanes; lane++) {
+        tw_zero((request->sums ? VECTORS : 1) * vector_size(size), lane_value(rows, lane));
+    }
+    return tally;
+}
+
+double tw_tally_differentiate(const tw_tally *tally, const tw_cursor *cursor) {
+    if (tally->constant) {
+        for (int64_t i = 0; i < cursor->count; i++) {
+            cursor->eta[i] = tally->coefficients[0];
+        }
+    } else {
+        tw_cursor_predict(cursor, tally->coefficients, cursor->eta);
+    }
+    const tw_loss_rows at = {cursor->count, cursor->eta,      cursor->y, tw_cursor_load_response(cursor),
+                             cursor->slope, cursor->curvature};
+    const double value = tally->rows->kernels->loss(tally->rows->loss, &at);
+    if (tally->request->curvatures) {
+        tw_copy(cursor->count, tally->request->curvatures + cursor->first, cursor->curvature);
+    }
+    return value;
+}
+
+void tw_tally_add(const tw_tally *tally, const tw_cursor *cursor, int64_t lane) {
+    const tw_request *request = tally->request;
+    *lane_value(tally->rows, lane) += tw_tally_differentiate(tally, cursor);
+    if (request->eta) {
+        tw_copy(cursor->count, cursor->eta, request->eta + cursor->first);
+    }
+    if (request->gradient) {
+        tw_cursor_accumulate(cursor, cursor->slope, lane_vector(tally->rows, lane, GRADIENT));
+    }
+    if (request->sums) {
+        tw_cursor_accumulate(cursor, cursor->curvature, lane_vector(tally->rows, lane, SUMS));
+        tw_cursor_accumulate_squares(cursor, cursor->curvature, lane_vector(tally->rows, lane, SQUARES));
+    }
+}
+
+static void add_lanes(const tw_rows *rows, int vector, double *total) {
+    tw_zero(rows->design->size, total);
+    for (int64_t lane = 0; lane < rows->lanes; lane++) {
+        tw_add_multiple(rows->design->size, 1, lane_vector(rows, lane, vector), total);
+    }
+}
+
+void tw_tally_end(const tw_tally *tally) {
+    const tw_rows *rows = tally->rows;
+    tw_request *request = tally->request;
+    request->value = 0;
+    for (int64_t lane = 0; lane < rows->lanes; lane++) {
+        request->value += *lane_value(rows, lane);
+    }
+    if (request->gradient) {
+        add_lanes(rows, GRADIENT, request->gradient);
+        tw_rows_standardise_sums(rows, request->gradient);
+    }
+    if (request->sums) {
+        add_lanes(rows, SUMS, request->sums);
+        tw_rows_standardise_sums(rows, request->sums);
+        add_lanes(rows, SQUARES, request->squares);
+        for (int64_t j = 0; j < rows->design->size; j++) {
+            request->squares[j] = request->squares[j] * rows->frame.scale[j] * rows->frame.scale[j];
+        }
+        request->squares[0] = request->sums[0];
+    }
+}
+
+static void visit(void *context, tw_cursor *cursor, int64_t lane) {
+    tw_tally_add(context, cursor, lane);
+}
+
+tw_code tw_rows_evaluate(tw_rows *rows, tw_request *request) {
+    tw_tally tally = tw_tally_begin(rows, request);
+    const tw_code code = tw_rows_sweep(rows, visit, &tally);
+    tw_tally_end(&tally);
+    return code;
+}

@@ -1,0 +1,68 @@
+#include "table/design.h"
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/text.h"
+#include "table/cells.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+tw_code tw_design_create(const tw_table *table, const tw_fit_options *options, int threads, tw_design *design,
+                         tw_error *error) {
+    *design = (tw_design){.intercept = !options->no_intercept};
+    TW_TRY(tw_design_select(table, options, &design->selection, error));
+    TW_TRY(tw_design_pick_rows(design, table->rows, threads, error));
+    TW_TRY(tw_design_describe_response(design, options->model, threads, error));
+    return tw_design_lay_out(design, error);
+}
+
+void tw_design_free(tw_design *design) {
+    for (int64_t i = 0; i < design->part_count; i++) {
+        free(design->parts[i].level_terms);
+    }
+    for (int64_t i = 0; i < design->selection.category_count; i++) {
+        tw_categories_free(&design->selection.categories[i]);
+    }
+    free(design->selection.categories);
+    free((void *)design->selection.features);
+    free(design->picks);
+    free(design->terms);
+    free(design->parts);
+}
+
+char *tw_design_term_name(const tw_design *design, int64_t term) {
+    const tw_design_term *own = &design->terms[term];
+    if (!own->level) {
+        return strdup(own->column ? own->column->name : "intercept");
+    }
+    return tw_format("%s[%s]", own->column->name, own->level);
+}
+
+void tw_design_load(const tw_design *design, const tw_column *column, int64_t first, int64_t count,
+                    double *out) {
+    if (design->picks) {
+        tw_cells_load(column->cells, column->type, column->stride, design->picks + first, count, out);
+    } else {
+        const char *cells = (const char *)column->cells + first * column->stride * tw_type_size(column->type);
+        tw_cells_load(cells, column->type, column->stride, NULL, count, out);
+    }
+}
+
+tw_code tw_design_reject_cell(const tw_design *design, const tw_column *column, int64_t row,
+                              tw_error *error) {
+    double value = 0;
+    tw_design_load(design, column, row, 1, &value);
+    const int64_t index = design->picks ? design->picks[row] : row;
+    return TW_FAIL(error, TW_ERROR_INPUT,
+                   "%s%srow %" PRId64 " (index %" PRId64
+                   "), column '%s' is %s; replace it, or remove its row",
+                   column->source ? column->source : "", column->source ? ": " : "", index + 1, index,
+                   tw_excerpt_of_name(column->name).text, isnan(value) ? "NaN" : "infinite");
+}
+
+double tw_unit_scale(double magnitude) {
+    return magnitude > 0 ? ldexp(1, -(int)tw_clamp(ilogb(magnitude), -1000, 1000)) : 1;
+}

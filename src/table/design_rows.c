@@ -1,0 +1,142 @@
+/* Which rows a model uses: those with no missing cell in its columns, and a weight above zero. */
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/threads.h"
+#include "table/design.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    BATCH = 1024,
+    ROWS_IN_TASK = 1 << 16
+};
+
+typedef struct sieve {
+    const tw_design *design;
+    bool *dropped;
+} sieve;
+
+/* The features, then the target, then the weights; NULL past the last. */
+static const tw_column *used_column(const tw_selection *selection, int64_t index) {
+    const int64_t past = index - selection->feature_count;
+    if (past < 0) {
+        return selection->features[index];
+    }
+    const tw_column *const others[] = {selection->target, selection->weights, NULL};
+    return others[past];
+}
+
+static bool is_missing(const tw_column *column, int64_t row) {
+    return column->levels ? ((const int32_t *)column->cells)[row] == TW_MISSING_LEVEL
+                          : isnan(((const double *)column->cells)[row * column->stride]);
+}
+
+static void mark_missing(void *context, int64_t task, int thread) {
+    (void)thread;
+    const sieve *job = context;
+    const int64_t end = tw_min(job->design->rows, (task + 1) * ROWS_IN_TASK);
+    const tw_column *column = NULL;
+    for (int64_t j = 0; (column = used_column(&job->design->selection, j)); j++) {
+        for (int64_t row = task * ROWS_IN_TASK; column->has_missing && row < end; row++) {
+            job->dropped[row] |= is_missing(column, row);
+        }
+    }
+}
+
+static tw_code mark_weightless(const sieve *job, tw_error *error) {
+    const tw_column *column = job->design->selection.weights;
+    double weights[BATCH];
+    for (int64_t row = 0; row < job->design->rows; row++) {
+        if (row % BATCH == 0) {
+            tw_design_load(job->design, column, row, tw_min(BATCH, job->design->rows - row), weights);
+        }
+        const double weight = job->dropped[row] ? 0 : weights[row % BATCH];
+        if (!isfinite(weight)) {
+            return tw_design_reject_cell(job->design, column, row, error);
+        }
+        if (weight < 0) {
+            return TW_FAIL(error, TW_ERROR_INPUT,
+                           "data row %" PRId64
+                           ", column '%s': the weight %g is negative; weights must be 0 or more",
+                           row + 1, tw_excerpt_of_name(column->name).text, weight);
+        }
+        job->dropped[row] = weight == 0;
+    }
+    return TW_OK;
+}
+
+static tw_code explain_no_rows(const tw_design *design, tw_error *error) {
+    const tw_column *emptiest = NULL;
+    int64_t most = 0;
+    const tw_column *column = NULL;
+    for (int64_t j = 0; (column = used_column(&design->selection, j)); j++) {
+        int64_t missing = 0;
+        for (int64_t row = 0; column->has_missing && row < design->rows; row++) {
+            missing += is_missing(column, row);
+        }
+        if (missing > most) {
+            most = missing;
+            emptiest = column;
+        }
+    }
+    if (!emptiest) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "no rows are left to fit: every weight is zero");
+    }
+    return TW_FAIL(error, TW_ERROR_INPUT,
+                   "no rows are left to fit: column '%s' is missing in %" PRId64 " of %" PRId64
+                   " rows; fill it in, or leave it out with --exclude",
+                   tw_excerpt_of_name(emptiest->name).text, most, design->rows);
+}
+
+static tw_code keep_the_rest(tw_design *design, const bool *dropped, tw_error *error) {
+    int64_t kept = 0;
+    for (int64_t row = 0; row < design->rows; row++) {
+        kept += !dropped[row];
+    }
+    if (kept == design->rows) {
+        return TW_OK;
+    }
+    if (kept == 0) {
+        return explain_no_rows(design, error);
+    }
+    design->picks = tw_allocate(kept + 1, sizeof *design->picks);
+    if (!design->picks) {
+        return tw_out_of_memory(error);
+    }
+    for (int64_t row = 0, next = 0; row < design->rows; row++) {
+        design->picks[next] = row;
+        next += !dropped[row];
+    }
+    design->rows = kept;
+    return TW_OK;
+}
+
+tw_code tw_design_pick_rows(tw_design *design, int64_t table_rows, int threads, tw_error *error) {
+    design->rows = table_rows;
+    if (table_rows == 0) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "the table has no rows");
+    }
+    bool may_drop = design->selection.weights != NULL;
+    const tw_column *column = NULL;
+    for (int64_t j = 0; (column = used_column(&design->selection, j)); j++) {
+        may_drop |= column->has_missing;
+    }
+    if (!may_drop) {
+        return TW_OK;
+    }
+    sieve job = {design, tw_allocate_zeros(table_rows, sizeof(bool))};
+    if (!job.dropped) {
+        return tw_out_of_memory(error);
+    }
+    tw_parallel(threads, tw_divide_up(table_rows, ROWS_IN_TASK), mark_missing, &job);
+    tw_code code = design->selection.weights ? mark_weightless(&job, error) : TW_OK;
+    if (code == TW_OK) {
+        code = keep_the_rest(design, job.dropped, error);
+    }
+    free(job.dropped);
+    return code;
+}

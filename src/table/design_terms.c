@@ -1,0 +1,123 @@
+/* From columns to terms, and to the parts in which passes read them. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "table/design.h"
+
+#include <inttypes.h>
+
+enum {
+    NO_TERM = -1
+};
+
+/* Sets level_terms to 1 for the levels that occur in the used rows, and counts them. */
+static int64_t find_levels(const tw_design *design, const tw_part *part) {
+    const int32_t *codes = part->column->cells;
+    for (int64_t row = 0; row < design->rows; row++) {
+        part->level_terms[codes[design->picks ? design->picks[row] : row]] = 1;
+    }
+    int64_t count = 0;
+    for (int64_t level = 0; level < part->column->level_count; level++) {
+        count += part->level_terms[level];
+    }
+    return count;
+}
+
+/* With a few repeats, a column of names or keys is still an identifier. */
+static bool is_identifier(int64_t levels, int64_t rows) {
+    return (levels == rows && rows > 2) || (rows >= 50 && levels >= rows - rows / 10);
+}
+
+static tw_code add_levels(tw_design *design, const tw_column *column, bool needs_baseline, tw_error *error) {
+    tw_part *part = &design->parts[design->part_count++];
+    *part = (tw_part){.layout = TW_BY_LEVELS, .first_term = design->size, .column = column};
+    part->level_terms = tw_allocate_zeros(column->level_count, sizeof *part->level_terms);
+    if (!part->level_terms) {
+        return tw_out_of_memory(error);
+    }
+    const int64_t levels = find_levels(design, part);
+    if (is_identifier(levels, design->rows)) {
+        return TW_FAIL(error, TW_ERROR_INPUT,
+                       "column '%s' has %" PRId64 " different values in %" PRId64
+                       " rows, so it is an ID and not a category; leave it out with --exclude",
+                       tw_excerpt_of_name(column->name).text, levels, design->rows);
+    }
+    needs_baseline &= levels > 1; /* a lone level stays, to be reported as collinear */
+    for (int64_t level = 0; level < column->level_count; level++) {
+        const bool occurs = part->level_terms[level] != 0;
+        part->level_terms[level] = NO_TERM;
+        if (occurs && !needs_baseline) {
+            part->level_terms[level] = design->size;
+            design->terms[design->size++] = (tw_design_term){column, column->levels[level]};
+            part->terms++;
+        }
+        needs_baseline &= !occurs;
+    }
+    return TW_OK;
+}
+
+/* Adds the column to the part if it lies where the part's next column would. */
+static bool extend(tw_part *part, const tw_column *column) {
+    const tw_column *first = part->column;
+    if (part->layout == TW_BY_LEVELS || column->type != first->type || column->stride != first->stride) {
+        return false;
+    }
+    const int64_t size = (int64_t)tw_type_size(column->type);
+    const int64_t bytes = (int64_t)((uintptr_t)column->cells - (uintptr_t)first->cells);
+    if (part->layout == TW_BY_COLUMNS && part->terms == 1 && bytes > 0) {
+        part->stride = bytes / size;
+    }
+    if (bytes != part->terms * (part->layout == TW_BY_COLUMNS ? part->stride : 1) * size) {
+        return false;
+    }
+    part->terms++;
+    return true;
+}
+
+static void add_numbers(tw_design *design, const tw_column *column) {
+    if (design->part_count == 0 || !extend(&design->parts[design->part_count - 1], column)) {
+        const tw_layout layout = column->stride == 1 ? TW_BY_COLUMNS : TW_BY_ROWS;
+        design->parts[design->part_count++] =
+            (tw_part){layout, design->size, 1, column, column->stride, NULL};
+    }
+    design->terms[design->size++] = (tw_design_term){column, NULL};
+}
+
+/* A level without a term points past the last, where passes keep a zero, so that they need no branch. */
+static void point_baselines_past_the_end(const tw_design *design) {
+    for (const tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
+        for (int64_t level = 0; part->level_terms && level < part->column->level_count; level++) {
+            if (part->level_terms[level] == NO_TERM) {
+                part->level_terms[level] = design->size;
+            }
+        }
+    }
+}
+
+tw_code tw_design_lay_out(tw_design *design, tw_error *error) {
+    const tw_selection *selection = &design->selection;
+    if (selection->feature_count == 0 && !design->intercept) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "the model has no terms; give it a feature or an intercept");
+    }
+    int64_t most_terms = 1;
+    for (int64_t j = 0; j < selection->feature_count; j++) {
+        most_terms += selection->features[j]->levels ? selection->features[j]->level_count : 1;
+    }
+    design->terms = tw_allocate(most_terms, sizeof *design->terms);
+    design->parts = tw_allocate(selection->feature_count, sizeof *design->parts);
+    if (!design->terms || !design->parts) {
+        return tw_out_of_memory(error);
+    }
+    design->terms[design->size++] = (tw_design_term){NULL, NULL};
+    bool spans_constant = design->intercept; /* without an intercept, the first category keeps every level */
+    for (int64_t j = 0; j < selection->feature_count; j++) {
+        if (selection->features[j]->levels) {
+            TW_TRY(add_levels(design, selection->features[j], spans_constant, error));
+            spans_constant = true;
+        } else {
+            add_numbers(design, selection->features[j]);
+        }
+    }
+    point_baselines_past_the_end(design);
+    return TW_OK;
+}
