@@ -9,7 +9,7 @@ target_link_libraries(thalweg_internals INTERFACE OpenMP::OpenMP_C)
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp)
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.c)
 list(FILTER kernel_sources EXCLUDE REGEX "/dispatch\\.c$")
-list(REMOVE_ITEM sources ${kernel_sources} "")
+list(REMOVE_ITEM sources ${kernel_sources})
 
 add_library(thalweg_objects OBJECT ${sources})
 target_link_libraries(thalweg_objects PRIVATE thalweg_internals)
@@ -17,13 +17,11 @@ set(objects $<TARGET_OBJECTS:thalweg_objects>)
 
 # Builds the kernels for one instruction set. The arguments after its name are the compiler's flags.
 macro(add_kernels isa)
-  if(kernel_sources)
     add_library(thalweg_kernels_${isa} OBJECT ${kernel_sources})
     target_link_libraries(thalweg_kernels_${isa} PRIVATE thalweg_internals)
     target_compile_definitions(thalweg_kernels_${isa} PRIVATE TW_ISA=${isa})
     target_compile_options(thalweg_kernels_${isa} PRIVATE -ffp-contract=fast ${ARGN})
     list(APPEND objects $<TARGET_OBJECTS:thalweg_kernels_${isa}>)
-  endif()
 endmacro()
 
 add_kernels(baseline)

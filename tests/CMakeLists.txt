@@ -9,7 +9,6 @@ foreach(source ${unit_tests})
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-if(TARGET thalweg)
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB command_line_tests CONFIGURE_DEPENDS cli/test_*.py)
@@ -25,5 +24,4 @@ endforeach()
 if(NOT THALWEG_SANITIZE)
     add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${PROJECT_BINARY_DIR})
     set_tests_properties(install PROPERTIES ENVIRONMENT "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER}")
-endif()
 endif()
