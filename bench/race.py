@@ -29,8 +29,8 @@ class PeerRun:
 @dataclass
 class Outcome:
     own: OwnRun
-    own_gap: float  # this and the next are relative to the least objective that anyone reached
-    peer_gap: float | None
+    own_objective: float
+    least: float  # the least objective that anyone reached
     peer: PeerRun | None  # the best, if any gave an answer
 
 
@@ -68,7 +68,7 @@ class Race:
 
         least = min([own_objective, *(run.objective for run in runs)])
         best = min(runs, key=lambda run: (not run.close, run.seconds), default=None)
-        return Outcome(own, own_objective / least - 1, best.objective / least - 1 if best else None, best)
+        return Outcome(own, own_objective, least, best)
 
     def tighten(self, name: str, call: TimedCall, limit: float, own_objective: float) -> list[PeerRun]:
         """A peer's runs at ever tighter tolerances, until one is close or gives no answer."""

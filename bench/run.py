@@ -37,14 +37,18 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e3:.3g} ms" if seconds < 0.1 else f"{seconds:.3g} s"
 
 
+def gap(objective: float, least: float) -> str:
+    return f"{objective / least - 1:.0e}" if objective > least else "0"
+
+
 def race_cells(outcome: Outcome) -> Row:
     own, peer = outcome.own, outcome.peer
-    own_cells = (duration(own.seconds), str(own.answer["passes"]), f"{outcome.own_gap:.0e}")
+    own_cells = (duration(own.seconds), str(own.answer["passes"]), gap(outcome.own_objective, outcome.least))
     if peer is None:
         return (*own_cells, "none", "", "", "")
     name = peer.name if peer.close else f"{peer.name} (no peer reached the gap)"
     speed_up = f"{peer.seconds / own.seconds:.1f}×"
-    return (*own_cells, name, duration(peer.seconds), f"{outcome.peer_gap:.0e}", speed_up)
+    return (*own_cells, name, duration(peer.seconds), gap(peer.objective, outcome.least), speed_up)
 
 
 @dataclass

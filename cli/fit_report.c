@@ -180,8 +180,9 @@ static void print_run(const fit_answer *answer) {
     print_fact("Solved by", "%s: %s iteration%s, %s pass%s over the rows", result->solver,
                grouped(result->iterations).text, plural(result->iterations), grouped(result->passes).text,
                result->passes == 1 ? "" : "es");
-    print_fact("Time", "%.3f s reading, %.3f s fitting (%s, %d thread%s)", answer->read_seconds,
-               result->seconds, result->kernels, result->threads, plural(result->threads));
+    print_fact("Time", "%s s reading, %s s fitting (%s, %d thread%s)",
+               significant(answer->read_seconds, 2).text, significant(result->seconds, 2).text,
+               result->kernels, result->threads, plural(result->threads));
 
     bool reason_follows_on_screen =
         result->status != TW_CONVERGED && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);

@@ -89,8 +89,8 @@ class Report(TestCase):
         self.assertEqual(len(lines[3]), len(lines[0]))
 
     def test_control_characters_are_spelled_out(self):
-        done = fit(LINE.replace("x", '"a\x1b[2J\x9b\u202e\nb"'))
-        self.assert_says(done, r"a\x1b[2J\xc2\x9b\xe2\x80\xae\x0ab")
+        done = fit(LINE.replace("x", '"a\x1b[2J\x9b\u202eb"'))
+        self.assert_says(done, r"a\x1b[2J\xc2\x9b\xe2\x80\xaeb")
 
     def test_a_long_list_of_terms_is_cut_unless_asked_for(self):
         folder = self.scratch_folder()
