@@ -3,6 +3,10 @@
 #include "base/growth.h"
 #include "base/memory.h"
 
+enum {
+    CACHED_KEYS = 1 << 14 /* so few stay in the cache by themselves */
+};
+
 static uint64_t mix(uint64_t state) {
     state *= 0x9E3779B97F4A7C15U;
     return state ^ state >> 32;
@@ -91,6 +95,12 @@ int32_t tw_dictionary_add(tw_dictionary *dictionary, tw_span key) {
 
 int32_t tw_dictionary_find(const tw_dictionary *dictionary, tw_span key) {
     return dictionary->count ? slot_for(dictionary, key, hash_of(key))->index_plus_one - 1 : -1;
+}
+
+void tw_dictionary_prefetch(const tw_dictionary *dictionary, tw_span key) {
+    if (dictionary->count > CACHED_KEYS) {
+        __builtin_prefetch(&dictionary->slots[hash_of(key) & (dictionary->slot_count - 1)]);
+    }
 }
 
 static char *folded_copy(tw_span key) {

@@ -3,11 +3,13 @@
 
 #include "base/growth.h"
 #include "base/memory.h"
+#include "io/words.h"
 #include "table/levels.h"
 
 enum {
     MOST_COMPARED_LEVELS = 10000, /* more are identifiers, in which case counts */
     SHORTEST_MERGED = 3,          /* AA, Aa and aa are genotypes */
+    CACHE_BITS = 9,
 };
 
 typedef struct coding {
@@ -15,7 +17,15 @@ typedef struct coding {
     tw_field *field;
     tw_dictionary texts;
     int32_t *codes;
+    char *buffer; /* for one cleaned cell */
+    int64_t buffer_size;
 } coding;
+
+typedef struct recent {
+    uint64_t head, tail;
+    int32_t code;
+    bool known;
+} recent;
 
 /* The one spelling of a boolean, as R and spreadsheets write it; any other text as it is. */
 static tw_span boolean_spelling(tw_span text) {
@@ -27,29 +37,58 @@ static tw_span boolean_spelling(tw_span text) {
     return tw_span_among(text, falsehoods) ? tw_span_of("FALSE") : text;
 }
 
-static bool code_cells(coding *job) {
-    char *buffer = NULL;
-    int64_t capacity = 0;
-    int64_t row = 0;
-    for (; row < job->sheet->rows; row++) {
-        tw_sheet_prefetch(job->sheet, job->field, row);
-        const tw_span text = tw_sheet_cell(job->sheet, job->field, row);
-        if (tw_is_missing(text)) {
-            job->codes[row] = TW_MISSING_LEVEL;
-            continue;
-        }
-        char *room = tw_grow(buffer, &capacity, tw_span_length(text), 1);
-        if (!room) {
-            break;
-        }
-        buffer = room;
-        job->codes[row] = tw_dictionary_add(&job->texts, boolean_spelling(tw_token_clean(text, buffer)));
-        if (job->codes[row] < 0) {
-            break;
-        }
+static bool code_cell(coding *job, tw_span text, int32_t *code) {
+    if (tw_is_missing(text)) {
+        *code = TW_MISSING_LEVEL;
+        return true;
     }
-    free(buffer);
-    return row == job->sheet->rows;
+    char *buffer = tw_grow(job->buffer, &job->buffer_size, tw_span_length(text), 1);
+    if (!buffer) {
+        return false;
+    }
+    job->buffer = buffer;
+    *code = tw_dictionary_add(&job->texts, boolean_spelling(tw_token_clean(text, buffer)));
+    return *code >= 0;
+}
+
+/* The text itself, if it is short. A trimmed cell never ends in a zero, so its length is implied. */
+static recent key_of(tw_span text) {
+    static const uint64_t masks[] = {
+        0, 0xFF, 0xFFFF, 0xFFFFFF, 0xFFFFFFFF, 0xFFFFFFFFFF, 0xFFFFFFFFFFFF, 0xFFFFFFFFFFFFFF, UINT64_MAX};
+    const int64_t length = tw_span_length(text);
+    return (recent){.head = tw_load_word(text.begin) & masks[tw_min(length, 8)],
+                    .tail = tw_load_word(text.begin + 8) & masks[tw_clamp(length - 8, 0, 8)],
+                    .known = length <= 16};
+}
+
+/* Most columns repeat a few short texts, which a small cache answers without cleaning or searching. */
+static bool code_cells(coding *job) {
+    const tw_sheet *sheet = job->sheet;
+    recent cache[1 << CACHE_BITS] = {{0}};
+    for (int64_t row = 0; row < sheet->rows; row++) {
+        tw_sheet_prefetch(sheet, job->field, row);
+        const tw_span text = tw_sheet_cell(sheet, job->field, row);
+        const recent key = key_of(text);
+        recent *entry = &cache[(key.head + 31 * key.tail) * 0x9E3779B97F4A7C15U >> (64 - CACHE_BITS)];
+        if (!(key.known && entry->known && entry->head == key.head && entry->tail == key.tail)) {
+            tw_dictionary_prefetch(&job->texts,
+                                   tw_sheet_cell(sheet, job->field, tw_min(row + 8, sheet->rows - 1)));
+            *entry = key;
+            if (!code_cell(job, text, &entry->code)) {
+                return false;
+            }
+        }
+        job->codes[row] = entry->code;
+    }
+    return true;
+}
+
+/* The text without a final period, which some type and some do not. */
+static tw_span stem_of(tw_span text) {
+    if (tw_span_length(text) > 1 && tw_is_letter(text.end[-2])) {
+        tw_span_take_last(&text, ".");
+    }
+    return text;
 }
 
 /* Whether the letter case is one that people type for an ordinary word: paris, Paris or PARIS. */
@@ -72,7 +111,7 @@ static bool is_preferred(const coding *job, const int64_t *counts, int32_t text,
            0;
 }
 
-/* Sets same_as[i] to the commonest text that equals text i in lower case. */
+/* Sets same_as[i] to the commonest text that has the stem of text i, in any case. */
 static bool group_by_case(const coding *job, int32_t *same_as) {
     tw_dictionary folded = {0};
     int64_t *counts = tw_allocate_zeros(job->texts.count, sizeof *counts);
@@ -86,7 +125,7 @@ static bool group_by_case(const coding *job, int32_t *same_as) {
     for (int32_t i = 0; done && i < job->texts.count; i++) {
         const int64_t known = folded.count;
         const int32_t group = same_as[i] =
-            tw_dictionary_add_folded(&folded, tw_dictionary_key(&job->texts, i));
+            tw_dictionary_add_folded(&folded, stem_of(tw_dictionary_key(&job->texts, i)));
         done = group >= 0;
         if (done && (group == known || is_preferred(job, counts, i, commonest[group]))) {
             commonest[group] = i;
@@ -118,7 +157,8 @@ static bool settle_case(const coding *job, const int32_t *same_as, bool *merged)
     }
     free(job->field->note);
     job->field->note =
-        tw_format("Column '%s' has spellings that differ only in letter case, such as '%s' and '%s', %s.",
+        tw_format("Column '%s' has spellings that differ only in letter case or a final period, such as '%s' "
+                  "and '%s', %s.",
                   tw_excerpt_of_name(job->field->name).text,
                   tw_excerpt_of(tw_dictionary_key(&job->texts, same_as[example])).text,
                   tw_excerpt_of(tw_dictionary_key(&job->texts, example)).text,
@@ -161,5 +201,6 @@ bool tw_field_categorise(const tw_sheet *sheet, tw_field *field) {
     const bool done = job.codes && code_cells(&job) && assign_levels(&job);
     tw_dictionary_free(&job.texts);
     free(job.codes);
+    free(job.buffer);
     return done;
 }

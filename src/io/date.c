@@ -158,11 +158,12 @@ static bool take_sixtieths(tw_span *text, int *value) {
 }
 
 static double take_fraction(tw_span *text) {
+    static const double tens[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
     field digits;
     if (!(tw_span_take(text, ".") || tw_span_take(text, ",")) || !take_number(text, &digits)) {
         return 0;
     }
-    return digits.value / pow(10, digits.digits);
+    return digits.value / tens[digits.digits];
 }
 
 static bool take_clock(tw_span *text, double *seconds) {

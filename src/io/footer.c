@@ -10,6 +10,7 @@ enum {
     SEARCHED_BYTES = 1 << 16,
     LONGEST_LABEL = 32,
     FEWEST_SUMMED_ROWS = 4,
+    FEWEST_BARE_SUMMED_ROWS = 10, /* with no gap or label to set the row apart: 1, 2, 3, 4, 10 may be data */
 };
 
 /* What one line holds. */
@@ -76,13 +77,17 @@ static bool is_total(const tw_sheet *sheet, tw_span line, const line_summary *su
 /* A remark does not have the shape of a row. One without a line end may be a row that was cut short, so
  * it needs to be set apart as well. */
 static bool is_remark(const tw_sheet *sheet, const line_summary *line, bool ended, bool after_blank) {
+    static const char *const openings[] = {"source", "sources", "note", "notes", NULL};
+    const char *colon = memchr(line->label.begin, ':', (size_t)tw_span_length(line->label));
+    if (colon && line->label_field == 0 && line->numbers <= 1 &&
+        tw_span_among((tw_span){line->label.begin, colon}, openings)) {
+        return true;
+    }
     if (line->cells >= sheet->width && !label_among_numbers(sheet, line)) {
         return false;
     }
     const char first = *line->label.begin;
-    const bool marked =
-        after_blank || strchr("#`(*[", first) ||
-        (!tw_is_digit(first) && memchr(line->label.begin, ':', (size_t)tw_span_length(line->label)));
+    const bool marked = after_blank || strchr("#`(*[", first) || (colon && !tw_is_digit(first));
     if (marked) {
         return line->numbers == 0 || (ended && line->numbers == 1 && line->filled < sheet->width);
     }
@@ -150,12 +155,14 @@ bool tw_sheet_ends_in_sums(const tw_sheet *sheet) {
     int64_t sums = 0;
     int64_t others = 0;
     int64_t gaps = 0;
+    bool labelled = false;
     for (int64_t j = 0; sheet->rows > FEWEST_SUMMED_ROWS && j < sheet->width && others <= sums + 1; j++) {
         const tw_column *column = &sheet->fields[j].column;
         if (column->fault || column->is_row_label) {
             continue;
         }
         if (column->levels) {
+            labelled = true;
             gaps += ((const int32_t *)column->cells)[sheet->rows - 1] == TW_MISSING_LEVEL;
         } else if (isnan(((const double *)column->cells)[sheet->rows - 1])) {
             gaps++;
@@ -163,5 +170,8 @@ bool tw_sheet_ends_in_sums(const tw_sheet *sheet) {
             *(ends_in_sum(column->cells, sheet->rows) ? &sums : &others) += 1;
         }
     }
-    return sums >= 2 ? sums >= others : sums == 1 && others == 0 && gaps > 0;
+    if (sums < 2) {
+        return sums == 1 && others == 0 && gaps > 0;
+    }
+    return sums >= others && (gaps > 0 || labelled || sheet->rows > FEWEST_BARE_SUMMED_ROWS);
 }

@@ -203,11 +203,18 @@ static tw_heading find_heading(const search *find, tw_header wanted) {
     return heading;
 }
 
-/* Units, a second row of names, or a ruler of dashes. */
+/* Units, a second row of names, or a ruler of dashes. One word in a row that is otherwise like data is
+ * more likely a slip, which must be reported. */
 static bool is_unit_row(const search *find, const tw_record *record) {
     const likeness like = compare(find, record);
-    return tw_record_fits(record, find->sample->width) && like.values == 0 && like.misfits > 0 &&
-           like.typos == 0;
+    int64_t signs = 0;
+    for (int64_t j = 0; j < record->count; j++) {
+        const tw_sample_cell *cell = &record->cells[j];
+        signs += cell->kind == TW_KIND_PLACEHOLDER ||
+                 (cell->kind == TW_KIND_WORD && strchr("-=:([", *cell->text.begin));
+    }
+    return record->count > 1 && tw_record_fits(record, find->sample->width) && like.values == 0 &&
+           like.typos == 0 && (like.misfits > 1 || like.misfits + signs >= record->filled);
 }
 
 tw_code tw_heading_find(const tw_sample *sample, tw_header wanted, tw_heading *heading, tw_error *error) {

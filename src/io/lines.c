@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/threads.h"
+#include "io/words.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -139,16 +140,11 @@ static tw_code recode(const tw_sheet *sheet, tw_bytes *bytes, tw_error *error) {
 }
 
 static const char *skip_ascii(const char *at, const char *end) {
-    for (uint64_t word = 0; end - at >= 8; at += 8) {
-        memcpy(&word, at, sizeof word);
-        if (word & 0x8080808080808080U) {
-            break;
-        }
+    while (at < end && tw_first_flagged(tw_load_word(at)) == 8) {
+        at += 8;
     }
-    while (at < end && !(*at & 0x80)) {
-        at++;
-    }
-    return at;
+    at += tw_first_flagged(tw_load_word(at));
+    return at < end ? at : end;
 }
 
 /* The first byte that is not UTF-8, or NULL. iconv sees only the runs beyond ASCII, as it is slower

@@ -120,13 +120,11 @@ static bool take_suffix(tw_span text, parts *number, tw_value *value) {
 
 static bool split(tw_span text, parts *number, tw_value *value) {
     take_currency(&text, &value->unit);
-    if (tw_span_take(&text, "(")) {
-        if (!tw_span_take_last(&text, ")")) {
-            return false;
-        }
-        number->minus_signs++;
+    const bool bracketed = tw_span_take(&text, "(");
+    if (bracketed && !tw_span_take_last(&text, ")")) {
+        return false;
     }
-    number->minus_signs += take_sign(&text);
+    number->minus_signs = bracketed + take_sign(&text);
     if (tw_span_length(value->unit) == 0 && take_currency(&text, &value->unit)) {
         number->minus_signs += take_sign(&text);
     }
@@ -134,7 +132,9 @@ static bool split(tw_span text, parts *number, tw_value *value) {
         return false;
     }
     number->exponent = take_exponent(&text);
-    return take_suffix(text, number, value) && number->minus_signs <= 1;
+    /* Only accountants write a minus as brackets, so "(2 rows)" is a remark. */
+    return take_suffix(text, number, value) && number->minus_signs <= 1 &&
+           !(bracketed && value->kind == TW_KIND_MEASURE);
 }
 
 static int64_t copy_digits(tw_span *text, char **out) {

@@ -2,6 +2,9 @@
 #ifndef TW_IO_ROUNDING_H
 #define TW_IO_ROUNDING_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -9,6 +12,9 @@ extern "C" {
 /* Reads the number at `begin`, whose decimal mark is `mark`, and returns where it ends: at `begin` if
  * there is none. A number that is too large becomes infinite. */
 const char *tw_round_decimal(const char *begin, const char *end, char mark, double *value);
+
+/* The same for digits * 10^exponent. False in the rare cases that need the text. */
+bool tw_round_digits(bool negative, uint64_t digits, int64_t exponent, double *value);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,7 @@
 #include "io/token.h"
 
 #include "base/integers.h"
+#include "io/words.h"
 
 enum {
     STRAY_QUOTE_REACH = 1024
@@ -49,11 +50,27 @@ static void take_line_end(tw_span *rest) {
     tw_span_take(rest, "\n");
 }
 
-tw_span tw_line_take(tw_span *rest) {
-    tw_span line = {rest->begin, rest->begin};
-    while (line.end < rest->end && !tw_is_line_end(*line.end)) {
-        line.end++;
+static bool ends_cell(char c, char separator) {
+    return c == separator || tw_is_line_end(c) || (c == '\t' && separator == ' ');
+}
+
+/* The first character that ends an unquoted cell, or `end`. */
+static inline const char *find_end(const char *at, const char *end, char separator) {
+    while (at < end) {
+        const uint64_t word = tw_load_word(at);
+        const int first = tw_first_flagged(tw_flag_below(word ^ tw_repeat_byte((unsigned char)separator), 1) |
+                                           tw_flag_below(word, '\r' + 1));
+        at += first;
+        if (first < 8 && ends_cell(*at, separator)) {
+            break;
+        }
+        at += first < 8;
     }
+    return at < end ? at : end;
+}
+
+tw_span tw_line_take(tw_span *rest) {
+    const tw_span line = {rest->begin, find_end(rest->begin, rest->end, '\n')};
     rest->begin = line.end;
     take_line_end(rest);
     return line;
@@ -64,10 +81,6 @@ static const char *skip_blanks(const char *at, const char *end, char separator) 
         at++;
     }
     return at;
-}
-
-static bool ends_cell(char c, char separator) {
-    return c == separator || tw_is_line_end(c) || (c == '\t' && separator == ' ');
 }
 
 static bool closes_quote(const char *quote, const char *end, char separator) {
@@ -93,13 +106,12 @@ static const char *closing_quote_after_stray(const char *stray, const char *end,
  * `end` if it stays open. */
 static const char *closing_quote(const char *at, const char *end, char separator) {
     const char *reach = at + tw_min(end - at, TW_LONGEST_CELL + 1);
-    for (; at < reach; at++) {
-        if (*at != '"') {
-            continue;
+    for (; at < reach; at += 2) {
+        at = memchr(at, '"', (size_t)(reach - at));
+        if (!at) {
+            break;
         }
-        if (at + 1 < end && at[1] == '"') {
-            at++;
-        } else {
+        if (at + 1 == end || at[1] != '"') {
             return closes_quote(at, end, separator) ? at : closing_quote_after_stray(at, end, separator);
         }
     }
@@ -121,12 +133,12 @@ tw_token tw_token_take(tw_span *rest, char separator) {
         token.text = (tw_span){at + 1, closing};
         at = closing + 1;
     } else {
-        while (at < end && !ends_cell(*at, separator)) {
-            at++;
-        }
-        token.text.end = at;
+        at = token.text.end = find_end(at, end, separator);
     }
-    token.text = tw_trim(token.text);
+    if (token.text.begin < token.text.end &&
+        !(is_visible_ascii(*token.text.begin) && is_visible_ascii(token.text.end[-1]))) {
+        token.text = tw_trim(token.text);
+    }
     rest->begin = skip_blanks(at, end, separator);
     if (rest->begin == end || tw_is_line_end(*rest->begin)) {
         token.ending = TW_ENDS_ROW;

@@ -1,4 +1,4 @@
-/* Cutting delimited text into cells. */
+/* Cutting delimited text into cells. The text must lie in tw_bytes, as this reads ahead. */
 #ifndef TW_IO_TOKEN_H
 #define TW_IO_TOKEN_H
 
