@@ -24,14 +24,24 @@ class Solver:
     tolerances: tuple[float, ...] = LOOSEST_FIRST
 
 
-def normal_equations(x: Array, y: Array, _tolerance: float) -> Array:
-    """Two BLAS calls in the table's own precision, centred afterwards so that nothing is copied."""
+def normal_equations(refinements: int, x: Array, y: Array, _tolerance: float) -> Array:
+    """BLAS calls in the table's own precision, centred afterwards so that nothing is copied.
+
+    In float32 that can miss the gap, which a refinement mends for two more passes over the rows.
+    """
     rows = len(x)
     sums, products = (np.vstack([np.ones_like(y), y]) @ x).astype(np.float64)
     y_mean = y.mean(dtype=np.float64)
-    centred_gram = x.T @ x - np.outer(sums, sums / rows)
-    slopes = cho_solve(cho_factor(centred_gram), products - sums * y_mean)
-    return np.append(y_mean - sums @ slopes / rows, slopes)
+    factor = cho_factor(x.T @ x - np.outer(sums, sums / rows))
+    slopes = cho_solve(factor, products - sums * y_mean)
+    intercept = y_mean - sums @ slopes / rows
+    for _ in range(refinements):
+        residuals = y - x @ slopes.astype(x.dtype)
+        intercept = residuals.mean(dtype=np.float64)
+        step = cho_solve(factor, (residuals - intercept).astype(x.dtype) @ x)
+        slopes += step
+        intercept -= sums @ step / rows
+    return np.append(intercept, slopes)
 
 
 def coefficients(fitted: Any) -> Array:
@@ -56,7 +66,8 @@ def glum(family: str, x: Array, y: Array, tolerance: float) -> Array:
 
 SOLVERS = {
     "linear": {
-        "NumPy normal equations": Solver(normal_equations, DIRECT),
+        "NumPy normal equations": Solver(partial(normal_equations, 0), DIRECT),
+        "NumPy normal equations, refined once": Solver(partial(normal_equations, 1), DIRECT),
         "scikit-learn cholesky": Solver(partial(ridge, "cholesky"), DIRECT),
         "scikit-learn lsqr": Solver(partial(ridge, "lsqr")),
         "glum": Solver(partial(glum, "normal")),
