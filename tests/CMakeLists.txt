@@ -15,7 +15,7 @@ file(GLOB command_line_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(script ${command_line_tests})
     get_filename_component(name ${script} NAME_WE)
     string(REPLACE test_ cli_ name ${name})
-    add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
+    add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B ${script})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT
         "THALWEG_BUILD=${PROJECT_BINARY_DIR};THALWEG_EMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}")
 endforeach()
