@@ -201,5 +201,5 @@ tw_code tw_sample_take(const tw_sheet *sheet, tw_sample *sample, tw_error *error
 void tw_sample_free(tw_sample *sample) {
     free(sample->records);
     free(sample->cells);
-    *sample = (tw_sample){0};
+    memset(sample, 0, sizeof *sample);
 }

@@ -12,6 +12,7 @@
 #include "io/plain.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -148,8 +149,7 @@ static flaw scan_cell(const scan *job, part *chunk, int64_t field, tw_span *rest
 
 /* The shortcut for a cell that is a plain number and nothing else, perhaps in quotes or after spaces.
  * Returns where the next cell starts, or NULL if this one needs scan_cell. */
-static inline const char *scan_plain(const char *at, const char *end, char mark, char ending,
-                                     double *number) {
+TW_HOT const char *scan_plain(const char *at, const char *end, char mark, char ending, double *number) {
     while (*at == ' ') {
         at++;
     }
@@ -173,6 +173,8 @@ static flaw scan_row(const scan *job, part *chunk, tw_span *rest, tw_slot *slot)
     const char *at = rest->begin;
     for (int64_t field = 0; field <= last; field++) {
         tw_slot *target = slot + field * stride;
+        __builtin_prefetch(target + SLOTS_IN_CACHE_LINE,
+                           1); /* too many streams for the processor to follow */
         const char ending = (char)(field == last ? '\n' : separator);
         const char *next = lanes[field].located
                                ? NULL

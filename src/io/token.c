@@ -58,8 +58,8 @@ static bool ends_cell(char c, char separator) {
 static inline const char *find_end(const char *at, const char *end, char separator) {
     while (at < end) {
         const uint64_t word = tw_load_word(at);
-        const int first = tw_first_flagged(tw_flag_below(word ^ tw_repeat_byte((unsigned char)separator), 1) |
-                                           tw_flag_below(word, '\r' + 1));
+        const unsigned first =
+            tw_first_flagged(tw_flag_equal(word, separator) | tw_flag_below(word, '\r' + 1));
         at += first;
         if (first < 8 && ends_cell(*at, separator)) {
             break;

@@ -20,14 +20,19 @@ static inline uint64_t tw_repeat_byte(unsigned char byte) {
 }
 
 /* The position of the first byte whose top bit is set; 8 if there is none. */
-static inline int tw_first_flagged(uint64_t word) {
+static inline unsigned tw_first_flagged(uint64_t word) {
     word &= tw_repeat_byte(0x80);
-    return word ? __builtin_ctzll(word) / 8 : 8;
+    return word ? (unsigned)__builtin_ctzll(word) / 8 : 8;
 }
 
 /* Flags the first byte that is less than `limit`, which is at most 128. Later flags mean nothing. */
 static inline uint64_t tw_flag_below(uint64_t word, unsigned char limit) {
     return (word - tw_repeat_byte(limit)) & ~word;
+}
+
+/* The same for the first byte that equals `byte`. */
+static inline uint64_t tw_flag_equal(uint64_t word, char byte) {
+    return tw_flag_below(word ^ tw_repeat_byte((unsigned char)byte), 1);
 }
 
 #endif

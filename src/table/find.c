@@ -79,10 +79,11 @@ static void list_names(const tw_table *table, const int64_t *picks, int64_t coun
 
 tw_code tw_table_find(const tw_table *table, const char *name, const tw_column **column, tw_error *error) {
     const int64_t index = tw_table_index(table, name);
-    *column = index >= 0 ? &table->columns[index] : NULL;
-    if (*column) {
+    if (index >= 0) {
+        *column = &table->columns[index];
         return TW_OK;
     }
+    *column = NULL;
     const tw_excerpt wanted = tw_excerpt_of_name(name);
     if (table->column_count == 0) {
         return TW_FAIL(error, TW_ERROR_INPUT, "there is no column '%s': the table has no columns",
