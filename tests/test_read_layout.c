@@ -66,6 +66,7 @@ static void headers(void **state) {
                  "--no-header");
     assert_read("0,1\n0.5,2\n", "0: 0.5 | 1: 2");
     assert_read("#,name\n1,a\n2,b\n", "#: 1 2 | name: <a> <b>");
+    assert_read("#c,n\n#ff0,2\n#aaa,3\n", "#c: <#ff0> <#aaa> | n: 2 3");
     assert_read("a,b\nx,y\n", "a: <x> | b: <y>");
     assert_read_with("7,5\n1,2\n", (tw_read_options){.header = TW_HEADER_PRESENT}, "7: 1 | 5: 2");
     assert_read_with("a,b\nx,y\n", (tw_read_options){.header = TW_HEADER_ABSENT},
@@ -93,6 +94,7 @@ static void footers(void **state) {
     assert_noted("t,y,z\na,1,2\nb,2,2\nc,3,1\nd,5,4\nYhteensä,11,9\n",
                  "t: <a> <b> <c> <d> | y: 1 2 3 5 | z: 2 2 1 4", "Line 6");
     assert_read("x,y\n1,2\n2,4\n3,6\n4,8\n10,20\n", "x: 1 2 3 4 10 | y: 2 4 6 8 20");
+    assert_read("t,y\nUp,1\nTotal Recall,2\n", "t: <Up> <Total Recall> | y: 1 2");
     assert_read("t,y\nAverage,1\nGood,2\nAverage,4\n", "t: <Average> <Good> <Average> | y: 1 2 4");
     assert_noted("t,y\na,1\nTotal,1\nb,2\nTotal,2\n", "t: <a> <Total> <b> <Total> | y: 1 1 2 2",
                  "rows labelled 'Total'");

@@ -33,9 +33,7 @@ bool tw_is_total_label(tw_span text) {
 /* These are also ordinary levels, so they count only on the last lines. */
 static bool is_summary_label(tw_span text) {
     static const char *const labels[] = {"average", "avg", "mean", "median", "overall", "count", NULL};
-    const tw_span start = {text.begin, text.begin + tw_min(tw_span_length(text), 6)};
-    return tw_is_total_label(text) || tw_span_among(text, labels) ||
-           tw_span_among(start, (const char *const[]){"total ", NULL});
+    return tw_is_total_label(text) || tw_span_among(text, labels);
 }
 
 static line_summary summarise(tw_span line, char separator) {
@@ -65,13 +63,14 @@ static bool label_among_numbers(const tw_sheet *sheet, const line_summary *line)
 
 /* "Total" or "Average" may be a level like any other, but then the first rows have it too. */
 static bool is_total(const tw_sheet *sheet, tw_span line, const line_summary *summary) {
-    if (!is_summary_label(summary->label)) {
-        return false;
+    const tw_span label = summary->label;
+    const tw_span start = {label.begin, label.begin + tw_min(tw_span_length(label), 6)};
+    if (label_among_numbers(sheet, summary)) {
+        return is_summary_label(label) || tw_span_among(start, (const char *const[]){"total ", NULL});
     }
     const size_t searched = (size_t)tw_min(line.begin - sheet->body.begin, SEARCHED_BYTES);
-    return label_among_numbers(sheet, summary) ||
-           (summary->words == 1 && !memmem(sheet->body.begin, searched, summary->label.begin,
-                                           (size_t)tw_span_length(summary->label)));
+    return is_summary_label(label) && summary->words == 1 &&
+           !memmem(sheet->body.begin, searched, label.begin, (size_t)tw_span_length(label));
 }
 
 /* A remark does not have the shape of a row. One without a line end may be a row that was cut short, so

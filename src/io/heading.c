@@ -161,7 +161,9 @@ static bool is_numbered_header(const tw_sample *sample, int64_t index) {
     if (names.count < 2 || (next.count > 2 && names.count > 2)) {
         return false;
     }
-    const bool years = names.first >= FIRST_YEAR && names.last <= LAST_YEAR;
+    const bool years =
+        names.first >= FIRST_YEAR && names.last <= LAST_YEAR &&
+        (names.count > 2 || names.last == names.first + 1 || record->cells[0].kind != TW_KIND_NUMBER);
     const bool from_zero = names.first == 0 && names.last == (double)names.count - 1;
     return years || names.count >= 4 || (from_zero && (next.has_fraction || record->filled < record->extent));
 }

@@ -46,6 +46,10 @@ static tw_code cut_record(const tw_sheet *sheet, cutter *cut, tw_sample *sample,
     return TW_OK;
 }
 
+static bool starts_comment(tw_span text) {
+    return tw_span_take(&text, "#") && (text.begin == text.end || strchr(" #\r\n", *text.begin));
+}
+
 static tw_code cut_records(const tw_sheet *sheet, tw_span text, tw_sample *sample, tw_error *error) {
     sample->records = calloc(MOST_RECORDS, sizeof *sample->records);
     if (!sample->records) {
@@ -55,6 +59,10 @@ static tw_code cut_records(const tw_sheet *sheet, tw_span text, tw_sample *sampl
     bool after_blank = false;
     while (cut.rest.begin < text.end && sample->count < MOST_RECORDS &&
            (sample->count < FEWEST_RECORDS || cut.rest.begin - text.begin < ENOUGH_BYTES)) {
+        if (tw_is_line_end(*cut.rest.begin) || (sample->count > 1 && starts_comment(cut.rest))) {
+            after_blank |= tw_span_length(tw_line_take(&cut.rest)) == 0;
+            continue;
+        }
         tw_record record = {.after_blank = after_blank};
         TW_TRY(cut_record(sheet, &cut, sample, &record, error));
         after_blank = record.filled == 0;
@@ -151,7 +159,7 @@ static tw_code try_separator(const tw_sheet *sheet, tw_span text, tw_sample *sam
 /* The text from the last of the comment lines that it starts with, since that one may be the header. */
 static tw_span from_last_comment(tw_span text) {
     const char *last = text.begin;
-    for (tw_span rest = text; tw_span_starts(rest, "#") && !tw_is_digit(rest.begin[1]);) {
+    for (tw_span rest = text; starts_comment(rest);) {
         last = rest.begin;
         tw_line_take(&rest);
         if (rest.begin == rest.end) {
