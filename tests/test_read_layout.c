@@ -78,6 +78,7 @@ static void headers(void **state) {
 static void row_labels(void **state) {
     (void)state;
     assert_noted(",x,y\n0,1,2\n1,3,4.5\n", "(index): 0 1 | x: 1 3 | y: 2 4.5", "labels the rows");
+    assert_read("\"\",\"t\"\n\"1\",\"a\"\n\"2\",\"b\"\n", "(index): 1 2 | t: <a> <b>");
     assert_read("Unnamed: 0,x\n0,1\n1,3\n", "(Unnamed: 0): 0 1 | x: 1 3");
     assert_read("\"x\" \"y\"\n\"Fiat 128\" 1 2\n\"Volvo\" 3 4.5\n",
                 "(index): <Fiat 128> <Volvo> | x: 1 3 | y: 2 4.5");

@@ -168,8 +168,8 @@ static bool is_numbered_header(const tw_sample *sample, int64_t index) {
     return years || names.count >= 4 || (from_zero && (next.has_fraction || record->filled < record->extent));
 }
 
-/* A record of names that does not fit the rows: R's header, which lacks a name for the row names, a
- * header behind a # and a space, or the sign of ragged rows. */
+/* A record of names that the kinds of the columns do not give away: it lacks a name for the row labels,
+ * stands behind a # and a space, or has another width than the rows, which are then ragged. */
 static bool is_uneven_header(const tw_record *record, int64_t width) {
     for (int64_t j = 0; j < record->count; j++) {
         if (tw_kind_is_numeric(record->cells[j].kind)) {
@@ -179,7 +179,10 @@ static bool is_uneven_header(const tw_record *record, int64_t width) {
     if (tw_span_starts(record->cells[0].text, "#")) {
         return record->count == width + 1 && tw_span_length(record->cells[0].text) == 1;
     }
-    return !tw_record_fits(record, width) && (record->filled > 1 || (width == 2 && record->cells[0].quoted));
+    if (tw_record_fits(record, width)) {
+        return record->cells[0].kind == TW_KIND_MISSING && record->filled == width - 1;
+    }
+    return record->filled > 1 || (width == 2 && record->cells[0].quoted);
 }
 
 static tw_heading find_heading(const search *find, tw_header wanted) {
