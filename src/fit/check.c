@@ -11,7 +11,7 @@
  * 1 + sqrt(terms / buckets). A search that it has steered seeks out those directions; any other gradient
  * is independent of it, and its inverse then errs upwards. */
 static double slack(const tw_fitter *fit) {
-    if (fit->plan.matrix_free || tw_fit_has_exact_metric(fit)) {
+    if (tw_fit_has_exact_metric(fit)) {
         return 1;
     }
     const double stretch = 1 + sqrt(tw_summary_crowding(fit->metric.summary, &fit->design));
@@ -23,7 +23,7 @@ static double rounding_gap(const tw_fitter *fit) {
     double squares = fit->design.response.sum_of_squares;
     for (int64_t j = 0; j < fit->design.size; j++) {
         const double length =
-            fit->plan.matrix_free ? sqrt(fit->diagonal.squares[j]) : fit->metric.factor.norms[j];
+            fit->plan.matrix_free ? sqrt(fit->moments.squares[j]) : fit->metric.factor.norms[j];
         const double offset =
             fit->rows.frame.far_from_zero ? 0 : fit->rows.frame.centre[j] * fit->rows.frame.scale[j];
         squares += fit->point.x[j] * fit->point.x[j] * length * length * (1 + offset * offset);
@@ -32,14 +32,15 @@ static double rounding_gap(const tw_fitter *fit) {
 }
 
 static double measure_gap(tw_fitter *fit) {
+    double decrement = INFINITY;
     tw_copy(fit->design.size, fit->point.gradient, fit->step);
     if (fit->plan.matrix_free) {
-        tw_diagonal_solve(&fit->diagonal, &fit->objective, fit->collinear, true, fit->step);
-    } else if (fit->metric.finite) {
+        decrement = tw_moments_bound(&fit->moments, fit->step);
+    } else if (fit->metric.safe) {
         tw_factor_solve(&fit->metric.factor, fit->step);
+        decrement = slack(fit) * fabs(tw_dot(fit->design.size, fit->point.gradient, fit->step));
     }
-    const double gap = slack(fit) * fabs(tw_dot(fit->design.size, fit->point.gradient, fit->step)) / 2;
-    return (fit->plan.matrix_free || fit->metric.safe) && isfinite(gap) ? gap : INFINITY;
+    return isnan(decrement) ? INFINITY : decrement / 2;
 }
 
 static bool may_be_separated(const tw_fitter *fit) {
@@ -63,7 +64,7 @@ tw_code tw_fit_check(tw_fitter *fit, bool last_chance) {
     verdict->close =
         isfinite(verdict->gap) && verdict->gap <= fit->tolerance * fit->point.value + verdict->rounding;
     const tw_evidence at = evidence(fit);
-    if (fit->rows.loss == TW_LOSS_SQUARED || fit->plan.matrix_free) {
+    if (fit->rows.loss == TW_LOSS_SQUARED || (fit->plan.matrix_free && !fit->plan.dual)) {
         verdict->converged = verdict->close;
     } else if (verdict->close) {
         TW_TRY(tw_separation_rule_out(&at, fit->step, &verdict->converged));

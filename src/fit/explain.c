@@ -22,25 +22,13 @@ __attribute__((format(printf, 3, 4))) static void append(char *text, size_t size
 
 #define SAY(result, ...) append((result)->reason, sizeof(result)->reason, __VA_ARGS__)
 
-/* The term with the largest share among those that come after `previous` in that order; 0 if none. */
-static int64_t next_by_share(const tw_fitter *fit, int64_t previous) {
-    const double *shares = fit->separation.shares;
-    int64_t best = 0;
-    for (int64_t j = 1; j < fit->design.size; j++) {
-        const bool later =
-            previous == 0 || shares[j] < shares[previous] || (shares[j] == shares[previous] && j > previous);
-        best = later && shares[j] > shares[best] ? j : best;
-    }
-    return best;
-}
-
 static void name_separating_terms(const tw_fitter *fit, tw_fit_result *result) {
     int64_t left = 0;
     for (int64_t k = 0; k < result->term_count; k++) {
         left += result->terms[k].separates;
     }
     for (int64_t named = 0, j = 0; named < MOST_NAMES && left > 0; named++, left--) {
-        j = next_by_share(fit, j);
+        j = tw_separation_next_term(&fit->separation, fit->design.size, j);
         const char *joint = left > 1 ? ", " : " and ";
         SAY(result, "%s'%s'", named > 0 ? joint : "",
             tw_excerpt_of_name(result->terms[j - !fit->design.intercept].name).text);
@@ -63,10 +51,11 @@ static void explain_separation(const tw_fitter *fit, tw_fit_result *result) {
 }
 
 static void explain_stall(const tw_fitter *fit, tw_fit_result *result) {
-    if (fit->plan.matrix_free || fit->metric.safe) {
+    if (fit->verdict.close) {
         SAY(result,
-            "the search can get no further, and the relative gap of %.2g is not yet shown to be the last",
-            result->gap);
+            "a few rows far out in a tail keep the coefficients moving, so the minimum cannot be located");
+    } else if (isfinite(result->gap)) {
+        SAY(result, "the search can get no closer than a relative %.2g to the least objective", result->gap);
     } else if (fit->plan.method == TW_METHOD_NORMAL) {
         SAY(result, "the columns are too close to collinear for the normal equations");
     } else {
@@ -108,7 +97,9 @@ static void explain_solver(const tw_fitter *fit, char *text, size_t size) {
     const tw_summary summary = fit->plan.summary;
     const bool linear = fit->rows.loss == TW_LOSS_SQUARED;
     const char *exact = summary.reduction == TW_QR ? "Householder QR" : "Cholesky of the normal equations";
-    if (fit->plan.diagonal) {
+    if (fit->plan.dual) {
+        append(text, size, "L-BFGS, preconditioned by Cholesky of the dual form");
+    } else if (fit->plan.diagonal) {
         append(text, size, "L-BFGS with diagonal scaling");
     } else if (summary.buckets) {
         append(text, size, "L-BFGS, preconditioned by %s of a sketch of %" PRId64 " rows",

@@ -10,7 +10,6 @@
 
 enum {
     DEFAULT_ITERATIONS = 10000,
-    MOST_NOISE_ROUNDS = 500,
     TERM_VECTORS = 7
 };
 
@@ -46,24 +45,14 @@ static bool estimates_noise(const tw_fit_options *options) {
     return options->model == TW_LINEAR && options->prior != TW_PRIOR_NONE && options->noise_sd == 0;
 }
 
-/* The noise's standard deviation, given its variance in standard units. */
-static double noise_sd_of(const tw_response *response, double variance) {
-    return sqrt(variance / response->weight_scale) / response->scale;
-}
-
-static double ridge_of(const tw_fitter *fit) {
-    const double ratio = fit->options->prior == TW_PRIOR_NONE ? 0 : fit->noise_sd / fit->options->prior_scale;
-    return ratio * ratio * fit->design.response.weight_scale;
-}
-
 static tw_code open_rows(tw_fitter *fit, int threads, tw_error *error) {
     const tw_fit_options *options = fit->options;
     const tw_response *response = &fit->design.response;
     fit->noise_sd = options->noise_sd > 0 ? options->noise_sd : 1;
-    if (estimates_noise(options) && response->sum_of_squares > 0) {
-        fit->noise_sd = noise_sd_of(response, response->sum_of_squares / (double)fit->design.rows);
+    if (estimates_noise(options)) {
+        tw_fit_guess_noise(fit);
     }
-    const double ridge = ridge_of(fit);
+    const double ridge = tw_fit_ridge(fit);
     if (options->prior != TW_PRIOR_NONE && !isnormal(ridge)) {
         return TW_FAIL(error, TW_ERROR_INPUT,
                        "the prior is out of all proportion to the noise and the weights");
@@ -87,7 +76,8 @@ static tw_code open_rows(tw_fitter *fit, int threads, tw_error *error) {
 static tw_code allocate(tw_fitter *fit) {
     const int64_t size = fit->design.size;
     const bool logistic = fit->rows.loss == TW_LOSS_LOGISTIC;
-    const bool long_search = fit->plan.matrix_free || fit->plan.method == TW_METHOD_LBFGS;
+    const bool long_search =
+        (fit->plan.matrix_free && !fit->plan.dual) || fit->plan.method == TW_METHOD_LBFGS;
     double *vectors = tw_allocate_zeros(TERM_VECTORS * size, sizeof *vectors);
     fit->point.x = vectors;
     fit->collinear = tw_allocate_zeros(size, sizeof *fit->collinear);
@@ -98,7 +88,10 @@ static tw_code allocate(tw_fitter *fit) {
     }
     fit->point.gradient = vectors + size;
     fit->step = vectors + 2 * size;
-    fit->diagonal = (tw_diagonal){vectors + 3 * size, vectors + 4 * size};
+    fit->moments = (tw_moments){.objective = &fit->objective,
+                                .collinear = fit->collinear,
+                                .sums = vectors + 3 * size,
+                                .squares = vectors + 4 * size};
     fit->separation.shares = vectors + 5 * size;
     fit->collinear[0] = !fit->design.intercept;
     fit->objective = (tw_objective){
@@ -107,55 +100,15 @@ static tw_code allocate(tw_fitter *fit) {
                               .method = fit->plan.method,
                               .seed = fit->options->seed,
                               .collinear = fit->collinear};
-    tw_objective_set_ridge(&fit->objective, ridge_of(fit));
+    tw_objective_set_ridge(&fit->objective, tw_fit_ridge(fit));
     tw_objective_null_point(&fit->objective, &fit->point);
     return TW_OK;
 }
 
-static tw_code ask_for_noise(const tw_fitter *fit) {
-    return TW_FAIL(
-        fit->rows.error, TW_ERROR_INPUT,
-        "the noise level, which weighs the rows against the prior, cannot be estimated from this table; "
-        "give it with --noise-sd");
-}
-
-/* The noise level that maximises the evidence has variance RSS / (rows - effective terms), where term j
- * counts as 1 - precision[j] * inverse(H)[j][j] (MacKay, 1992). That equation is iterated. */
-static tw_code settle_noise(tw_fitter *fit) {
-    const double tolerance = fit->plan.polish ? 1e-11 : 1e-4;
-    for (int round = 0; fit->status == TW_CONVERGED && fit->design.response.sum_of_squares > 0; round++) {
-        if (fit->plan.matrix_free || round == MOST_NOISE_ROUNDS) {
-            return ask_for_noise(fit);
-        }
-        if (!tw_factor_inverse_diagonal(&fit->metric.factor, fit->rows.threads, fit->metric.work)) {
-            return tw_out_of_memory(fit->rows.error);
-        }
-        double freedom = (double)fit->design.rows - fit->design.intercept;
-        for (int64_t j = 1; j < fit->design.size; j++) {
-            freedom -= 1 - fit->objective.precisions[j] * fit->metric.work[j];
-        }
-        const double noise_sd = noise_sd_of(&fit->design.response, 2 * fit->objective.loss / freedom);
-        if (fabs(noise_sd / fit->noise_sd - 1) <= tolerance || fit->objective.loss <= fit->verdict.rounding) {
-            break;
-        }
-        if (!(freedom > 1e-3)) {
-            return ask_for_noise(fit);
-        }
-        fit->noise_sd = noise_sd;
-        tw_objective_set_ridge(&fit->objective, ridge_of(fit));
-        TW_TRY(tw_fit_search(fit, false));
-    }
-    return TW_OK;
-}
-
 static tw_code solve(tw_fitter *fit) {
-    const bool noise = estimates_noise(fit->options);
-    if (noise && fit->plan.matrix_free) {
-        return ask_for_noise(fit);
-    }
-    tw_code code = tw_fit_search(fit, true);
-    if (code == TW_OK && noise) {
-        code = settle_noise(fit);
+    tw_code code = estimates_noise(fit->options) ? tw_fit_search_with_noise(fit) : tw_fit_search(fit, true);
+    if (code == TW_OK && fit->separation.kind == TW_COMPLETELY && fit->plan.polish) {
+        code = tw_fit_narrow_separation(fit);
     }
     if (code != TW_STOPPED) {
         return code;
@@ -198,6 +151,7 @@ tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_resu
     const tw_code code = run(&fit, table, result, error);
     tw_lbfgs_free(fit.lbfgs);
     tw_metric_free(&fit.metric);
+    tw_moments_free(&fit.moments);
     free(fit.point.x);
     free(fit.collinear);
     free(fit.eta);

@@ -4,6 +4,7 @@
 #define TW_FIT_FITTER_H
 
 #include "fit/metric.h"
+#include "fit/moments.h"
 #include "fit/plan.h"
 #include "fit/separation.h"
 #include "solve/lbfgs.h"
@@ -28,7 +29,7 @@ typedef struct tw_fitter {
     tw_objective objective;
     tw_plan plan;
     tw_metric metric;
-    tw_diagonal diagonal;
+    tw_moments moments;
     tw_lbfgs *lbfgs;
     tw_code failure; /* of an evaluation for the solver, which only hears "stop" */
 
@@ -48,12 +49,23 @@ typedef struct tw_fitter {
  * collinear, and needs the null point. */
 tw_code tw_fit_search(tw_fitter *fit, bool first);
 
+/* The objective's ridge for the prior and the current noise level. */
+double tw_fit_ridge(const tw_fitter *fit);
+
+/* For a linear model under a prior, when the noise level is not given: a first guess at it, and then
+ * searches from the null point that settle it along with the coefficients. */
+void tw_fit_guess_noise(tw_fitter *fit);
+tw_code tw_fit_search_with_noise(tw_fitter *fit);
+
 /* Judges the point, which has just been evaluated and has an up-to-date metric. Nothing else sets the
  * verdict. `last_chance` says that the search can get no further. */
 tw_code tw_fit_check(tw_fitter *fit, bool last_chance);
 
 /* Looks for the separations that cost at most a survey to see, if the model can have any. */
 tw_code tw_fit_glance(tw_fitter *fit);
+
+/* A combination that separates completely gives some weight to every term. Finds fewer that suffice. */
+tw_code tw_fit_narrow_separation(tw_fitter *fit);
 
 /* Whether the metric is the Hessian itself at the point. */
 static inline bool tw_fit_has_exact_metric(const tw_fitter *fit) {

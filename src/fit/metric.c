@@ -44,8 +44,20 @@ static double least_safe_eigenvalue(const tw_metric *metric) {
     return metric->method == TW_METHOD_NORMAL || metric->summary.buckets ? 1e-12 : 1e-8;
 }
 
+/* The length of a column before it was centred. Centring changed only its part along the intercept. */
+static double stored_length(const tw_metric *metric, int64_t j) {
+    const tw_frame *frame = &metric->objective->rows->frame;
+    const tw_matrix r = metric->factor.r;
+    const double *norms = metric->factor.norms;
+    if (norms[0] == 0) {
+        return norms[j];
+    }
+    const double along = *tw_cell(r, 0, j) * (metric->summary.reduction == TW_QR ? *r.cells : 1) / norms[0];
+    const double across = sqrt(fmax(0, norms[j] * norms[j] - along * along));
+    return hypot(across, along + frame->centre[j] * frame->scale[j] * norms[0]);
+}
+
 static void measure_columns(tw_metric *metric) {
-    const tw_rows *rows = metric->objective->rows;
     const tw_matrix r = metric->factor.r;
     double *norms = metric->factor.norms;
     metric->finite = true;
@@ -55,11 +67,10 @@ static void measure_columns(tw_metric *metric) {
         metric->finite &= isfinite(norms[j]) != 0;
         metric->factor.left_out[j] = metric->collinear[j];
         metric->noise[j] = (metric->finding_rank ? QR_ROUNDING : DBL_EPSILON) * norms[j];
-        const tw_design_term *term = &rows->design->terms[j];
+        const tw_design_term *term = &metric->objective->rows->design->terms[j];
         if (metric->finding_rank && term->column && !term->level) {
-            const double offset = fabs(rows->frame.centre[j]) * rows->frame.scale[j] * norms[0];
-            metric->noise[j] += (term->column->type == TW_FLOAT32 ? FLOAT32_ROUNDING : FLOAT64_ROUNDING) *
-                                hypot(norms[j], offset);
+            const double rounding = term->column->type == TW_FLOAT32 ? FLOAT32_ROUNDING : FLOAT64_ROUNDING;
+            metric->noise[j] += rounding * stored_length(metric, j);
         }
     }
 }
@@ -167,20 +178,4 @@ tw_code tw_metric_make_safe(tw_metric *metric, tw_point *point, tw_request reque
         TW_TRY(tw_metric_build(metric, point, request, summary));
     }
     return TW_OK;
-}
-
-void tw_diagonal_solve(const tw_diagonal *diagonal, const tw_objective *objective, const bool *collinear,
-                       bool prior_only, double *vector) {
-    const double per_weight = collinear[0] ? 0 : 1 / diagonal->sums[0];
-    double intercept = vector[0] * per_weight;
-    for (int64_t j = 1; j < objective->size; j++) {
-        const double mean = diagonal->sums[j] * per_weight;
-        const double squares = diagonal->squares[j];
-        const double variation =
-            prior_only ? 0 : fmax(squares - mean * diagonal->sums[j], DBL_EPSILON * squares);
-        const double curvature = variation + objective->precisions[j];
-        vector[j] = collinear[j] || curvature == 0 ? 0 : (vector[j] - mean * vector[0]) / curvature;
-        intercept -= mean * vector[j];
-    }
-    vector[0] = intercept;
 }

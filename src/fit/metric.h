@@ -32,14 +32,4 @@ tw_code tw_metric_build(tw_metric *metric, tw_point *point, tw_request request, 
 /* While the factor is unsafe, builds it again from a stronger summary, if there is one. */
 tw_code tw_metric_make_safe(tw_metric *metric, tw_point *point, tw_request request);
 
-/* The Hessian's diagonal alone, once the columns are centred on their means. */
-typedef struct tw_diagonal {
-    double *sums, *squares; /* as tw_request gives them */
-} tw_diagonal;
-
-/* Multiplies by the inverse of that Hessian. With `prior_only` the rows' variances are left out, so the
- * matrix is no larger than the true Hessian, and it bounds the gap. */
-void tw_diagonal_solve(const tw_diagonal *diagonal, const tw_objective *objective, const bool *collinear,
-                       bool prior_only, double *vector);
-
 #endif

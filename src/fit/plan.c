@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* Costs are in float32 operations. A typical core does this many in the time that it reads one byte. */
 static const double OPERATIONS_PER_BYTE = 5;
@@ -23,6 +24,8 @@ enum {
     STACKED_COPIES = 4,
     MOST_TERMS_BEYOND_ROWS = 2000,
     MOST_TERMS_UNDER_PRIOR = 8192,
+    LEAST_TERMS_FOR_DUAL = 600,
+    MOST_ROWS_FOR_DUAL = 8192,
     MOST_TERMS = 46000 /* LAPACK indexes a matrix with 32 bits */
 };
 
@@ -125,15 +128,21 @@ static tw_code refuse(const tw_rows *rows, const tw_fit_options *options) {
                    1e-9 * tw_memory_limit(), cause, other_way);
 }
 
-static bool is_too_wide(const tw_design *design, bool prior) {
-    const int64_t limit = prior ? 2 * design->rows : design->rows;
-    return (design->size > MOST_TERMS_BEYOND_ROWS && design->size > limit) || !tw_plan_has_room(design);
+static bool suits_dual_form(const tw_design *design) {
+    const double bytes = 8 * (double)design->rows * (double)(design->size + design->rows);
+    return design->size > tw_max(design->rows, LEAST_TERMS_FOR_DUAL) && design->rows <= MOST_ROWS_FOR_DUAL &&
+           2.5 * bytes < tw_memory_limit();
 }
 
 /* Diagonal steering cuts the gap, each step, by about the spread of the correlation matrix's eigenvalues. */
 static tw_code consider_diagonal(tw_rows *rows, tw_plan *plan) {
     if (plan->summary.reduction != TW_GRAM32 || rows->design->rows < 16 * rows->design->size) {
         return TW_OK;
+    }
+    for (int64_t j = 0; j < rows->design->size; j++) {
+        if (abs(ilogb(rows->frame.scale[j])) > 400) {
+            return TW_OK; /* the squares of its stored values are out of range */
+        }
     }
     double spread = 0;
     TW_TRY(tw_rows_correlation(rows, &spread));
@@ -156,12 +165,14 @@ tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *pl
         !prior && options->std_errors != TW_OFF &&
         (options->std_errors == TW_ON || direct || gram <= AFFORDABLE_GRAM || design->size <= 256);
 
-    if (prior && !direct && (is_too_wide(design, true) || design->size > MOST_TERMS_UNDER_PRIOR)) {
+    const bool has_room = tw_plan_has_room(design);
+    plan->dual = prior && options->method == TW_METHOD_AUTO && suits_dual_form(design);
+    if (plan->dual || (prior && !direct && (!has_room || design->size > MOST_TERMS_UNDER_PRIOR))) {
         plan->matrix_free = plan->diagonal = true;
         plan->summary = cheapest_summary(rows);
         return TW_OK;
     }
-    if (prior ? !tw_plan_has_room(design) : is_too_wide(design, false)) {
+    if (!has_room || (!prior && design->size > tw_max(design->rows, MOST_TERMS_BEYOND_ROWS))) {
         return refuse(rows, options);
     }
     if (options->method == TW_METHOD_QR || (plan->precise && !direct)) {

@@ -7,7 +7,8 @@
 typedef struct tw_plan {
     tw_method method;
     tw_summary summary; /* of the Hessian, for steering and for checking */
-    bool matrix_free;   /* no summary: the prior alone bounds the gap */
+    bool matrix_free;   /* no summary: the prior bounds the gap */
+    bool dual;          /* with the help of a matrix of rows by rows */
     bool diagonal;      /* steer by the columns' variances alone */
     bool newton;        /* a new summary for every step */
     bool precise;       /* sums in twice the precision */

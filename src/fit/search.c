@@ -14,12 +14,14 @@ static const double LAST_DIGITS = 1e-26; /* a relative gap */
 enum {
     DIAGONAL_PATIENCE = 12, /* iterations before the sketch is built after all */
     MATRIX_FREE_PATIENCE = 400,
-    MOST_IDLE_ROUNDS = 2
+    DUAL_PATIENCE = 8,
+    MOST_IDLE_ROUNDS = 2,
+    MOST_CRAWLING_ROUNDS = 200
 };
 
 /* How the search is getting on. */
 typedef struct history {
-    int rounds, idle_rounds;
+    int rounds, idle_rounds, crawling_rounds;
     double least_gap, least_value, last_gap;
     double aim; /* the relative gap that the solver is asked for */
 } history;
@@ -45,7 +47,7 @@ static void precondition(void *context, double *vector) {
     const tw_fitter *fit = context;
     if (fit->plan.diagonal) {
         const bool prior_only = fit->plan.matrix_free && fit->design.size > fit->design.rows;
-        tw_diagonal_solve(&fit->diagonal, &fit->objective, fit->collinear, prior_only, vector);
+        tw_moments_solve(&fit->moments, prior_only, vector);
     } else {
         tw_factor_solve(&fit->metric.factor, vector);
     }
@@ -54,8 +56,8 @@ static void precondition(void *context, double *vector) {
 static tw_request request_for_check(const tw_fitter *fit) {
     const bool moments = fit->plan.diagonal;
     return (tw_request){.eta = fit->eta,
-                        .sums = moments ? fit->diagonal.sums : NULL,
-                        .squares = moments ? fit->diagonal.squares : NULL};
+                        .sums = moments ? fit->moments.sums : NULL,
+                        .squares = moments ? fit->moments.squares : NULL};
 }
 
 /* Evaluates the point, with one summary of its Hessian. */
@@ -64,7 +66,8 @@ static tw_code summarise(tw_fitter *fit, tw_summary summary) {
     tw_lbfgs_forget(fit->lbfgs);
     fit->metric_has_steered = false;
     if (fit->plan.matrix_free) {
-        return tw_objective_evaluate(&fit->objective, &fit->point, request_for_check(fit));
+        TW_TRY(tw_objective_evaluate(&fit->objective, &fit->point, request_for_check(fit)));
+        return fit->plan.dual ? tw_moments_build_dual(&fit->moments, fit->point.x) : TW_OK;
     }
     if (!fit->metric.noise) {
         TW_TRY(tw_metric_allocate(&fit->metric));
@@ -94,7 +97,7 @@ static tw_code make_safe(tw_fitter *fit) {
 
 static bool is_finite(const tw_fitter *fit) {
     const int64_t size = fit->design.size;
-    const bool moments = !fit->plan.diagonal || isfinite(tw_sum(size, fit->diagonal.squares));
+    const bool moments = !fit->plan.diagonal || isfinite(tw_sum(size, fit->moments.squares));
     return isfinite(tw_sum(size, fit->point.gradient)) && moments &&
            (fit->plan.matrix_free || fit->metric.finite);
 }
@@ -125,7 +128,7 @@ static tw_code begin(tw_fitter *fit, bool first) {
 /* Iterations before it pays to look at the Hessian again. */
 static int64_t patience(const tw_fitter *fit) {
     if (fit->plan.matrix_free) {
-        return MATRIX_FREE_PATIENCE;
+        return fit->plan.dual ? DUAL_PATIENCE : MATRIX_FREE_PATIENCE;
     }
     if (fit->plan.diagonal) {
         return fit->plan.method == TW_METHOD_LBFGS ? MATRIX_FREE_PATIENCE : DIAGONAL_PATIENCE;
@@ -151,8 +154,7 @@ static double first_step(tw_fitter *fit) {
 }
 
 static tw_code propose(tw_fitter *fit, const history *past, tw_proposal *proposal) {
-    if (tw_fit_has_exact_metric(fit) && !fit->plan.diagonal &&
-        (is_quadratic(fit) || fit->verdict.converged)) {
+    if (tw_fit_has_exact_metric(fit) && !fit->plan.diagonal && (is_quadratic(fit) || fit->verdict.close)) {
         tw_add_multiple(fit->design.size, -1, fit->step, fit->point.x);
         fit->iterations++;
         *proposal = TW_PROPOSAL_CLOSE;
@@ -170,7 +172,8 @@ static tw_code propose(tw_fitter *fit, const history *past, tw_proposal *proposa
 
 /* Gives up steering by the diagonal, where the plan only hoped that it would do. */
 static bool leave_diagonal(tw_fitter *fit) {
-    if (!fit->plan.diagonal || fit->plan.method == TW_METHOD_LBFGS || !tw_plan_has_room(&fit->design)) {
+    if (!fit->plan.diagonal || fit->plan.method == TW_METHOD_LBFGS || fit->plan.dual ||
+        !tw_plan_has_room(&fit->design)) {
         return false;
     }
     fit->plan.diagonal = fit->plan.matrix_free = false;
@@ -179,7 +182,7 @@ static bool leave_diagonal(tw_fitter *fit) {
 
 /* Evaluates the proposal. A logistic fit's Hessian has moved with it. */
 static tw_code examine(tw_fitter *fit, const history *past, tw_proposal proposal) {
-    const bool changed = proposal != TW_PROPOSAL_CLOSE && leave_diagonal(fit);
+    const bool changed = proposal == TW_PROPOSAL_UNFINISHED && leave_diagonal(fit);
     if (is_quadratic(fit) && !changed) {
         name_stage(fit, "checking");
         return tw_objective_evaluate(&fit->objective, &fit->point, (tw_request){0});
@@ -210,9 +213,13 @@ static bool is_finished(const tw_fitter *fit, const history *past) {
 /* Notes how the last round went, and returns whether rounds have stopped gaining. */
 static bool is_idle(const tw_fitter *fit, history *past) {
     const double gap = fit->verdict.gap;
-    const bool gained = gap < 0.7 * past->least_gap || fit->point.value < past->least_value * (1 - 1e-11);
+    /* A row far out in a tail can pin a coefficient, and gives way by only 1 in eta for each Newton step. */
+    const bool crawling = fit->verdict.close && !fit->verdict.converged && tw_fit_has_exact_metric(fit) &&
+                          past->crawling_rounds++ < MOST_CRAWLING_ROUNDS;
+    const bool gained =
+        crawling || gap < 0.7 * past->least_gap || fit->point.value < past->least_value * (1 - 1e-11);
     past->idle_rounds = gained ? 0 : past->idle_rounds + 1;
-    past->least_gap = fmin(past->least_gap, gap);
+    past->least_gap = crawling ? INFINITY : fmin(past->least_gap, gap);
     past->least_value = fmin(past->least_value, fit->point.value);
     past->last_gap = gap;
     return past->idle_rounds >= MOST_IDLE_ROUNDS;
@@ -225,7 +232,7 @@ static bool strengthen(tw_fitter *fit) {
         return true;
     }
     const bool was_precise = fit->objective.precise;
-    fit->objective.precise = !fit->plan.matrix_free;
+    fit->objective.precise = !fit->plan.matrix_free || fit->plan.dual;
     return fit->objective.precise && !was_precise;
 }
 
@@ -252,6 +259,9 @@ static tw_code run_round(tw_fitter *fit, history *past) {
     TW_TRY(examine(fit, past, proposal));
     past->rounds++;
     TW_TRY(tw_fit_check(fit, false));
+    if (proposal == TW_PROPOSAL_UNFINISHED && !fit->plan.newton && !fit->verdict.converged) {
+        TW_TRY(tw_fit_glance(fit)); /* slow progress is the usual sign of separation */
+    }
     const bool misled = proposal == TW_PROPOSAL_CLOSE && !fit->verdict.converged;
     return misled ? aim_again(fit, past) : TW_OK;
 }

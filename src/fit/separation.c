@@ -43,6 +43,17 @@ static void set_shares(const tw_evidence *at, const double *direction, double le
     }
 }
 
+int64_t tw_separation_next_term(const tw_separation *found, int64_t size, int64_t previous) {
+    const double *shares = found->shares;
+    const double ceiling = previous > 0 ? shares[previous] : INFINITY;
+    int64_t best = 0;
+    for (int64_t j = 1; j < size; j++) {
+        const bool later = shares[j] < ceiling || (shares[j] == ceiling && j > previous);
+        best = later && shares[j] > shares[best] ? j : best;
+    }
+    return best;
+}
+
 bool tw_separation_is_complete(const tw_evidence *at) {
     const double rounding = 1e-10 * sqrt(tw_dot(at->objective->size, at->theta, at->theta));
     row_reader reader = {.design = at->objective->rows->design};

@@ -19,6 +19,10 @@ typedef struct tw_separation {
     int64_t rows;   /* that it predicts perfectly, if it is a combination */
 } tw_separation;
 
+/* Goes through the terms that take part, largest share first. 0 stands before the first and after the last.
+ */
+int64_t tw_separation_next_term(const tw_separation *found, int64_t size, int64_t previous);
+
 /* The point that is being judged. */
 typedef struct tw_evidence {
     tw_objective *objective;

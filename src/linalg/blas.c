@@ -16,7 +16,7 @@ void tw_blas_solve_many(tw_matrix r, tw_matrix b) {
 }
 
 void tw_blas_subtract_product(tw_matrix a, tw_matrix b, tw_matrix c) {
-    if (a.cells == b.cells) {
+    if (a.cells == b.cells && a.columns == b.columns) {
         cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, (int)c.rows, (int)a.rows, -1, a.cells,
                     (int)a.stride, 1, c.cells, (int)c.stride);
     } else {

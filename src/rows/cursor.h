@@ -47,7 +47,7 @@ void tw_cursor_add_to_panel(const tw_cursor *cursor, tw_panel panel, bool interc
 typedef void (*tw_visitor)(void *context, tw_cursor *cursor, int64_t lane);
 tw_code tw_rows_sweep(tw_rows *rows, tw_visitor visit, void *context);
 
-/* Chooses the frame from a few rows. */
-void tw_rows_choose_frame(tw_rows *rows);
+/* Chooses the frame from a few rows. False if memory runs out. */
+bool tw_rows_choose_frame(tw_rows *rows);
 
 #endif

@@ -42,35 +42,72 @@ static void set_term(tw_rows *rows, int64_t j, double centre, double spread) {
     frame->far_from_zero |= fabs(centre) * scale > FAR;
 }
 
-void tw_rows_choose_frame(tw_rows *rows) {
-    const tw_design *design = rows->design;
-    const int64_t count = pilot_count(rows);
-    double *centre = rows->frame.centre;
-    double *spread = rows->frame.scale;
-    /* A running mean gives a constant column exactly its value, and so exact zeros once it is centred. */
-    for (int64_t i = 0; design->intercept && i < count; i++) {
-        const double *x = pilot_row(rows, i);
-        const double share = 1 / (double)(i + 1);
-        for (int64_t j = 1; j < design->size; j++) {
-            centre[j] += x[j] * share - centre[j] * share;
+static double median_of_five(const double *values, int64_t stride) {
+    for (int i = 0;; i++) {
+        int below = 0;
+        int above = 0;
+        for (int k = 0; k < 5; k++) {
+            below += values[k * stride] < values[i * stride];
+            above += values[k * stride] > values[i * stride];
+        }
+        if (below <= 2 && above <= 2) {
+            return values[i * stride];
         }
     }
+}
+
+/* Sums over the pilot rows of each term's distance from a typical value. A constant column gets exactly
+ * its value as its centre, and so exact zeros once it is centred. */
+typedef struct distances {
+    double *typical, *mean, *mean_size, *least_size; /* the least that is not zero */
+} distances;
+
+static void measure_distances(const tw_rows *rows, const distances *from) {
+    const int64_t count = pilot_count(rows);
+    const double share = 1 / (double)count;
     for (int64_t i = 0; i < count; i++) {
         const double *x = pilot_row(rows, i);
-        for (int64_t j = 1; j < design->size; j++) {
-            spread[j] += fabs(x[j] - centre[j]) / PILOT_ROWS;
+        for (int64_t j = 1; j < rows->design->size; j++) {
+            const double distance = x[j] - from->typical[j];
+            const double size = distance != 0 ? fabs(distance) : INFINITY;
+            from->mean[j] += distance * share;
+            from->mean_size[j] += fabs(distance) * share;
+            from->least_size[j] = size < from->least_size[j] ? size : from->least_size[j];
         }
     }
+}
+
+bool tw_rows_choose_frame(tw_rows *rows) {
+    const tw_design *design = rows->design;
+    const int64_t size = design->size;
+    double *work = tw_allocate_zeros(5 * size, sizeof *work);
+    if (!work) {
+        return false;
+    }
+    for (int64_t i = 0; design->intercept && i < 5; i++) {
+        tw_copy(size, pilot_row(rows, (2 * i + 1) * pilot_count(rows) / 10), work + i * size);
+    }
+    const distances from = {work, work + size, work + 2 * size, work + 3 * size};
+    for (int64_t j = 1; j < size; j++) {
+        from.typical[j] = median_of_five(work + j, size);
+        from.mean[j] = from.mean_size[j] = 0;
+        from.least_size[j] = INFINITY;
+    }
+    measure_distances(rows, &from);
     rows->frame.scale[0] = 1;
-    for (int64_t j = 1; j < design->size; j++) {
+    for (int64_t j = 1; j < size; j++) {
+        /* A mean that one wild cell has dragged away would round off all the others. */
+        const bool at_mean = design->intercept && fabs(from.mean[j]) < 0x1p20 * from.least_size[j];
+        const double centre = from.typical[j] + (at_mean ? from.mean[j] : 0);
         if (design->terms[j].level) {
             set_term(rows, j, 0, 1);
         } else {
-            const double mean_spread = spread[j] * PILOT_ROWS / (double)count;
-            set_term(rows, j, centre[j], mean_spread > 0 ? mean_spread : fabs(centre[j]));
-            rows->frame.far_from_zero |= mean_spread == 0 && centre[j] != 0; /* its spread is unknown */
+            set_term(rows, j, centre, from.mean_size[j] > 0 ? from.mean_size[j] : fabs(centre));
+            rows->frame.far_from_zero |= from.mean_size[j] == 0 && centre != 0; /* its spread is unknown */
         }
     }
+    free(work);
+    return true;
 }
 
 bool tw_rows_reframe(tw_rows *rows) {

@@ -61,8 +61,7 @@ tw_code tw_rows_open(tw_rows *rows) {
             return tw_out_of_memory(rows->error);
         }
     }
-    tw_rows_choose_frame(rows);
-    return TW_OK;
+    return tw_rows_choose_frame(rows) ? TW_OK : tw_out_of_memory(rows->error);
 }
 
 void tw_rows_close(tw_rows *rows) {

@@ -89,6 +89,9 @@ void tw_rows_free_matrix(tw_matrix matrix);
 tw_code tw_rows_summarise(tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed,
                           tw_matrix matrix);
 
+/* Column i of `transposed` becomes row i, standardised and times the square root of its c. */
+tw_code tw_rows_copy(tw_rows *rows, const double *theta, tw_matrix transposed);
+
 /* eta[i] = z . theta, at least for the rows where `wanted` is true or NULL. */
 tw_code tw_rows_predict(tw_rows *rows, const double *theta, const bool *wanted, double *eta);
 

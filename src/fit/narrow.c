@@ -1,0 +1,53 @@
+/* Naming as few separating terms as a few more fits can find: the two largest, then three, and so on. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "fit/fitter.h"
+#include "linalg/vectors.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_TERMS = 8 /* a longer list helps nobody */
+};
+
+/* `trial` shares the fit's rows and workspaces. It has its own point, and leaves out terms of its own. */
+static tw_code try_largest_terms(tw_fitter *fit, tw_fitter *trial) {
+    const int64_t size = fit->design.size;
+    for (int64_t j = 0; j < size; j++) {
+        trial->collinear[j] = j > 0 || fit->collinear[j];
+    }
+    int64_t term = tw_separation_next_term(&fit->separation, size, 0);
+    trial->collinear[term] = false;
+    for (int count = 2; count <= MOST_TERMS && (term = tw_separation_next_term(&fit->separation, size, term));
+         count++) {
+        trial->collinear[term] = false;
+        trial->separation.kind = TW_NOT_SEEN;
+        trial->iterations = 0;
+        trial->most_iterations = 100;
+        tw_objective_null_point(&trial->objective, &trial->point);
+        TW_TRY(tw_fit_search(trial, false));
+        if (trial->separation.kind == TW_COMPLETELY) {
+            tw_copy(size, trial->separation.shares, fit->separation.shares);
+            break;
+        }
+    }
+    return TW_OK;
+}
+
+tw_code tw_fit_narrow_separation(tw_fitter *fit) {
+    const int64_t size = fit->design.size;
+    double *vectors = tw_allocate_zeros(3 * size, sizeof *vectors);
+    tw_fitter trial = *fit;
+    trial.collinear = trial.metric.collinear = tw_allocate(size, sizeof *trial.collinear);
+    trial.metric.objective = &trial.objective;
+    trial.plan.polish = trial.plan.std_errors = trial.objective.precise = false;
+    tw_code code = vectors && trial.collinear ? TW_OK : tw_out_of_memory(fit->rows.error);
+    if (code == TW_OK) {
+        trial.point = (tw_point){.x = vectors, .gradient = vectors + size};
+        trial.separation.shares = vectors + 2 * size;
+        code = try_largest_terms(fit, &trial);
+    }
+    free(vectors);
+    free(trial.collinear);
+    return code == TW_STOPPED ? TW_OK : code; /* the separation is proven already */
+}
