@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-LAYERS = ["base", "kernels", "linalg", "problem", "solve", "table", "rows", "fit", "io"]
+LAYERS = "base kernels linalg problem expr lang solve interior check minimize table rows fit io".split()
 CLIENTS = ["include", "cli", "examples", "bench"]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 

@@ -32,10 +32,11 @@ typedef struct tw_error {
 /* How a run ended. */
 typedef enum tw_status {
     TW_CONVERGED = 0, /* the optimality conditions were checked and hold */
-    TW_NO_MINIMUM,    /* the infimum is not attained, as when classes are separated */
+    TW_NO_MINIMUM,    /* the objective falls without end, or its infimum is not attained */
+    TW_INFEASIBLE,    /* the search ended where the constraints' violation cannot be reduced */
     TW_LIMIT,         /* the limit on iterations or time was reached */
     TW_STALLED,       /* no progress is possible, and the conditions do not hold */
-    TW_INTERRUPTED,   /* the cancel flag was raised */
+    TW_INTERRUPTED,   /* the cancel flag was raised, or a callback asked to stop */
 } tw_status;
 
 /* Told how far a long job is: `fraction` of `stage`, from 0 to 1. It is called on the thread that

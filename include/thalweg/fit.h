@@ -3,19 +3,13 @@
 #define THALWEG_FIT_H
 
 #include <signal.h>
+#include <thalweg/method.h>
 #include <thalweg/table.h>
 
 typedef enum tw_model {
     TW_LINEAR = 0, /* least squares: the Gaussian likelihood */
     TW_LOGISTIC,   /* a two-valued target, whose later value is 1 */
 } tw_model;
-
-typedef enum tw_method {
-    TW_METHOD_AUTO = 0, /* chosen by shape and conditioning */
-    TW_METHOD_NORMAL,   /* the normal equations, by Cholesky; Newton's method on them for a logistic model */
-    TW_METHOD_QR,       /* Householder QR; Newton's method on it for a logistic model */
-    TW_METHOD_LBFGS,    /* L-BFGS on standardised columns */
-} tw_method;
 
 typedef enum tw_prior {
     TW_PRIOR_NONE = 0,

@@ -7,6 +7,10 @@
 
 #include <thalweg/common.h>
 #include <thalweg/fit.h>
+#include <thalweg/formula.h>
+#include <thalweg/method.h>
+#include <thalweg/minimize.h>
+#include <thalweg/problem.h>
 #include <thalweg/read.h>
 #include <thalweg/table.h>
 

@@ -84,7 +84,7 @@ static void explain_status(const tw_fitter *fit, tw_fit_result *result) {
         SAY(result, "the limit on %s was reached first; this is the best point so far",
             fit->watch.stopped ? "time" : "iterations");
         break;
-    case TW_STALLED:
+    default:
         explain_stall(fit, result);
         break;
     case TW_INTERRUPTED:

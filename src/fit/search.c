@@ -160,7 +160,7 @@ static tw_code propose(tw_fitter *fit, const history *past, tw_proposal *proposa
         *proposal = TW_PROPOSAL_CLOSE;
         return TW_OK;
     }
-    const tw_problem problem = {fit->design.size, fit, evaluate_for_solver, precondition, is_quadratic(fit)};
+    const tw_smooth problem = {fit->design.size, fit, evaluate_for_solver, precondition, is_quadratic(fit)};
     const tw_goal goal = {.relative_gap = past->aim,
                           .absolute_gap = fit->verdict.rounding / 4,
                           .most_iterations = tw_min(patience(fit), fit->most_iterations - fit->iterations),

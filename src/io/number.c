@@ -1,5 +1,5 @@
 /* Numbers as people and spreadsheets write them: 1,234.5  1 234,5  ($12)  7-  15%  12 kg. */
-#include "io/rounding.h"
+#include "base/rounding.h"
 #include "io/token.h"
 #include "io/value.h"
 

@@ -3,8 +3,8 @@
 #ifndef TW_IO_PLAIN_H
 #define TW_IO_PLAIN_H
 
+#include "base/rounding.h"
 #include "base/text.h"
-#include "io/rounding.h"
 #include "io/words.h"
 
 #include <math.h>

@@ -64,7 +64,7 @@ static pair *pair_of_age(tw_lbfgs *solver, int age) {
     return &solver->pairs[(solver->newest + solver->memory - age) % solver->memory];
 }
 
-static void steer(tw_lbfgs *solver, const tw_problem *problem, const double *gradient) {
+static void steer(tw_lbfgs *solver, const tw_smooth *problem, const double *gradient) {
     tw_copy(solver->size, gradient, solver->steered);
     if (problem->precondition) {
         problem->precondition(problem->context, solver->steered);
@@ -92,7 +92,7 @@ static void find_direction(tw_lbfgs *solver, const double *gradient) {
 }
 
 /* Moves the point to solver->next, and remembers the step. */
-static void advance(tw_lbfgs *solver, const tw_problem *problem, double step, tw_point *point) {
+static void advance(tw_lbfgs *solver, const tw_smooth *problem, double step, tw_point *point) {
     const int64_t size = solver->size;
     solver->newest = (solver->newest + 1) % solver->memory;
     pair *new = pair_of_age(solver, 0);
@@ -115,7 +115,7 @@ static void advance(tw_lbfgs *solver, const tw_problem *problem, double step, tw
     }
 }
 
-tw_proposal tw_lbfgs_run(tw_lbfgs *solver, const tw_problem *problem, const tw_goal *goal, tw_point *point,
+tw_proposal tw_lbfgs_run(tw_lbfgs *solver, const tw_smooth *problem, const tw_goal *goal, tw_point *point,
                          int64_t *iterations) {
     tw_line line = {.origin = point, .direction = solver->direction};
     double earlier_gap = 0;
@@ -139,7 +139,7 @@ tw_proposal tw_lbfgs_run(tw_lbfgs *solver, const tw_problem *problem, const tw_g
         earlier_gap = gap;
 
         line.step = solver->count > 0 ? 1 : goal->first_step;
-        const tw_search search = tw_line_search(problem, &line, &solver->next);
+        const tw_search search = tw_search_line(problem, &line, &solver->next);
         if (search != TW_SEARCH_FOUND) {
             tw_lbfgs_forget(solver);
             return search == TW_SEARCH_STOPPED ? TW_PROPOSAL_STOPPED : TW_PROPOSAL_STUCK;

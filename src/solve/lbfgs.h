@@ -5,7 +5,8 @@
 #ifndef TW_SOLVE_LBFGS_H
 #define TW_SOLVE_LBFGS_H
 
-#include "problem/problem.h"
+#include "solve/run.h"
+#include "solve/smooth.h"
 
 typedef struct tw_lbfgs tw_lbfgs;
 
@@ -16,13 +17,6 @@ typedef struct tw_goal {
     double first_step; /* along the preconditioned gradient, when there is no history */
 } tw_goal;
 
-typedef enum tw_proposal {
-    TW_PROPOSAL_CLOSE,      /* the point should meet the goal */
-    TW_PROPOSAL_UNFINISHED, /* the iterations ran out */
-    TW_PROPOSAL_STUCK,      /* the line search found nothing lower */
-    TW_PROPOSAL_STOPPED,    /* the problem asked to stop */
-} tw_proposal;
-
 /* Remembers `memory` steps. NULL if there is no room. */
 tw_lbfgs *tw_lbfgs_create(int64_t size, int memory);
 void tw_lbfgs_free(tw_lbfgs *solver);
@@ -32,7 +26,7 @@ void tw_lbfgs_forget(tw_lbfgs *solver);
 
 /* Moves an evaluated point downhill, and adds to `iterations`. Afterwards the point's value and gradient
  * are only estimates. */
-tw_proposal tw_lbfgs_run(tw_lbfgs *solver, const tw_problem *problem, const tw_goal *goal, tw_point *point,
+tw_proposal tw_lbfgs_run(tw_lbfgs *solver, const tw_smooth *problem, const tw_goal *goal, tw_point *point,
                          int64_t *iterations);
 
 #endif

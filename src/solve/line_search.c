@@ -21,7 +21,7 @@ static double secant_step(trial a, trial b) {
 }
 
 /* On a parabola, the change in value is the step times the mean of the two slopes. */
-static bool is_parabola(const tw_problem *problem, trial start, trial end, double doubt) {
+static bool is_parabola(const tw_smooth *problem, trial start, trial end, double doubt) {
     if (!isfinite(end.value) || !(end.slope > start.slope)) {
         return false;
     }
@@ -31,12 +31,12 @@ static bool is_parabola(const tw_problem *problem, trial start, trial end, doubl
            (fabs(misfit) <= -0.01 * end.step * start.slope + doubt && ratio > 0.5 && ratio < 2);
 }
 
-static void move(const tw_problem *problem, const tw_line *line, tw_point *point) {
+static void move(const tw_smooth *problem, const tw_line *line, tw_point *point) {
     tw_copy(problem->size, line->origin->x, point->x);
     tw_add_multiple(problem->size, line->step, line->direction, point->x);
 }
 
-static void interpolate(const tw_problem *problem, tw_line *line, trial start, trial end, tw_point *point) {
+static void interpolate(const tw_smooth *problem, tw_line *line, trial start, trial end, tw_point *point) {
     line->step = secant_step(start, end);
     const double share = line->step / end.step;
     const double change = (line->step - end.step) * end.slope / 2;
@@ -59,7 +59,7 @@ static double next_step(trial start, trial low, trial high) {
     return fmin(fmax(guess, low.step + 0.1 * width), low.step + 0.6 * width);
 }
 
-tw_search tw_line_search(const tw_problem *problem, tw_line *line, tw_point *found) {
+tw_search tw_search_line(const tw_smooth *problem, tw_line *line, tw_point *found) {
     const trial start = {0, line->origin->value,
                          tw_dot(problem->size, line->origin->gradient, line->direction)};
     /* Near the minimum the values drown in rounding, and the slopes alone decide (Hager and Zhang, 2005). */

@@ -2,7 +2,7 @@
 #ifndef TW_SOLVE_LINE_SEARCH_H
 #define TW_SOLVE_LINE_SEARCH_H
 
-#include "problem/problem.h"
+#include "solve/smooth.h"
 
 typedef struct tw_line {
     const tw_point *origin;
@@ -20,6 +20,6 @@ typedef enum tw_search {
 /* Finds a point that meets the strong Wolfe conditions. Where the function is seen to be a parabola along
  * the line, it goes to the lowest point and interpolates the value and gradient there, so an exact search
  * costs one evaluation. */
-tw_search tw_line_search(const tw_problem *problem, tw_line *line, tw_point *found);
+tw_search tw_search_line(const tw_smooth *problem, tw_line *line, tw_point *found);
 
 #endif

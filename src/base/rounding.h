@@ -1,6 +1,6 @@
 /* Decimal text to the nearest double, by fast_float. */
-#ifndef TW_IO_ROUNDING_H
-#define TW_IO_ROUNDING_H
+#ifndef TW_BASE_ROUNDING_H
+#define TW_BASE_ROUNDING_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,17 +1,10 @@
 /* What a method knows of the function that it minimises. */
-#ifndef TW_PROBLEM_PROBLEM_H
-#define TW_PROBLEM_PROBLEM_H
+#ifndef TW_SOLVE_SMOOTH_H
+#define TW_SOLVE_SMOOTH_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "problem/gate.h"
 
-typedef struct tw_point {
-    double *x;
-    double value;
-    double *gradient;
-} tw_point;
-
-typedef struct tw_problem {
+typedef struct tw_smooth {
     int64_t size;
     void *context;
 
@@ -23,6 +16,6 @@ typedef struct tw_problem {
     void (*precondition)(void *context, double *vector);
 
     bool quadratic; /* the gradient is linear in x, so that it can be interpolated without error */
-} tw_problem;
+} tw_smooth;
 
 #endif

@@ -1,4 +1,4 @@
-#include "io/rounding.h"
+#include "base/rounding.h"
 
 #include <fast_float/fast_float.h>
 

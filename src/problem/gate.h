@@ -1,0 +1,83 @@
+/* The one way to a problem's callbacks. It counts them, negates an objective that is to be maximised, makes
+ * up missing derivatives by differences, and notices when the run must stop. */
+#ifndef TW_PROBLEM_GATE_H
+#define TW_PROBLEM_GATE_H
+
+#include "base/watch.h"
+#include "base/workspace.h"
+#include "linalg/kkt.h"
+
+typedef struct tw_point {
+    double *x;
+    double value;
+    double *gradient;
+} tw_point;
+
+typedef struct tw_gate {
+    const tw_problem *problem;
+    int64_t size, constraint_count;
+    bool bounded;                                /* some bound is finite */
+    double *lower, *upper;                       /* NULL unless `bounded` or there are constraints */
+    double *constraint_lower, *constraint_upper; /* infinite where there is none */
+    tw_pattern jacobian, hessian;                /* with every entry listed */
+
+    /* tw_gate_hessian works: there is a callback, or the problem is small enough for a dense matrix from
+     * products or differences. Without it, `hessian` is empty. */
+    bool has_hessian;
+
+    tw_watch *watch; /* watch->stopped says that the run must end; every evaluation then fails */
+    bool halted;     /* a callback stopped it */
+    tw_workspace *workspace;
+    int threads;
+    const char *kernels;
+    tw_kkt *kkt;
+    int64_t evaluations;
+} tw_gate;
+
+/* Checks the problem, and finishes a gate whose `problem`, `watch`, `workspace`, `threads` and `kernels` are
+ * filled in and the rest zero. It may be opened again for the next solve. Close it even if this fails. */
+tw_code tw_gate_open(tw_gate *gate, tw_error *error);
+void tw_gate_close(tw_gate *gate);
+
+/* The system for this problem's patterns, which every method and the check share. NULL, with
+ * workspace->failed, if there is no room. */
+tw_kkt *tw_gate_kkt(tw_gate *gate);
+
+/* Each evaluation returns false where the answer is undefined or not finite, or if the run must stop, and a
+ * value is then INFINITY. x must be within the bounds. An unknown that is exactly on a bound may have an
+ * infinite slope: that becomes a huge one, and its curvature 0. */
+bool tw_gate_value(tw_gate *gate, const double *x, double *value);
+
+/* The value and the gradient at point->x. To spare a pass over the gradient, a problem without bounds or
+ * constraints leaves it to the caller to notice a gradient that is not finite, as its next product will. */
+bool tw_gate_gradient(tw_gate *gate, tw_point *point);
+
+bool tw_gate_constraints(tw_gate *gate, const double *x, double *values);
+bool tw_gate_jacobian(tw_gate *gate, const double *x, double *entries);
+
+/* The Lagrangian weight * f + multipliers . c, at x. */
+typedef struct tw_lagrangian {
+    const double *x;
+    double weight;
+    const double *multipliers;
+} tw_lagrangian;
+
+bool tw_gate_hessian(tw_gate *gate, tw_lagrangian at, double *entries);
+
+/* By the callback, or else by a difference of gradients. */
+bool tw_gate_hessian_product(tw_gate *gate, tw_lagrangian at, const double *vector, double *product);
+
+/* Moves x inside the bounds. */
+void tw_gate_project(const tw_gate *gate, double *x);
+
+/* The largest amount by which these values of the constraints pass their limits. */
+double tw_gate_violation(const tw_gate *gate, const double *values);
+
+typedef struct tw_name {
+    char text[TW_NAME_SIZE];
+} tw_name;
+
+/* The problem's own name for it, or "x[0]", "c[0]", ... */
+tw_name tw_gate_name(const tw_gate *gate, tw_item item, int64_t index);
+
+#endif
