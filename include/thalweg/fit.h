@@ -38,6 +38,7 @@ typedef struct tw_fit_options {
     double noise_sd;    /* of a linear model under a prior; 0 estimates it */
 
     tw_method method;
+    tw_stepping stepping; /* a learning rate works on the raw coefficients, and the observer sees them */
     tw_switch std_errors; /* TW_AUTO leaves them out where they would dominate a long run */
     double tolerance;     /* the gap to the least objective that counts as converged, relative; 0 is 1e-10 */
     int64_t max_iterations; /* 0 is 10,000 */
@@ -48,7 +49,7 @@ typedef struct tw_fit_options {
 
     const volatile sig_atomic_t *cancel; /* set it to non-zero to get the best point so far */
     tw_progress progress;
-    void *user;
+    void *user; /* for `progress` and stepping.observe */
 } tw_fit_options;
 
 /* One coefficient. A number that does not exist is NaN. */

@@ -2,6 +2,7 @@
 #ifndef TW_LINALG_VECTORS_H
 #define TW_LINALG_VECTORS_H
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -31,6 +32,27 @@ static inline double tw_sum(int64_t size, const double *x) {
         sums[0] += x[i];
     }
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+/* The Euclidean norm, also where its square overflows or vanishes. */
+static inline double tw_norm(int64_t size, const double *x) {
+    const double squares = tw_dot(size, x, x);
+    if (isnan(squares) || (squares > 1e-290 && squares < INFINITY)) {
+        return sqrt(squares);
+    }
+    double norm = 0;
+    for (int64_t i = 0; i < size; i++) {
+        norm = x[i] == 0 ? norm : hypot(norm, x[i]);
+    }
+    return norm;
+}
+
+static inline double tw_distance(int64_t size, const double *a, const double *b) {
+    double squares = 0;
+    for (int64_t i = 0; i < size; i++) {
+        squares += (a[i] - b[i]) * (a[i] - b[i]);
+    }
+    return sqrt(squares);
 }
 
 /* y += factor * x */

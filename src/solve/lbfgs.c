@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "linalg/vectors.h"
-#include "solve/line_search.h"
+#include "solve/smooth_search.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -117,7 +117,7 @@ static void advance(tw_lbfgs *solver, const tw_smooth *problem, double step, tw_
 
 tw_proposal tw_lbfgs_run(tw_lbfgs *solver, const tw_smooth *problem, const tw_goal *goal, tw_point *point,
                          int64_t *iterations) {
-    tw_line line = {.origin = point, .direction = solver->direction};
+    tw_smooth_line line = {.origin = point, .direction = solver->direction};
     double earlier_gap = 0;
     steer(solver, problem, point->gradient);
     for (int64_t done = 0; done < goal->most_iterations; done++) {
@@ -139,10 +139,10 @@ tw_proposal tw_lbfgs_run(tw_lbfgs *solver, const tw_smooth *problem, const tw_go
         earlier_gap = gap;
 
         line.step = solver->count > 0 ? 1 : goal->first_step;
-        const tw_search search = tw_search_line(problem, &line, &solver->next);
-        if (search != TW_SEARCH_FOUND) {
+        const tw_smooth_search search = tw_search_smooth(problem, &line, &solver->next);
+        if (search != TW_SMOOTH_FOUND) {
             tw_lbfgs_forget(solver);
-            return search == TW_SEARCH_STOPPED ? TW_PROPOSAL_STOPPED : TW_PROPOSAL_STUCK;
+            return search == TW_SMOOTH_STOPPED ? TW_PROPOSAL_STOPPED : TW_PROPOSAL_STUCK;
         }
         advance(solver, problem, line.step, point);
         ++*iterations;

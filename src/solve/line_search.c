@@ -1,91 +1,248 @@
+/* The searches of Nocedal and Wright (2006), chapter 3. */
 #include "solve/line_search.h"
 
 #include "linalg/vectors.h"
 
+#include <float.h>
 #include <math.h>
 
 static const double DECREASE = 1e-4;  /* Armijo's constant */
-static const double FLATTENING = 0.7; /* Wolfe's */
+static const double FLATTENING = 0.9; /* Wolfe's */
 static const double VALUE_ROUNDING = 1e-13;
+static const double ENDLESS = 1e120; /* a growth of the step or of the value that nothing real needs */
+
 enum {
-    MOST_TRIALS = 30
+    MOST_TRIALS = 100,
+    MOST_HALVINGS = 1100, /* the whole range of a double */
+    SMOOTH_TRIALS = 4     /* a bracket that outlasts these probably holds a kink */
 };
 
+/* An undefined point has an infinite value. */
 typedef struct trial {
     double step, value, slope;
 } trial;
 
+typedef struct search {
+    tw_gate *gate;
+    const tw_point *origin;
+    tw_line *line;
+    tw_point *found;
+    trial start;
+    double doubt; /* values that differ by less cannot be told apart */
+} search;
+
+/* A minimum lies between `low`, which is lower than the start and still falling, and `high`. */
+typedef struct bracket {
+    trial earlier, low, high; /* `earlier` was `low` before it */
+    double reach;             /* the factor by which to leap while one end is missing */
+    double widths[2];         /* one and two trials ago */
+    int trials;               /* since `high` was found */
+} bracket;
+
+static void move(const search *s, double step) {
+    const int64_t size = s->gate->size;
+    tw_copy(size, s->origin->x, s->found->x);
+    tw_add_multiple(size, step, s->line->direction, s->found->x);
+    if (s->gate->bounded) {
+        tw_gate_project(s->gate, s->found->x);
+    }
+    s->line->step = step;
+}
+
+/* An unknown that has met its bound moves no further. */
+static double slope_on_path(const search *s) {
+    const tw_gate *gate = s->gate;
+    const double *direction = s->line->direction;
+    if (!gate->bounded) {
+        return tw_dot(gate->size, s->found->gradient, direction);
+    }
+    double slope = 0;
+    for (int64_t i = 0; i < gate->size; i++) {
+        const bool moving = s->found->x[i] != (direction[i] > 0 ? gate->upper[i] : gate->lower[i]);
+        slope += moving ? s->found->gradient[i] * direction[i] : 0;
+    }
+    return slope;
+}
+
+static trial try_step(const search *s, double step) {
+    move(s, step);
+    const double slope = tw_gate_gradient(s->gate, s->found) ? slope_on_path(s) : NAN;
+    return (trial){step, isfinite(slope) ? s->found->value : INFINITY, slope};
+}
+
+/* The least change of the step that moves the point. */
+static double resolution(const search *s) {
+    double least = INFINITY;
+    for (int64_t i = 0; i < s->gate->size; i++) {
+        const double share = fabs(s->origin->x[i] / s->line->direction[i]);
+        least = share < least ? share : least;
+    }
+    return DBL_EPSILON / 2 * least;
+}
+
+/* Armijo's condition. Where the values drown in rounding, the mean of the two slopes stands in for their
+ * difference (Hager and Zhang, 2005). */
+static bool is_lower(const search *s, trial end) {
+    const double change = end.value - s->start.value;
+    const double mean_slope = fabs(change) > s->doubt ? change / end.step : (s->start.slope + end.slope) / 2;
+    return mean_slope <= DECREASE * s->start.slope;
+}
+
 /* Where the slope is zero, if it is linear between two trials. */
 static double secant_step(trial a, trial b) {
-    return a.step - a.slope * (b.step - a.step) / (b.slope - a.slope);
+    return a.step + (b.step - a.step) * (a.slope / (a.slope - b.slope));
 }
 
-/* On a parabola, the change in value is the step times the mean of the two slopes. */
-static bool is_parabola(const tw_smooth *problem, trial start, trial end, double doubt) {
-    if (!isfinite(end.value) || !(end.slope > start.slope)) {
+/* On a parabola, the change in value is the width times the mean of the two slopes. */
+static double misfit(trial a, trial b) {
+    return fabs(b.value - a.value - (b.step - a.step) * (a.slope + b.slope) / 2);
+}
+
+static bool is_parabola(const search *s, trial end) {
+    if (!isfinite(end.value) || !(end.slope > s->start.slope)) {
         return false;
     }
-    const double misfit = end.value - start.value - end.step * (start.slope + end.slope) / 2;
-    const double ratio = secant_step(start, end) / end.step;
-    return problem->quadratic ||
-           (fabs(misfit) <= -0.01 * end.step * start.slope + doubt && ratio > 0.5 && ratio < 2);
+    const double ratio = secant_step(s->start, end) / end.step;
+    return s->gate->problem->quadratic ||
+           (misfit(s->start, end) <= -0.01 * end.step * s->start.slope + s->doubt && ratio > 0.5 &&
+            ratio < 2);
 }
 
-static void move(const tw_smooth *problem, const tw_line *line, tw_point *point) {
-    tw_copy(problem->size, line->origin->x, point->x);
-    tw_add_multiple(problem->size, line->step, line->direction, point->x);
-}
-
-static void interpolate(const tw_smooth *problem, tw_line *line, trial start, trial end, tw_point *point) {
-    line->step = secant_step(start, end);
-    const double share = line->step / end.step;
-    const double change = (line->step - end.step) * end.slope / 2;
-    move(problem, line, point);
-    point->value += change;
-    line->doubt = fabs(change);
-    for (int64_t i = 0; i < problem->size; i++) {
-        point->gradient[i] += (share - 1) * (point->gradient[i] - line->origin->gradient[i]);
+static void interpolate(const search *s, trial end) {
+    const double step = secant_step(s->start, end);
+    const double change = (step - end.step) * end.slope / 2;
+    double *gradient = s->found->gradient;
+    move(s, step);
+    s->found->value += change;
+    s->line->doubt = fabs(change);
+    for (int64_t i = 0; i < s->gate->size; i++) {
+        gradient[i] += (step / end.step - 1) * (gradient[i] - s->origin->gradient[i]);
     }
 }
 
-/* The next step to try, given one that is too short and perhaps one that is too long. */
-static double next_step(trial start, trial low, trial high) {
-    if (isinf(high.step)) {
-        const double guess = low.slope > start.slope ? secant_step(start, low) : INFINITY;
-        return fmin(fmax(guess, 1.5 * low.step), 4 * low.step);
-    }
+/* The lowest point of the cubic through two trials. After a rise it is drawn towards that of the parabola
+ * which ignores the far slope (More and Thuente, 1994). NaN if there is none. */
+static double cubic_step(trial a, trial b) {
+    const double width = b.step - a.step;
+    const double chord = (b.value - a.value) / width / -a.slope; /* in units of the first slope's size */
+    const double last = b.slope / -a.slope;
+    const double bend = 3 * chord + 1 - last;
+    const double cubic = 1 / (1 + bend + sqrt(bend * bend + last));
+    const double parabolic = 0.5 / (chord + 1);
+    return a.step + width * (chord > 0 && !(cubic < parabolic) ? (cubic + parabolic) / 2 : cubic);
+}
+
+static double extrapolate(bracket *b) {
+    const double guess = b->low.slope > b->earlier.slope ? secant_step(b->earlier, b->low) : INFINITY;
+    const double step = fmin(fmax(guess, b->low.step * (1 + b->reach / 100)), b->low.step * b->reach);
+    b->reach *= sqrt(b->reach);
+    return step;
+}
+
+static double narrow(const search *s, bracket *b) {
+    const trial low = b->low;
+    const trial high = b->high;
     const double width = high.step - low.step;
-    const double guess = isfinite(high.value) && high.slope > 0 ? secant_step(low, high) : low.step;
-    return fmin(fmax(guess, low.step + 0.1 * width), low.step + 0.6 * width);
+    const bool slow = width > b->widths[1] / 2;
+    b->widths[1] = b->widths[0];
+    b->widths[0] = width;
+    b->trials++;
+
+    double guess = NAN;
+    if (isfinite(high.value)) {
+        guess = misfit(low, high) > s->doubt ? cubic_step(low, high) : secant_step(low, high);
+    }
+    if (low.step == 0 && (b->trials > 2 || !(guess > 0))) {
+        guess = fmin(guess > 0 ? guess : INFINITY, high.step / b->reach);
+        b->reach *= sqrt(b->reach);
+    }
+    if (guess > low.step && guess < high.step && !slow) {
+        return guess;
+    }
+    return low.step > 0 && high.step > 10 * low.step ? sqrt(low.step) * sqrt(high.step)
+                                                     : low.step + width / 2;
 }
 
-tw_search tw_search_line(const tw_smooth *problem, tw_line *line, tw_point *found) {
-    const trial start = {0, line->origin->value,
-                         tw_dot(problem->size, line->origin->gradient, line->direction)};
-    /* Near the minimum the values drown in rounding, and the slopes alone decide (Hager and Zhang, 2005). */
-    const double doubt = line->doubt + VALUE_ROUNDING * fabs(start.value);
-    trial low = start;
-    trial high = {INFINITY, INFINITY, 0};
-    for (int count = 0; count < MOST_TRIALS; count++) {
-        move(problem, line, found);
-        if (!problem->evaluate(problem->context, found)) {
-            return TW_SEARCH_STOPPED;
-        }
-        const trial end = {line->step, found->value, tw_dot(problem->size, found->gradient, line->direction)};
-        if (is_parabola(problem, start, end, doubt)) {
-            interpolate(problem, line, start, end, found);
-            return TW_SEARCH_FOUND;
-        }
-        if (problem->quadratic && isfinite(end.value)) {
-            break; /* the step is lost in rounding */
-        }
-        const bool lower = end.value <= start.value + DECREASE * end.step * start.slope + doubt;
-        if (lower && fabs(end.slope) <= -FLATTENING * start.slope) {
-            line->doubt = 0;
-            return TW_SEARCH_FOUND;
-        }
-        *(lower && end.slope < 0 ? &low : &high) = end;
-        line->step = next_step(start, low, high);
+static bool is_endless(const search *s, trial end, double first_step) {
+    return end.step > ENDLESS * first_step || end.value < -ENDLESS * (1 + fabs(s->start.value));
+}
+
+/* Past a kink the slope never flattens, and it is enough that it has risen (Lewis and Overton, 2013). */
+static bool is_flat(const search *s, const bracket *b, trial end) {
+    if (s->line->kind == TW_LINE_SEARCH_EXACT) {
+        return fabs(end.slope) <= -4 * DBL_EPSILON * s->start.slope;
     }
-    return TW_SEARCH_FAILED;
+    const double allowed = -(s->line->flattening > 0 ? s->line->flattening : FLATTENING) * s->start.slope;
+    return end.slope >= -allowed && (end.slope <= allowed || b->trials >= SMOOTH_TRIALS);
+}
+
+/* The bracket can shrink no more. Its lower end is taken, if that is a real move. */
+static bool settle(const search *s, const bracket *b, double least_change) {
+    const bool past = is_lower(s, b->high) && b->high.value <= b->low.value;
+    const double step = past ? b->high.step : b->low.step;
+    return step > least_change && (step == s->line->step || isfinite(try_step(s, step).value));
+}
+
+/* Brackets a step that is lower and flat enough, and closes in on it. */
+static bool find_flat_step(const search *s) {
+    const double first_step = s->line->step;
+    bracket b = {s->start, s->start, {INFINITY, INFINITY, NAN}, 4, {INFINITY, INFINITY}, 0};
+    double least_change = 0;
+    double step = first_step;
+    for (int count = 0; count < MOST_TRIALS && !s->gate->watch->stopped; count++) {
+        const trial end = try_step(s, step);
+        if (s->line->interpolate && is_parabola(s, end)) {
+            interpolate(s, end);
+            return true;
+        }
+        if (s->line->interpolate && s->gate->problem->quadratic && isfinite(end.value)) {
+            return false; /* the step is lost in rounding */
+        }
+        const bool lower = is_lower(s, end) && end.value <= b.low.value + s->doubt;
+        if (lower && (is_flat(s, &b, end) || is_endless(s, end, first_step))) {
+            return true;
+        }
+        if (lower && end.slope < 0) {
+            b.earlier = b.low;
+            b.low = end;
+        } else {
+            b.high = end;
+        }
+        least_change = count == 2 ? resolution(s) : least_change;
+        if (b.high.step - b.low.step <= least_change + 4 * DBL_EPSILON * b.low.step) {
+            break;
+        }
+        step = isinf(b.high.step) ? extrapolate(&b) : narrow(s, &b);
+    }
+    return settle(s, &b, least_change);
+}
+
+static bool backtrack(const search *s) {
+    double least_change = 0;
+    double step = s->line->step;
+    for (int count = 0; count < MOST_HALVINGS && step > least_change && !s->gate->watch->stopped; count++) {
+        if (is_lower(s, try_step(s, step))) {
+            return true;
+        }
+        least_change = count == 2 ? resolution(s) : least_change;
+        step /= 2;
+    }
+    return false;
+}
+
+bool tw_search_line(tw_gate *gate, const tw_point *origin, tw_line *line, tw_point *found) {
+    const search s = {.gate = gate,
+                      .origin = origin,
+                      .line = line,
+                      .found = found,
+                      .start = {0, origin->value, line->slope},
+                      .doubt = line->doubt + VALUE_ROUNDING * fabs(origin->value)};
+    line->doubt = 0;
+    if (line->kind == TW_LINE_SEARCH_NONE) {
+        return isfinite(try_step(&s, line->step).value);
+    }
+    if (!(line->slope < 0 && isfinite(line->slope) && line->step > 0 && isfinite(line->step))) {
+        return false;
+    }
+    return line->kind == TW_LINE_SEARCH_BACKTRACKING ? backtrack(&s) : find_flat_step(&s);
 }

@@ -1,5 +1,18 @@
 #include "solve/run.h"
 
+#include "linalg/vectors.h"
+
+#include <math.h>
+
+static const double FIRST_MARK = 1e-6;
+static const double FAR = 1e60;      /* growth of the point that counts as leaving for infinity */
+static const double DEEP = 1e100;    /* and of the value */
+static const double AT_REST = 1e-10; /* a relative step */
+
+enum {
+    PATIENCE = 30
+};
+
 bool tw_run_record(tw_run *run, double step, double gradient_norm, double violation) {
     tw_gate *gate = run->gate;
     run->iterations++;
@@ -12,4 +25,168 @@ bool tw_run_record(tw_run *run, double step, double gradient_norm, double violat
         }
     }
     return !gate->watch->stopped;
+}
+
+tw_line_search tw_run_line_search(const tw_run *run, tw_line_search own) {
+    if (run->stepping.line_search != TW_LINE_SEARCH_AUTO) {
+        return run->stepping.line_search;
+    }
+    return run->stepping.learning_rate > 0 ? TW_LINE_SEARCH_NONE : own;
+}
+
+static bool end_with(tw_run *run, tw_proposal proposal) {
+    run->proposal =
+        run->gate->watch->stopped || run->gate->workspace->failed ? TW_PROPOSAL_STOPPED : proposal;
+    return false;
+}
+
+static void copy_point(int64_t size, const tw_point *from, tw_point *to) {
+    tw_copy(size, from->x, to->x);
+    tw_copy(size, from->gradient, to->gradient);
+    to->value = from->value;
+}
+
+bool tw_run_search(tw_run *run, tw_line *line) {
+    const bool fixed = line->kind == TW_LINE_SEARCH_NONE;
+    if (!tw_search_line(run->gate, &run->point, line, &run->spare)) {
+        return end_with(run, fixed ? TW_PROPOSAL_UNSTABLE : TW_PROPOSAL_STUCK);
+    }
+    tw_point *best = &run->course.best;
+    if (fixed && run->point.value < fmin(run->spare.value, best->value)) {
+        copy_point(run->gate->size, &run->point, best);
+    }
+    tw_run_swap(run);
+    return true;
+}
+
+static double free_gradient_norm(const tw_gate *gate, const tw_point *point) {
+    if (!gate->bounded) {
+        return tw_norm(gate->size, point->gradient);
+    }
+    double squares = 0;
+    for (int64_t i = 0; i < gate->size; i++) {
+        const double slope = point->gradient[i];
+        squares += point->x[i] == (slope > 0 ? gate->lower[i] : gate->upper[i]) ? 0 : slope * slope;
+    }
+    return sqrt(squares);
+}
+
+tw_move tw_run_measure(const tw_run *run, double step) {
+    const int64_t size = run->gate->size;
+    return (tw_move){.step = step,
+                     .length = tw_distance(size, run->point.x, run->spare.x),
+                     .extent = tw_norm(size, run->point.x),
+                     .gradient_norm = free_gradient_norm(run->gate, &run->point)};
+}
+
+/* A gradient that is undefined must not cost the point its value. */
+static void update_gradient(tw_run *run) {
+    tw_point point = run->point;
+    if (run->course.values_only && !tw_gate_gradient(run->gate, &point)) {
+        for (int64_t i = 0; i < run->gate->size; i++) {
+            point.gradient[i] = NAN;
+        }
+    }
+}
+
+/* Each refusal lowers the mark that led to it, by more each time. */
+static bool is_close(tw_run *run, tw_move move) {
+    tw_course *course = &run->course;
+    if (run->gradient_goal > 0 && !course->values_only) {
+        return move.gradient_norm <= run->gradient_goal;
+    }
+    const double length = move.length / move.extent;
+    if (!(move.gradient_norm <= course->gradient_mark || length <= course->length_mark)) {
+        return false;
+    }
+    course->gradient_mark = fmin(course->gradient_mark, move.gradient_norm / course->back_off);
+    course->length_mark = fmin(course->length_mark, length / course->back_off);
+    course->back_off *= 2;
+    update_gradient(run);
+    return !run->judge || run->judge(run->context, run);
+}
+
+static bool runs_away(const tw_run *run, tw_move move) {
+    const tw_course *course = &run->course;
+    return run->point.value < course->least_value &&
+           (move.extent > FAR * (1 + course->first_extent) ||
+            run->point.value < -DEEP * (1 + fabs(course->first_value)));
+}
+
+/* The gradient still shows progress when the values no longer do. A long run is allowed long plateaus. */
+static bool is_gaining(tw_run *run, tw_move move) {
+    tw_course *course = &run->course;
+    if (run->point.value < course->least_value || move.gradient_norm < course->least_gradient) {
+        course->last_gain = run->iterations;
+    }
+    course->least_value = fmin(course->least_value, run->point.value);
+    course->least_gradient = fmin(course->least_gradient, move.gradient_norm);
+    return run->iterations - course->last_gain <
+           course->patience + (course->last_gain - course->first_iteration) / 4;
+}
+
+bool tw_run_goes_on(tw_run *run, tw_move move) {
+    run->course.descending = run->point.value <= run->spare.value;
+    if (!tw_run_record(run, move.step, move.gradient_norm, 0)) {
+        return end_with(run, TW_PROPOSAL_STOPPED);
+    }
+    if (runs_away(run, move)) {
+        return end_with(run, TW_PROPOSAL_RUNAWAY);
+    }
+    if (is_close(run, move)) {
+        return end_with(run, TW_PROPOSAL_CLOSE);
+    }
+    if (move.length == 0 || move.gradient_norm == 0) {
+        return end_with(run, TW_PROPOSAL_STUCK);
+    }
+    if (!is_gaining(run, move)) {
+        const bool restless = isfinite(run->course.best.value) && !(move.length <= AT_REST * move.extent);
+        return end_with(run, restless ? TW_PROPOSAL_UNSTABLE : TW_PROPOSAL_STUCK);
+    }
+    const bool may_go_on = run->iterations < run->most_iterations && !run->gate->watch->stopped;
+    return may_go_on || end_with(run, TW_PROPOSAL_UNFINISHED);
+}
+
+static tw_point take_point(tw_gate *gate) {
+    double *x = tw_take(gate->workspace, gate->size);
+    return (tw_point){x, INFINITY, tw_take(gate->workspace, gate->size)};
+}
+
+bool tw_run_begin(tw_run *run, bool values_only) {
+    tw_gate *gate = run->gate;
+    const double gradient_norm = values_only ? NAN : free_gradient_norm(gate, &run->point);
+    run->spare = take_point(gate);
+    run->course = (tw_course){.values_only = values_only,
+                              .first_iteration = run->iterations,
+                              .first_value = run->point.value,
+                              .first_extent = tw_norm(gate->size, run->point.x),
+                              .gradient_mark = FIRST_MARK * gradient_norm,
+                              .length_mark = FIRST_MARK,
+                              .back_off = 10,
+                              .least_value = run->point.value,
+                              .least_gradient = gradient_norm,
+                              .last_gain = run->iterations,
+                              .patience = PATIENCE,
+                              .best = take_point(gate)};
+    if (run->gradient_goal > 0 && gradient_norm <= run->gradient_goal) {
+        return end_with(run, TW_PROPOSAL_CLOSE);
+    }
+    const bool may_go_on = run->iterations < run->most_iterations && !gate->workspace->failed;
+    return may_go_on || end_with(run, TW_PROPOSAL_UNFINISHED);
+}
+
+void tw_run_end(tw_run *run, tw_point home) {
+    const tw_course *course = &run->course;
+    const bool cut_short = run->proposal == TW_PROPOSAL_UNFINISHED || run->proposal == TW_PROPOSAL_STOPPED;
+    const bool astray = run->proposal == TW_PROPOSAL_UNSTABLE || (cut_short && !course->descending);
+    if (astray && course->best.value < run->point.value) {
+        run->point = course->best;
+    }
+    if (run->point.x != home.x) {
+        copy_point(run->gate->size, &run->point, &home);
+        run->point = home;
+    }
+    if (run->proposal != TW_PROPOSAL_CLOSE) {
+        update_gradient(run);
+    }
 }

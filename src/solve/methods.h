@@ -1,0 +1,21 @@
+/* The methods for problems without constraints, behind one call. */
+#ifndef TW_SOLVE_METHODS_H
+#define TW_SOLVE_METHODS_H
+
+#include "solve/run.h"
+
+typedef struct tw_method_traits {
+    /* Called between tw_run_begin and tw_run_end. What it takes from the workspace is given back for it. */
+    tw_proposal (*run)(tw_run *run);
+    bool takes_bounds;
+    bool needs_gradient;
+    bool searches_lines; /* so a line search and a learning rate mean something to it */
+} tw_method_traits;
+
+/* NULL for those that are not run from here: auto, the interior point method, and the fits' own. */
+const tw_method_traits *tw_method_find(tw_method method);
+
+/* Runs a method that tw_method_find knows. The proposal comes back in the arrays of run->point. */
+tw_proposal tw_method_run(tw_method method, tw_run *run);
+
+#endif
