@@ -24,6 +24,7 @@ typedef struct tw_gate {
     /* tw_gate_hessian works: there is a callback, or the problem is small enough for a dense matrix from
      * products or differences. Without it, `hessian` is empty. */
     bool has_hessian;
+    int differences; /* the orders of derivative that are not exact: 0, the second (1), or both (2) */
 
     tw_watch *watch; /* watch->stopped says that the run must end; every evaluation then fails */
     bool halted;     /* a callback stopped it */
@@ -67,11 +68,17 @@ bool tw_gate_hessian(tw_gate *gate, tw_lagrangian at, double *entries);
 /* By the callback, or else by a difference of gradients. */
 bool tw_gate_hessian_product(tw_gate *gate, tw_lagrangian at, const double *vector, double *product);
 
+/* The gradient of the Lagrangian. */
+bool tw_gate_lagrangian_gradient(tw_gate *gate, tw_lagrangian at, double *gradient);
+
 /* Moves x inside the bounds. */
 void tw_gate_project(const tw_gate *gate, double *x);
 
 /* The largest amount by which these values of the constraints pass their limits. */
 double tw_gate_violation(const tw_gate *gate, const double *values);
+
+/* The size of an unknown's start, or if that is 0 some other guess at its units. Never 0. */
+double tw_gate_typical(const tw_gate *gate, int64_t unknown);
 
 typedef struct tw_name {
     char text[TW_NAME_SIZE];

@@ -1,0 +1,193 @@
+#include "problem/differences.h"
+
+#include "linalg/vectors.h"
+
+#include <math.h>
+
+static const double VISIBLE = 1e-11; /* a relative change that keeps five digits */
+static const double GROWTH = 30;
+
+typedef struct stencil {
+    tw_gate *gate;
+    tw_mapping mapping;
+    const double *x, *direction;
+    double *moved;
+    double *centre, *near, *far; /* the mapping's values */
+    bool has_centre;
+} stencil;
+
+static bool open_stencil(stencil *at) {
+    at->moved = tw_take(at->gate->workspace, at->gate->size);
+    at->centre = tw_take(at->gate->workspace, at->mapping.count);
+    at->near = tw_take(at->gate->workspace, at->mapping.count);
+    at->far = tw_take(at->gate->workspace, at->mapping.count);
+    return !at->gate->workspace->failed;
+}
+
+/* An unknown that is heading for 0 keeps a share of the size that it began with. */
+static double size_of(const tw_gate *gate, const double *x, int64_t j) {
+    return fmax(fabs(x[j]), (x[j] == 0 ? 1 : 0.03) * tw_gate_typical(gate, j));
+}
+
+/* How far unknown j can move at this rate. */
+static double room_for(const tw_gate *gate, const double *x, int64_t j, double rate) {
+    if (!gate->bounded || rate == 0) {
+        return INFINITY;
+    }
+    return ((rate > 0 ? gate->upper[j] : gate->lower[j]) - x[j]) / rate;
+}
+
+static double room(const stencil *at, double sign) {
+    double least = INFINITY;
+    for (int64_t j = 0; at->gate->bounded && j < at->gate->size; j++) {
+        least = fmin(least, room_for(at->gate, at->x, j, sign * at->direction[j]));
+    }
+    return least;
+}
+
+static bool sample(const stencil *at, double step, double *values) {
+    tw_copy(at->gate->size, at->x, at->moved);
+    tw_add_multiple(at->gate->size, step, at->direction, at->moved);
+    tw_gate_project(at->gate, at->moved);
+    return at->mapping.evaluate(at->gate, at->mapping.context, at->moved, values);
+}
+
+static bool central(const stencil *at, double step, double *slopes) {
+    if (fmin(room(at, 1), room(at, -1)) < step || !sample(at, step, at->far) ||
+        !sample(at, -step, at->near)) {
+        return false;
+    }
+    for (int64_t i = 0; i < at->mapping.count; i++) {
+        slopes[i] = (at->far[i] - at->near[i]) / (2 * step);
+    }
+    return true;
+}
+
+static bool need_centre(stencil *at) {
+    at->has_centre = at->has_centre || at->mapping.evaluate(at->gate, at->mapping.context, at->x, at->centre);
+    return at->has_centre;
+}
+
+static bool one_sided(stencil *at, double step, double *slopes) {
+    step = copysign(fmin(fabs(step), room(at, copysign(1, step)) / 2), step);
+    if (step == 0 || !need_centre(at) || !sample(at, step, at->near) || !sample(at, 2 * step, at->far)) {
+        return false;
+    }
+    for (int64_t i = 0; i < at->mapping.count; i++) {
+        slopes[i] = (4 * (at->near[i] - at->centre[i]) - (at->far[i] - at->centre[i])) / (2 * step);
+    }
+    return true;
+}
+
+static bool difference(stencil *at, double step, double *slopes) {
+    const double freer = room(at, 1) >= room(at, -1) ? step : -step;
+    return central(at, step, slopes) || one_sided(at, freer, slopes) || one_sided(at, -freer, slopes);
+}
+
+static bool is_visible(const stencil *at) {
+    for (int64_t i = 0; i < at->mapping.count; i++) {
+        if (fabs(at->far[i] - at->centre[i]) > VISIBLE * fabs(at->centre[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A step whose effect drowns in rounding grows. Steps are powers of two, so that x + step is exact. */
+static bool difference_column(stencil *at, int64_t j, double *slopes) {
+    const double size = size_of(at->gate, at->x, j);
+    if (at->gate->bounded && at->gate->lower[j] == at->gate->upper[j]) {
+        tw_zero(at->mapping.count, slopes);
+        return true;
+    }
+    double step = at->mapping.step * size;
+    bool defined = difference(at, exp2(logb(step)), slopes);
+    while (defined && !is_visible(at) && GROWTH * step < 0.01 * fmax(size, 1)) {
+        step *= GROWTH;
+        defined = difference(at, exp2(logb(step)), slopes);
+    }
+    return defined;
+}
+
+/* Chains the entries of each column: first[column], next[first[column]], ..., -1. An entry that repeats a
+ * place is met after the one that gets the value. */
+static void chain_columns(tw_pattern pattern, int64_t columns, int64_t *first, int64_t *next) {
+    for (int64_t j = 0; j < columns; j++) {
+        first[j] = -1;
+    }
+    for (int64_t k = 0; k < pattern.count; k++) {
+        next[k] = first[pattern.columns[k]];
+        first[pattern.columns[k]] = k;
+    }
+}
+
+bool tw_difference_matrix(tw_gate *gate, tw_mapping mapping, const double *x, tw_pattern pattern,
+                          double *entries) {
+    const int64_t mark = gate->workspace->taken;
+    double *unit = tw_take(gate->workspace, gate->size);
+    double *slopes = tw_take(gate->workspace, mapping.count);
+    int64_t *first = tw_take_items(gate->workspace, gate->size + pattern.count, sizeof *first);
+    stencil at = {.gate = gate, .mapping = mapping, .x = x, .direction = unit};
+    bool defined = open_stencil(&at) && need_centre(&at);
+    if (defined) {
+        tw_zero(gate->size, unit);
+        chain_columns(pattern, gate->size, first, first + gate->size);
+    }
+    for (int64_t j = 0; defined && j < gate->size; j++) {
+        unit[j] = 1;
+        defined = difference_column(&at, j, pattern.rows ? slopes : entries + j);
+        unit[j] = 0;
+        for (int64_t k = first[j]; defined && k >= 0; k = first[gate->size + k]) {
+            entries[k] = slopes[pattern.rows[k]];
+            slopes[pattern.rows[k]] = 0;
+        }
+    }
+    gate->workspace->taken = mark;
+    return defined;
+}
+
+/* The step that moves no unknown by more than its share of its size. */
+static double step_along(const tw_gate *gate, tw_mapping mapping, const double *x, const double *direction) {
+    double fastest = 0;
+    for (int64_t j = 0; j < gate->size; j++) {
+        fastest = fmax(fastest, fabs(direction[j]) / size_of(gate, x, j));
+    }
+    return fastest > 0 ? mapping.step / fastest : 1;
+}
+
+/* A direction can leave the bounds both ways. So its parts that have more room ahead, and those that have
+ * more behind, are differenced apart. */
+static bool difference_in_parts(stencil *at, const double *direction, double step, double *slopes) {
+    tw_gate *gate = at->gate;
+    double *part = tw_take(gate->workspace, gate->size);
+    double *part_slopes = tw_take(gate->workspace, at->mapping.count);
+    if (!part || !part_slopes) {
+        return false;
+    }
+    at->direction = part;
+    tw_zero(at->mapping.count, slopes);
+    for (int sign = -1; sign <= 1; sign += 2) {
+        for (int64_t j = 0; j < gate->size; j++) {
+            const double ahead = room_for(gate, at->x, j, direction[j]);
+            const double behind = room_for(gate, at->x, j, -direction[j]);
+            part[j] = (ahead >= behind) == (sign > 0) && ahead + behind > 0 ? direction[j] : 0;
+        }
+        if (!difference(at, step, part_slopes)) {
+            return false;
+        }
+        tw_add_multiple(at->mapping.count, 1, part_slopes, slopes);
+    }
+    return true;
+}
+
+bool tw_difference_along(tw_gate *gate, tw_mapping mapping, const double *x, const double *direction,
+                         double *slopes) {
+    const int64_t mark = gate->workspace->taken;
+    const double step = step_along(gate, mapping, x, direction);
+    stencil at = {.gate = gate, .mapping = mapping, .x = x, .direction = direction};
+    const bool cramped = fmax(room(&at, 1), room(&at, -1)) < 2 * step;
+    const bool defined = open_stencil(&at) && (cramped ? difference_in_parts(&at, direction, step, slopes)
+                                                       : difference(&at, step, slopes));
+    gate->workspace->taken = mark;
+    return defined;
+}

@@ -1,0 +1,247 @@
+#include "problem/gate.h"
+
+#include "linalg/sparse.h"
+#include "linalg/vectors.h"
+#include "problem/differences.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+static const double STEEPEST = 1e100;    /* stands in for an infinite slope, and can still be squared */
+static const double EXACT_STEP = 8e-6;   /* the cube root of the rounding in the values */
+static const double INEXACT_STEP = 4e-4; /* the same for values that are differences themselves */
+
+static bool may_go_on(const tw_gate *gate) {
+    return !tw_watch_poll(gate->watch, 0, 0);
+}
+
+static bool heed(tw_gate *gate, tw_reply reply) {
+    if (reply == TW_STOP) {
+        gate->halted = gate->watch->stopped = true;
+    }
+    return reply == TW_GO_ON;
+}
+
+static bool is_on_bound(const tw_gate *gate, const double *x, int64_t j) {
+    return gate->lower && (x[j] == gate->lower[j] || x[j] == gate->upper[j]);
+}
+
+/* A sum is finite only if its terms are, or if it overflows, and then a closer look follows. */
+static bool looks_finite(int64_t count, const double *values) {
+    return isfinite(tw_sum(count, values));
+}
+
+/* NULL `columns` is a gradient's. */
+static bool mend_slopes(const tw_gate *gate, const double *x, tw_pattern pattern, double *slopes) {
+    if (looks_finite(pattern.count, slopes)) {
+        return true;
+    }
+    for (int64_t k = 0; k < pattern.count; k++) {
+        const int64_t j = pattern.columns ? pattern.columns[k] : k;
+        if (isfinite(slopes[k])) {
+            continue;
+        }
+        if (!is_on_bound(gate, x, j) || (isnan(slopes[k]) && gate->lower[j] < gate->upper[j])) {
+            return false;
+        }
+        slopes[k] = isnan(slopes[k]) ? 0 : copysign(STEEPEST, slopes[k]);
+    }
+    return true;
+}
+
+static bool settle_value(const tw_gate *gate, bool defined, double *value) {
+    defined = defined && isfinite(*value);
+    *value = defined ? (gate->problem->maximize ? -1 : 1) * *value : INFINITY;
+    return defined;
+}
+
+bool tw_gate_value(tw_gate *gate, const double *x, double *value) {
+    const tw_problem *problem = gate->problem;
+    bool defined = may_go_on(gate);
+    gate->evaluations += defined;
+    if (problem->value) {
+        defined = defined && heed(gate, problem->value(problem->user, x, value));
+    } else {
+        const int64_t mark = gate->workspace->taken;
+        double *unused = tw_take(gate->workspace, gate->size);
+        defined = defined && unused && heed(gate, problem->gradient(problem->user, x, value, unused));
+        gate->workspace->taken = mark;
+    }
+    return settle_value(gate, defined, value);
+}
+
+static bool map_value(tw_gate *gate, const void *context, const double *x, double *value) {
+    (void)context;
+    return tw_gate_value(gate, x, value);
+}
+
+static bool find_gradient(tw_gate *gate, const double *x, double *value, double *gradient) {
+    const tw_problem *problem = gate->problem;
+    if (!problem->gradient) {
+        const tw_mapping objective = {map_value, NULL, 1, EXACT_STEP};
+        return tw_gate_value(gate, x, value) &&
+               tw_difference_matrix(gate, objective, x, (tw_pattern){0}, gradient);
+    }
+    if (!may_go_on(gate)) {
+        return false;
+    }
+    gate->evaluations++;
+    if (!settle_value(gate, heed(gate, problem->gradient(problem->user, x, value, gradient)), value)) {
+        return false;
+    }
+    if (problem->maximize) {
+        tw_scale(gate->size, -1, gradient);
+    }
+    return !gate->lower || mend_slopes(gate, x, (tw_pattern){.count = gate->size}, gradient);
+}
+
+bool tw_gate_gradient(tw_gate *gate, tw_point *point) {
+    const bool defined = find_gradient(gate, point->x, &point->value, point->gradient);
+    point->value = defined ? point->value : INFINITY;
+    return defined;
+}
+
+bool tw_gate_constraints(tw_gate *gate, const double *x, double *values) {
+    const tw_problem *problem = gate->problem;
+    return gate->constraint_count == 0 ||
+           (may_go_on(gate) && heed(gate, problem->constraints(problem->user, x, values)) &&
+            looks_finite(gate->constraint_count, values));
+}
+
+static bool map_constraints(tw_gate *gate, const void *context, const double *x, double *values) {
+    (void)context;
+    return tw_gate_constraints(gate, x, values);
+}
+
+bool tw_gate_jacobian(tw_gate *gate, const double *x, double *entries) {
+    const tw_problem *problem = gate->problem;
+    if (gate->constraint_count == 0) {
+        return true;
+    }
+    if (!problem->jacobian) {
+        const tw_mapping constraints = {map_constraints, NULL, gate->constraint_count, EXACT_STEP};
+        return tw_difference_matrix(gate, constraints, x, gate->jacobian, entries);
+    }
+    return may_go_on(gate) && heed(gate, problem->jacobian(problem->user, x, entries)) &&
+           mend_slopes(gate, x, gate->jacobian, entries);
+}
+
+bool tw_gate_lagrangian_gradient(tw_gate *gate, tw_lagrangian at, double *gradient) {
+    const int64_t mark = gate->workspace->taken;
+    double *jacobian = tw_take(gate->workspace, gate->jacobian.count);
+    double value = 0;
+    const bool defined =
+        jacobian && find_gradient(gate, at.x, &value, gradient) && tw_gate_jacobian(gate, at.x, jacobian);
+    if (defined) {
+        tw_scale(gate->size, at.weight, gradient);
+        tw_add_product(tw_transposed(gate->jacobian), jacobian, at.multipliers, gradient);
+    }
+    gate->workspace->taken = mark;
+    return defined && looks_finite(gate->size, gradient);
+}
+
+static bool map_lagrangian_gradient(tw_gate *gate, const void *context, const double *x, double *gradient) {
+    tw_lagrangian at = *(const tw_lagrangian *)context;
+    at.x = x;
+    return tw_gate_lagrangian_gradient(gate, at, gradient);
+}
+
+static tw_mapping lagrangian_gradient(const tw_gate *gate, const tw_lagrangian *at) {
+    return (tw_mapping){map_lagrangian_gradient, at, gate->size,
+                        gate->differences == 2 ? INEXACT_STEP : EXACT_STEP};
+}
+
+static double weight_as_written(const tw_gate *gate, tw_lagrangian at) {
+    return gate->problem->maximize ? -at.weight : at.weight;
+}
+
+bool tw_gate_hessian_product(tw_gate *gate, tw_lagrangian at, const double *vector, double *product) {
+    const tw_problem *problem = gate->problem;
+    if (!problem->hessian_product) {
+        return tw_difference_along(gate, lagrangian_gradient(gate, &at), at.x, vector, product);
+    }
+    if (!may_go_on(gate) ||
+        !heed(gate, problem->hessian_product(problem->user, at.x, weight_as_written(gate, at), at.multipliers,
+                                             vector, product))) {
+        return false;
+    }
+    for (int64_t j = 0; gate->lower && j < gate->size; j++) {
+        product[j] = !isfinite(product[j]) && is_on_bound(gate, at.x, j) ? 0 : product[j];
+    }
+    return looks_finite(gate->size, product);
+}
+
+static bool hessian_from_products(tw_gate *gate, tw_lagrangian at, double *entries) {
+    const int64_t mark = gate->workspace->taken;
+    double *unit = tw_take(gate->workspace, 2 * gate->size);
+    bool defined = unit != NULL;
+    for (int64_t row = 0; defined && row < gate->size; row++) {
+        tw_zero(gate->size, unit);
+        unit[row] = 1;
+        defined = tw_gate_hessian_product(gate, at, unit, unit + gate->size);
+        tw_copy(row + 1, unit + gate->size, entries + row * (row + 1) / 2);
+    }
+    gate->workspace->taken = mark;
+    return defined;
+}
+
+bool tw_gate_hessian(tw_gate *gate, tw_lagrangian at, double *entries) {
+    const tw_problem *problem = gate->problem;
+    const tw_pattern pattern = gate->hessian;
+    if (!problem->hessian) {
+        return problem->hessian_product
+                   ? hessian_from_products(gate, at, entries)
+                   : tw_difference_matrix(gate, lagrangian_gradient(gate, &at), at.x, pattern, entries);
+    }
+    if (!may_go_on(gate) || !heed(gate, problem->hessian(problem->user, at.x, weight_as_written(gate, at),
+                                                         at.multipliers, entries))) {
+        return false;
+    }
+    if (looks_finite(pattern.count, entries)) {
+        return true;
+    }
+    for (int64_t k = 0; k < pattern.count; k++) {
+        const bool on_bound =
+            is_on_bound(gate, at.x, pattern.rows[k]) || is_on_bound(gate, at.x, pattern.columns[k]);
+        entries[k] = !isfinite(entries[k]) && on_bound ? 0 : entries[k];
+    }
+    return looks_finite(pattern.count, entries);
+}
+
+void tw_gate_project(const tw_gate *gate, double *x) {
+    for (int64_t j = 0; gate->lower && j < gate->size; j++) {
+        x[j] = x[j] < gate->lower[j] ? gate->lower[j] : x[j];
+        x[j] = x[j] > gate->upper[j] ? gate->upper[j] : x[j];
+    }
+}
+
+double tw_gate_violation(const tw_gate *gate, const double *values) {
+    double worst = 0;
+    for (int64_t i = 0; i < gate->constraint_count; i++) {
+        worst =
+            fmax(worst, fmax(gate->constraint_lower[i] - values[i], values[i] - gate->constraint_upper[i]));
+    }
+    return worst;
+}
+
+double tw_gate_typical(const tw_gate *gate, int64_t unknown) {
+    const double start = gate->problem->start ? gate->problem->start[unknown] : 0;
+    const double lower = gate->lower ? gate->lower[unknown] : -INFINITY;
+    const double upper = gate->lower ? gate->upper[unknown] : INFINITY;
+    const double size = fabs(fmin(fmax(start, lower), upper));
+    if (size > 0) {
+        return size;
+    }
+    return upper > lower ? fmin(upper - lower, 1) : 1;
+}
+
+tw_name tw_gate_name(const tw_gate *gate, tw_item item, int64_t index) {
+    tw_name name;
+    if (gate->problem->name) {
+        gate->problem->name(gate->problem->user, item, index, name.text);
+    } else {
+        snprintf(name.text, sizeof name.text, "%c[%" PRId64 "]", item == TW_UNKNOWN ? 'x' : 'c', index);
+    }
+    return name;
+}
