@@ -78,10 +78,10 @@ static void too_many_terms_are_refused(void **state) {
 
 static const sample SLOW = {.rows = 9000, .columns = 12, .overlap = 0.9, .model = TW_LOGISTIC};
 
-/* The estimates are at least as good as the figures say, and those are no worse than the intercept's. */
+/* The figures are those of the estimates, but for a last small step that no pass has seen. */
 static void assert_best_so_far(const sample *data, const tw_fit_result *result, tw_status status) {
     assert_status(result, status);
-    assert_at_most(objective_of(data, (tw_fit_options){0}, result), result->objective * (1 + 1e-11));
+    assert_relative(result->objective, objective_of(data, (tw_fit_options){0}, result), 1e-5);
     assert_relative(result->deviance, 2 * result->objective, 1e-11);
     assert_at_most(result->deviance, result->null_deviance * (1 + 1e-11));
     assert_true(isnan(result->terms[1].std_error));
