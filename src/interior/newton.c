@@ -1,0 +1,131 @@
+/* The Newton step. With S = sum(z / gap) + shift on each variable, and a = -(slopes + the walls' pull):
+ *
+ *     (H + S) dx + J' dy = a,    S ds - dy = a,    J dx - ds - softness * dy = -residuals.
+ *
+ * Eliminating ds leaves a system in dx and dy. */
+#include "interior/state.h"
+#include "linalg/vectors.h"
+
+#define FIRST_SHIFT 1e-4
+#define LEAST_SHIFT 1e-30
+#define GREATEST_SHIFT 1e40
+
+static double shifted_stiffness(const tw_interior *ip, int64_t variable, double shift) {
+    return ip->stiffness[variable] + shift / (ip->units[variable] * ip->units[variable]);
+}
+
+/* How far a row gives way to its multiplier, in units. While restoring, y is the weighted residual. */
+static double softness(const tw_interior *ip) {
+    if (ip->restoring) {
+        return 1;
+    }
+    return ip->dependent ? 1e-8 * sqrt(sqrt(tw_within(ip->mu / ip->worth, 1e-12, 1))) / ip->worth : 0;
+}
+
+static tw_inertia factor_shifted(tw_interior *ip, const double *hessian) {
+    const double shift = ip->shift * tw_interior_worth(ip), soft = softness(ip);
+    for (int64_t j = 0; j < ip->n; j++) {
+        ip->diagonal[j] = shifted_stiffness(ip, j, shift + ip->secant.curvature);
+    }
+    for (int64_t j = ip->n; j < ip->n + ip->m; j++) {
+        const double give = ip->stiffness[j] > 0 ? 1 / shifted_stiffness(ip, j, shift) : INFINITY;
+        ip->diagonal[j] = give + soft * ip->units[j] * ip->units[j];
+    }
+    const tw_kkt_values values = {hessian, ip->now.jacobian, ip->diagonal, ip->diagonal + ip->n};
+    return tw_kkt_factor(ip->kkt, values, true);
+}
+
+static double next_shift(const tw_interior *ip, int failures) {
+    if (ip->last_shift == 0) {
+        return tw_larger(FIRST_SHIFT, 100 * ip->shift);
+    }
+    return tw_larger(failures == 0 ? tw_larger(LEAST_SHIFT, ip->last_shift / 3) : 0, 8 * ip->shift);
+}
+
+/* Factors the system, with the Hessian shifted until the step leads downhill along the constraints. A Hessian
+ * that is undefined counts as zero. */
+bool tw_interior_factor(tw_interior *ip) {
+    const tw_lagrangian at = {ip->now.v, ip->restoring ? 0 : 1, ip->now.y};
+    const double *hessian = ip->hessian && tw_gate_hessian(ip->gate, at, ip->hessian) ? ip->hessian : NULL;
+    ip->shift = ip->least_shift;
+    ip->dependent = false;
+    for (int failures = 0; ip->shift <= GREATEST_SHIFT && !ip->gate->watch->stopped;) {
+        const tw_inertia inertia = factor_shifted(ip, hessian);
+        if (inertia == TW_INERTIA_RIGHT) {
+            ip->last_shift = failures > 0 ? ip->shift : ip->last_shift;
+            tw_secant_prepare(&ip->secant, ip->kkt);
+            return true;
+        }
+        if (inertia == TW_INERTIA_NO_MEMORY) {
+            ip->gate->workspace->failed = true;
+            return false;
+        }
+        if (inertia == TW_INERTIA_SINGULAR && ip->m > 0 && !ip->dependent && !ip->restoring) {
+            ip->dependent = true;
+        } else {
+            ip->shift = next_shift(ip, failures++);
+        }
+    }
+    return false;
+}
+
+void tw_interior_aim(const tw_interior *ip, double mu, tw_direction *direction) {
+    for (int64_t k = 0; k < ip->wall_count; k++) {
+        direction->targets[k] = mu;
+    }
+}
+
+/* Sets the steps in z, and how far the direction can be followed. */
+static void meet_walls(const tw_interior *ip, tw_direction *direction) {
+    const double *gaps = ip->now.gaps, *z = ip->now.z;
+    double closing = 0, fading = 0;
+    for (int64_t k = 0; k < ip->wall_count; k++) {
+        const double inverse = 1 / gaps[k];
+        const double growth = ip->walls[k].sign * direction->v[ip->walls[k].variable] * inverse;
+        direction->z[k] = direction->targets[k] * inverse - z[k] * (1 + growth);
+        closing = tw_larger(closing, -growth);
+        fading = tw_larger(fading, -direction->z[k] / z[k]);
+    }
+    const double share = 1 - tw_within(ip->mu / tw_interior_worth(ip), 1e-8, 0.01);
+    direction->primal_reach = closing > share ? share / closing : 1;
+    direction->dual_reach = fading > share ? share / fading : 1;
+}
+
+/* Fills in a direction whose targets are set. Its y follows its v in memory. */
+void tw_interior_solve(const tw_interior *ip, const double *residuals, tw_direction *direction) {
+    const int64_t n = ip->n, m = ip->m;
+    const double shift = ip->shift * tw_interior_worth(ip);
+    double *forces = direction->v, *solution = ip->scratch;
+    for (int64_t j = 0; j < n + m; j++) {
+        forces[j] = ip->stiffness[j] < INFINITY ? -ip->slopes[j] : 0;
+    }
+    for (int64_t k = 0; k < ip->wall_count; k++) {
+        const tw_wall wall = ip->walls[k];
+        forces[wall.variable] += wall.sign * (direction->targets[k] / ip->now.gaps[k] - ip->mu * wall.tether);
+    }
+    tw_copy(n, forces, solution);
+    for (int64_t i = 0, j = n; i < m; i++, j++) {
+        const double yielded = ip->restoring ? ip->units[j] * ip->units[j] * ip->now.y[i] : 0;
+        const double slid = ip->stiffness[j] > 0 ? forces[j] / shifted_stiffness(ip, j, shift) : 0;
+        solution[j] = yielded + slid - residuals[i];
+    }
+    tw_kkt_solve(ip->kkt, solution);
+    tw_secant_correct(&ip->secant, solution);
+    tw_copy(n, solution, direction->v);
+    for (int64_t i = 0, j = n; i < m; i++, j++) {
+        direction->y[i] = solution[j];
+        direction->v[j] =
+            ip->stiffness[j] > 0 ? (forces[j] + solution[j]) / shifted_stiffness(ip, j, shift) : 0;
+    }
+    meet_walls(ip, direction);
+}
+
+/* The derivative along a direction of the barrier function; while restoring, of the barrier alone. */
+double tw_interior_slope(const tw_interior *ip, const tw_direction *direction) {
+    double barrier = 0;
+    for (int64_t k = 0; k < ip->wall_count; k++) {
+        const tw_wall wall = ip->walls[k];
+        barrier += wall.sign * direction->v[wall.variable] * (wall.tether - 1 / ip->now.gaps[k]);
+    }
+    return ip->mu * barrier + (ip->restoring ? 0 : tw_dot(ip->n, ip->now.gradient, direction->v));
+}

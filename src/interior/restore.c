@@ -1,0 +1,101 @@
+/* The restoration phase, for when no step is acceptable. It sets the objective aside and minimises the sum of
+ * the squared residuals within the walls, by damped Newton steps from the same system. */
+#include "interior/state.h"
+#include "linalg/sparse.h"
+#include "linalg/vectors.h"
+
+#define MOST_CUTS 40
+
+static double squares_slope(const tw_interior *ip) {
+    double *change = ip->scratch, slope = 0;
+    for (int64_t i = 0; i < ip->m; i++) {
+        change[i] = -ip->step.v[ip->n + i];
+    }
+    tw_add_product(ip->gate->jacobian, ip->now.jacobian, ip->step.v, change);
+    for (int64_t i = 0; i < ip->m; i++) {
+        slope += ip->now.residuals[i] * change[i] / (ip->units[ip->n + i] * ip->units[ip->n + i]);
+    }
+    return slope;
+}
+
+static tw_merit restoration_merit(const tw_interior_point *point) {
+    return (tw_merit){.objective = point->squares, .barrier = point->merit.barrier};
+}
+
+static bool descend(tw_interior *ip, double slope) {
+    double length = ip->step.primal_reach;
+    for (ip->cuts = 0; ip->cuts < MOST_CUTS && !ip->gate->watch->stopped; ip->cuts++) {
+        if (tw_interior_try(ip, &ip->step, length, false) &&
+            tw_merit_rise(restoration_merit(&ip->now), restoration_merit(&ip->trial), ip->mu) <=
+                1e-4 * length * slope &&
+            tw_interior_differentiate(ip, &ip->trial, false)) {
+            tw_interior_accept(ip, &ip->step, length);
+            return true;
+        }
+        length /= 2;
+    }
+    return false;
+}
+
+static void centre_multipliers(tw_interior *ip) {
+    for (int64_t k = 0; k < ip->wall_count; k++) {
+        ip->now.z[k] = ip->mu / ip->now.gaps[k];
+    }
+    tw_zero(ip->m, ip->now.y);
+}
+
+static tw_proposal reduce_violation(tw_interior *ip, double main_mu) {
+    const double wanted = 0.9 * ip->now.merit.infeasibility, walls = tw_larger(1, ip->wall_count);
+    double damping = 1e-3;
+    while (ip->run->iterations < ip->run->most_iterations) {
+        const double squares = ip->now.squares;
+        ip->least_shift = damping * sqrt(squares);
+        if (!tw_interior_factor(ip)) {
+            return TW_PROPOSAL_STUCK;
+        }
+        tw_interior_aim(ip, ip->mu, &ip->step);
+        tw_interior_solve(ip, ip->now.residuals, &ip->step);
+        const double slope = tw_interior_slope(ip, &ip->step) + squares_slope(ip);
+        const bool moved = isfinite(slope) && descend(ip, tw_smaller(slope, 0));
+        if (!tw_interior_record(ip)) {
+            return TW_PROPOSAL_STOPPED;
+        }
+        if (ip->now.merit.infeasibility <= wanted && tw_filter_admits(&ip->filter, ip->now.merit, main_mu)) {
+            return TW_PROPOSAL_CLOSE;
+        }
+        if (ip->error.primal < 1e-11) {
+            ip->filter.count = 0;
+            return TW_PROPOSAL_CLOSE;
+        }
+        const bool settled = !moved || -slope <= tw_larger(ip->mu * walls, 1e-13 * squares);
+        if (settled && ip->mu * walls <= 1e-13 * squares) {
+            return TW_PROPOSAL_INFEASIBLE;
+        }
+        ip->mu = tw_smaller(settled ? 0.1 * ip->mu : ip->mu, 0.1 * ip->now.squares / walls);
+        damping = ip->cuts > 0 ? ldexp(damping, ip->cuts) : damping / 4;
+    }
+    return TW_PROPOSAL_UNFINISHED;
+}
+
+tw_proposal tw_interior_restore(tw_interior *ip) {
+    const double main_mu = ip->mu, last_shift = ip->last_shift;
+    tw_filter_add(&ip->filter, tw_merit_margin(ip->now.merit, ip->worth), main_mu);
+    ip->restoring = true;
+    ip->mu = 0.1 * ip->now.squares / tw_larger(1, ip->wall_count);
+    ip->last_shift = 0;
+    centre_multipliers(ip);
+    tw_secant_reset(&ip->secant, ip->secant.memory ? 1e-3 * sqrt(ip->now.squares) : 0);
+    tw_interior_measure(ip);
+    const tw_proposal outcome = reduce_violation(ip, main_mu);
+    if (outcome == TW_PROPOSAL_CLOSE) {
+        ip->restoring = false;
+        ip->mu = tw_larger(main_mu, 0 * ip->worth * tw_smaller(1, ip->error.primal));
+        ip->least_shift = 0;
+        ip->last_shift = last_shift;
+        centre_multipliers(ip);
+        tw_secant_reset(&ip->secant, ip->secant.memory ? ip->worth : 0);
+        tw_interior_measure(ip);
+        tw_interior_estimate_multipliers(ip);
+    }
+    return outcome;
+}

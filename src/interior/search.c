@@ -1,0 +1,143 @@
+/* The filter line search, with second-order corrections (Waechter and Biegler, 2006, sections 2.3 and 2.4).
+ */
+#include "interior/state.h"
+#include "linalg/vectors.h"
+
+#define MOST_CORRECTIONS 4
+#define MOST_CUTS 60
+
+typedef struct search {
+    double slope;         /* of the barrier function along the step */
+    double descent_from;  /* a longer step promises more descent than the infeasibility is worth */
+    bool with_gradient;   /* trial points are evaluated with theirs */
+    bool filter_objected; /* to a point that was better than the present one */
+} search;
+
+/* Whether the step moves no variable by more than rounding does. */
+static bool is_negligible(const tw_interior *ip) {
+    for (int64_t j = 0; j < ip->n + ip->m; j++) {
+        if (fabs(ip->step.v[j]) >
+            TW_INTERIOR_ROUNDING * (fabs(ip->now.v[j]) + (j < ip->n ? 0 : ip->units[j]))) {
+            return false;
+        }
+    }
+    return ip->error.primal < 1e-6;
+}
+
+/* Judges ip->trial, which stands for a step of this length, and moves there if it passes. */
+static bool take_if_better(tw_interior *ip, search *line, const tw_direction *direction, double length,
+                           double actual_length) {
+    const tw_merit now = ip->now.merit, trial = ip->trial.merit, margin = tw_merit_margin(now, ip->worth);
+    const double rise = tw_merit_rise(now, trial, ip->mu);
+    const bool promising = length > line->descent_from;
+    const bool descends = promising && rise <= 1e-8 * length * line->slope;
+    const bool better =
+        promising && now.infeasibility <= ip->filter.floor ? descends : tw_merit_beats(trial, margin, ip->mu);
+    if (!better || rise > 1e5 * (fabs(now.objective) + 10 * ip->worth)) {
+        return false;
+    }
+    if (!tw_filter_admits(&ip->filter, trial, ip->mu)) {
+        line->filter_objected = true;
+        return false;
+    }
+    if (!tw_interior_differentiate(ip, &ip->trial, line->with_gradient)) {
+        return false;
+    }
+    if (!descends) {
+        tw_filter_add(&ip->filter, margin, ip->mu);
+    }
+    tw_interior_accept(ip, direction, actual_length);
+    return true;
+}
+
+/* The constraints' curvature may spoil a good step. Solving again with the residuals that it left bends the
+ * step back towards them. */
+static bool correct(tw_interior *ip, search *line) {
+    tw_direction *bent = &ip->correction;
+    double length = ip->step.primal_reach, infeasibility = INFINITY;
+    double *sum = ip->trial.y;
+    tw_copy(ip->wall_count, ip->step.targets, bent->targets);
+    tw_copy(ip->m, ip->now.residuals, sum);
+    for (int round = 0; round < MOST_CORRECTIONS && ip->trial.merit.infeasibility < 0.99 * infeasibility;
+         round++) {
+        infeasibility = ip->trial.merit.infeasibility;
+        for (int64_t i = 0; i < ip->m; i++) {
+            sum[i] = length * sum[i] + ip->trial.residuals[i];
+        }
+        tw_interior_solve(ip, sum, bent);
+        length = bent->primal_reach;
+        if (!tw_interior_try(ip, bent, length, false)) {
+            return false;
+        }
+        if (take_if_better(ip, line, bent, ip->step.primal_reach, length)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Below this length, the linear model says that no step can be accepted. */
+static double least_length(const tw_interior *ip, const search *line) {
+    const double infeasibility = ip->now.merit.infeasibility;
+    double least = 1e-5;
+    if (line->slope < 0) {
+        least = tw_smaller(least, 1e-8 * infeasibility * ip->worth / -line->slope);
+        least = infeasibility <= ip->filter.floor ? tw_smaller(least, line->descent_from) : least;
+    }
+    return tw_larger(0.05 * least, ip->error.primal > 1e-4 ? 0 : 0);
+}
+
+static bool backtrack(tw_interior *ip, search *line, bool first_only) {
+    const double least = least_length(ip, line);
+    double length = ip->step.primal_reach;
+    for (ip->cuts = 0; ip->cuts < MOST_CUTS && (ip->cuts == 0 || length >= least); ip->cuts++) {
+        const bool defined = tw_interior_try(ip, &ip->step, length, line->with_gradient);
+        if (defined && take_if_better(ip, line, &ip->step, length, length)) {
+            return true;
+        }
+        if (first_only || ip->gate->watch->stopped) {
+            return false;
+        }
+        line->with_gradient = false;
+        const double infeasibility = ip->trial.merit.infeasibility;
+        if (defined && ip->cuts == 0 && infeasibility > 0 && infeasibility >= ip->now.merit.infeasibility &&
+            correct(ip, line)) {
+            return true;
+        }
+        length *= defined ? 0.5 : 0.25;
+    }
+    return false;
+}
+
+/* Moves along ip->step, or with `first_only` to its end or not at all. Returns whether it moved. */
+bool tw_interior_search(tw_interior *ip, bool first_only) {
+    search line = {
+        .slope = tw_interior_slope(ip, &ip->step),
+        .descent_from = INFINITY,
+        .with_gradient = ip->shortened == 0 && ip->gate->problem->gradient,
+    };
+    if (!isfinite(line.slope)) {
+        return false;
+    }
+    if (line.slope < 0) {
+        const double infeasibility = ip->now.merit.infeasibility;
+        line.descent_from =
+            infeasibility > 0 ? pow(infeasibility, 1.1) / pow(-line.slope / ip->worth, 2.3) : 0;
+    }
+    if (is_negligible(ip) && tw_interior_try(ip, &ip->step, ip->step.primal_reach, true) &&
+        tw_interior_differentiate(ip, &ip->trial, true)) {
+        ip->cuts = 0;
+        tw_interior_accept(ip, &ip->step, ip->step.primal_reach);
+        return true;
+    }
+    if (!backtrack(ip, &line, first_only)) {
+        return false;
+    }
+    ip->shortened = ip->cuts > 0 ? ip->shortened + 1 : 0;
+    if (line.filter_objected && ip->shortened >= 5) {
+        ip->filter.count = 0;
+        ip->filter.ceiling = tw_larger(0.1 * ip->filter.ceiling, 10 * ip->now.merit.infeasibility);
+        ip->shortened = 1;
+    }
+    return true;
+}

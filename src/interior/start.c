@@ -1,0 +1,225 @@
+/* The method's arrays, and its first point. */
+#include "interior/state.h"
+#include "linalg/vectors.h"
+
+static int64_t list_walls(const tw_interior *ip, tw_wall *walls) {
+    int64_t count = 0;
+    for (int64_t j = ip->gate->bounded ? 0 : ip->n; j < ip->n + ip->m; j++) {
+        const tw_limits limits = tw_interior_limits(ip, j);
+        const double both[2] = {limits.lower, limits.upper};
+        for (int side = 0; side < 2 && !tw_limits_fix(limits); side++) {
+            if (walls && isfinite(both[side])) {
+                walls[count] = (tw_wall){.variable = j, .limit = both[side], .sign = side ? -1 : 1};
+            }
+            count += isfinite(both[side]) ? 1 : 0;
+        }
+    }
+    return count;
+}
+
+static tw_interior_point take_point(const tw_interior *ip) {
+    tw_workspace *workspace = ip->gate->workspace;
+    return (tw_interior_point){
+        .v = tw_take(workspace, ip->n + ip->m),
+        .y = tw_take(workspace, ip->m),
+        .gaps = tw_take(workspace, ip->wall_count),
+        .z = tw_take(workspace, ip->wall_count),
+        .values = tw_take(workspace, ip->m),
+        .residuals = tw_take(workspace, ip->m),
+        .gradient = tw_take(workspace, ip->n),
+        .jacobian = tw_take(workspace, ip->gate->jacobian.count),
+    };
+}
+
+static tw_direction take_direction(const tw_interior *ip) {
+    tw_workspace *workspace = ip->gate->workspace;
+    return (tw_direction){
+        .v = tw_take(workspace, ip->n + ip->m),
+        .y = tw_take(workspace, ip->m),
+        .targets = tw_take(workspace, ip->wall_count),
+        .z = tw_take(workspace, ip->wall_count),
+    };
+}
+
+/* Each remembered step costs two solves an iteration, which only a large problem feels. */
+static int secant_memory(const tw_interior *ip) {
+    const int asked = ip->run->stepping.memory;
+    return asked > 0 ? asked : ip->n + ip->m <= 1000 ? 12 : 6;
+}
+
+bool tw_interior_allocate(tw_interior *ip) {
+    tw_gate *gate = ip->gate;
+    tw_workspace *workspace = gate->workspace;
+    const int64_t size = ip->n + ip->m;
+    ip->kkt = tw_gate_kkt(gate);
+    ip->wall_count = list_walls(ip, NULL);
+    ip->walls = tw_take_items(workspace, ip->wall_count, sizeof *ip->walls);
+    ip->now = take_point(ip);
+    ip->trial = take_point(ip);
+    ip->step = take_direction(ip);
+    ip->correction = take_direction(ip);
+    ip->units = tw_take(workspace, size);
+    ip->slopes = tw_take(workspace, size);
+    ip->stiffness = tw_take(workspace, size);
+    ip->diagonal = tw_take(workspace, size);
+    ip->scratch = tw_take(workspace, size);
+    if (gate->has_hessian && (gate->problem->hessian || gate->problem->hessian_product)) {
+        ip->hessian = tw_take(workspace, gate->hessian.count);
+    } else {
+        ip->secant = (tw_secant){ip->n, size, .memory = secant_memory(ip), .units = ip->units};
+        tw_secant_allocate(&ip->secant, workspace);
+    }
+    return !workspace->failed;
+}
+
+/* Moves a variable off its limits, by a share of its size or of the room between them. */
+static double push_inside(const tw_interior *ip, int64_t variable, double value, double share) {
+    const tw_limits limits = tw_interior_limits(ip, variable);
+    if (ip->stiffness[variable] == INFINITY) {
+        return tw_within(value, limits.lower, limits.upper);
+    }
+    const double width = limits.upper - limits.lower, unit = ip->units[variable];
+    if (limits.lower > -INFINITY) {
+        value =
+            tw_larger(value, limits.lower + share * tw_smaller(width, tw_larger(unit, fabs(limits.lower))));
+    }
+    if (limits.upper < INFINITY) {
+        value =
+            tw_smaller(value, limits.upper - share * tw_smaller(width, tw_larger(unit, fabs(limits.upper))));
+    }
+    return value;
+}
+
+/* Where the functions are undefined after the push, gentler ones are tried. */
+static bool push_unknowns(tw_interior *ip, double share) {
+    const double *start = ip->run->point.x;
+    for (int attempt = 0; attempt < 8; attempt++) {
+        bool moved = attempt > 0;
+        for (int64_t j = 0; j < ip->n; j++) {
+            ip->now.v[j] = push_inside(ip, j, start[j], share);
+            moved |= ip->now.v[j] != start[j];
+        }
+        if (!moved ||
+            (tw_interior_evaluate(ip, &ip->now, true) && tw_interior_differentiate(ip, &ip->now, true))) {
+            return true;
+        }
+        share /= 100;
+    }
+    return false;
+}
+
+static void place_walls(tw_interior *ip) {
+    list_walls(ip, ip->walls);
+    for (int64_t k = 0; k < ip->wall_count; k++) {
+        tw_wall *wall = &ip->walls[k];
+        const tw_limits limits = tw_interior_limits(ip, wall->variable);
+        const double least_gap = DBL_EPSILON * fabs(wall->limit) / 4 + DBL_MIN;
+        wall->tether = isinf(limits.upper - limits.lower) ? 1e-5 / ip->units[wall->variable] : 0;
+        ip->now.gaps[k] = tw_larger(least_gap, wall->sign * (ip->now.v[wall->variable] - wall->limit));
+    }
+}
+
+/* Sets y to the multipliers that best balance the gradient, unless those are implausibly large. */
+void tw_interior_estimate_multipliers(tw_interior *ip) {
+    const int64_t n = ip->n, size = n + ip->m;
+    double *vector = ip->scratch;
+    tw_copy(n, ip->now.gradient, vector);
+    tw_zero(ip->m, vector + n);
+    for (int64_t k = 0; k < ip->wall_count; k++) {
+        vector[ip->walls[k].variable] -= ip->walls[k].sign * ip->now.z[k];
+    }
+    for (int64_t j = 0; j < size; j++) {
+        const double square = ip->units[j] * ip->units[j];
+        const bool fixed = ip->stiffness[j] == INFINITY;
+        if (j < n) {
+            ip->diagonal[j] = fixed ? INFINITY : 1 / square;
+            vector[j] = fixed ? 0 : -vector[j];
+        } else {
+            ip->diagonal[j] = ip->stiffness[j] > 0 ? (fixed ? 0 : 1) * square : INFINITY;
+            vector[j] *= -square;
+        }
+    }
+    const tw_kkt_values values = {NULL, ip->now.jacobian, ip->diagonal, ip->diagonal + n};
+    if (tw_kkt_factor(ip->kkt, values, true) != TW_INERTIA_RIGHT) {
+        return;
+    }
+    tw_kkt_solve(ip->kkt, vector);
+    for (int64_t j = n; j < size; j++) {
+        if (!(fabs(vector[j]) * ip->units[j] <= 1e3 * ip->worth)) {
+            return;
+        }
+    }
+    tw_copy(ip->m, vector + n, ip->now.y);
+    tw_interior_measure(ip);
+}
+
+static bool has_curved_constraint(const tw_interior *ip) {
+    const bool *linear = ip->gate->problem->linear_constraints;
+    for (int64_t i = 0; i < ip->m; i++) {
+        if (!linear || !linear[i]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void start_cold(tw_interior *ip) {
+    ip->mu = 0.1 * ip->worth;
+    for (int64_t k = 0; k < ip->wall_count; k++) {
+        ip->now.z[k] = ip->worth / ip->units[ip->walls[k].variable];
+    }
+    tw_zero(ip->m, ip->now.y);
+    tw_interior_measure(ip);
+    if (has_curved_constraint(ip)) {
+        tw_interior_estimate_multipliers(ip);
+    }
+}
+
+static void start_warm(tw_interior *ip) {
+    const tw_run *run = ip->run;
+    ip->mu = 1e-6 * ip->worth;
+    for (int64_t k = 0; k < ip->wall_count; k++) {
+        const int64_t j = ip->walls[k].variable;
+        const double given = j < ip->n ? run->bound_multipliers[j] : run->multipliers[j - ip->n];
+        ip->now.z[k] = tw_larger(-ip->walls[k].sign * given, ip->mu / ip->now.gaps[k]);
+    }
+    for (int64_t i = 0; i < ip->m; i++) {
+        const tw_limits limits = tw_interior_limits(ip, ip->n + i);
+        ip->now.y[i] = isfinite(limits.lower) || isfinite(limits.upper) ? run->multipliers[i] : 0;
+    }
+    tw_interior_measure(ip);
+}
+
+bool tw_interior_start(tw_interior *ip) {
+    const tw_run *run = ip->run;
+    tw_interior_point *now = &ip->now;
+    for (int64_t j = 0; j < ip->n + ip->m; j++) {
+        ip->stiffness[j] = tw_limits_fix(tw_interior_limits(ip, j)) ? INFINITY : 0;
+    }
+    tw_copy(ip->n, run->point.x, now->v);
+    tw_copy(ip->n, run->point.gradient, now->gradient);
+    now->merit.objective = run->point.value;
+    if (ip->m > 0 &&
+        !(tw_gate_constraints(ip->gate, now->v, now->values) && tw_interior_differentiate(ip, now, true))) {
+        return false;
+    }
+    tw_interior_choose_lengths(ip);
+    const double share = run->warm ? 1e-6 : 0.01;
+    if (!push_unknowns(ip, share)) {
+        return false;
+    }
+    tw_interior_choose_units(ip);
+    for (int64_t i = 0; i < ip->m; i++) {
+        now->v[ip->n + i] = push_inside(ip, ip->n + i, now->values[i], share);
+    }
+    place_walls(ip);
+    tw_interior_weigh_residuals(ip, now);
+    tw_filter_open(&ip->filter, now->merit.infeasibility);
+    tw_secant_reset(&ip->secant, ip->secant.memory ? ip->worth : 0);
+    if (run->warm) {
+        start_warm(ip);
+    } else {
+        start_cold(ip);
+    }
+    return true;
+}
