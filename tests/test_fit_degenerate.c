@@ -141,6 +141,26 @@ static void one_row_on_the_wrong_side_gives_a_minimum(void **state) {
     }
 }
 
+/* The row is predicted perfectly at the minimum of the others, which is therefore the minimum of all. */
+static void a_wild_cell_on_the_right_side_changes_nothing(void **state) {
+    (void)state;
+    for (int k = 0; k < 2; k++) {
+        sample data = draw_shape(k, TW_LOGISTIC);
+        data.rows--;
+        tw_fit_result others = fit_sample(&data, QUICKLY);
+        *cell(&data, data.rows, 3) = copysign(1e25, others.terms[3].estimate);
+        data.y[data.rows++] = 1;
+        tw_fit_result all = fit_sample(&data, QUICKLY);
+        assert_status(&all, TW_CONVERGED);
+        for (int64_t j = 0; j <= data.columns; j++) {
+            assert_within(all.terms[j].estimate, others.terms[j].estimate, 1e-10);
+        }
+        tw_fit_result_free(&others);
+        tw_fit_result_free(&all);
+        free_sample(&data);
+    }
+}
+
 static void ties_and_baseline_levels_separate_too(void **state) {
     (void)state;
     static const char *const tables[] = {"x,y\n1,0\n2,0\n2,1\n3,1\n",
@@ -167,6 +187,7 @@ int main(void) {
         cmocka_unit_test(a_combination_separates_completely),
         cmocka_unit_test(a_difference_in_a_few_rows_separates_in_part),
         cmocka_unit_test(one_row_on_the_wrong_side_gives_a_minimum),
+        cmocka_unit_test(a_wild_cell_on_the_right_side_changes_nothing),
         cmocka_unit_test(ties_and_baseline_levels_separate_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

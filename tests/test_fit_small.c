@@ -59,6 +59,21 @@ static void an_exact_fit_has_no_noise(void **state) {
     tw_fit_result_free(&result);
 }
 
+/* In the first table y = x / 10, which binary fractions only approach. The second is symmetric. */
+static void rounding_is_not_reported_as_an_estimate(void **state) {
+    (void)state;
+    tw_fit_result result = fit_text("x,z,y\n1,3,0.1\n2,1,0.2\n3,4,0.3\n7,1,0.7\n9,5,0.9\n11,9,1.1\n", LINEAR);
+    assert_estimates(&result, 1e-16, 0, 0.1, 0);
+    assert_true(result.terms[0].estimate == 0 && result.terms[2].estimate == 0);
+    tw_fit_result_free(&result);
+    result = fit_text("x,y\n1,0.3\n2,0.1\n3,0.7\n4,0.7\n5,0.1\n6,0.3\n", LINEAR);
+    assert_within(result.terms[1].estimate, 0, 0);
+    tw_fit_result_free(&result);
+    result = fit_text("x,y\n-1,-1\n0,1e-12\n1,1\n", LINEAR);
+    assert_relative(result.terms[0].estimate, 1e-12 / 3, 1e-3); /* small, and real */
+    tw_fit_result_free(&result);
+}
+
 /* A term's params, bse, pvalues and conf_int()[1]. */
 typedef struct reference {
     const char *name;
@@ -163,6 +178,7 @@ int main(void) {
         cmocka_unit_test(categories_give_differences_of_means),
         cmocka_unit_test(a_two_by_two_table_gives_the_odds_ratio),
         cmocka_unit_test(an_exact_fit_has_no_noise),
+        cmocka_unit_test(rounding_is_not_reported_as_an_estimate),
         cmocka_unit_test(least_squares_matches_statsmodels),
         cmocka_unit_test(weighted_least_squares_matches_statsmodels),
         cmocka_unit_test(no_intercept_matches_statsmodels),

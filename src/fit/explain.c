@@ -54,7 +54,7 @@ static void explain_stall(const tw_fitter *fit, tw_fit_result *result) {
     if (fit->verdict.close) {
         SAY(result,
             "a few rows far out in a tail keep the coefficients moving, so the minimum cannot be located");
-    } else if (isfinite(result->gap)) {
+    } else if (result->gap < 1) {
         SAY(result, "the search can get no closer than a relative %.2g to the least objective", result->gap);
     } else if (fit->plan.method == TW_METHOD_NORMAL) {
         SAY(result, "the columns are too close to collinear for the normal equations");
@@ -62,10 +62,13 @@ static void explain_stall(const tw_fitter *fit, tw_fit_result *result) {
         SAY(result,
             "the objective is flat to within rounding in some direction, so the minimum cannot be located");
     }
-    SAY(result, "; %s",
-        fit->plan.method == TW_METHOD_NORMAL || fit->plan.method == TW_METHOD_LBFGS
-            ? "use --method auto or qr"
-            : "use a narrower prior, or leave out columns that nearly repeat others");
+    if (fit->plan.method == TW_METHOD_NORMAL || fit->plan.method == TW_METHOD_LBFGS) {
+        SAY(result, "; use --method auto or qr");
+    } else {
+        SAY(result,
+            "; %s prior, or look for wild cells or weights, and for columns that nearly repeat others",
+            fit->objective.ridge > 0 ? "use a narrower" : "add a");
+    }
 }
 
 static void explain_status(const tw_fitter *fit, tw_fit_result *result) {

@@ -16,12 +16,31 @@ static tw_term *term_at(const tw_fitter *fit, const tw_fit_result *result, int64
     return &result->terms[j - !fit->design.intercept];
 }
 
+static bool is_refined(const tw_fitter *fit) {
+    return fit->status == TW_CONVERGED && tw_fit_has_exact_metric(fit);
+}
+
+static bool is_exact_fit(const tw_fitter *fit) {
+    return fit->status == TW_CONVERGED && fit->objective.loss <= fit->verdict.rounding;
+}
+
+/* Whether an estimate is zero but for rounding. Its part in the fitted values is then like the residuals of
+ * an exact fit, or beyond what sums in twice the precision resolve. A prior's tiny estimates are real. */
+static bool is_only_rounding(const tw_fitter *fit, int64_t j, double estimate) {
+    if (!is_refined(fit) || fit->objective.ridge > 0) {
+        return false;
+    }
+    const tw_response *response = &fit->design.response;
+    const double part = estimate * response->scale / fit->rows.frame.scale[j] * fit->metric.factor.norms[j];
+    const double residual = is_exact_fit(fit) ? fmax(0, fit->objective.loss - fit->verdict.gap) : 0;
+    return part * part <= 32 * residual + 1e-56 * response->sum_of_squares;
+}
+
 /* The check's own Newton step is too small to change the verdict, but it is free. It is kept apart from
  * theta, because the intercept can cancel most of their digits. */
 static tw_twofold coefficient(const tw_fitter *fit, int64_t j) {
-    const bool refine = fit->status == TW_CONVERGED && tw_fit_has_exact_metric(fit);
     const double scale = fit->rows.frame.scale[j] / fit->design.response.scale;
-    return (tw_twofold){fit->point.x[j] * scale, refine ? -fit->step[j] * scale : 0};
+    return (tw_twofold){fit->point.x[j] * scale, is_refined(fit) ? -fit->step[j] * scale : 0};
 }
 
 static tw_code fill_terms(const tw_fitter *fit, tw_fit_result *result) {
@@ -36,34 +55,31 @@ static tw_code fill_terms(const tw_fitter *fit, tw_fit_result *result) {
     tw_add_product(&intercept, tw_widened(design->response.centre), tw_widened(1));
     for (int64_t j = !design->intercept; j < design->size; j++) {
         tw_term *term = term_at(fit, result, j);
-        *term = (tw_term){tw_design_term_name(design, j),
-                          NAN,
-                          NAN,
-                          NAN,
-                          NAN,
-                          NAN,
-                          NAN,
-                          fit->collinear[j],
-                          fit->status == TW_NO_MINIMUM && fit->separation.shares[j] > 0};
+        *term = (tw_term){.name = tw_design_term_name(design, j),
+                          .collinear = fit->collinear[j],
+                          .separates = fit->status == TW_NO_MINIMUM && fit->separation.shares[j] > 0};
+        term->estimate = term->std_error = term->statistic = term->p_value = term->lower = term->upper = NAN;
         if (!term->name) {
             return tw_out_of_memory(fit->rows.error);
         }
         if (!term->collinear) {
-            term->estimate = tw_rounded(coefficient(fit, j)) + 0.0; /* never -0 */
-            tw_add_product(&intercept, coefficient(fit, j), tw_widened(-fit->rows.frame.centre[j]));
+            const tw_twofold found = coefficient(fit, j);
+            const tw_twofold kept = is_only_rounding(fit, j, tw_rounded(found)) ? tw_widened(0) : found;
+            term->estimate = tw_rounded(kept) + 0.0; /* never -0 */
+            tw_add_product(&intercept, kept, tw_widened(-fit->rows.frame.centre[j]));
             result->residual_df--;
         }
     }
     if (design->intercept) {
-        result->terms[0].estimate = tw_rounded(intercept);
+        result->terms[0].estimate =
+            is_only_rounding(fit, 0, tw_rounded(intercept)) ? 0 : tw_rounded(intercept);
     }
     return TW_OK;
 }
 
 /* The residual sum of squares in standard units; 0 if it is only rounding. */
 static double residual_squares(const tw_fitter *fit) {
-    const bool exact = fit->status == TW_CONVERGED && fit->objective.loss <= fit->verdict.rounding;
-    return exact ? 0 : 2 * fit->objective.loss;
+    return is_exact_fit(fit) ? 0 : 2 * fit->objective.loss;
 }
 
 static void fill_linear_figures(const tw_fitter *fit, tw_fit_result *result) {
@@ -148,7 +164,7 @@ static const char *why_no_std_errors(const tw_fitter *fit, const tw_fit_result *
     if (!fit->plan.std_errors) {
         return "they would take most of the run; ask for them with --std-errors";
     }
-    if (fit->status != TW_CONVERGED || !tw_fit_has_exact_metric(fit)) {
+    if (!is_refined(fit)) {
         return "the fit did not finish";
     }
     const bool no_freedom = fit->rows.loss == TW_LOSS_SQUARED && result->residual_df <= 0;

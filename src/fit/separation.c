@@ -10,6 +10,7 @@
 #include <string.h>
 
 static const double SMALL_CHANGE = 0.25; /* in eta; the lemma allows 1, and a sketched step is inexact */
+static const double UNDERFLOW = 750;     /* a margin at which a row's slope and curvature are zero */
 
 enum {
     BATCH = 512
@@ -93,7 +94,9 @@ tw_code tw_separation_glance(const tw_evidence *at, tw_separation *found) {
     return TW_OK;
 }
 
-/* A row of curvature c moves by at most sqrt(decrement / c), so only the flattest rows need a look. */
+/* A row of curvature c moves by at most sqrt(decrement / c), so only the flattest rows need a look. Those
+ * past UNDERFLOW need none, though rounding alone can move them far: the step was found without them, and
+ * rows that have a minimum keep it when others are added. */
 tw_code tw_separation_rule_out(const tw_evidence *at, const double *newton_step, bool *ruled_out) {
     tw_rows *rows = at->objective->rows;
     const int64_t count = rows->design->rows;
@@ -102,13 +105,12 @@ tw_code tw_separation_rule_out(const tw_evidence *at, const double *newton_step,
     tw_code code = doubtful && changes ? TW_OK : tw_out_of_memory(rows->error);
     const double furthest =
         log(SMALL_CHANGE * SMALL_CHANGE / (4 * at->decrement + 1e-20)); /* c >= exp(-|eta|) / 4 */
-    row_reader reader = {.design = rows->design, .weight = 1};
+    row_reader reader = {.design = rows->design};
     bool any = false;
     for (int64_t row = 0; code == TW_OK && row < count; row++) {
-        if (rows->design->selection.weights) {
-            read_row(&reader, row);
-        }
-        doubtful[row] = fabs(at->eta[row]) > furthest + (reader.weight == 1 ? 0 : log(reader.weight));
+        read_row(&reader, row);
+        doubtful[row] = fabs(at->eta[row]) > furthest + (reader.weight == 1 ? 0 : log(reader.weight)) &&
+                        reader.sign * at->eta[row] < UNDERFLOW;
         any |= doubtful[row];
     }
     if (any) {
