@@ -91,6 +91,34 @@ static void numbers_among_labels(void **state) {
                      "Zip: <01234> <1.0> ? | y: 1 2 3");
 }
 
+/* A column of sixteen codes, with `word` on line 17. */
+static bool is_categorical_with(const char *word) {
+    char text[128];
+    snprintf(text, sizeof text, "c\n4\n6\n8\n4\n4\n6\n8\n4\n6\n4\n4\n6\n8\n6\n4\n%s\n4\n", word);
+    tw_table *table = read_bytes(text, strlen(text), NULL);
+    const bool categorical = table->columns[0].levels != NULL;
+    assert_says(categorical ? tw_table_note(table, 0) : table->columns[0].fault, "line 17");
+    tw_table_free(table);
+    return categorical;
+}
+
+static void a_lone_word_among_codes(void **state) {
+    (void)state;
+    static const char *const slips[] = {"Six", "l", "6o", "unknown", "not known", "??", "#REF!"};
+    assert_true(is_categorical_with("rotary"));
+    for (size_t k = 0; k < sizeof slips / sizeof *slips; k++) {
+        assert_false(is_categorical_with(slips[k]));
+    }
+}
+
+static void thousands_beside_small_whole_numbers(void **state) {
+    (void)state;
+    assert_noted("n,y\n190,1\n\"2,800\",2\n\"1,234\",4\n", "n: 190 2800 1234 | y: 1 2 4", "decimal point");
+    assert_noted("n;y\n190;1\n2.800;2\n", "n: 190 2800 | y: 1 2", "decimal comma");
+    assert_fault("n,y\n190,1\n\"2,801\",2\n", "--decimal");
+    assert_fault("n,y\n0,1\n\"2,800\",2\n", "--decimal");
+}
+
 static void letter_case_of_levels(void **state) {
     (void)state;
     static const char towns[] = "t,y\nNîmes,1\nNÎMES ,2\nNîmes,4\nnîmes.,8\n";
@@ -136,10 +164,16 @@ static void the_order_of_day_and_month(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(spellings_of_numbers), cmocka_unit_test(the_decimal_mark_is_never_guessed_silently),
-        cmocka_unit_test(missing_cells),        cmocka_unit_test(slips_among_numbers_are_faults),
-        cmocka_unit_test(numbers_among_labels), cmocka_unit_test(letter_case_of_levels),
-        cmocka_unit_test(spellings_of_dates),   cmocka_unit_test(the_order_of_day_and_month),
+        cmocka_unit_test(spellings_of_numbers),
+        cmocka_unit_test(the_decimal_mark_is_never_guessed_silently),
+        cmocka_unit_test(missing_cells),
+        cmocka_unit_test(slips_among_numbers_are_faults),
+        cmocka_unit_test(numbers_among_labels),
+        cmocka_unit_test(a_lone_word_among_codes),
+        cmocka_unit_test(thousands_beside_small_whole_numbers),
+        cmocka_unit_test(letter_case_of_levels),
+        cmocka_unit_test(spellings_of_dates),
+        cmocka_unit_test(the_order_of_day_and_month),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

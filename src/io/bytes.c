@@ -26,6 +26,12 @@ tw_code tw_bytes_check_size(double size, const char *source, tw_error *error) {
         source, most / 1e9);
 }
 
+void tw_bytes_expect(tw_bytes *bytes, int64_t size) {
+    const int64_t capacity = size + ROOM + TW_BYTES_PADDING;
+    bytes->storage.memory = tw_allocate(capacity, 1);
+    bytes->capacity = bytes->storage.memory ? capacity : 0;
+}
+
 tw_code tw_bytes_reserve(tw_bytes *bytes, const char *source, char **room, size_t *room_size,
                          tw_error *error) {
     TW_TRY(tw_bytes_check_size((double)bytes->size, source, error));

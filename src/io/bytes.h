@@ -26,6 +26,9 @@ tw_code tw_bytes_load(const char *path, const char *source, tw_bytes *bytes, tw_
 /* Refuses content that would leave no memory for the table made from it. */
 tw_code tw_bytes_check_size(double size, const char *source, tw_error *error);
 
+/* A hint, for empty bytes, of the size that they will reach. It saves growing them a page at a time. */
+void tw_bytes_expect(tw_bytes *bytes, int64_t size);
+
 /* Makes room after the content, which the caller fills before it calls tw_bytes_extend. */
 tw_code tw_bytes_reserve(tw_bytes *bytes, const char *source, char **room, size_t *room_size,
                          tw_error *error);

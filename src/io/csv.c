@@ -138,6 +138,9 @@ static tw_code fill_table(tw_sheet *sheet, tw_error *error) {
 static tw_code read_sheet(tw_sheet *sheet, tw_bytes *bytes, tw_error *error) {
     TW_TRY(check_options(sheet->options, error));
     TW_TRY(tw_sheet_decode(sheet, bytes, error));
+    if (sheet->chunk_count == 1) {
+        sheet->threads = 1; /* starting more would take longer than the reading */
+    }
     TW_TRY(tw_sheet_lay_out(sheet, error));
     TW_TRY(tw_sheet_trim_footer(sheet, error));
     TW_TRY(read_rows(sheet, error));

@@ -11,6 +11,9 @@
 enum {
     FEWEST_REPEATED_LABELS = 3,
     LEAST_LABEL_SHARE = 50, /* one cell in so many */
+    LEAST_NAME_SHARE = 200,
+    FEWEST_CODES = 3,
+    LEAST_CELLS_PER_CODE = 5,
 };
 
 typedef struct inquiry {
@@ -71,8 +74,9 @@ static bool measures_are_numbers(const tw_survey *survey) {
             survey->kinds[TW_KIND_WORD].count == 0);
 }
 
-/* Words among a few whole numbers are levels, not slips, if they recur (0, 1, 2, 3+), or if the writer
- * quoted this column as text while it left others bare, and no word looks like a mistyped number. */
+/* Words among a few whole numbers are levels, not slips, if they recur (0, 1, 2, 3+). So are rare ones that
+ * stand for no number (4, 6, rotary), if the numbers recur as codes do, or if the writer quoted this column
+ * as text while it left others bare. */
 static bool labels_are_meant(const inquiry *ask, int64_t filled) {
     const tw_survey *survey = &ask->survey;
     if (survey->distinct_count > TW_FEW_VALUES || survey->has_fraction || survey->has_error_label ||
@@ -81,7 +85,11 @@ static bool labels_are_meant(const inquiry *ask, int64_t filled) {
     }
     const bool recurring =
         survey->label_repeats >= FEWEST_REPEATED_LABELS && survey->labels.count * LEAST_LABEL_SHARE >= filled;
-    return recurring || (ask->sheet->quotes_mean_text && !survey->has_unquoted && !survey->has_digit_label);
+    const bool quoted = ask->sheet->quotes_mean_text && !survey->has_unquoted;
+    const bool coded = !survey->has_stand_in && survey->distinct_count >= FEWEST_CODES &&
+                       filled >= LEAST_CELLS_PER_CODE * survey->distinct_count &&
+                       survey->labels.count * LEAST_NAME_SHARE >= filled;
+    return recurring || (!survey->has_digit_label && (quoted || coded));
 }
 
 static content content_of(const inquiry *ask) {
@@ -193,15 +201,26 @@ static bool read_dates(inquiry *ask) {
 
 /* For a column of nothing but 1,234 or 1.234: the other columns decide. Failing that, a point is decimal,
  * except between semicolons, which mostly come from countries where it is not. */
-static int convention_from_sheet(const inquiry *ask) {
-    const tw_sheet *sheet = ask->sheet;
-    const tw_span cell = tw_sheet_cell(sheet, ask->field, ask->survey.numbers.either.first);
-    const bool has_point = memchr(cell.begin, '.', (size_t)tw_span_length(cell)) != NULL;
+static int convention_from_sheet(const tw_sheet *sheet, bool has_point) {
     if (sheet->decimal == TW_UNSETTLED) {
         return has_point && sheet->separator != ';' ? TW_BY_POINT : TW_UNSETTLED;
     }
     return has_point && sheet->decimal == TW_BY_COMMA && sheet->separator == ',' ? TW_UNSETTLED
                                                                                  : sheet->decimal;
+}
+
+/* Where the sheet is no guide, 2,800 beside 190 has thousands: decimals would be padded in both or neither.
+ */
+static int settle_convention(const inquiry *ask) {
+    const tw_survey *survey = &ask->survey;
+    const tw_span cell = tw_sheet_cell(ask->sheet, ask->field, survey->numbers.either.first);
+    const bool has_point = memchr(cell.begin, '.', (size_t)tw_span_length(cell)) != NULL;
+    const int shared = convention_from_sheet(ask->sheet, has_point);
+    if (shared != TW_UNSETTLED || !survey->has_padded_group ||
+        survey->bare.count <= survey->numbers.either.count) {
+        return shared;
+    }
+    return has_point ? TW_BY_COMMA : TW_BY_POINT;
 }
 
 /* The first number whose unit differs from that of the others, or -1. A currency may be left off. */
@@ -245,7 +264,7 @@ static bool read_numbers(inquiry *ask) {
     const tw_votes *votes = &ask->survey.numbers;
     int decimal = elect(votes, given_decimal(ask->sheet));
     if (decimal == TW_UNSETTLED && votes->either.count > 0) {
-        decimal = convention_from_sheet(ask);
+        decimal = settle_convention(ask);
         if (decimal == TW_UNSETTLED) {
             return fault(ask, votes->either.first,
                          strdup("may have a decimal mark or a thousands separator, and nothing "

@@ -4,6 +4,7 @@
 
 enum {
     DECISIVE_WORDS = 1000,
+    SHORTEST_NAME = 3,
 };
 
 static void count(tw_tally *tally, int64_t row) {
@@ -54,10 +55,24 @@ static void count_number(tw_survey *survey, const tw_value *value, int64_t row) 
     }
 }
 
+/* A mistyped digit such as l or O, a number in words, or a remark that the number is not known. */
+static bool stands_in_for_number(tw_span text) {
+    static const char *const words[] = {
+        "zero",  "nil",   "none",  "one",     "two",     "three",     "four", "five", "six", "seven",
+        "eight", "nine",  "ten",   "eleven",  "twelve",  "unknown",   "unk",  "tbd",  "tba", "tbc",
+        "error", "blank", "empty", "pending", "refused", "undefined", "xxx",  NULL};
+    bool one_word = tw_span_length(text) >= SHORTEST_NAME;
+    for (const char *at = text.begin; at < text.end; at++) {
+        one_word &= tw_is_letter(*at);
+    }
+    return !one_word || tw_span_among(text, words);
+}
+
 static void count_label(const tw_sheet *sheet, const tw_field *field, tw_survey *survey, int64_t row) {
     const tw_span text = tw_sheet_cell(sheet, field, row);
     count(&survey->labels, row);
     survey->label_repeats += tw_span_equal(text, tw_sheet_cell(sheet, field, survey->labels.first));
+    survey->has_stand_in = survey->has_stand_in || stands_in_for_number(text);
     survey->has_error_label |= *text.begin == '#';
     for (const char *at = text.begin; at < text.end && !survey->has_digit_label; at++) {
         survey->has_digit_label = tw_is_digit(*at);
@@ -84,7 +99,9 @@ void tw_survey_take(const tw_sheet *sheet, const tw_field *field, int decimal, i
         if (value.kind == TW_KIND_DATE) {
             vote(&survey->dates, &value, row);
         } else if (value.kind == TW_KIND_NUMBER || value.kind == TW_KIND_MEASURE) {
+            const int64_t ambiguous = survey->numbers.either.count;
             count_number(survey, &value, row);
+            survey->has_padded_group |= survey->numbers.either.count > ambiguous && text.end[-1] == '0';
         }
         if (value.kind == TW_KIND_WORD || value.kind == TW_KIND_MEASURE ||
             (value.kind == TW_KIND_PLACEHOLDER && tw_span_among(text, (const char *const[]){"none", NULL}))) {

@@ -32,10 +32,12 @@ typedef struct tw_survey {
     double distinct[TW_FEW_VALUES + 1];
     int64_t distinct_count; /* it stops at one more than a few */
     bool has_fraction;
+    bool has_padded_group; /* a number such as 2,800, which has two readings and ends in a zero */
 
     tw_tally labels;       /* cells that may name a category: words, measures and None */
     int64_t label_repeats; /* of the first of them */
     bool has_digit_label;
+    bool has_stand_in;    /* a word that people type in place of a number */
     bool has_error_label; /* #DIV/0! and the like */
     bool has_unquoted;
 } tw_survey;

@@ -80,6 +80,7 @@ static tw_code unpack_zstd(tw_span packed, const char *source, tw_bytes *content
     const unsigned long long size = ZSTD_getFrameContentSize(packed.begin, (size_t)tw_span_length(packed));
     if (size < ZSTD_CONTENTSIZE_ERROR) {
         TW_TRY(tw_bytes_check_size((double)size, source, error));
+        tw_bytes_expect(content, (int64_t)size);
     }
     ZSTD_DCtx *context = ZSTD_createDCtx();
     if (!context) {
