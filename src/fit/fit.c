@@ -4,13 +4,14 @@
 #include "base/memory.h"
 #include "base/threads.h"
 #include "fit/fitter.h"
+#include "solve/methods.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum {
     DEFAULT_ITERATIONS = 10000,
-    TERM_VECTORS = 7
+    TERM_VECTORS = 8
 };
 
 static bool is_moderate(double scale) {
@@ -19,9 +20,12 @@ static bool is_moderate(double scale) {
 
 static const char *fault_in(const tw_fit_options *options) {
     const bool prior = options->prior != TW_PRIOR_NONE;
-    if ((unsigned)options->model > TW_LOGISTIC || (unsigned)options->method > TW_METHOD_LBFGS ||
+    if ((unsigned)options->model > TW_LOGISTIC || (unsigned)options->method > TW_METHOD_INTERIOR ||
         (unsigned)options->prior > TW_PRIOR_NORMAL || (unsigned)options->std_errors > TW_OFF) {
         return "the model, the method, the prior or std_errors is not one of its enum's values";
+    }
+    if (options->method == TW_METHOD_INTERIOR) {
+        return "the interior point method is for constraints, which a fit does not have";
     }
     if (prior ? !is_moderate(options->prior_scale) : options->prior_scale != 0) {
         return "a prior needs both its kind and a standard deviation between 1e-70 and 1e70";
@@ -39,6 +43,26 @@ static const char *fault_in(const tw_fit_options *options) {
         return "the limits on iterations, time and threads cannot be negative";
     }
     return NULL;
+}
+
+/* L-BFGS, left to itself, is part of the fit's own search. */
+static tw_method textbook_method(const tw_fit_options *options) {
+    const bool steps =
+        options->stepping.learning_rate > 0 || options->stepping.line_search != TW_LINE_SEARCH_AUTO;
+    if (options->method == TW_METHOD_AUTO) {
+        return steps ? TW_METHOD_GD : TW_METHOD_AUTO;
+    }
+    const bool own = !tw_method_find(options->method) || (options->method == TW_METHOD_LBFGS && !steps);
+    return own ? TW_METHOD_AUTO : options->method;
+}
+
+static int lbfgs_memory(const tw_fitter *fit) {
+    if (fit->stepping.memory > 0) {
+        return fit->stepping.memory;
+    }
+    const bool long_search =
+        (fit->plan.matrix_free && !fit->plan.dual) || fit->plan.method == TW_METHOD_LBFGS;
+    return long_search ? (int)tw_clamp((1 << 23) / fit->design.size, 10, 200) : 20;
 }
 
 static bool estimates_noise(const tw_fit_options *options) {
@@ -76,13 +100,11 @@ static tw_code open_rows(tw_fitter *fit, int threads, tw_error *error) {
 static tw_code allocate(tw_fitter *fit) {
     const int64_t size = fit->design.size;
     const bool logistic = fit->rows.loss == TW_LOSS_LOGISTIC;
-    const bool long_search =
-        (fit->plan.matrix_free && !fit->plan.dual) || fit->plan.method == TW_METHOD_LBFGS;
     double *vectors = tw_allocate_zeros(TERM_VECTORS * size, sizeof *vectors);
     fit->point.x = vectors;
     fit->collinear = tw_allocate_zeros(size, sizeof *fit->collinear);
     fit->eta = logistic ? tw_allocate(fit->design.rows, sizeof *fit->eta) : NULL;
-    fit->lbfgs = tw_lbfgs_create(size, long_search ? (int)tw_clamp((1 << 23) / size, 10, 200) : 20);
+    fit->lbfgs = tw_lbfgs_create(fit->workspace, size, lbfgs_memory(fit));
     if (!vectors || !fit->collinear || (logistic && !fit->eta) || !fit->lbfgs) {
         return tw_out_of_memory(fit->rows.error);
     }
@@ -93,6 +115,7 @@ static tw_code allocate(tw_fitter *fit) {
                                 .sums = vectors + 3 * size,
                                 .squares = vectors + 4 * size};
     fit->separation.shares = vectors + 5 * size;
+    fit->shown = vectors + 7 * size;
     fit->collinear[0] = !fit->design.intercept;
     fit->objective = (tw_objective){
         .rows = &fit->rows, .size = size, .precisions = vectors + 6 * size, .precise = fit->plan.precise};
@@ -108,12 +131,15 @@ static tw_code allocate(tw_fitter *fit) {
 static tw_code solve(tw_fitter *fit) {
     tw_code code = estimates_noise(fit->options) ? tw_fit_search_with_noise(fit) : tw_fit_search(fit, true);
     if (code == TW_OK && fit->separation.kind == TW_COMPLETELY && fit->plan.polish) {
-        code = tw_fit_narrow_separation(fit);
+        tw_fitter unwatched = *fit; /* the trial fits are no part of the user's run */
+        unwatched.textbook = TW_METHOD_AUTO;
+        unwatched.stepping.observe = NULL;
+        code = tw_fit_narrow_separation(&unwatched);
     }
     if (code != TW_STOPPED) {
         return code;
     }
-    fit->status = tw_watch_cancelled(&fit->watch) ? TW_INTERRUPTED : TW_LIMIT;
+    fit->status = fit->halted || tw_watch_cancelled(&fit->watch) ? TW_INTERRUPTED : TW_LIMIT;
     fit->verdict = (tw_verdict){.gap = INFINITY};
     fit->objective.loss = fit->point.value;
     for (int64_t j = 1; j < fit->design.size; j++) {
@@ -125,12 +151,18 @@ static tw_code solve(tw_fitter *fit) {
 static tw_code run(tw_fitter *fit, const tw_table *table, tw_fit_result *result, tw_error *error) {
     const int threads = tw_thread_count(fit->options->threads);
     TW_TRY(tw_design_create(table, fit->options, threads, &fit->design, error));
+    const tw_method method = fit->textbook != TW_METHOD_AUTO ? fit->textbook : fit->options->method;
+    TW_TRY(tw_method_check(method, &fit->stepping, fit->design.size - !fit->design.intercept, error));
     TW_TRY(open_rows(fit, threads, error));
     TW_TRY(tw_plan_choose(&fit->rows, fit->options, &fit->plan));
     TW_TRY(allocate(fit));
     TW_TRY(solve(fit));
     result->rows_dropped = table->rows - fit->design.rows;
-    return tw_fit_fill_result(fit, result);
+    TW_TRY(tw_fit_fill_result(fit, result));
+    if (fit->textbook != TW_METHOD_AUTO) {
+        tw_fit_explain_textbook(fit, result);
+    }
+    return TW_OK;
 }
 
 tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_result *result, tw_error *error) {
@@ -140,7 +172,11 @@ tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_resu
     if (fault) {
         return TW_FAIL(error, TW_ERROR_INPUT, "%s", fault);
     }
+    tw_workspace workspace = {0};
     tw_fitter fit = {.options = options,
+                     .textbook = textbook_method(options),
+                     .stepping = options->stepping,
+                     .workspace = &workspace,
                      .tolerance = options->tolerance > 0 ? options->tolerance : 1e-10,
                      .most_iterations =
                          options->max_iterations > 0 ? options->max_iterations : DEFAULT_ITERATIONS,
@@ -149,7 +185,7 @@ tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_resu
                                .progress = options->progress,
                                .user = options->user}};
     const tw_code code = run(&fit, table, result, error);
-    tw_lbfgs_free(fit.lbfgs);
+    tw_workspace_free(&workspace);
     tw_metric_free(&fit.metric);
     tw_moments_free(&fit.moments);
     free(fit.point.x);

@@ -21,6 +21,8 @@ typedef struct tw_fitter {
     const tw_fit_options *options;
     double tolerance;
     int64_t most_iterations;
+    tw_method textbook; /* the method that runs as on any problem; TW_METHOD_AUTO for the fit's own search */
+    tw_stepping stepping;
     double noise_sd; /* of a linear model under a prior; else 1 */
 
     tw_design design;
@@ -30,6 +32,7 @@ typedef struct tw_fitter {
     tw_plan plan;
     tw_metric metric;
     tw_moments moments;
+    tw_workspace *workspace;
     tw_lbfgs *lbfgs;
     tw_code failure; /* of an evaluation for the solver, which only hears "stop" */
 
@@ -40,6 +43,11 @@ typedef struct tw_fitter {
     bool metric_has_steered;
     int64_t iterations;
 
+    double *shown;        /* the coefficients that the observer sees */
+    int64_t next_to_show; /* an iteration */
+    bool halted;          /* by the observer */
+    char advice[TW_MESSAGE_SIZE / 2];
+
     tw_verdict verdict;
     tw_separation separation;
     tw_status status;
@@ -48,6 +56,28 @@ typedef struct tw_fitter {
 /* Searches from the current point until the check gives a status. `first` also settles which terms are
  * collinear, and needs the null point. */
 tw_code tw_fit_search(tw_fitter *fit, bool first);
+
+/* Moves the evaluated point towards a gap of `relative_gap` times its value, by L-BFGS (steer.c). Afterwards
+ * its value and gradient are only estimates. */
+tw_code tw_fit_steer(tw_fitter *fit, double relative_gap, int64_t most_iterations, tw_proposal *proposal);
+
+/* Runs fit->textbook from the evaluated point, and has its proposal judged (textbook.c). */
+tw_code tw_fit_by_textbook(tw_fitter *fit, bool first);
+
+/* Evaluates and checks a point that a method has proposed. */
+tw_code tw_fit_judge(tw_fitter *fit, bool last_chance);
+
+/* For both of those (iterates.c). Closing the gate gives the error, or TW_STOPPED, that ended the run. */
+void tw_fit_name_stage(tw_fitter *fit, const char *stage);
+tw_reply tw_fit_evaluate(tw_fitter *fit, tw_point *point);
+tw_code tw_fit_open_gate(tw_fitter *fit, const tw_problem *problem, tw_gate *gate);
+tw_code tw_fit_close_gate(tw_fitter *fit, tw_gate *gate);
+
+/* The factor from the objective to the mean squared error, or the mean negative log-likelihood. */
+double tw_fit_mean_cost(const tw_fitter *fit);
+
+/* Shows the observer the current iteration, unless it has seen it. False if the run must stop. */
+bool tw_fit_show(tw_fitter *fit, const tw_point *point, double step);
 
 /* The objective's ridge for the prior and the current noise level. */
 double tw_fit_ridge(const tw_fitter *fit);
@@ -67,6 +97,17 @@ tw_code tw_fit_glance(tw_fitter *fit);
 /* A combination that separates completely gives some weight to every term. Finds fewer that suffice. */
 tw_code tw_fit_narrow_separation(tw_fitter *fit);
 
+static inline bool tw_fit_is_quadratic(const tw_fitter *fit) {
+    return fit->rows.loss == TW_LOSS_SQUARED;
+}
+
+/* Where the rows fit exactly, a gap relative to the objective closes only in the last bit, which a slow
+ * method cannot reach. Once it is this close, the fit's own search adds the rest. */
+static inline bool tw_fit_is_nearly_exact(const tw_fitter *fit) {
+    return tw_fit_is_quadratic(fit) &&
+           fit->verdict.gap <= fit->tolerance * fit->tolerance * fit->design.response.sum_of_squares;
+}
+
 /* Whether the metric is the Hessian itself at the point. */
 static inline bool tw_fit_has_exact_metric(const tw_fitter *fit) {
     return !fit->plan.matrix_free && fit->metric.safe && tw_summary_is_exact(fit->metric.summary);
@@ -75,5 +116,6 @@ static inline bool tw_fit_has_exact_metric(const tw_fitter *fit) {
 /* The result's terms and figures (result.c), and its words (explain.c). */
 tw_code tw_fit_fill_result(tw_fitter *fit, tw_fit_result *result);
 void tw_fit_explain(const tw_fitter *fit, tw_fit_result *result);
+void tw_fit_explain_textbook(const tw_fitter *fit, tw_fit_result *result);
 
 #endif

@@ -3,8 +3,8 @@
 #ifndef TW_FIT_OBJECTIVE_H
 #define TW_FIT_OBJECTIVE_H
 
+#include "problem/gate.h"
 #include "rows/rows.h"
-#include "solve/smooth.h"
 
 typedef struct tw_objective {
     tw_rows *rows;

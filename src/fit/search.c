@@ -6,7 +6,6 @@
 #include "linalg/vectors.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 static const double LAST_DIGITS = 1e-26; /* a relative gap */
@@ -26,33 +25,6 @@ typedef struct history {
     double aim; /* the relative gap that the solver is asked for */
 } history;
 
-static bool is_quadratic(const tw_fitter *fit) {
-    return fit->rows.loss == TW_LOSS_SQUARED;
-}
-
-static void name_stage(tw_fitter *fit, const char *stage) {
-    snprintf(fit->watch.stage, sizeof fit->watch.stage, "%s, pass %lld", stage,
-             (long long)fit->rows.passes + 1);
-}
-
-static bool evaluate_for_solver(void *context, tw_point *point) {
-    tw_fitter *fit = context;
-    name_stage(fit, "fitting");
-    fit->failure = tw_objective_evaluate(&fit->objective, point, (tw_request){0});
-    return fit->failure == TW_OK;
-}
-
-/* With more terms than rows, the prior is the Hessian in most directions. */
-static void precondition(void *context, double *vector) {
-    const tw_fitter *fit = context;
-    if (fit->plan.diagonal) {
-        const bool prior_only = fit->plan.matrix_free && fit->design.size > fit->design.rows;
-        tw_moments_solve(&fit->moments, prior_only, vector);
-    } else {
-        tw_factor_solve(&fit->metric.factor, vector);
-    }
-}
-
 static tw_request request_for_check(const tw_fitter *fit) {
     const bool moments = fit->plan.diagonal;
     return (tw_request){.eta = fit->eta,
@@ -62,7 +34,7 @@ static tw_request request_for_check(const tw_fitter *fit) {
 
 /* Evaluates the point, with one summary of its Hessian. */
 static tw_code summarise(tw_fitter *fit, tw_summary summary) {
-    name_stage(fit, "measuring curvature");
+    tw_fit_name_stage(fit, "measuring curvature");
     tw_lbfgs_forget(fit->lbfgs);
     fit->metric_has_steered = false;
     if (fit->plan.matrix_free) {
@@ -137,37 +109,20 @@ static int64_t patience(const tw_fitter *fit) {
         return 1;
     }
     const double crowding = fmax(tw_summary_crowding(fit->metric.summary, &fit->design), 1e-3);
-    return (is_quadratic(fit) ? 20 : 8) + (int64_t)(log(1e-10) / log(fmin(crowding, 0.3)));
-}
-
-/* From the null model, Newton's step for a logistic fit falls short by about the share of the variance
- * that it explains. That is exact for two normal classes with one covariance. */
-static double first_step(tw_fitter *fit) {
-    if (is_quadratic(fit) || fit->iterations > 0 || fit->plan.newton || fit->plan.matrix_free) {
-        return 1;
-    }
-    tw_copy(fit->design.size, fit->point.gradient, fit->step);
-    precondition(fit, fit->step);
-    const double explained =
-        tw_dot(fit->design.size, fit->point.gradient, fit->step) / fit->design.response.total_weight;
-    return explained < 1 ? 1 / (1 - fmin(explained, 0.75)) : 1;
+    return (tw_fit_is_quadratic(fit) ? 20 : 8) + (int64_t)(log(1e-10) / log(fmin(crowding, 0.3)));
 }
 
 static tw_code propose(tw_fitter *fit, const history *past, tw_proposal *proposal) {
-    if (tw_fit_has_exact_metric(fit) && !fit->plan.diagonal && (is_quadratic(fit) || fit->verdict.close)) {
+    if (tw_fit_has_exact_metric(fit) && !fit->plan.diagonal &&
+        (tw_fit_is_quadratic(fit) || fit->verdict.close)) {
         tw_add_multiple(fit->design.size, -1, fit->step, fit->point.x);
         fit->iterations++;
         *proposal = TW_PROPOSAL_CLOSE;
         return TW_OK;
     }
-    const tw_smooth problem = {fit->design.size, fit, evaluate_for_solver, precondition, is_quadratic(fit)};
-    const tw_goal goal = {.relative_gap = past->aim,
-                          .absolute_gap = fit->verdict.rounding / 4,
-                          .most_iterations = tw_min(patience(fit), fit->most_iterations - fit->iterations),
-                          .first_step = first_step(fit)};
     fit->metric_has_steered |= !fit->plan.diagonal;
-    *proposal = tw_lbfgs_run(fit->lbfgs, &problem, &goal, &fit->point, &fit->iterations);
-    return fit->failure;
+    return tw_fit_steer(fit, past->aim, tw_min(patience(fit), fit->most_iterations - fit->iterations),
+                        proposal);
 }
 
 /* Gives up steering by the diagonal, where the plan only hoped that it would do. */
@@ -183,8 +138,8 @@ static bool leave_diagonal(tw_fitter *fit) {
 /* Evaluates the proposal. A logistic fit's Hessian has moved with it. */
 static tw_code examine(tw_fitter *fit, const history *past, tw_proposal proposal) {
     const bool changed = proposal == TW_PROPOSAL_UNFINISHED && leave_diagonal(fit);
-    if (is_quadratic(fit) && !changed) {
-        name_stage(fit, "checking");
+    if (tw_fit_is_quadratic(fit) && !changed) {
+        tw_fit_name_stage(fit, "checking");
         return tw_objective_evaluate(&fit->objective, &fit->point, (tw_request){0});
     }
     tw_summary summary = fit->plan.summary;
@@ -196,6 +151,11 @@ static tw_code examine(tw_fitter *fit, const history *past, tw_proposal proposal
     fit->plan.diagonal &= fit->plan.matrix_free || fit->plan.method == TW_METHOD_LBFGS || summary.buckets > 0;
     TW_TRY(summarise(fit, summary));
     return make_safe(fit);
+}
+
+tw_code tw_fit_judge(tw_fitter *fit, bool last_chance) {
+    TW_TRY(examine(fit, &(history){0}, TW_PROPOSAL_CLOSE));
+    return tw_fit_check(fit, last_chance);
 }
 
 static bool is_finished(const tw_fitter *fit, const history *past) {
@@ -257,6 +217,9 @@ static tw_code run_round(tw_fitter *fit, history *past) {
     tw_proposal proposal = TW_PROPOSAL_CLOSE;
     TW_TRY(propose(fit, past, &proposal));
     TW_TRY(examine(fit, past, proposal));
+    if (!tw_fit_show(fit, &fit->point, 1)) {
+        return TW_STOPPED;
+    }
     past->rounds++;
     TW_TRY(tw_fit_check(fit, false));
     if (proposal == TW_PROPOSAL_UNFINISHED && !fit->plan.newton && !fit->verdict.converged) {
@@ -276,13 +239,19 @@ static tw_status status_of(const tw_fitter *fit) {
     return fit->iterations >= fit->most_iterations ? TW_LIMIT : TW_STALLED;
 }
 
-tw_code tw_fit_search(tw_fitter *fit, bool first) {
+static bool is_hopeless(const tw_fitter *fit) {
+    return !fit->plan.matrix_free && !fit->metric.safe;
+}
+
+static tw_code run_rounds(tw_fitter *fit) {
     /* The solver's own estimate of the gap is less careful than the check's, so it aims lower. */
     history past = {.least_gap = INFINITY, .least_value = INFINITY, .last_gap = INFINITY};
-    past.aim = fit->tolerance / (is_quadratic(fit) && !fit->plan.diagonal ? 2 : 6);
-    TW_TRY(begin(fit, first));
+    past.aim = fit->tolerance / (tw_fit_is_quadratic(fit) && !fit->plan.diagonal ? 2 : 6);
+    if (!tw_fit_show(fit, &fit->point, NAN)) {
+        return TW_STOPPED;
+    }
     TW_TRY(tw_fit_check(fit, false));
-    const bool hopeless = !fit->plan.matrix_free && !fit->metric.safe;
+    const bool hopeless = is_hopeless(fit);
     while (!hopeless && !is_finished(fit, &past) && fit->separation.kind == TW_NOT_SEEN &&
            fit->iterations < fit->most_iterations) {
         if (!is_idle(fit, &past)) {
@@ -297,6 +266,18 @@ tw_code tw_fit_search(tw_fitter *fit, bool first) {
         TW_TRY(summarise(fit, fit->plan.summary));
         TW_TRY(make_safe(fit));
         TW_TRY(tw_fit_check(fit, false));
+    }
+    return TW_OK;
+}
+
+tw_code tw_fit_search(tw_fitter *fit, bool first) {
+    TW_TRY(begin(fit, first));
+    const bool by_textbook = fit->textbook != TW_METHOD_AUTO && !is_hopeless(fit);
+    if (by_textbook) {
+        TW_TRY(tw_fit_by_textbook(fit, first));
+    }
+    if (!by_textbook || (!fit->verdict.converged && tw_fit_is_nearly_exact(fit))) {
+        TW_TRY(run_rounds(fit));
     }
     fit->status = status_of(fit);
     return TW_OK;

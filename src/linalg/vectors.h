@@ -62,6 +62,12 @@ static inline void tw_add_multiple(int64_t size, double factor, const double *x,
     }
 }
 
+static inline void tw_subtract(int64_t size, const double *a, const double *b, double *difference) {
+    for (int64_t i = 0; i < size; i++) {
+        difference[i] = a[i] - b[i];
+    }
+}
+
 static inline void tw_scale(int64_t size, double factor, double *x) {
     for (int64_t i = 0; i < size; i++) {
         x[i] *= factor;

@@ -1,20 +1,134 @@
 #include "solve/descent.h"
 
 #include "linalg/vectors.h"
+#include "solve/rate.h"
 
-tw_proposal tw_descent_run(tw_run *run) {
-    const int64_t size = run->gate->size;
-    double *direction = tw_take(run->gate->workspace, size);
-    if (!direction) {
+#include <math.h>
+
+static const double USUAL_MOMENTUM = 0.9;
+
+/* Directions stay conjugate only if the searches are nearly exact. */
+static const double CONJUGATE_FLATTENING = 0.01;
+
+/* Inner products of the last step s, the change y in the gradient over it, and the gradients at its ends. */
+typedef struct secant {
+    double ss, sy, yy, gy, gg_before;
+} secant;
+
+typedef struct descent {
+    tw_run *run;
+    double momentum;
+    bool conjugate;
+    double *direction;
+    tw_line line;
+    secant last; /* zeros at the start and after a restart */
+} descent;
+
+static secant measure_secant(const tw_run *run) {
+    secant sums = {0};
+    for (int64_t i = 0; i < run->gate->size; i++) {
+        const double s = run->point.x[i] - run->spare.x[i];
+        const double y = run->point.gradient[i] - run->spare.gradient[i];
+        sums.ss += s * s;
+        sums.sy += s * y;
+        sums.yy += y * y;
+        sums.gy += run->point.gradient[i] * y;
+        sums.gg_before += run->spare.gradient[i] * run->spare.gradient[i];
+    }
+    return sums;
+}
+
+static double beta(const descent *d) {
+    if (d->last.ss == 0) {
+        return 0;
+    }
+    return d->conjugate ? fmax(0, d->last.gy / d->last.gg_before) : d->momentum;
+}
+
+static void turn(descent *d, double beta) {
+    const double *gradient = d->run->point.gradient;
+    for (int64_t i = 0; i < d->run->gate->size; i++) {
+        d->direction[i] = (beta > 0 ? beta * d->direction[i] : 0) - gradient[i];
+    }
+    d->line.slope = tw_dot(d->run->gate->size, gradient, d->direction);
+}
+
+/* The first step for a search to try, from the curvature along the last one. */
+static double guess_step(const descent *d) {
+    const secant last = d->last;
+    if (last.ss == 0) {
+        return tw_run_first_step(d->run, d->direction);
+    }
+    if (!(last.sy > 0)) {
+        return 4 * d->line.step;
+    }
+    if (d->conjugate) {
+        return -d->line.slope / tw_dot(d->run->gate->size, d->direction, d->direction) * (last.ss / last.sy);
+    }
+    /* Momentum needs a steady rate. Plain descent gains by Barzilai and Borwein's (1988) restless one. */
+    return d->momentum > 0 ? fmin(2 * d->line.step, sqrt(last.ss / last.yy)) : last.sy / last.yy;
+}
+
+static void aim(descent *d, tw_line_search kind) {
+    const double rate = d->run->stepping.learning_rate;
+    turn(d, beta(d));
+    if (kind != TW_LINE_SEARCH_NONE && !(d->line.slope < 0)) {
+        turn(d, 0);
+    }
+    /* Fixed steps without a learning rate keep the length that an exact search finds for the first. */
+    const bool measuring = kind == TW_LINE_SEARCH_NONE && rate == 0 && d->last.ss == 0;
+    d->line.kind = measuring ? TW_LINE_SEARCH_EXACT : kind;
+    if (rate > 0) {
+        d->line.step = rate;
+    } else if (d->line.kind != TW_LINE_SEARCH_NONE) {
+        d->line.step = guess_step(d);
+    }
+}
+
+static void descend(descent *d, tw_line_search kind) {
+    tw_run *run = d->run;
+    for (;;) {
+        aim(d, kind);
+        if (tw_run_search(run, &d->line)) {
+            d->last = measure_secant(run);
+            if (!tw_run_goes_on(run, tw_run_measure(run, d->line.step))) {
+                return;
+            }
+        } else if (d->last.ss > 0 && run->proposal == TW_PROPOSAL_STUCK) {
+            d->last = (secant){0};
+        } else {
+            return;
+        }
+    }
+}
+
+static tw_proposal run_descent(descent d, tw_line_search own) {
+    tw_run *run = d.run;
+    const tw_line_search kind = tw_run_line_search(run, own);
+    d.line.direction = d.direction = tw_take(run->gate->workspace, run->gate->size);
+    double *start = tw_take(run->gate->workspace, run->gate->size);
+    if (run->gate->workspace->failed) {
         return TW_PROPOSAL_STOPPED;
     }
-    const double rate = run->stepping.learning_rate;
-    tw_line line = {.kind = tw_run_line_search(run, TW_LINE_SEARCH_WOLFE), .direction = direction, .step = 1};
-    do {
-        tw_copy(size, run->point.gradient, direction);
-        tw_scale(size, -1, direction);
-        line.slope = tw_dot(size, run->point.gradient, direction);
-        line.step = rate > 0 ? rate : line.step;
-    } while (tw_run_search(run, &line) && tw_run_goes_on(run, tw_run_measure(run, line.step)));
+    tw_copy(run->gate->size, run->point.x, start);
+    descend(&d, kind);
+    if (d.line.kind == TW_LINE_SEARCH_NONE) {
+        tw_advise_on_rate(run, (tw_fixed_steps){d.line.step, d.momentum, start});
+    }
     return run->proposal;
+}
+
+tw_proposal tw_descent_run(tw_run *run) {
+    return run_descent((descent){.run = run}, TW_LINE_SEARCH_WOLFE);
+}
+
+tw_proposal tw_momentum_run(tw_run *run) {
+    const double momentum = run->stepping.momentum > 0 ? run->stepping.momentum : USUAL_MOMENTUM;
+    run->course.patience += (int64_t)fmin(10 / (1 - momentum), 1e9); /* a swing takes this long to die */
+    return run_descent((descent){.run = run, .momentum = momentum}, TW_LINE_SEARCH_BACKTRACKING);
+}
+
+tw_proposal tw_conjugate_run(tw_run *run) {
+    return run_descent((descent){.run = run, .conjugate = true, .line.flattening = CONJUGATE_FLATTENING},
+                       TW_LINE_SEARCH_WOLFE);
 }

@@ -1,32 +1,37 @@
-/* Preconditioned L-BFGS (Nocedal and Wright, 2006, section 7.2). On a quadratic its line searches are
- * exact, which makes it the conjugate gradient method.
- *
- * It only proposes a point. The caller evaluates and judges that point, and may then go on. */
+/* L-BFGS (Nocedal and Wright, 2006, section 7.2), with a preconditioner or with bounds. */
 #ifndef TW_SOLVE_LBFGS_H
 #define TW_SOLVE_LBFGS_H
 
 #include "solve/run.h"
-#include "solve/smooth.h"
 
+enum {
+    TW_MOST_MEMORY = 1000
+};
+
+tw_proposal tw_lbfgs_run(tw_run *run);
+
+/* Its parts, for a caller that has a stopping test of its own, or keeps the history between runs:
+ *
+ *     tw_lbfgs_start;  then repeat  tw_lbfgs_aim, tw_run_search, tw_lbfgs_learn.
+ */
 typedef struct tw_lbfgs tw_lbfgs;
 
-/* The run aims at value - least value <= relative_gap * |value| + absolute_gap. */
-typedef struct tw_goal {
-    double relative_gap, absolute_gap;
-    int64_t most_iterations;
-    double first_step; /* along the preconditioned gradient, when there is no history */
-} tw_goal;
-
-/* Remembers `memory` steps. NULL if there is no room. */
-tw_lbfgs *tw_lbfgs_create(int64_t size, int memory);
-void tw_lbfgs_free(tw_lbfgs *solver);
+/* It remembers `memory` steps, and lives in the workspace. NULL if there is no room. */
+tw_lbfgs *tw_lbfgs_create(tw_workspace *workspace, int64_t size, int memory);
 
 /* Call it when the function or its preconditioner changes. */
 void tw_lbfgs_forget(tw_lbfgs *solver);
 
-/* Moves an evaluated point downhill, and adds to `iterations`. Afterwards the point's value and gradient
- * are only estimates. */
-tw_proposal tw_lbfgs_run(tw_lbfgs *solver, const tw_smooth *problem, const tw_goal *goal, tw_point *point,
-                         int64_t *iterations);
+/* Takes up run->point, keeping the history. */
+void tw_lbfgs_start(tw_lbfgs *solver, tw_run *run);
+
+/* Sets the line's direction and slope. Returns whether there was any history to give it a length. */
+bool tw_lbfgs_aim(tw_lbfgs *solver, tw_line *line);
+
+/* Remembers the step from run->spare to run->point, and measures it. */
+tw_move tw_lbfgs_learn(tw_lbfgs *solver, double step);
+
+/* g' P g at the point, for the preconditioner P. */
+double tw_lbfgs_decrement(const tw_lbfgs *solver);
 
 #endif

@@ -2,6 +2,8 @@
 #include "solve/line_search.h"
 
 #include "linalg/vectors.h"
+#include "solve/bounds.h"
+#include "solve/sweep.h"
 
 #include <float.h>
 #include <math.h>
@@ -39,34 +41,48 @@ typedef struct bracket {
     int trials;               /* since `high` was found */
 } bracket;
 
-static void move(const search *s, double step) {
-    const int64_t size = s->gate->size;
-    tw_copy(size, s->origin->x, s->found->x);
-    tw_add_multiple(size, step, s->line->direction, s->found->x);
-    if (s->gate->bounded) {
-        tw_gate_project(s->gate, s->found->x);
+static void move_stretch(const void *context, int64_t first, int64_t end, double *sums) {
+    (void)sums;
+    const search *s = context;
+    const double *origin = s->origin->x;
+    const double *direction = s->line->direction;
+    const double step = s->line->step;
+    double *x = s->found->x;
+    for (int64_t i = first; i < end; i++) {
+        x[i] = origin[i] + step * direction[i];
     }
+    for (int64_t i = first; s->gate->bounded && i < end; i++) {
+        x[i] = tw_within_bounds(s->gate, i, x[i]);
+    }
+}
+
+static void move(const search *s, double step) {
     s->line->step = step;
+    tw_sweep(s->gate, move_stretch, s, 0, NULL);
 }
 
 /* An unknown that has met its bound moves no further. */
-static double slope_on_path(const search *s) {
-    const tw_gate *gate = s->gate;
+static void slope_of_stretch(const void *context, int64_t first, int64_t end, double *slope) {
+    const search *s = context;
     const double *direction = s->line->direction;
-    if (!gate->bounded) {
-        return tw_dot(gate->size, s->found->gradient, direction);
+    const double *gradient = s->found->gradient;
+    if (!s->gate->bounded) {
+        *slope = tw_dot(end - first, gradient + first, direction + first);
+        return;
     }
-    double slope = 0;
-    for (int64_t i = 0; i < gate->size; i++) {
-        const bool moving = s->found->x[i] != (direction[i] > 0 ? gate->upper[i] : gate->lower[i]);
-        slope += moving ? s->found->gradient[i] * direction[i] : 0;
+    double sum = 0;
+    for (int64_t i = first; i < end; i++) {
+        sum += tw_is_blocked(s->gate, i, s->found->x[i], direction[i]) ? 0 : gradient[i] * direction[i];
     }
-    return slope;
+    *slope = sum;
 }
 
 static trial try_step(const search *s, double step) {
+    double slope = NAN;
     move(s, step);
-    const double slope = tw_gate_gradient(s->gate, s->found) ? slope_on_path(s) : NAN;
+    if (tw_gate_gradient(s->gate, s->found)) {
+        tw_sweep(s->gate, slope_of_stretch, s, 1, &slope);
+    }
     return (trial){step, isfinite(slope) ? s->found->value : INFINITY, slope};
 }
 
@@ -81,11 +97,11 @@ static double resolution(const search *s) {
 }
 
 /* Armijo's condition. Where the values drown in rounding, the mean of the two slopes stands in for their
- * difference (Hager and Zhang, 2005). */
+ * difference (Hager and Zhang, 2005). On a path that bends, the first slope promises too much. */
 static bool is_lower(const search *s, trial end) {
     const double change = end.value - s->start.value;
     const double mean_slope = fabs(change) > s->doubt ? change / end.step : (s->start.slope + end.slope) / 2;
-    return mean_slope <= DECREASE * s->start.slope;
+    return s->gate->bounded ? mean_slope < 0 : mean_slope <= DECREASE * s->start.slope;
 }
 
 /* Where the slope is zero, if it is linear between two trials. */
@@ -167,13 +183,14 @@ static bool is_endless(const search *s, trial end, double first_step) {
     return end.step > ENDLESS * first_step || end.value < -ENDLESS * (1 + fabs(s->start.value));
 }
 
-/* Past a kink the slope never flattens, and it is enough that it has risen (Lewis and Overton, 2013). */
+/* Past a kink or a bend the slope never flattens, and it is enough that it has risen (Lewis and Overton,
+ * 2013). */
 static bool is_flat(const search *s, const bracket *b, trial end) {
     if (s->line->kind == TW_LINE_SEARCH_EXACT) {
         return fabs(end.slope) <= -4 * DBL_EPSILON * s->start.slope;
     }
     const double allowed = -(s->line->flattening > 0 ? s->line->flattening : FLATTENING) * s->start.slope;
-    return end.slope >= -allowed && (end.slope <= allowed || b->trials >= SMOOTH_TRIALS);
+    return end.slope >= -allowed && (end.slope <= allowed || b->trials >= SMOOTH_TRIALS || s->gate->bounded);
 }
 
 /* The bracket can shrink no more. Its lower end is taken, if that is a real move. */

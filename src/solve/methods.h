@@ -7,6 +7,8 @@
 typedef struct tw_method_traits {
     /* Called between tw_run_begin and tw_run_end. What it takes from the workspace is given back for it. */
     tw_proposal (*run)(tw_run *run);
+    const char *title;     /* in words: "gradient descent" */
+    int64_t most_unknowns; /* 0 is any number */
     bool takes_bounds;
     bool needs_gradient;
     bool searches_lines; /* so a line search and a learning rate mean something to it */
@@ -14,6 +16,10 @@ typedef struct tw_method_traits {
 
 /* NULL for those that are not run from here: auto, the interior point method, and the fits' own. */
 const tw_method_traits *tw_method_find(tw_method method);
+
+/* Refuses settings that are out of range or mean nothing to the method, and a problem too large for it. Any
+ * settings suit TW_METHOD_AUTO. */
+tw_code tw_method_check(tw_method method, const tw_stepping *stepping, int64_t unknowns, tw_error *error);
 
 /* Runs a method that tw_method_find knows. The proposal comes back in the arrays of run->point. */
 tw_proposal tw_method_run(tw_method method, tw_run *run);

@@ -1,9 +1,11 @@
 #include "solve/run.h"
 
 #include "linalg/vectors.h"
+#include "solve/bounds.h"
 
 #include <math.h>
 
+static const double FIRST_SHARE = 0.25;
 static const double FIRST_MARK = 1e-6;
 static const double FAR = 1e60;      /* growth of the point that counts as leaving for infinity */
 static const double DEEP = 1e100;    /* and of the value */
@@ -32,6 +34,22 @@ tw_line_search tw_run_line_search(const tw_run *run, tw_line_search own) {
         return run->stepping.line_search;
     }
     return run->stepping.learning_rate > 0 ? TW_LINE_SEARCH_NONE : own;
+}
+
+static double own_length(double extent) {
+    return extent > 0 ? extent : 1;
+}
+
+double tw_run_first_step(const tw_run *run, const double *direction) {
+    const int64_t size = run->gate->size;
+    return FIRST_SHARE * own_length(tw_norm(size, run->point.x)) / tw_norm(size, direction);
+}
+
+double tw_run_newton_step(const tw_run *run, const tw_line *line, bool informed) {
+    if (run->stepping.learning_rate > 0) {
+        return run->stepping.learning_rate;
+    }
+    return informed || line->kind == TW_LINE_SEARCH_NONE ? 1 : tw_run_first_step(run, line->direction);
 }
 
 static bool end_with(tw_run *run, tw_proposal proposal) {
@@ -66,7 +84,7 @@ static double free_gradient_norm(const tw_gate *gate, const tw_point *point) {
     double squares = 0;
     for (int64_t i = 0; i < gate->size; i++) {
         const double slope = point->gradient[i];
-        squares += point->x[i] == (slope > 0 ? gate->lower[i] : gate->upper[i]) ? 0 : slope * slope;
+        squares += tw_is_blocked(gate, i, point->x[i], -slope) ? 0 : slope * slope;
     }
     return sqrt(squares);
 }
@@ -95,7 +113,9 @@ static bool is_close(tw_run *run, tw_move move) {
     if (run->gradient_goal > 0 && !course->values_only) {
         return move.gradient_norm <= run->gradient_goal;
     }
-    const double length = move.length / move.extent;
+    /* Without a gradient to watch, a point that closes in on zero needs another yardstick than itself. */
+    const double least_extent = course->values_only ? 1e-3 * own_length(course->first_extent) : 0;
+    const double length = move.length / (move.extent + least_extent);
     if (!(move.gradient_norm <= course->gradient_mark || length <= course->length_mark)) {
         return false;
     }

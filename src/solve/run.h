@@ -71,6 +71,13 @@ bool tw_run_record(tw_run *run, double step, double gradient_norm, double violat
 /* The line search that the user asked for, or else `own`. A learning rate alone means none. */
 tw_line_search tw_run_line_search(const tw_run *run, tw_line_search own);
 
+/* A step to try along a direction whose length means nothing: it moves the point by a share of itself. */
+double tw_run_first_step(const tw_run *run, const double *direction);
+
+/* The step to try along a direction that imitates Newton's: the learning rate, or else 1, unless the
+ * direction is not yet `informed` by any curvature and a search will follow. */
+double tw_run_newton_step(const tw_run *run, const tw_line *line, bool informed);
+
 static inline void tw_run_swap(tw_run *run) {
     const tw_point point = run->point;
     run->point = run->spare;

@@ -1,0 +1,70 @@
+/* What passes between a fit and a method: evaluations one way, and iterates for the observer the other. */
+#include "base/error.h"
+#include "fit/fitter.h"
+
+#include <math.h>
+#include <stdio.h>
+
+void tw_fit_name_stage(tw_fitter *fit, const char *stage) {
+    snprintf(fit->watch.stage, sizeof fit->watch.stage, "%s, pass %lld", stage,
+             (long long)fit->rows.passes + 1);
+}
+
+tw_reply tw_fit_evaluate(tw_fitter *fit, tw_point *point) {
+    tw_fit_name_stage(fit, "fitting");
+    fit->failure = tw_objective_evaluate(&fit->objective, point, (tw_request){0});
+    return fit->failure == TW_OK ? TW_GO_ON : TW_STOP;
+}
+
+tw_code tw_fit_open_gate(tw_fitter *fit, const tw_problem *problem, tw_gate *gate) {
+    *gate = (tw_gate){.problem = problem,
+                      .watch = &fit->watch,
+                      .workspace = fit->workspace,
+                      .threads = fit->rows.threads,
+                      .kernels = fit->options->kernels};
+    return tw_gate_open(gate, fit->rows.error);
+}
+
+tw_code tw_fit_close_gate(tw_fitter *fit, tw_gate *gate) {
+    tw_gate_close(gate);
+    if (fit->workspace->failed) {
+        return tw_out_of_memory(fit->rows.error);
+    }
+    return fit->failure == TW_OK && fit->watch.stopped ? TW_STOPPED : fit->failure;
+}
+
+double tw_fit_mean_cost(const tw_fitter *fit) {
+    const tw_response *response = &fit->design.response;
+    return (tw_fit_is_quadratic(fit) ? 2 / response->scale / response->scale : 1) / response->total_weight;
+}
+
+bool tw_fit_show(tw_fitter *fit, const tw_point *point, double step) {
+    if (!fit->stepping.observe || fit->iterations < fit->next_to_show) {
+        return true;
+    }
+    const tw_frame *frame = &fit->rows.frame;
+    const tw_response *response = &fit->design.response;
+    const int64_t first = !fit->design.intercept;
+    double *raw = fit->shown;
+    double intercept = response->centre;
+    double norm = 0;
+    for (int64_t j = first; j < fit->design.size; j++) {
+        raw[j] = point->x[j] * frame->scale[j] / response->scale;
+        intercept -= raw[j] * frame->centre[j];
+        const double slope = point->gradient[j] / frame->scale[j] + frame->centre[j] * point->gradient[0];
+        norm = hypot(norm, fit->collinear[j] ? 0 : slope * response->scale);
+    }
+    raw[0] += intercept;
+    const double cost = tw_fit_mean_cost(fit);
+    const tw_iterate iterate = {.iteration = fit->iterations,
+                                .size = fit->design.size - first,
+                                .x = raw + first,
+                                .objective = cost * point->value,
+                                .gradient_norm = cost * norm,
+                                .step = step};
+    fit->next_to_show = fit->iterations + 1;
+    if (fit->stepping.observe(fit->options->user, &iterate) == TW_STOP) {
+        fit->halted = fit->watch.stopped = true;
+    }
+    return !fit->halted;
+}
