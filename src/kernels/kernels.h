@@ -3,6 +3,8 @@
 #ifndef TW_KERNELS_KERNELS_H
 #define TW_KERNELS_KERNELS_H
 
+#include "kernels/front.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -72,6 +74,14 @@ typedef struct tw_kernels {
     void (*gram)(const tw_strips *strips, double *gram, int64_t gram_stride);
     /* Returns the sum of the weighted losses. */
     double (*loss)(tw_loss loss, const tw_loss_rows *rows);
+
+    /* Eliminates up to TW_PIVOT_BLOCK rows. True if it must be called again, after `update_front`. */
+    bool (*choose_pivots)(tw_front *front);
+    /* Applies the waiting updates to columns `first` to `end` - 1. */
+    void (*update_front)(const tw_front *front, int64_t first, int64_t end);
+    /* x, which is as long as the stride, becomes inverse(L) x or inverse(L') x. */
+    void (*substitute_forward)(tw_trapezoid lower, double *x);
+    void (*substitute_backward)(tw_trapezoid lower, double *x);
 } tw_kernels;
 
 /* The kernels with this name, or for NULL the fastest. NULL if this processor cannot run them. */

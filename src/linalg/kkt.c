@@ -1,136 +1,240 @@
-/* Every system is equilibrated and factored densely, with the pivots of Bunch and Kaufman. */
+/* The inertia is read from the pivots of a factorisation, once the small ones among them have been shown to
+ * be more than rounding. If they cannot be, the system is factored again with more care. */
 #include "linalg/kkt.h"
 
-#include "base/memory.h"
+#include "base/random.h"
+#include "base/threads.h"
+#include "linalg/kkt_matrix.h"
+#include "linalg/ldl.h"
 #include "linalg/vectors.h"
 
 #include <float.h>
-#include <lapacke.h>
 #include <math.h>
 #include <stdlib.h>
 
+enum {
+    ALWAYS_DENSE = 32, /* rows */
+    MOST_REFINEMENTS = 10,
+    VECTORS = 5
+};
+static const double QUICK_THRESHOLD = 0.01, CAREFUL_THRESHOLD = 0.25;
+static const double MOST_PIVOT_ERROR = 0.125; /* relative; it is also the rate at which refinement gains */
+static const double SLIGHT_DUAL = 1e-13, FIRM_DUAL = 1e-10;
+static const double GOOD_ERROR = 1e-12;
+static const double LEAST_ROW_SHARE = 1e-6; /* of the solution's size, in a row's backward error */
+
 struct tw_kkt {
-    tw_kkt_shape shape;
-    int64_t size;
-    double *matrix, *factor, *scale, *right, *residual;
-    int *pivots;
+    tw_workspace memory;
+    tw_kkt_matrix matrix;
+    tw_ldl ldl;
+    double *vectors;
 };
 
+static double *vector_at(const tw_kkt *kkt, int64_t index) {
+    return kkt->vectors + index * kkt->matrix.merged.size;
+}
+
+static bool plan(tw_kkt *kkt) {
+    tw_kkt_matrix *matrix = &kkt->matrix;
+    const int64_t size = matrix->merged.size;
+    tw_kkt_matrix_lay_out(matrix);
+    if (size <= ALWAYS_DENSE || matrix->merged.starts[size] > size * size / 3) {
+        return tw_tree_single(matrix->merged.size, &kkt->memory, &kkt->ldl.tree);
+    }
+    if (!tw_tree_plan(&matrix->merged, &kkt->memory, matrix->positions, &kkt->ldl.tree)) {
+        return false;
+    }
+    tw_kkt_matrix_lay_out(matrix);
+    return true;
+}
+
 tw_kkt *tw_kkt_create(tw_kkt_shape shape, int threads, const char *kernels) {
-    (void)threads, (void)kernels;
-    const int64_t size = shape.unknowns + shape.constraints;
-    tw_kkt *kkt = malloc(sizeof *kkt);
-    double *cells = size <= 20000 ? tw_allocate(size * (2 * size + 4), sizeof *cells) : NULL;
-    if (!kkt || !cells) {
-        free(kkt);
-        free(cells);
+    tw_kkt *kkt = calloc(1, sizeof *kkt);
+    if (!kkt) {
         return NULL;
     }
-    double *vectors = cells + 2 * size * size;
-    *kkt = (tw_kkt){shape,
-                    size,
-                    cells,
-                    cells + size * size,
-                    vectors,
-                    vectors + size,
-                    vectors + 2 * size,
-                    (int *)(vectors + 3 * size)};
+    kkt->ldl.kernels = tw_kernels_find(kernels);
+    kkt->ldl.threads = tw_thread_count(threads);
+    if (kkt->ldl.kernels && tw_kkt_matrix_create(shape, &kkt->memory, &kkt->matrix) && plan(kkt) &&
+        tw_ldl_prepare(&kkt->ldl, &kkt->memory)) {
+        kkt->vectors = tw_take(&kkt->memory, VECTORS * (int64_t)kkt->matrix.merged.size);
+    }
+    if (!kkt->vectors) {
+        tw_kkt_free(kkt);
+        return NULL;
+    }
     return kkt;
 }
 
 void tw_kkt_free(tw_kkt *kkt) {
-    free(kkt ? kkt->matrix : NULL);
-    free(kkt);
-}
-
-static void add_entries(tw_kkt *kkt, tw_pattern pattern, const double *entries, int64_t first_row) {
-    for (int64_t k = 0; entries && k < pattern.count; k++) {
-        const int64_t i = first_row + pattern.rows[k], j = pattern.columns[k];
-        if (kkt->scale[i] != 0 && kkt->scale[j] != 0) {
-            kkt->matrix[i * kkt->size + j] += entries[k];
-            kkt->matrix[j * kkt->size + i] += i == j ? 0 : entries[k];
-        }
+    if (kkt) {
+        tw_ldl_free(&kkt->ldl);
+        tw_workspace_free(&kkt->memory);
+        free(kkt);
     }
 }
 
-static void assemble(tw_kkt *kkt, tw_kkt_values values) {
-    const int64_t n = kkt->shape.unknowns, size = kkt->size;
-    tw_zero(size * size, kkt->matrix);
-    for (int64_t i = 0; i < size; i++) {
-        const double *shifts = i < n ? values.primal : values.dual;
-        const double shift = shifts ? shifts[i < n ? i : i - n] : 0;
-        kkt->scale[i] = shift != INFINITY;
-        kkt->matrix[i * size + i] = (i < n ? 1 : -1) * (shift == INFINITY ? 1 : shift);
+/* With s about inverse(sqrt |D|) and v = inverse(L') s, exact factors would give inverse(L D) K v = s. What
+ * is amiss in a row is the relative error of its pivot. That must be small, and so must the change that
+ * rounding the entries of K, all to the same effect, could make. */
+static bool pivots_hold(const tw_kkt *kkt) {
+    const int32_t size = kkt->matrix.merged.size;
+    double *s = vector_at(kkt, 0), *v = vector_at(kkt, 1), *product = vector_at(kkt, 2);
+    double *rounding = vector_at(kkt, 3), *change = vector_at(kkt, 4);
+    for (int32_t i = 0; i < size; i++) {
+        const tw_pivot pivot = kkt->ldl.pivots[i];
+        v[i] = s[i] =
+            copysign(sqrt(fabs(pivot.inverse) + fabs(pivot.coupling)), tw_random_signed(0, (uint64_t)i));
     }
-    add_entries(kkt, kkt->shape.hessian, values.hessian, 0);
-    add_entries(kkt, kkt->shape.jacobian, values.jacobian, n);
+    tw_ldl_backward(&kkt->ldl, v);
+    tw_symmetric_multiply(&kkt->matrix.merged, v, product, rounding);
+    for (int32_t i = 0; i < size; i++) {
+        rounding[i] = copysign(DBL_EPSILON / 2 * rounding[i], v[i]);
+    }
+    tw_ldl_forward(&kkt->ldl, product, v);
+    tw_ldl_forward(&kkt->ldl, rounding, change);
+    bool hold = true;
+    for (int32_t i = 0; i < size; i++) {
+        hold &= fabs(v[i] - s[i]) + fabs(change[i]) <= MOST_PIVOT_ERROR * fabs(s[i]);
+    }
+    return hold;
 }
 
-static void equilibrate(tw_kkt *kkt) {
-    const int64_t size = kkt->size;
-    for (int pass = 0; pass < 6; pass++) {
-        for (int64_t i = 0; i < size; i++) {
-            double largest = 0;
-            for (int64_t j = 0; j < size; j++) {
-                largest = fmax(largest, fabs(kkt->matrix[i * size + j]));
-            }
-            kkt->right[i] = largest > 0 ? ldexp(1, -ilogb(largest) / 2) : 1;
-            kkt->scale[i] *= kkt->right[i];
-        }
-        for (int64_t cell = 0; cell < size * size; cell++) {
-            kkt->matrix[cell] *= kkt->right[cell / size] * kkt->right[cell % size];
-        }
+/* Factors the matrix as it is now scaled. */
+static tw_inertia attempt(tw_kkt *kkt, double threshold, bool stop_early, bool *settled) {
+    const int64_t expected = kkt->matrix.present_constraints;
+    const tw_ldl_job job = {&kkt->matrix.merged, kkt->matrix.scales, threshold,
+                            stop_early ? expected : INT64_MAX};
+    tw_pivot_tally tally;
+    *settled = true;
+    if (!tw_ldl_factor(&kkt->ldl, job, &tally)) {
+        return TW_INERTIA_NO_MEMORY;
     }
+    if (stop_early && tally.surely_negative > expected) {
+        return TW_INERTIA_INDEFINITE;
+    }
+    *settled = tally.zero == 0 && tally.negative >= expected && (tally.doubtful == 0 || pivots_hold(kkt));
+    if ((*settled ? tally.negative : tally.surely_negative) > expected) {
+        return TW_INERTIA_INDEFINITE;
+    }
+    return *settled ? TW_INERTIA_RIGHT : TW_INERTIA_SINGULAR;
+}
+
+/* Dependent rows of J have pivots as small as their `dual`, which rounding may swamp. A larger `dual` takes
+ * curvature away from H + J' inverse(dual) J, so if the inertia is right with it, it is right without.
+ * The matrix gets its own values back, and refinement aims at those. */
+static tw_inertia attempt_with_duals(tw_kkt *kkt, double least) {
+    const tw_kkt_matrix *matrix = &kkt->matrix;
+    const int32_t *rows = matrix->positions + matrix->shape.unknowns;
+    double *kept = tw_take(&kkt->memory, matrix->shape.constraints);
+    if (!kept) {
+        return TW_INERTIA_NO_MEMORY;
+    }
+    bool raised = false, settled = false;
+    for (int64_t i = 0; i < matrix->shape.constraints; i++) {
+        double *diagonal = &matrix->merged.values[matrix->merged.starts[rows[i]]];
+        kept[i] = *diagonal;
+        *diagonal = kept[i] < 0 ? fmin(kept[i], -least) : 0;
+        raised |= *diagonal != kept[i];
+    }
+    const tw_inertia inertia =
+        raised ? attempt(kkt, CAREFUL_THRESHOLD, false, &settled) : TW_INERTIA_SINGULAR;
+    for (int64_t i = 0; i < matrix->shape.constraints; i++) {
+        matrix->merged.values[matrix->merged.starts[rows[i]]] = kept[i];
+    }
+    return inertia;
+}
+
+static tw_inertia factor_with_care(tw_kkt *kkt, bool stop_early) {
+    const int64_t taken = kkt->memory.taken;
+    const bool matched = tw_symmetric_match(&kkt->matrix.merged, kkt->matrix.scales, &kkt->memory);
+    bool settled = false;
+    tw_inertia inertia =
+        matched ? attempt(kkt, CAREFUL_THRESHOLD, stop_early, &settled) : TW_INERTIA_NO_MEMORY;
+    if (inertia == TW_INERTIA_SINGULAR) {
+        inertia = attempt_with_duals(kkt, SLIGHT_DUAL);
+    }
+    /* The firm one is more than rounding, so the curvature that it takes away proves nothing. */
+    if (inertia == TW_INERTIA_SINGULAR && attempt_with_duals(kkt, FIRM_DUAL) == TW_INERTIA_RIGHT) {
+        inertia = TW_INERTIA_RIGHT;
+    }
+    kkt->memory.taken = taken;
+    kkt->memory.failed = false;
+    return inertia;
 }
 
 tw_inertia tw_kkt_factor(tw_kkt *kkt, tw_kkt_values values, bool stop_early) {
-    (void)stop_early;
-    const int size = (int)kkt->size;
-    assemble(kkt, values);
-    if (!isfinite(tw_sum(kkt->size * size, kkt->matrix))) {
+    if (!tw_kkt_matrix_set(&kkt->matrix, values)) {
         return TW_INERTIA_SINGULAR;
     }
-    equilibrate(kkt);
-    tw_copy(kkt->size * size, kkt->matrix, kkt->factor);
-    if (size > 0) {
-        LAPACKE_dsytrf_work(LAPACK_COL_MAJOR, 'L', size, kkt->factor, size, kkt->pivots, kkt->right, size);
+    tw_symmetric_equilibrate(&kkt->matrix.merged, kkt->matrix.scales, kkt->vectors);
+    bool settled = false;
+    const tw_inertia inertia = attempt(kkt, QUICK_THRESHOLD, stop_early, &settled);
+    return settled ? inertia : factor_with_care(kkt, stop_early);
+}
+
+/* Sets the residual, and returns the largest share that it has of what was summed into its row (Oettli and
+ * Prager). A row whose terms all but vanish is measured against the whole solution. */
+static double backward_error(const tw_kkt *kkt, const double *b, const double *x, double *residual) {
+    const int32_t size = kkt->matrix.merged.size;
+    double *magnitude = vector_at(kkt, 4), largest = 0, error = 0;
+    tw_symmetric_multiply(&kkt->matrix.merged, x, residual, magnitude);
+    for (int32_t i = 0; i < size; i++) {
+        residual[i] = b[i] - residual[i];
+        largest = fabs(x[i]) > largest ? fabs(x[i]) : largest;
     }
-    int64_t negative = 0, lost = 0;
-    for (int64_t k = 0; k < size; k++) {
-        const bool pair = kkt->pivots[k] < 0;
-        const double pivot = kkt->factor[k * size + k + pair];
-        lost += fabs(pivot) <= 8 * DBL_EPSILON;
-        negative += fabs(pivot) > 8 * DBL_EPSILON && (pair || pivot < 0);
-        k += pair;
+    const double least = LEAST_ROW_SHARE * largest + DBL_MIN;
+    for (int32_t i = 0; i < size; i++) {
+        const double terms = magnitude[i] + fabs(b[i]) + least;
+        if (!(fabs(residual[i]) <= error * terms)) {
+            error = fabs(residual[i]) / terms;
+            if (isnan(error)) {
+                return INFINITY;
+            }
+        }
     }
-    if (negative > kkt->shape.constraints) {
-        return TW_INERTIA_INDEFINITE;
-    }
-    return lost || negative < kkt->shape.constraints ? TW_INERTIA_SINGULAR : TW_INERTIA_RIGHT;
+    return error;
 }
 
 double tw_kkt_solve(tw_kkt *kkt, double *vector) {
-    const int size = (int)kkt->size;
-    for (int i = 0; i < size; i++) {
-        kkt->residual[i] = kkt->right[i] = kkt->scale[i] == 0 ? 0 : kkt->scale[i] * vector[i];
-        vector[i] = 0;
+    const tw_kkt_matrix *matrix = &kkt->matrix;
+    const int32_t size = matrix->merged.size;
+    double *b = vector_at(kkt, 0), *residual = vector_at(kkt, 1), *x = vector_at(kkt, 2),
+           *next = vector_at(kkt, 3);
+    for (int32_t i = 0; i < size; i++) {
+        const int32_t row = matrix->positions[i];
+        residual[row] = b[row] = matrix->scales[row] == 0 ? 0 : matrix->scales[row] * vector[i];
     }
-    double error = size > 0;
-    for (int step = 0; step < 3 && error > 1e-15; step++) {
-        LAPACKE_dsytrs_work(LAPACK_COL_MAJOR, 'L', size, 1, kkt->factor, size, kkt->pivots, kkt->residual,
-                            size);
-        tw_add_multiple(size, 1, kkt->residual, vector);
-        for (int64_t i = 0; i < size; i++) {
-            kkt->residual[i] = kkt->right[i] - tw_dot(size, kkt->matrix + i * size, vector);
+    tw_ldl_forward(&kkt->ldl, residual, x);
+    tw_ldl_backward(&kkt->ldl, x);
+    double error = backward_error(kkt, b, x, residual);
+    for (int step = 0; step < MOST_REFINEMENTS && error > GOOD_ERROR; step++) {
+        tw_ldl_forward(&kkt->ldl, residual, next);
+        tw_ldl_backward(&kkt->ldl, next);
+        tw_add_multiple(size, 1, x, next);
+        const double before = error, after = backward_error(kkt, b, next, residual);
+        if (after < before) {
+            tw_copy(size, next, x);
+            error = after;
         }
-        error = sqrt(tw_dot(size, kkt->residual, kkt->residual) / (tw_dot(size, vector, vector) + DBL_MIN));
+        if (!(after < before / 2)) {
+            break;
+        }
     }
-    for (int i = 0; i < size; i++) {
-        vector[i] *= kkt->scale[i];
+    for (int32_t i = 0; i < size; i++) {
+        vector[i] = matrix->scales[matrix->positions[i]] * x[matrix->positions[i]];
     }
     return error;
 }
 
 double tw_kkt_factor_cost(const tw_kkt *kkt) {
-    return 1 + (double)kkt->size / 12;
+    const tw_tree *tree = &kkt->ldl.tree;
+    double factor = 0, solve = 1;
+    for (const tw_tree_node *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
+        const double own = node[1].first_row - node->first_row;
+        const double border = (double)(node[1].first_border - node->first_border);
+        factor += tw_front_operations(own, border);
+        solve += own * (own + 2 * border);
+    }
+    return 1 + factor / solve;
 }

@@ -1,0 +1,64 @@
+/* What is done with the columns of L: the Schur complement, and the two substitutions. */
+#include "kernels/schur.h"
+#include "kernels/variant.h"
+
+void TW_VARIANT(tw_update_front)(const tw_front *shared, int64_t first, int64_t end) {
+    const tw_front front = *shared; /* a copy, which the stores cannot alias */
+    int64_t j = first;
+    for (; j + SCHUR_COLUMNS <= end; j += SCHUR_COLUMNS) {
+        update_strip(&front, j, j, SCHUR_COLUMNS, front.cells + j * front.lower.stride);
+    }
+    for (; j + 2 <= end; j += 2) {
+        update_strip(&front, j, j, 2, front.cells + j * front.lower.stride);
+    }
+    if (j < end) {
+        update_strip(&front, j, j, 1, front.cells + j * front.lower.stride);
+    }
+}
+
+/* Both substitutions take the columns in groups that share the vector on the diagonal. */
+void TW_VARIANT(tw_substitute_forward)(tw_trapezoid lower, double *x) {
+    for (int64_t first = 0; first < lower.columns; first += LANES) {
+        const int64_t count = lower.columns - first < LANES ? lower.columns - first : LANES;
+        const double *columns = lower.cells + first * lower.stride;
+        vdouble head = load(x + first);
+        UNROLLED for (int k = 0; k < LANES - 1; k++) {
+            if (k < count) {
+                head -= load(columns + k * lower.stride + first) * head[k];
+            }
+        }
+        store(x + first, head);
+        for (int64_t i = first + LANES; i < lower.stride; i += LANES) {
+            vdouble sum = load(x + i);
+            for (int64_t k = 0; k < count; k++) {
+                sum -= load(columns + k * lower.stride + i) * x[first + k];
+            }
+            store(x + i, sum);
+        }
+    }
+}
+
+void TW_VARIANT(tw_substitute_backward)(tw_trapezoid lower, double *x) {
+    for (int64_t first = vector_start(lower.columns - 1); first >= 0; first -= LANES) {
+        const int64_t count = lower.columns - first < LANES ? lower.columns - first : LANES;
+        const double *columns = lower.cells + first * lower.stride;
+        const vdouble head = load(x + first);
+        const vdouble known = choose(lanes_from(count), head, splat(0));
+        double solved[LANES] = {0};
+        UNROLLED for (int k = LANES - 1; k >= 0; k--) {
+            solved[k] = head[k];
+            if (k < count) {
+                const double *column = columns + k * lower.stride;
+                vdouble sum = load(column + first) * known;
+                for (int64_t i = lower.stride - LANES; i > first; i -= LANES) {
+                    sum += load(column + i) * load(x + i);
+                }
+                solved[k] -= add_lanes(sum);
+                UNROLLED for (int later = LANES - 1; later > k; later--) {
+                    solved[k] -= later < count ? column[first + later] * solved[later] : 0;
+                }
+            }
+        }
+        store(x + first, load(solved));
+    }
+}

@@ -1,0 +1,17 @@
+/* An order of elimination with little fill, and the tree that follows from it. */
+#ifndef TW_LINALG_ORDERING_H
+#define TW_LINALG_ORDERING_H
+
+#include "linalg/symmetric.h"
+
+/* Step k eliminates row rows[k]. The other arrays go by steps. */
+typedef struct tw_ordering {
+    int32_t *rows;
+    int32_t *parents; /* the first later step that this one updates, or else the number of steps */
+    int32_t *borders; /* how many later steps it updates */
+} tw_ordering;
+
+/* False if there is no room. */
+bool tw_order(const tw_graph *graph, tw_workspace *memory, tw_ordering *ordering);
+
+#endif
