@@ -15,13 +15,13 @@
 enum {
     ALWAYS_DENSE = 32, /* rows */
     MOST_REFINEMENTS = 10,
-    VECTORS = 5
+    VECTORS = 6
 };
 static const double QUICK_THRESHOLD = 0.01, CAREFUL_THRESHOLD = 0.25;
 static const double MOST_PIVOT_ERROR = 0.125; /* relative; it is also the rate at which refinement gains */
 static const double SLIGHT_DUAL = 1e-13, FIRM_DUAL = 1e-10;
 static const double GOOD_ERROR = 1e-12;
-static const double LEAST_ROW_SHARE = 1e-6; /* of the solution's size, in a row's backward error */
+static const double FIRST_TERMS_SHARE = 1e-3, UNDERFLOWING = 1e-250;
 
 struct tw_kkt {
     tw_workspace memory;
@@ -145,49 +145,61 @@ static tw_inertia attempt_with_duals(tw_kkt *kkt, double least) {
     return inertia;
 }
 
-static tw_inertia factor_with_care(tw_kkt *kkt, bool stop_early) {
-    const int64_t taken = kkt->memory.taken;
-    const bool matched = tw_symmetric_match(&kkt->matrix.merged, kkt->matrix.scales, &kkt->memory);
-    bool settled = false;
-    tw_inertia inertia =
-        matched ? attempt(kkt, CAREFUL_THRESHOLD, stop_early, &settled) : TW_INERTIA_NO_MEMORY;
-    if (inertia == TW_INERTIA_SINGULAR) {
-        inertia = attempt_with_duals(kkt, SLIGHT_DUAL);
+static bool set_and_equilibrate(tw_kkt *kkt, tw_kkt_values values) {
+    const bool finite = tw_kkt_matrix_set(&kkt->matrix, values);
+    if (finite) {
+        tw_symmetric_equilibrate(&kkt->matrix.merged, kkt->matrix.scales, kkt->vectors);
     }
+    return finite;
+}
+
+/* A matching gives the best scales for a matrix that is not singular, but is misled by dependent rows. */
+static tw_inertia factor_with_care(tw_kkt *kkt, tw_kkt_values values, bool stop_early) {
+    if (!tw_symmetric_match(&kkt->matrix.merged, kkt->matrix.scales, &kkt->memory)) {
+        return TW_INERTIA_NO_MEMORY;
+    }
+    bool settled = false;
+    tw_inertia inertia = attempt(kkt, CAREFUL_THRESHOLD, stop_early, &settled);
+    if (inertia != TW_INERTIA_SINGULAR) {
+        return inertia;
+    }
+    set_and_equilibrate(kkt, values);
+    inertia = attempt_with_duals(kkt, SLIGHT_DUAL);
     /* The firm one is more than rounding, so the curvature that it takes away proves nothing. */
     if (inertia == TW_INERTIA_SINGULAR && attempt_with_duals(kkt, FIRM_DUAL) == TW_INERTIA_RIGHT) {
-        inertia = TW_INERTIA_RIGHT;
+        return TW_INERTIA_RIGHT;
     }
-    kkt->memory.taken = taken;
-    kkt->memory.failed = false;
     return inertia;
 }
 
 tw_inertia tw_kkt_factor(tw_kkt *kkt, tw_kkt_values values, bool stop_early) {
-    if (!tw_kkt_matrix_set(&kkt->matrix, values)) {
+    if (!set_and_equilibrate(kkt, values)) {
         return TW_INERTIA_SINGULAR;
     }
-    tw_symmetric_equilibrate(&kkt->matrix.merged, kkt->matrix.scales, kkt->vectors);
+    const int64_t taken = kkt->memory.taken;
     bool settled = false;
-    const tw_inertia inertia = attempt(kkt, QUICK_THRESHOLD, stop_early, &settled);
-    return settled ? inertia : factor_with_care(kkt, stop_early);
+    tw_inertia inertia = attempt(kkt, QUICK_THRESHOLD, stop_early, &settled);
+    if (!settled) {
+        inertia = factor_with_care(kkt, values, stop_early);
+        kkt->memory.taken = taken;
+        kkt->memory.failed = false;
+    }
+    return inertia;
 }
 
 /* Sets the residual, and returns the largest share that it has of what was summed into its row (Oettli and
- * Prager). A row whose terms all but vanish is measured against the whole solution. */
-static double backward_error(const tw_kkt *kkt, const double *b, const double *x, double *residual) {
+ * Prager). Where the true terms are all zero, rounding makes both, so a row is also allowed a little of its
+ * terms in the first solution: that such a row has shrunk is all that can be asked. */
+static double backward_error(const tw_kkt *kkt, const double *x, bool first, double *residual) {
     const int32_t size = kkt->matrix.merged.size;
-    double *magnitude = vector_at(kkt, 4), largest = 0, error = 0;
-    tw_symmetric_multiply(&kkt->matrix.merged, x, residual, magnitude);
+    const double *b = vector_at(kkt, 0), *first_terms = vector_at(kkt, 4);
+    double *terms = vector_at(kkt, first ? 4 : 5), error = 0;
+    tw_symmetric_multiply(&kkt->matrix.merged, x, residual, terms);
     for (int32_t i = 0; i < size; i++) {
         residual[i] = b[i] - residual[i];
-        largest = fabs(x[i]) > largest ? fabs(x[i]) : largest;
-    }
-    const double least = LEAST_ROW_SHARE * largest + DBL_MIN;
-    for (int32_t i = 0; i < size; i++) {
-        const double terms = magnitude[i] + fabs(b[i]) + least;
-        if (!(fabs(residual[i]) <= error * terms)) {
-            error = fabs(residual[i]) / terms;
+        const double whole = terms[i] + fabs(b[i]) + FIRST_TERMS_SHARE * first_terms[i] + UNDERFLOWING;
+        if (!(fabs(residual[i]) <= error * whole)) {
+            error = fabs(residual[i]) / whole;
             if (isnan(error)) {
                 return INFINITY;
             }
@@ -207,12 +219,12 @@ double tw_kkt_solve(tw_kkt *kkt, double *vector) {
     }
     tw_ldl_forward(&kkt->ldl, residual, x);
     tw_ldl_backward(&kkt->ldl, x);
-    double error = backward_error(kkt, b, x, residual);
+    double error = backward_error(kkt, x, true, residual);
     for (int step = 0; step < MOST_REFINEMENTS && error > GOOD_ERROR; step++) {
         tw_ldl_forward(&kkt->ldl, residual, next);
         tw_ldl_backward(&kkt->ldl, next);
         tw_add_multiple(size, 1, x, next);
-        const double before = error, after = backward_error(kkt, b, next, residual);
+        const double before = error, after = backward_error(kkt, next, false, residual);
         if (after < before) {
             tw_copy(size, next, x);
             error = after;
