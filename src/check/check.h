@@ -1,0 +1,72 @@
+/* The check behind a minimisation's status. Nothing else may call a point a minimum. docs/minimize.md gives
+ * the reasoning. */
+#ifndef TW_CHECK_CHECK_H
+#define TW_CHECK_CHECK_H
+
+#include "check/site.h"
+
+#include <thalweg/minimize.h>
+
+typedef struct tw_check {
+    tw_site site;  /* the point that is judged */
+    tw_site scout; /* points near it; opened when first needed */
+    double start_value;
+    uint64_t seed;
+} tw_check;
+
+/* The scout, at the site. NULL if there is no room. */
+tw_site *tw_check_scout(tw_check *check);
+
+/* Finds Newton's step from the site as it is. The bounds that hold it are read from the point. */
+bool tw_check_measure(tw_check *check);
+
+/* Takes Newton's steps on the active limits, from a guess at those in site.sides, to the last digits. That
+ * leaves the inactive multipliers exactly zero. It gives up soon where the steps do not shrink. */
+bool tw_check_polish(tw_check *check);
+
+/* The first-order test, after either. `exhausted` says that no better point is to be had, so that an unknown
+ * near 0 is measured by its typical size, and a residual that is lost in rounding passes too. */
+bool tw_check_is_critical(const tw_check *check, bool exhausted);
+
+/* The second-order test, of a critical point. It spoils the site's step. */
+tw_point_kind tw_check_classify(tw_check *check);
+
+/* What a look around the site found. */
+typedef enum tw_finding_kind {
+    TW_FOUND_NOTHING,
+    TW_FOUND_LOWER,     /* the scout is at a point to go on from */
+    TW_FOUND_NO_FLOOR,  /* the objective passes every bound as `unknown` heads for `goal` */
+    TW_FOUND_ASYMPTOTE, /* it keeps falling that way for as long as rounding lets it be followed */
+    TW_FOUND_PLATEAU,   /* it is flat only because it underflows */
+    TW_FOUND_EDGE,      /* it falls until it is undefined, where the scout is */
+} tw_finding_kind;
+
+typedef struct tw_finding {
+    tw_finding_kind kind;
+    int64_t unknown;
+    double goal;
+} tw_finding;
+
+/* Looks for lower points close to a critical point that is not plainly a minimum. */
+tw_finding tw_check_probe(tw_check *check, tw_point_kind kind);
+
+/* Follows the floor of the valley that the site lies in, to see whether it ever turns upwards. */
+tw_finding tw_check_follow_valley(tw_check *check, bool critical);
+
+/* Follows the steepest unknown a short way down, to see whether it ends in a pole or at the domain's edge. */
+tw_finding tw_check_approach_edge(tw_check *check);
+
+typedef enum tw_outing {
+    TW_WENT_LOWER,
+    TW_SETTLED, /* at a critical point, but for a pinned unknown */
+    TW_GOT_LOST,
+} tw_outing;
+
+/* Takes a few downhill Newton steps with the scout, until it is below `level`. With `feasibly` the point
+ * must meet the constraints; without, the Lagrangian stands in for the objective where it nearly does. */
+tw_outing tw_check_send_scout(tw_check *check, double level, bool feasibly);
+
+/* Leaves in `direction`, of site.order entries, its part along the site's least curvature. */
+bool tw_check_weaken(tw_check *check, double *direction);
+
+#endif

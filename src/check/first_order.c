@@ -1,0 +1,114 @@
+/* The first-order test: Newton's step is the distance to the critical point. Unlike the gradient's norm, it
+ * is not fooled by the units, nor by the floor of a narrow valley. */
+#include "check/check.h"
+#include "linalg/vectors.h"
+
+#include <float.h>
+#include <math.h>
+
+static const double FARTHEST = 0.3; /* a step that polishing would dare */
+
+enum {
+    MOST_STEPS = 120,
+    MOST_REVISIONS = 8
+};
+
+/* A multiplier's sign is in doubt by about the square of the step that led to it. */
+static double wrong_way(const tw_site *site, double last_distance) {
+    return -fmax(10 * tw_site_slope_noise(site), fmin(last_distance * last_distance, 1e-6));
+}
+
+bool tw_check_measure(tw_check *check) {
+    tw_site *site = &check->site;
+    const tw_gate *gate = site->gate;
+    memset(site->sides, 0, (size_t)gate->size);
+    for (int64_t j = 0; gate->lower && j < gate->size; j++) {
+        const double x = site->point.x[j];
+        const double near = site->tolerance * fmax(fabs(x), site->typical[j]);
+        const signed char side = gate->upper[j] - x < x - gate->lower[j] ? 1 : -1;
+        site->sides[j] = (signed char)(fabs(tw_site_limit(site, j, side) - x) <= near ? side : 0);
+    }
+    site->curvature.dual_shift = 0;
+    if (!tw_site_evaluate(site, true)) {
+        return false;
+    }
+    tw_site_hold_violated(site);
+    tw_site_release(site, wrong_way(site, 0));
+    return tw_site_find_step(site, TW_TO_CRITICAL_POINT);
+}
+
+/* Puts the held unknowns on their bounds, unless the problem is undefined there, as x log(x) is at 0. */
+static bool evaluate_on_bounds(tw_site *site) {
+    const tw_gate *gate = site->gate;
+    double *inside = site->step;
+    tw_copy(gate->size, site->point.x, inside);
+    for (int64_t j = 0; gate->lower && j < gate->size; j++) {
+        site->sides[j] = (signed char)(tw_site_is_equality(site, j) ? -1 : site->sides[j]);
+        site->point.x[j] = site->sides[j] ? tw_site_limit(site, j, site->sides[j]) : inside[j];
+    }
+    if (tw_site_evaluate(site, true)) {
+        return true;
+    }
+    tw_copy(gate->size, inside, site->point.x);
+    return gate->bounded && tw_site_evaluate(site, true);
+}
+
+/* Steps that shrink fast go on to the last digit. Slow ones, at a degenerate point, stop sooner. */
+static bool is_polished(const tw_site *site, double last_distance, bool revised) {
+    if (site->distance > FARTHEST || (site->strict <= 2 * DBL_EPSILON && tw_site_is_feasible(site))) {
+        return true;
+    }
+    const double shrinkage = site->distance / last_distance;
+    const bool enough = site->strict <= site->tolerance / 10 && tw_site_is_feasible(site);
+    return enough ? shrinkage > 0.01 : shrinkage > 0.95 && !revised;
+}
+
+bool tw_check_polish(tw_check *check) {
+    tw_site *site = &check->site;
+    site->curvature.dual_shift = 0;
+    if (!evaluate_on_bounds(site)) {
+        return false;
+    }
+    double last_distance = INFINITY;
+    bool revised = false, anew = true;
+    for (int steps = 0, revisions = 0;; steps++) {
+        revised |= tw_site_hold_violated(site);
+        revised |= tw_site_release(site, steps > 0 ? wrong_way(site, last_distance) : -1e-3) > 0;
+        revisions += revised;
+        if (!tw_site_find_step(site, anew || revised ? TW_TO_CRITICAL_POINT : TW_AS_BEFORE)) {
+            return false;
+        }
+        const bool first = steps == 0 && site->gate->lower; /* the multipliers are still only a guess */
+        if ((is_polished(site, last_distance, revised) && (!first || site->distance > FARTHEST)) ||
+            steps == MOST_STEPS || revisions > MOST_REVISIONS) {
+            return true;
+        }
+        last_distance = site->distance;
+        anew = site->strict > 1e-7 || site->inertia != TW_INERTIA_RIGHT;
+        revised = tw_site_move(site, 1);
+        if (!tw_site_evaluate(site, anew)) {
+            return false;
+        }
+    }
+}
+
+/* Without a start to go by, the typical size is a guess. The gap left, against the gain made, is not. */
+static bool has_gained_enough(const tw_check *check) {
+    const tw_site *site = &check->site;
+    const double gap = fabs(tw_dot(site->gate->size, site->step, site->residual)) / 2;
+    const double gain = fabs(check->start_value - site->point.value);
+    return site->gate->constraint_count > 0 ||
+           gap <= site->tolerance * gain + 1e-14 * fabs(site->point.value);
+}
+
+bool tw_check_is_critical(const tw_check *check, bool exhausted) {
+    const tw_site *site = &check->site;
+    if (!tw_site_is_feasible(site) || !isfinite(site->distance)) {
+        return false;
+    }
+    if (site->strict <= site->tolerance) {
+        return true;
+    }
+    return exhausted && (site->backward <= tw_site_slope_noise(site) ||
+                         (site->distance <= site->tolerance && has_gained_enough(check)));
+}

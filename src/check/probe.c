@@ -1,0 +1,137 @@
+/* Probing a critical point: step a little way off, and go downhill from there. The steps find the floor of
+ * any valley, so a way down is seen even where it is curved, as that of (y - x^2) (y - 2 x^2) is. */
+#include "base/random.h"
+#include "check/check.h"
+#include "linalg/vectors.h"
+
+#include <math.h>
+
+static const double RADIUS = 1e-2;
+
+enum {
+    MOST_STEPS = 10,
+    DIRECTIONS = 2
+};
+
+/* The objective where the next step would meet the constraints, with its error on the safe side. */
+static double merit(const tw_site *scout) {
+    const int64_t size = scout->gate->size;
+    double sum = scout->point.value;
+    for (int64_t k = size; k < scout->order; k++) {
+        const double change = scout->step[k] * scout->residual[k];
+        sum += scout->multipliers[k - size] * scout->residual[k] + change + 2 * fabs(change);
+    }
+    return sum;
+}
+
+/* A large constant in the objective hides a decrease from the values, but not from the slopes. */
+static bool is_lower_by_slopes(const tw_check *check) {
+    const tw_site *site = &check->site, *scout = &check->scout;
+    double change = 0;
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        change += (site->residual[j] + scout->residual[j]) * (scout->point.x[j] - site->point.x[j]) / 2;
+    }
+    return site->gate->constraint_count == 0 && change < -100 * tw_site_slope_noise(site) * site->energy &&
+           fabs(scout->point.value - site->point.value) <= 1e-14 * fabs(site->point.value) &&
+           change > -1e-13 * fabs(site->point.value);
+}
+
+tw_outing tw_check_send_scout(tw_check *check, double level, bool feasibly) {
+    tw_site *scout = &check->scout;
+    double last_distance = INFINITY;
+    for (int steps = 0; steps < MOST_STEPS && tw_site_evaluate(scout, true); steps++) {
+        const double noise = feasibly ? tw_site_value_noise(scout) : 0;
+        if (tw_site_is_feasible(scout) &&
+            (merit(scout) < level - noise || (!feasibly && is_lower_by_slopes(check)))) {
+            return TW_WENT_LOWER;
+        }
+        bool revised = tw_site_hold_violated(scout);
+        revised |= steps > 0 && tw_site_release(scout, -fmax(1e-10, last_distance * last_distance)) > 0;
+        if (!revised && steps > 0 && scout->backward <= tw_site_slope_noise(scout)) {
+            return TW_SETTLED;
+        }
+        if (!tw_site_find_step(scout, TW_DOWNHILL)) {
+            break;
+        }
+        if (!feasibly && scout->violation <= RADIUS * RADIUS && merit(scout) < level) {
+            return TW_WENT_LOWER;
+        }
+        if (steps > 0 && scout->strict <= 1e-10 && tw_site_is_feasible(scout)) {
+            return TW_SETTLED;
+        }
+        last_distance = scout->distance;
+        tw_site_move(scout, fmin(1, (feasibly ? 2 : 2 * RADIUS * (steps + 1)) / scout->distance));
+    }
+    return TW_GOT_LOST;
+}
+
+bool tw_check_weaken(tw_check *check, double *direction) {
+    tw_site *site = &check->site;
+    double *right = check->scout.step;
+    tw_zero(site->order, right);
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        right[j] = direction[j] * site->curvature.metric[j];
+    }
+    return tw_curvature_solve_convex(&site->curvature, 1e-10, right, direction) &&
+           tw_curvature_weaken(&site->curvature, direction);
+}
+
+/* The first direction is that of least curvature. Curvature that vanishes along one unknown, as that of x^3
+ * does, is not small beside that unknown's own terms, so the others are left as drawn. */
+static void choose_direction(tw_check *check, int number, double *direction) {
+    const tw_site *site = &check->site;
+    const uint64_t seed = tw_random_bits(check->seed, (uint64_t)number);
+    for (int attempt = 0; attempt < 2; attempt++) {
+        for (int64_t j = 0; j < site->gate->size; j++) {
+            const double random = tw_random_signed(seed, (uint64_t)j);
+            direction[j] = site->sides[j] ? 0 : site->sizes[j] * (random + copysign(0.3, random));
+        }
+        if (number > 0 || attempt > 0 || tw_check_weaken(check, direction)) {
+            return;
+        }
+    }
+}
+
+static bool place_scout(tw_check *check, const double *direction, double radius) {
+    const tw_site *site = &check->site;
+    tw_site *scout = tw_check_scout(check);
+    double most = 0;
+    tw_zero(site->order, scout->step);
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        most = fmax(most, fabs(direction[j]) / site->sizes[j]);
+        scout->step[j] = direction[j];
+    }
+    if (most > 0) {
+        tw_site_move(scout, radius / most);
+        tw_zero(site->order, scout->step);
+    }
+    return most > 0;
+}
+
+static bool finds_lower(tw_check *check, const double *direction, double level) {
+    for (int sign = 1; sign >= -1; sign -= 2) {
+        if (place_scout(check, direction, sign * RADIUS) &&
+            tw_check_send_scout(check, level, false) == TW_WENT_LOWER) {
+            return true;
+        }
+    }
+    return false;
+}
+
+tw_finding tw_check_probe(tw_check *check, tw_point_kind kind) {
+    tw_site *site = &check->site;
+    tw_workspace *workspace = site->gate->workspace;
+    const bool ready = tw_check_scout(check) != NULL;
+    const int64_t mark = workspace->taken;
+    double *direction = tw_take(workspace, site->order);
+    const double gap = fabs(tw_dot(site->order, site->step, site->residual));
+    const double level = site->point.value - tw_site_value_noise(site) - 10 * gap;
+    bool lower = false;
+    for (int number = 0; ready && direction && !lower && number < DIRECTIONS; number++) {
+        choose_direction(check, number, direction);
+        lower = finds_lower(check, direction, level) ||
+                (kind != TW_POINT_DEGENERATE && place_scout(check, direction, RADIUS));
+    }
+    workspace->taken = mark;
+    return (tw_finding){lower ? TW_FOUND_LOWER : TW_FOUND_NOTHING, 0, 0};
+}

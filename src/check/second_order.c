@@ -1,0 +1,170 @@
+/* The second-order test. The inertia of Newton's system tells the curvature along the active limits. It is
+ * believed only if that curvature stays nearly the same as far as the critical point may be, which is
+ * Kantorovich's condition: x^3 at 1e-9 has a tiny step and a positive curvature, but no minimum. */
+#include "base/random.h"
+#include "check/check.h"
+#include "linalg/vectors.h"
+
+#include <float.h>
+#include <math.h>
+
+static const double WEAK = 1e-8;   /* a multiplier's strength that may be a zero's error */
+static const double STEADY = 0.25; /* the change in curvature that is allowed */
+
+tw_site *tw_check_scout(tw_check *check) {
+    const tw_site *site = &check->site;
+    if (!check->scout.gate &&
+        !tw_site_open(&check->scout, site->gate, site->typical, site->curvature.hessian != NULL)) {
+        return NULL;
+    }
+    tw_site_copy(site, &check->scout);
+    return &check->scout;
+}
+
+static void draw(const tw_check *check, double *vector) {
+    const tw_site *site = &check->site;
+    tw_zero(site->order, vector);
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        const double random = tw_random_signed(check->seed, (uint64_t)j);
+        vector[j] = site->sides[j] ? 0 : site->sizes[j] * (random + copysign(1, random)) / 2;
+    }
+}
+
+static double reach(const tw_site *site, const double *vector) {
+    double most = 0;
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        const double share = fabs(vector[j]) / site->sizes[j];
+        most = share > most || isnan(share) ? share : most;
+    }
+    return most;
+}
+
+/* Twice the step, and a little more at random: some roundings, or the span of a difference. */
+static bool step_aside(tw_check *check, const double *random) {
+    const tw_site *site = &check->site;
+    tw_site *scout = &check->scout;
+    const double blur = site->gate->differences > 0 ? 2e-5 : 8 * DBL_EPSILON;
+    for (int64_t k = 0; k < site->order; k++) {
+        scout->step[k] = 2 * site->step[k] + blur * random[k];
+    }
+    tw_site_move(scout, 1);
+    return tw_site_evaluate(scout, true);
+}
+
+/* A slope that jumps, at a kink, would put the critical point elsewhere. */
+static bool slope_is_steady(tw_check *check, double *work) {
+    tw_site *site = &check->site;
+    const tw_site *scout = &check->scout;
+    double moved = 0;
+    for (int64_t k = 0; k < site->order; k++) {
+        work[k] =
+            (k < site->gate->size) == (site->sides[k] == 0) ? scout->residual[k] - site->residual[k] : 0;
+        moved = k < site->gate->size ? fmax(moved, fabs(scout->step[k]) / site->sizes[k]) : moved;
+    }
+    return tw_curvature_solve(&site->curvature, work) && reach(site, work) <= 2 * moved + site->tolerance;
+}
+
+/* Power iteration on inverse(H) times the change in H. */
+static bool curvature_is_steady(tw_check *check, double *vector, double *work) {
+    tw_site *site = &check->site;
+    const int64_t size = site->gate->size;
+    double growth = 1;
+    for (int round = 0; round < 3 && growth > 1e-3; round++) {
+        const double before = reach(site, vector);
+        tw_curvature_multiply(&site->curvature, vector, work);
+        tw_curvature_multiply(&check->scout.curvature, vector, check->scout.step);
+        tw_zero(site->order, vector);
+        for (int64_t j = 0; j < size; j++) {
+            vector[j] = site->sides[j] ? 0 : check->scout.step[j] - work[j];
+        }
+        tw_curvature_solve(&site->curvature, vector);
+        growth = before > 0 ? reach(site, vector) / before : 0;
+    }
+    return growth <= STEADY;
+}
+
+/* With products alone, each solve is dear, so only the curvature along the step is compared. */
+static bool bend_is_steady(tw_check *check, double *work) {
+    tw_site *site = &check->site;
+    const int64_t size = site->gate->size;
+    const double here =
+        tw_curvature_multiply(&site->curvature, site->step, work) ? tw_dot(size, site->step, work) : NAN;
+    const double there = tw_curvature_multiply(&check->scout.curvature, site->step, work)
+                             ? tw_dot(size, site->step, work)
+                             : NAN;
+    return fabs(there - here) <= STEADY * fabs(here);
+}
+
+static bool is_steady(tw_check *check, double *random, double *work) {
+    draw(check, random);
+    if (!step_aside(check, random)) {
+        return false;
+    }
+    return check->site.curvature.hessian
+               ? slope_is_steady(check, work) && curvature_is_steady(check, random, work)
+               : bend_is_steady(check, work);
+}
+
+/* Conjugate gradients that solve for a random vector have met every direction. */
+static tw_inertia inertia_by_products(tw_check *check, double *work) {
+    tw_curvature *curvature = &check->site.curvature;
+    draw(check, work);
+    for (int64_t j = 0; j < curvature->gate->size; j++) {
+        work[j] *= curvature->metric[j];
+    }
+    if (check->site.inertia != TW_INERTIA_RIGHT || !tw_curvature_solve(curvature, work)) {
+        return TW_INERTIA_INDEFINITE;
+    }
+    return curvature->accurate ? TW_INERTIA_RIGHT : TW_INERTIA_SINGULAR;
+}
+
+static bool has_inequality(const tw_site *site) {
+    for (int64_t k = 0; k < site->order; k++) {
+        if (site->sides[k] && !tw_site_is_equality(site, k)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_concave(tw_site *site) {
+    tw_scale(site->gate->hessian.count, -1, site->curvature.hessian);
+    const bool concave = tw_curvature_factor(&site->curvature, 0, false) == TW_INERTIA_RIGHT;
+    tw_scale(site->gate->hessian.count, -1, site->curvature.hessian);
+    return concave && !has_inequality(site);
+}
+
+static tw_point_kind classify(tw_check *check, bool conclusive, double *random, double *work) {
+    tw_site *site = &check->site;
+    tw_curvature *curvature = &site->curvature;
+    tw_inertia inertia = curvature->hessian ? site->inertia : inertia_by_products(check, work);
+    if (inertia == TW_INERTIA_RIGHT) {
+        const bool minimum = site->distance <= site->tolerance && is_steady(check, random, work);
+        return minimum ? TW_POINT_MINIMUM : TW_POINT_DEGENERATE;
+    }
+    if (!curvature->hessian) {
+        return inertia == TW_INERTIA_SINGULAR ? TW_POINT_DEGENERATE : TW_POINT_UNCHECKED;
+    }
+    inertia = tw_curvature_factor(curvature, curvature->shift, true);
+    if (!conclusive || curvature->dual_shift > 0 || inertia != TW_INERTIA_INDEFINITE ||
+        !is_steady(check, random, work)) {
+        return TW_POINT_DEGENERATE;
+    }
+    return is_concave(site) ? TW_POINT_MAXIMUM : TW_POINT_SADDLE;
+}
+
+/* A limit that holds without pushing may be left, so the curvature must be positive without it. If it is
+ * not, the way down may still be barred, and only probes can tell. */
+tw_point_kind tw_check_classify(tw_check *check) {
+    tw_site *site = &check->site;
+    tw_workspace *workspace = site->gate->workspace;
+    const bool weak = tw_site_release(site, WEAK) > 0;
+    if ((weak && !tw_site_find_step(site, TW_TO_CRITICAL_POINT)) || !tw_check_scout(check)) {
+        return TW_POINT_DEGENERATE;
+    }
+    const int64_t mark = workspace->taken;
+    double *work = tw_take(workspace, 2 * site->order);
+    tw_point_kind kind = work ? classify(check, !weak, work, work + site->order) : TW_POINT_DEGENERATE;
+    workspace->taken = mark;
+    return kind == TW_POINT_UNCHECKED ? TW_POINT_DEGENERATE : kind;
+}

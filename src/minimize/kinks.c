@@ -1,0 +1,129 @@
+/* Problems with kinks. The kinks are rounded off, and the minimum is followed as they sharpen. The slope of
+ * a rounded kink is a subgradient of the sharp one nearby, so the check of the last rounded problem is the
+ * test by subgradients, and its curvature shows a kink that points upwards. */
+#include "linalg/vectors.h"
+#include "minimize/solver.h"
+
+#include <math.h>
+
+static const double FIRST_SHARE = 1e-2; /* of the unknowns' sizes, over which a kink is rounded */
+static const double SHARPENING = 10;
+
+enum {
+    ITERATIONS_AT_EACH = 100
+};
+
+typedef struct trail {
+    double *lengths;
+    double *last; /* the minimum for the share before */
+    bool has_last;
+} trail;
+
+static void round_kinks(tw_solver *solver, const trail *at, double share) {
+    const tw_problem *problem = solver->gate.problem;
+    const double *x = solver->run.point.x;
+    for (int64_t j = 0; j < solver->gate.size; j++) {
+        at->lengths[j] = share * fmax(fabs(x[j]), solver->check.site.typical[j]);
+    }
+    problem->round_kinks(problem->user, x, at->lengths);
+}
+
+/* The minimum moves in proportion to the share. This goes on along its last move, if that is no worse. */
+static void extrapolate(tw_solver *solver, trail *at, double onwards) {
+    tw_gate *gate = &solver->gate;
+    double *x = solver->run.point.x;
+    double *values = solver->check.site.values;
+    double here = INFINITY, there = INFINITY;
+    tw_gate_value(gate, x, &here);
+    const double violation =
+        tw_gate_constraints(gate, x, values) ? tw_gate_violation(gate, values) : INFINITY;
+    double *ahead = at->lengths;
+    for (int64_t j = 0; j < gate->size; j++) {
+        const double move = at->has_last ? onwards * (x[j] - at->last[j]) : 0;
+        ahead[j] = fabs(x[j] + move) <= 1e-6 * fabs(move) ? 0 : x[j] + move;
+    }
+    tw_copy(gate->size, x, at->last);
+    tw_gate_project(gate, ahead);
+    const bool feasible =
+        tw_gate_constraints(gate, ahead, values) &&
+        (onwards < 1 / (SHARPENING - 1) || tw_gate_violation(gate, values) <= 2 * violation + 1e-13);
+    if (feasible && tw_gate_value(gate, ahead, &there) && there <= here) {
+        tw_copy(gate->size, ahead, x);
+    }
+}
+
+static void follow(tw_solver *solver, trail *at, double first_share) {
+    const tw_problem *problem = solver->gate.problem;
+    tw_run *run = &solver->run;
+    const int stages = (int)lround(log(first_share / (solver->check.site.tolerance / 100)) / log(SHARPENING));
+    for (int stage = 0; stage <= stages || stage == 0; stage++) {
+        round_kinks(solver, at, first_share / pow(SHARPENING, stage));
+        if (stage > 0) {
+            extrapolate(solver, at, 1 / SHARPENING);
+            at->has_last = true;
+        }
+        if (!tw_solver_evaluate(solver) || stage >= stages) {
+            break;
+        }
+        run->warm = tw_solver_approach(solver, ITERATIONS_AT_EACH);
+    }
+    tw_solver_descend(solver);
+
+    tw_answer *answer = &solver->answer;
+    const double rounded_value = answer->value;
+    problem->round_kinks(problem->user, answer->x, NULL);
+    if (answer->status == TW_CONVERGED) {
+        tw_copy(solver->gate.size, answer->x, run->point.x);
+        extrapolate(solver, at, 1 / (SHARPENING - 1));
+        tw_copy(solver->gate.size, run->point.x, answer->x);
+    }
+    if (!tw_gate_value(&solver->gate, answer->x, &answer->value)) {
+        answer->value = rounded_value;
+    }
+    answer->at_kink = fabs(answer->value - rounded_value) > 1e-12 * fabs(rounded_value);
+}
+
+/* A method that was chosen by name runs on the sharp problem, whose gradient never vanishes at a kink. Its
+ * point passes if the rounded problem's minimum, found from there, is within the tolerance. */
+static void vouch(tw_solver *solver, trail *at) {
+    const tw_solver before = *solver;
+    const int64_t size = solver->gate.size;
+    const tw_site *site = &solver->check.site;
+    tw_answer_copy(&solver->gate, &solver->answer, &solver->best);
+    solver->method = solver->gate.bounded ? TW_METHOD_INTERIOR : TW_METHOD_NEWTON;
+    solver->persistent = true;
+    solver->run.stepping = (tw_stepping){0};
+    solver->most_iterations = solver->run.iterations + 5 * ITERATIONS_AT_EACH;
+    follow(solver, at, site->tolerance);
+    double distance = 0;
+    for (int64_t j = 0; j < size; j++) {
+        distance = fmax(distance, fabs(solver->answer.x[j] - solver->best.x[j]) / site->sizes[j]);
+    }
+    if (solver->answer.status == TW_CONVERGED && distance <= site->tolerance) {
+        tw_copy(size, solver->best.x, solver->answer.x);
+        solver->answer.value = solver->best.value;
+        solver->answer.distance = distance;
+    } else {
+        tw_answer_copy(&solver->gate, &solver->best, &solver->answer);
+    }
+    solver->method = before.method;
+    solver->persistent = false;
+    solver->run.iterations = before.run.iterations;
+    solver->most_iterations = before.most_iterations;
+}
+
+void tw_solver_descend_kinks(tw_solver *solver) {
+    trail at = {tw_take(solver->gate.workspace, solver->gate.size),
+                tw_take(solver->gate.workspace, solver->gate.size), false};
+    if (!at.lengths || !at.last) {
+        return;
+    }
+    if (solver->persistent) {
+        follow(solver, &at, FIRST_SHARE);
+        return;
+    }
+    tw_solver_descend(solver);
+    if (solver->answer.status == TW_STALLED && solver->answer.kind == TW_POINT_NOT_CRITICAL) {
+        vouch(solver, &at);
+    }
+}

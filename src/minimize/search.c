@@ -1,0 +1,255 @@
+/* The whole search: choosing a method, finding a start, and starting again if a descent ends badly. */
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/random.h"
+#include "linalg/vectors.h"
+#include "minimize/solver.h"
+#include "solve/methods.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+enum {
+    DEFAULT_ITERATIONS = 10000,
+    MOST_FOR_BFGS = 100,
+    MOST_FOR_RESTARTS = 2000, /* unknowns and constraints */
+    RESTARTS = 6,
+    TRIAL_STARTS = 60
+};
+
+static const char *fault_in(const tw_minimize_options *options) {
+    if (!tw_method_name(options->method)) {
+        return "the method is not one of its enum's values";
+    }
+    if (!(options->tolerance >= 0 && options->tolerance < 1)) {
+        return "the tolerance must be between 0 and 1";
+    }
+    if (options->max_iterations < 0 || !(options->max_seconds >= 0) || options->threads < 0 ||
+        !(options->gradient_goal >= 0)) {
+        return "the limits on iterations, time, threads and the gradient cannot be negative";
+    }
+    return NULL;
+}
+
+/* A setting that belongs to one method chooses it. */
+static tw_method choose_method(const tw_solver *solver) {
+    const tw_gate *gate = &solver->gate;
+    const bool exact_hessian = gate->differences == 0 && gate->has_hessian;
+    const tw_stepping *stepping = &solver->options.stepping;
+    if (stepping->memory > 0) {
+        return TW_METHOD_LBFGS;
+    }
+    if (stepping->momentum > 0) {
+        return TW_METHOD_MOMENTUM;
+    }
+    if (stepping->learning_rate > 0) {
+        return TW_METHOD_GD;
+    }
+    if (gate->constraint_count > 0 || (gate->bounded && exact_hessian)) {
+        return TW_METHOD_INTERIOR;
+    }
+    if (exact_hessian) {
+        return TW_METHOD_NEWTON;
+    }
+    return gate->bounded || gate->size > MOST_FOR_BFGS ? TW_METHOD_LBFGS : TW_METHOD_BFGS;
+}
+
+static tw_code check_method(const tw_solver *solver, tw_error *error) {
+    const tw_method_traits *traits = tw_method_find(solver->method);
+    const char *name = tw_method_name(solver->method);
+    if (!traits && solver->method != TW_METHOD_INTERIOR) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "the method '%s' is for fits alone", name);
+    }
+    if (traits && solver->gate.constraint_count > 0) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "the method '%s' cannot take constraints; use auto or interior",
+                       name);
+    }
+    if (traits && solver->gate.bounded && !traits->takes_bounds) {
+        return TW_FAIL(error, TW_ERROR_INPUT,
+                       "the method '%s' cannot take bounds; use auto, interior, lbfgs, nelder-mead or random",
+                       name);
+    }
+    return tw_method_check(solver->method, &solver->options.stepping, solver->gate.size, error);
+}
+
+static tw_code allocate(tw_solver *solver, tw_error *error) {
+    tw_gate *gate = &solver->gate;
+    const tw_minimize_options *options = &solver->options;
+    const int64_t size = gate->size, order = size + gate->constraint_count;
+    double *memory = tw_take(gate->workspace, 3 * size + (gate->lower ? order : 0));
+    signed char *sides = tw_take_items(gate->workspace, order, sizeof *sides);
+    const bool entries = !options->skip_curvature || gate->problem->hessian || gate->constraint_count > 0;
+    solver->check = (tw_check){.seed = options->seed};
+    if (!tw_site_open(&solver->check.site, gate, memory, entries) || !memory || !sides ||
+        !tw_answer_open(&solver->answer, gate) || !tw_answer_open(&solver->earlier, gate) ||
+        !tw_answer_open(&solver->best, gate)) {
+        return tw_out_of_memory(error);
+    }
+    for (int64_t j = 0; j < size; j++) {
+        memory[j] = tw_gate_typical(gate, j);
+    }
+    memset(sides, 0, (size_t)order);
+    tw_zero(gate->lower ? order : 0, memory + 3 * size);
+    solver->check.site.tolerance = options->tolerance > 0 ? options->tolerance : 1e-6;
+    solver->run = (tw_run){.gate = gate,
+                           .stepping = options->stepping,
+                           .user = options->user,
+                           .seed = options->seed,
+                           .gradient_goal = options->gradient_goal,
+                           .point = {.x = memory + size, .gradient = memory + 2 * size},
+                           .bound_multipliers = memory + 3 * size,
+                           .multipliers = memory + 3 * size + (gate->lower ? size : 0),
+                           .sides = sides};
+    return TW_OK;
+}
+
+static void load_limit(tw_run *run, int64_t index, tw_limit limit) {
+    run->bound_multipliers[index] = limit.active && isfinite(limit.multiplier) ? limit.multiplier : 0;
+    const signed char side = limit.multiplier > 0 ? 1 : -1;
+    const bool holds = run->bound_multipliers[index] != 0;
+    const tw_gate *gate = run->gate;
+    const double *limits = index < gate->size ? (side > 0 ? gate->upper : gate->lower) + index
+                                              : (side > 0 ? gate->constraint_upper : gate->constraint_lower) +
+                                                    index - gate->size;
+    run->sides[index] = (signed char)(holds && isfinite(*limits) ? side : 0);
+}
+
+static tw_code load_start(tw_solver *solver, tw_error *error) {
+    const tw_minimize_result *warm = solver->options.warm_start;
+    const tw_gate *gate = &solver->gate;
+    const double *start = warm ? warm->x : gate->problem->start;
+    tw_run *run = &solver->run;
+    for (int64_t j = 0; j < gate->size; j++) {
+        run->point.x[j] = start ? start[j] : 0;
+        if (!isfinite(run->point.x[j])) {
+            return TW_FAIL(error, TW_ERROR_INPUT, "the start of %s is not a finite number",
+                           tw_gate_name(gate, TW_UNKNOWN, j).text);
+        }
+    }
+    tw_gate_project(gate, run->point.x);
+    run->warm = warm && gate->lower;
+    for (int64_t j = 0; run->warm && warm->bounds && j < gate->size; j++) {
+        load_limit(run, j, warm->bounds[j]);
+    }
+    for (int64_t i = 0; run->warm && warm->constraints && i < gate->constraint_count; i++) {
+        load_limit(run, gate->size + i, warm->constraints[i]);
+    }
+    return TW_OK;
+}
+
+/* Draws a start around the problem's own, further off for each number. Every third one moves all the
+ * unknowns upwards, where logarithms and roots are defined. */
+static bool draw_start(tw_solver *solver, int number) {
+    static const double spreads[] = {0.1, 0.5, 1, 2, 1, 4, 10, 0.01, 30, 100};
+    const tw_gate *gate = &solver->gate;
+    const uint64_t seed = tw_random_bits(solver->options.seed, (uint64_t)number);
+    const double spread = spreads[number % 10];
+    double *x = solver->run.point.x;
+    for (int64_t j = 0; j < gate->size; j++) {
+        x[j] = gate->problem->start ? gate->problem->start[j] : 0;
+    }
+    tw_gate_project(gate, x);
+    for (int64_t j = 0; j < gate->size; j++) {
+        const double random = tw_random_signed(seed, (uint64_t)j);
+        const double goal =
+            x[j] + spread * solver->check.site.typical[j] * (number % 3 ? random : 1 + random / 2);
+        const double bound = tw_site_limit(&solver->check.site, j, goal > x[j] ? 1 : -1);
+        x[j] = fabs(goal - x[j]) < fabs(bound - x[j]) ? goal : x[j] + (bound - x[j]) * fabs(random);
+    }
+    tw_gate_project(gate, x);
+    solver->run.warm = false;
+    return tw_solver_evaluate(solver);
+}
+
+void tw_solver_ask_why(tw_solver *solver, const double *x) {
+    const tw_problem *problem = solver->gate.problem;
+    char text[TW_MESSAGE_SIZE] = "a value or a derivative is not a finite number";
+    if (problem->explain) {
+        problem->explain(problem->user, x, text);
+    }
+    snprintf(solver->undefined, sizeof solver->undefined, "%.*s", (int)sizeof solver->undefined - 1, text);
+}
+
+static tw_code find_start(tw_solver *solver, tw_error *error) {
+    solver->moved_start = false;
+    TW_TRY(load_start(solver, error));
+    if (tw_solver_evaluate(solver) || solver->gate.watch->stopped) {
+        return TW_OK;
+    }
+    tw_solver_ask_why(solver, solver->run.point.x);
+    for (int number = 0; solver->persistent && number < TRIAL_STARTS; number++) {
+        solver->moved_start = draw_start(solver, number);
+        if (solver->moved_start || solver->gate.watch->stopped) {
+            return TW_OK;
+        }
+    }
+    return TW_FAIL(error, TW_ERROR_INPUT, "the problem is undefined at the start%s: %s; give another start",
+                   solver->persistent ? ", and wherever else it was tried" : "", solver->undefined);
+}
+
+static void show_start(tw_solver *solver) {
+    tw_run *run = &solver->run;
+    if (run->stepping.observe && !solver->gate.watch->stopped) {
+        run->iterations = -1;
+        tw_run_record(run, 0, tw_norm(solver->gate.size, run->point.gradient),
+                      tw_gate_violation(&solver->gate, solver->check.site.values));
+    }
+}
+
+/* Another start may find a feasible point, or a minimum below the valley that led off to infinity. */
+static bool is_worth_another_start(const tw_solver *solver) {
+    const tw_answer *best = &solver->best;
+    const bool unsettled = best->status == TW_STALLED || best->finding.kind == TW_FOUND_ASYMPTOTE ||
+                           (best->status == TW_INFEASIBLE && !best->conflict_is_global);
+    return unsettled && solver->persistent && !solver->seeks_feasibility && !solver->gate.watch->stopped &&
+           solver->check.site.order <= MOST_FOR_RESTARTS && solver->run.iterations < solver->most_iterations;
+}
+
+static bool is_better(const tw_answer *answer, const tw_answer *than) {
+    if (answer->status != TW_CONVERGED && answer->status != TW_NO_MINIMUM) {
+        return answer->feasible && !than->feasible;
+    }
+    const double margin =
+        answer->status == TW_CONVERGED ? 1e-9 * fabs(than->value) : -1e-9 * fabs(than->value);
+    return !than->feasible || answer->finding.kind == TW_FOUND_NO_FLOOR ||
+           answer->value <= than->value + margin;
+}
+
+static void descend(tw_solver *solver) {
+    if (solver->gate.problem->round_kinks) {
+        tw_solver_descend_kinks(solver);
+    } else {
+        tw_solver_descend(solver);
+    }
+}
+
+tw_code tw_solver_search(tw_solver *solver, const tw_minimize_options *options, tw_error *error) {
+    const char *fault = fault_in(options);
+    if (fault) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "%s", fault);
+    }
+    solver->options = *options;
+    solver->most_iterations = options->max_iterations > 0 ? options->max_iterations : DEFAULT_ITERATIONS;
+    TW_TRY(tw_gate_open(&solver->gate, error));
+    solver->method = options->method == TW_METHOD_AUTO ? choose_method(solver) : options->method;
+    solver->persistent = solver->method == TW_METHOD_INTERIOR ||
+                         (options->method == TW_METHOD_AUTO && options->stepping.learning_rate == 0 &&
+                          options->stepping.line_search != TW_LINE_SEARCH_NONE);
+    TW_TRY(check_method(solver, error));
+    TW_TRY(allocate(solver, error));
+    TW_TRY(find_start(solver, error));
+    solver->check.start_value = solver->run.point.value;
+    show_start(solver);
+    descend(solver);
+    tw_answer_copy(&solver->gate, &solver->answer, &solver->best);
+    for (int number = 0; number < RESTARTS && is_worth_another_start(solver); number++) {
+        if (draw_start(solver, number + 1)) {
+            descend(solver);
+            if (is_better(&solver->answer, &solver->best)) {
+                tw_answer_copy(&solver->gate, &solver->answer, &solver->best);
+            }
+        }
+    }
+    return solver->gate.workspace->failed ? tw_out_of_memory(error) : TW_OK;
+}

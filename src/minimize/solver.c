@@ -1,0 +1,71 @@
+/* The public calls. */
+#include "minimize/solver.h"
+
+#include "base/error.h"
+#include "base/threads.h"
+#include "kernels/kernels.h"
+
+#include <stdlib.h>
+
+tw_code tw_solver_create(const tw_problem *problem, tw_solver **solver, tw_error *error) {
+    *solver = calloc(1, sizeof **solver);
+    if (!*solver) {
+        return tw_out_of_memory(error);
+    }
+    (*solver)->gate =
+        (tw_gate){.problem = problem, .watch = &(*solver)->own_watch, .workspace = &(*solver)->own_workspace};
+    return TW_OK;
+}
+
+void tw_solver_free(tw_solver *solver) {
+    if (solver) {
+        tw_gate_close(&solver->gate);
+        tw_workspace_free(&solver->own_workspace);
+        free(solver->limits);
+        free(solver->x);
+        free(solver);
+    }
+}
+
+tw_code tw_solve(tw_solver *solver, const tw_minimize_options *options, tw_minimize_result *result,
+                 tw_error *error) {
+    const double began = tw_seconds();
+    const tw_minimize_options defaults = {0};
+    options = options ? options : &defaults;
+    solver->own_watch = (tw_watch){.cancel = options->cancel,
+                                   .deadline = options->max_seconds > 0 ? began + options->max_seconds : 0};
+    solver->own_workspace.taken = 0;
+    solver->own_workspace.failed = false;
+    solver->gate.threads = tw_thread_count(options->threads);
+    solver->gate.kernels = options->kernels;
+    tw_code code =
+        tw_kernels_find(options->kernels)
+            ? tw_solver_search(solver, options, error)
+            : TW_FAIL(error, TW_ERROR_INPUT, "this processor cannot run the kernels '%s'; its best are '%s'",
+                      options->kernels, tw_kernels_find(NULL)->name);
+    *result = (tw_minimize_result){0};
+    code = code == TW_OK ? tw_solver_fill_result(solver, result, error) : code;
+    result->seconds = tw_seconds() - began;
+    return code;
+}
+
+tw_code tw_minimize(const tw_problem *problem, const tw_minimize_options *options, tw_minimize_result *result,
+                    tw_error *error) {
+    tw_solver *solver = NULL;
+    tw_code code = tw_solver_create(problem, &solver, error);
+    code = code == TW_OK ? tw_solve(solver, options, result, error) : code;
+    if (code != TW_OK) {
+        tw_solver_free(solver);
+        *result = (tw_minimize_result){0};
+        return code;
+    }
+    tw_gate_close(&solver->gate);
+    tw_workspace_free(&solver->own_workspace);
+    result->owner = solver;
+    return TW_OK;
+}
+
+void tw_minimize_result_free(tw_minimize_result *result) {
+    tw_solver_free(result->owner);
+    *result = (tw_minimize_result){0};
+}
