@@ -120,31 +120,6 @@ static tw_inertia attempt(tw_kkt *kkt, double threshold, bool stop_early, bool *
     return *settled ? TW_INERTIA_RIGHT : TW_INERTIA_SINGULAR;
 }
 
-/* Dependent rows of J have pivots as small as their `dual`, which rounding may swamp. A larger `dual` takes
- * curvature away from H + J' inverse(dual) J, so if the inertia is right with it, it is right without.
- * The matrix gets its own values back, and refinement aims at those. */
-static tw_inertia attempt_with_duals(tw_kkt *kkt, double least) {
-    const tw_kkt_matrix *matrix = &kkt->matrix;
-    const int32_t *rows = matrix->positions + matrix->shape.unknowns;
-    double *kept = tw_take(&kkt->memory, matrix->shape.constraints);
-    if (!kept) {
-        return TW_INERTIA_NO_MEMORY;
-    }
-    bool raised = false, settled = false;
-    for (int64_t i = 0; i < matrix->shape.constraints; i++) {
-        double *diagonal = &matrix->merged.values[matrix->merged.starts[rows[i]]];
-        kept[i] = *diagonal;
-        *diagonal = kept[i] < 0 ? fmin(kept[i], -least) : 0;
-        raised |= *diagonal != kept[i];
-    }
-    const tw_inertia inertia =
-        raised ? attempt(kkt, CAREFUL_THRESHOLD, false, &settled) : TW_INERTIA_SINGULAR;
-    for (int64_t i = 0; i < matrix->shape.constraints; i++) {
-        matrix->merged.values[matrix->merged.starts[rows[i]]] = kept[i];
-    }
-    return inertia;
-}
-
 static bool set_and_equilibrate(tw_kkt *kkt, tw_kkt_values values) {
     const bool finite = tw_kkt_matrix_set(&kkt->matrix, values);
     if (finite) {
@@ -153,22 +128,33 @@ static bool set_and_equilibrate(tw_kkt *kkt, tw_kkt_values values) {
     return finite;
 }
 
-/* A matching gives the best scales for a matrix that is not singular, but is misled by dependent rows. */
-static tw_inertia factor_with_care(tw_kkt *kkt, tw_kkt_values values, bool stop_early) {
-    if (!tw_symmetric_match(&kkt->matrix.merged, kkt->matrix.scales, &kkt->memory)) {
-        return TW_INERTIA_NO_MEMORY;
-    }
+static bool match(tw_kkt *kkt) {
+    const int64_t taken = kkt->memory.taken;
+    const bool matched = tw_symmetric_match(&kkt->matrix.merged, kkt->matrix.scales, &kkt->memory);
+    kkt->memory.taken = taken;
+    kkt->memory.failed = false;
+    return matched;
+}
+
+/* Dependent rows of J have pivots as small as their `dual`, which rounding may swamp, and they mislead a
+ * matching. A larger `dual` takes curvature away from H + J' inverse(dual) J, so if the inertia is right with
+ * it, it is right without. The matrix then gets its own values back, and refinement aims at those. */
+static tw_inertia factor_with_larger_duals(tw_kkt *kkt, tw_kkt_values values) {
+    tw_kkt_matrix *matrix = &kkt->matrix;
+    tw_inertia inertia = TW_INERTIA_SINGULAR;
     bool settled = false;
-    tw_inertia inertia = attempt(kkt, CAREFUL_THRESHOLD, stop_early, &settled);
-    if (inertia != TW_INERTIA_SINGULAR) {
-        return inertia;
-    }
     set_and_equilibrate(kkt, values);
-    inertia = attempt_with_duals(kkt, SLIGHT_DUAL);
-    /* The firm one is more than rounding, so the curvature that it takes away proves nothing. */
-    if (inertia == TW_INERTIA_SINGULAR && attempt_with_duals(kkt, FIRM_DUAL) == TW_INERTIA_RIGHT) {
-        return TW_INERTIA_RIGHT;
+    if (tw_kkt_matrix_set_duals(matrix, values.dual, SLIGHT_DUAL)) {
+        inertia = attempt(kkt, CAREFUL_THRESHOLD, false, &settled);
     }
+    if (inertia == TW_INERTIA_SINGULAR && tw_kkt_matrix_set_duals(matrix, values.dual, FIRM_DUAL) &&
+        match(kkt)) {
+        tw_kkt_matrix_set_duals(matrix, values.dual, FIRM_DUAL);
+        inertia = attempt(kkt, CAREFUL_THRESHOLD, false, &settled);
+        /* This is more than rounding, so the curvature that it takes away proves nothing. */
+        inertia = inertia == TW_INERTIA_INDEFINITE ? TW_INERTIA_SINGULAR : inertia;
+    }
+    tw_kkt_matrix_set_duals(matrix, values.dual, 0);
     return inertia;
 }
 
@@ -176,15 +162,13 @@ tw_inertia tw_kkt_factor(tw_kkt *kkt, tw_kkt_values values, bool stop_early) {
     if (!set_and_equilibrate(kkt, values)) {
         return TW_INERTIA_SINGULAR;
     }
-    const int64_t taken = kkt->memory.taken;
     bool settled = false;
     tw_inertia inertia = attempt(kkt, QUICK_THRESHOLD, stop_early, &settled);
-    if (!settled) {
-        inertia = factor_with_care(kkt, values, stop_early);
-        kkt->memory.taken = taken;
-        kkt->memory.failed = false;
+    if (settled) {
+        return inertia;
     }
-    return inertia;
+    inertia = match(kkt) ? attempt(kkt, CAREFUL_THRESHOLD, stop_early, &settled) : TW_INERTIA_NO_MEMORY;
+    return inertia == TW_INERTIA_SINGULAR && values.dual ? factor_with_larger_duals(kkt, values) : inertia;
 }
 
 /* Sets the residual, and returns the largest share that it has of what was summed into its row (Oettli and

@@ -133,3 +133,16 @@ bool tw_kkt_matrix_set(tw_kkt_matrix *matrix, tw_kkt_values values) {
     }
     return isfinite(tw_sum(merged->starts[merged->size], merged->values));
 }
+
+bool tw_kkt_matrix_set_duals(tw_kkt_matrix *matrix, const double *dual, double least) {
+    bool raised = false;
+    for (int64_t i = 0; i < matrix->shape.constraints; i++) {
+        const int32_t row = matrix->positions[matrix->shape.unknowns + i];
+        if (dual[i] > 0 && dual[i] < INFINITY) {
+            const double scaled = dual[i] * matrix->scales[row] * matrix->scales[row];
+            matrix->merged.values[matrix->merged.starts[row]] = -fmax(scaled, least);
+            raised |= scaled < least;
+        }
+    }
+    return raised;
+}

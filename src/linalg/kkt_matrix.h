@@ -23,4 +23,8 @@ void tw_kkt_matrix_lay_out(tw_kkt_matrix *matrix);
 /* Sets the values, unscaled. False if one is not finite. */
 bool tw_kkt_matrix_set(tw_kkt_matrix *matrix, tw_kkt_values values);
 
+/* Sets the constraints' diagonal again, in the present scales, with `least` in place of what is positive and
+ * less. Returns whether there was any such. */
+bool tw_kkt_matrix_set_duals(tw_kkt_matrix *matrix, const double *dual, double least);
+
 #endif
