@@ -104,7 +104,7 @@ static tw_code allocate(tw_fitter *fit) {
     fit->point.x = vectors;
     fit->collinear = tw_allocate_zeros(size, sizeof *fit->collinear);
     fit->eta = logistic ? tw_allocate(fit->design.rows, sizeof *fit->eta) : NULL;
-    fit->lbfgs = tw_lbfgs_create(fit->workspace, size, lbfgs_memory(fit));
+    fit->lbfgs = tw_lbfgs_create(fit->workspace, size, lbfgs_memory(fit), fit->options->kernels);
     if (!vectors || !fit->collinear || (logistic && !fit->eta) || !fit->lbfgs) {
         return tw_out_of_memory(fit->rows.error);
     }

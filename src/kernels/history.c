@@ -1,4 +1,3 @@
-/* Vectors are taken a few at a time, so that each cell of the others is loaded once for all of them. */
 #include "kernels/history.h"
 
 #include "kernels/variant.h"
@@ -7,39 +6,52 @@
 extern const tw_kernels TW_VARIANT(tw_kernels);
 
 enum {
-    GROUP = 4
+    GROUP = 4 /* sums that are kept in registers together */
 };
 
-SPECIALISED void project_group(const tw_bundle *bundle, int first, int count, const double *a,
-                               const double *b, double *products) {
+/* The last cells, which do not fill a vector, are read with those before them, and the repeats are masked. */
+SPECIALISED void project_group(const tw_bundle *bundle, int first, int count, const double *a, const double *b,
+                               double *products) {
+    static const int64_t places[] = {0, 1, 2, 3, 4, 5, 6, 7};
     double *const *vectors = bundle->vectors + first;
-    const int64_t end = bundle->first + bundle->length;
-    vdouble with_a[GROUP] = {0};
-    vdouble with_b[GROUP] = {0};
-    int64_t i = bundle->first;
-    for (; i + LANES <= end; i += LANES) {
+    const int64_t last = bundle->first + bundle->length - LANES;
+    const vmask fresh = (vmask)load(places) >= (-bundle->length & (LANES - 1));
+    vdouble with_a[GROUP];
+    vdouble with_b[GROUP];
+    UNROLLED for (int k = 0; k < count; k++) {
+        with_a[k] = load(vectors[k] + last) * choose(fresh, load(a + last), splat(0));
+        with_b[k] = load(vectors[k] + last) * choose(fresh, load(b + last), splat(0));
+    }
+    for (int64_t i = bundle->first; i < last; i += LANES) {
         UNROLLED for (int k = 0; k < count; k++) {
             with_a[k] += load(vectors[k] + i) * load(a + i);
             with_b[k] += load(vectors[k] + i) * load(b + i);
         }
     }
-    double sums[2 * GROUP];
     UNROLLED for (int k = 0; k < count; k++) {
-        sums[2 * k] = add_lanes(with_a[k]);
-        sums[2 * k + 1] = add_lanes(with_b[k]);
+        products[2 * (first + k)] = add_lanes(with_a[k]);
+        products[2 * (first + k) + 1] = add_lanes(with_b[k]);
     }
-    for (; i < end; i++) {
-        UNROLLED for (int k = 0; k < count; k++) {
-            sums[2 * k] += vectors[k][i] * a[i];
-            sums[2 * k + 1] += vectors[k][i] * b[i];
+}
+
+static void project_few(const tw_bundle *bundle, const double *a, const double *b, double *products) {
+    for (int k = 0; k < bundle->count; k++) {
+        double with_a = 0;
+        double with_b = 0;
+        for (int64_t i = bundle->first; i < bundle->first + bundle->length; i++) {
+            with_a += bundle->vectors[k][i] * a[i];
+            with_b += bundle->vectors[k][i] * b[i];
         }
-    }
-    UNROLLED for (int k = 0; k < 2 * count; k++) {
-        products[2 * first + k] = sums[k];
+        products[2 * k] = with_a;
+        products[2 * k + 1] = with_b;
     }
 }
 
 static void project(const tw_bundle *bundle, const double *a, const double *b, double *products) {
+    if (bundle->length < LANES) {
+        project_few(bundle, a, b, products);
+        return;
+    }
     int k = 0;
     for (; k + GROUP <= bundle->count; k += GROUP) {
         project_group(bundle, k, GROUP, a, b, products);
@@ -49,39 +61,35 @@ static void project(const tw_bundle *bundle, const double *a, const double *b, d
     }
 }
 
-SPECIALISED void combine_group(const tw_bundle *bundle, int first, int count, const double *weights,
+/* `width` vectors of cells from `cell` on. */
+SPECIALISED void combine_cells(const tw_bundle *bundle, int64_t cell, int width, const double *weights,
                                double *out) {
-    const double *vectors[GROUP];
-    double factors[GROUP];
-    UNROLLED for (int k = 0; k < count; k++) {
-        vectors[k] = bundle->vectors[first + k];
-        factors[k] = weights[first + k];
-    }
-    const int64_t end = bundle->first + bundle->length;
-    int64_t i = bundle->first;
-    for (; i + LANES <= end; i += LANES) {
-        vdouble sum = first > 0 ? load(out + i) : splat(0);
-        UNROLLED for (int k = 0; k < count; k++) {
-            sum += factors[k] * load(vectors[k] + i);
+    vdouble sums[GROUP] = {0};
+    for (int k = 0; k < bundle->count; k++) {
+        UNROLLED for (int part = 0; part < width; part++) {
+            sums[part] += weights[k] * load(bundle->vectors[k] + cell + part * LANES);
         }
-        store(out + i, sum);
     }
-    for (; i < end; i++) {
-        double sum = first > 0 ? out[i] : 0;
-        UNROLLED for (int k = 0; k < count; k++) {
-            sum += factors[k] * vectors[k][i];
-        }
-        out[i] = sum;
+    UNROLLED for (int part = 0; part < width; part++) {
+        store(out + cell + part * LANES, sums[part]);
     }
 }
 
 static void combine(const tw_bundle *bundle, const double *weights, double *out) {
-    int k = 0;
-    for (; k + GROUP <= bundle->count; k += GROUP) {
-        combine_group(bundle, k, GROUP, weights, out);
+    const int64_t end = bundle->first + bundle->length;
+    int64_t i = bundle->first;
+    for (; i + GROUP * LANES <= end; i += GROUP * LANES) {
+        combine_cells(bundle, i, GROUP, weights, out);
     }
-    for (; k < bundle->count; k++) {
-        combine_group(bundle, k, 1, weights, out);
+    for (; i < end && bundle->length >= LANES; i += LANES) {
+        combine_cells(bundle, i + LANES <= end ? i : end - LANES, 1, weights, out);
+    }
+    for (; i < end; i++) {
+        double sum = 0;
+        for (int k = 0; k < bundle->count; k++) {
+            sum += weights[k] * bundle->vectors[k][i];
+        }
+        out[i] = sum;
     }
 }
 

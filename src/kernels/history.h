@@ -16,7 +16,7 @@ typedef struct tw_history_kernels {
     const tw_kernels *family; /* the other kernels of its instruction set */
     /* products[2k] = vectors[k] . a, and products[2k + 1] = vectors[k] . b */
     void (*project)(const tw_bundle *bundle, const double *a, const double *b, double *products);
-    /* out = the sum of weights[k] * vectors[k], for one vector at least */
+    /* out = the sum of weights[k] * vectors[k] */
     void (*combine)(const tw_bundle *bundle, const double *weights, double *out);
 } tw_history_kernels;
 

@@ -65,8 +65,11 @@ static double guess_step(const descent *d) {
     if (d->conjugate) {
         return -d->line.slope / tw_dot(d->run->gate->size, d->direction, d->direction) * (last.ss / last.sy);
     }
-    /* Momentum needs a steady rate. Plain descent gains by Barzilai and Borwein's (1988) restless one. */
-    return d->momentum > 0 ? fmin(2 * d->line.step, sqrt(last.ss / last.yy)) : last.sy / last.yy;
+    if (d->momentum > 0) {
+        return fmin(2 * d->line.step, sqrt(last.ss / last.yy)); /* it needs a steady rate */
+    }
+    /* Barzilai and Borwein's (1988) long and short steps, in turn, break the zigzag of steepest descent. */
+    return d->run->iterations % 2 == 0 ? last.ss / last.sy : last.sy / last.yy;
 }
 
 static void aim(descent *d, tw_line_search kind) {
@@ -119,13 +122,13 @@ static tw_proposal run_descent(descent d, tw_line_search own) {
 }
 
 tw_proposal tw_descent_run(tw_run *run) {
-    return run_descent((descent){.run = run}, TW_LINE_SEARCH_WOLFE);
+    return run_descent((descent){.run = run}, TW_LINE_SEARCH_BACKTRACKING);
 }
 
 tw_proposal tw_momentum_run(tw_run *run) {
     const double momentum = run->stepping.momentum > 0 ? run->stepping.momentum : USUAL_MOMENTUM;
     run->course.patience += (int64_t)fmin(10 / (1 - momentum), 1e9); /* a swing takes this long to die */
-    return run_descent((descent){.run = run, .momentum = momentum}, TW_LINE_SEARCH_BACKTRACKING);
+    return run_descent((descent){.run = run, .momentum = momentum}, TW_LINE_SEARCH_WOLFE);
 }
 
 tw_proposal tw_conjugate_run(tw_run *run) {

@@ -38,6 +38,7 @@ typedef struct bracket {
     trial earlier, low, high; /* `earlier` was `low` before it */
     double reach;             /* the factor by which to leap while one end is missing */
     double widths[2];         /* one and two trials ago */
+    double least_change;      /* of the step that moves the point; 0 until it is worth a pass to know */
     int trials;               /* since `high` was found */
 } bracket;
 
@@ -58,7 +59,7 @@ static void move_stretch(const void *context, int64_t first, int64_t end, double
 
 static void move(const search *s, double step) {
     s->line->step = step;
-    tw_sweep(s->gate, move_stretch, s, 0, NULL);
+    tw_sweep(s->gate, (tw_pass){move_stretch, s, .vectors = 3}, NULL);
 }
 
 /* An unknown that has met its bound moves no further. */
@@ -81,7 +82,7 @@ static trial try_step(const search *s, double step) {
     double slope = NAN;
     move(s, step);
     if (tw_gate_gradient(s->gate, s->found)) {
-        tw_sweep(s->gate, slope_of_stretch, s, 1, &slope);
+        tw_sweep(s->gate, (tw_pass){slope_of_stretch, s, .vectors = 2, .sums = 1}, &slope);
     }
     return (trial){step, isfinite(slope) ? s->found->value : INFINITY, slope};
 }
@@ -183,28 +184,35 @@ static bool is_endless(const search *s, trial end, double first_step) {
     return end.step > ENDLESS * first_step || end.value < -ENDLESS * (1 + fabs(s->start.value));
 }
 
+/* The parabola through `end` and the nearer end of the bracket is lowest at `end`, to within rounding. */
+static bool is_lowest(const search *s, const bracket *b, trial end) {
+    const trial near = end.step - b->low.step < b->high.step - end.step ? b->low : b->high;
+    return end.slope == 0 ||
+           (isfinite(near.value) && misfit(near, end) <= fabs(end.value - near.value) / 10 + s->doubt &&
+            fabs(secant_step(end, near) - end.step) <= b->least_change + 4 * DBL_EPSILON * end.step);
+}
+
 /* Past a kink or a bend the slope never flattens, and it is enough that it has risen (Lewis and Overton,
  * 2013). */
 static bool is_flat(const search *s, const bracket *b, trial end) {
     if (s->line->kind == TW_LINE_SEARCH_EXACT) {
-        return fabs(end.slope) <= -4 * DBL_EPSILON * s->start.slope;
+        return is_lowest(s, b, end);
     }
     const double allowed = -(s->line->flattening > 0 ? s->line->flattening : FLATTENING) * s->start.slope;
     return end.slope >= -allowed && (end.slope <= allowed || b->trials >= SMOOTH_TRIALS || s->gate->bounded);
 }
 
 /* The bracket can shrink no more. Its lower end is taken, if that is a real move. */
-static bool settle(const search *s, const bracket *b, double least_change) {
+static bool settle(const search *s, const bracket *b) {
     const bool past = is_lower(s, b->high) && b->high.value <= b->low.value;
     const double step = past ? b->high.step : b->low.step;
-    return step > least_change && (step == s->line->step || isfinite(try_step(s, step).value));
+    return step > b->least_change && (step == s->line->step || isfinite(try_step(s, step).value));
 }
 
 /* Brackets a step that is lower and flat enough, and closes in on it. */
 static bool find_flat_step(const search *s) {
     const double first_step = s->line->step;
-    bracket b = {s->start, s->start, {INFINITY, INFINITY, NAN}, 4, {INFINITY, INFINITY}, 0};
-    double least_change = 0;
+    bracket b = {s->start, s->start, {INFINITY, INFINITY, NAN}, 4, {INFINITY, INFINITY}, 0, 0};
     double step = first_step;
     for (int count = 0; count < MOST_TRIALS && !s->gate->watch->stopped; count++) {
         const trial end = try_step(s, step);
@@ -225,21 +233,24 @@ static bool find_flat_step(const search *s) {
         } else {
             b.high = end;
         }
-        least_change = count == 2 ? resolution(s) : least_change;
-        if (b.high.step - b.low.step <= least_change + 4 * DBL_EPSILON * b.low.step) {
+        if (count == (s->line->kind == TW_LINE_SEARCH_EXACT ? 0 : 2)) {
+            b.least_change = resolution(s);
+        }
+        if (b.high.step - b.low.step <= b.least_change + 4 * DBL_EPSILON * b.low.step) {
             break;
         }
         step = isinf(b.high.step) ? extrapolate(&b) : narrow(s, &b);
     }
-    return settle(s, &b, least_change);
+    return settle(s, &b);
 }
 
 static bool backtrack(const search *s) {
     double least_change = 0;
     double step = s->line->step;
     for (int count = 0; count < MOST_HALVINGS && step > least_change && !s->gate->watch->stopped; count++) {
-        if (is_lower(s, try_step(s, step))) {
-            return true;
+        const trial end = try_step(s, step);
+        if (is_lower(s, end)) {
+            return end.value != s->start.value || step > resolution(s);
         }
         least_change = count == 2 ? resolution(s) : least_change;
         step /= 2;

@@ -51,7 +51,7 @@ static const char *symptom(const tw_run *run) {
 static void advise_lower(tw_run *run, double rate, double greatest) {
     snprintf(run->advice, sizeof run->advice,
              "the learning rate %g is too high: %s. Try %.2g, or leave it out for a line search", rate,
-             symptom(run), fmin(1 / greatest, rate / 4));
+             symptom(run), fmin(1 / greatest, rate / 2));
 }
 
 static void advise_on_crawl(tw_run *run, double rate, double along, double greatest) {

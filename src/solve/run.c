@@ -65,7 +65,7 @@ static void copy_point(int64_t size, const tw_point *from, tw_point *to) {
 }
 
 bool tw_run_search(tw_run *run, tw_line *line) {
-    const bool fixed = line->kind == TW_LINE_SEARCH_NONE;
+    const bool fixed = run->course.fixed_steps = line->kind == TW_LINE_SEARCH_NONE;
     if (!tw_search_line(run->gate, &run->point, line, &run->spare)) {
         return end_with(run, fixed ? TW_PROPOSAL_UNSTABLE : TW_PROPOSAL_STUCK);
     }
@@ -160,7 +160,7 @@ bool tw_run_goes_on(tw_run *run, tw_move move) {
         return end_with(run, TW_PROPOSAL_STUCK);
     }
     if (!is_gaining(run, move)) {
-        const bool restless = isfinite(run->course.best.value) && !(move.length <= AT_REST * move.extent);
+        const bool restless = run->course.fixed_steps && !(move.length <= AT_REST * move.extent);
         return end_with(run, restless ? TW_PROPOSAL_UNSTABLE : TW_PROPOSAL_STUCK);
     }
     const bool may_go_on = run->iterations < run->most_iterations && !run->gate->watch->stopped;

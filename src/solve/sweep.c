@@ -6,39 +6,36 @@
 #include <math.h>
 
 enum {
-    STRETCHES_PER_THREAD = 2 /* with fewer, waking a thread costs more than it saves */
+    CELLS_PER_THREAD = 1 << 22 /* a millisecond or two; on a busy machine a thread can take as long to come */
 };
 
 typedef struct sweep {
-    tw_stretch_task task;
-    const void *context;
+    tw_pass pass;
     int64_t size;
-    int count;
-    double *shares; /* `count` for each stretch */
+    double *shares; /* each stretch's sums */
 } sweep;
 
 static void run_stretch(void *context, int64_t stretch, int thread) {
     (void)thread;
     const sweep *s = context;
     const int64_t first = stretch * TW_STRETCH;
-    s->task(s->context, first, tw_min(first + TW_STRETCH, s->size), s->shares + stretch * s->count);
+    s->pass.task(s->pass.context, first, tw_min(first + TW_STRETCH, s->size), s->shares + stretch * s->pass.sums);
 }
 
-void tw_sweep_in_stretches(tw_gate *gate, tw_stretch_task task, const void *context, int count,
-                           double *sums) {
+void tw_sweep_in_stretches(tw_gate *gate, tw_pass pass, double *sums) {
     const int64_t taken = gate->workspace->taken;
     const int64_t stretches = tw_divide_up(gate->size, TW_STRETCH);
-    sweep s = {task, context, gate->size, count, tw_take(gate->workspace, stretches * count)};
+    const int64_t threads = tw_clamp(gate->size * pass.vectors / CELLS_PER_THREAD, 1, tw_thread_count(gate->threads));
+    sweep s = {pass, gate->size, tw_take(gate->workspace, stretches * pass.sums)};
     if (s.shares) {
-        tw_parallel((int)tw_clamp(stretches / STRETCHES_PER_THREAD, 1, tw_thread_count(gate->threads)),
-                    stretches, run_stretch, &s);
+        tw_parallel((int)threads, stretches, run_stretch, &s);
     } else {
         gate->watch->stopped = true;
     }
-    for (int k = 0; k < count; k++) {
+    for (int k = 0; k < pass.sums; k++) {
         sums[k] = s.shares ? 0 : NAN;
         for (int64_t stretch = 0; s.shares && stretch < stretches; stretch++) {
-            sums[k] += s.shares[stretch * count + k];
+            sums[k] += s.shares[stretch * pass.sums + k];
         }
     }
     gate->workspace->taken = taken;
