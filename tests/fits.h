@@ -47,7 +47,7 @@ static inline sample draw(sample data) {
         const double eta = 0.5 + 3 * sum / sqrt((double)data.columns);
         const double noise = roll(&from);
         data.y[i] = data.model == TW_LINEAR ? eta + noise : noise < tanh(eta / 2);
-        if (data.weighted) {
+        if (data.weights) {
             data.weights[i] = (double)(1 + roll_below(&from, 3));
         }
     }

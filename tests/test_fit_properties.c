@@ -132,9 +132,11 @@ static void a_weight_is_as_many_rows(sample *data, const tw_fit_result *before, 
 }
 
 static void dropped_rows_leave_no_mark(sample *data, const tw_fit_result *before, dice *from) {
-    sample padded = *data;
-    padded.rows = 2 * data->rows;
-    padded = draw(padded);
+    const sample padded = draw((sample){.rows = 2 * data->rows,
+                                        .columns = data->columns,
+                                        .model = data->model,
+                                        .order = data->order,
+                                        .weighted = true});
     for (int64_t i = 0; i < data->rows; i++) {
         const int64_t kept = 2 * i + roll_below(from, 2);
         memcpy(cell(&padded, kept, 1), cell(data, i, 1), (size_t)data->columns * sizeof(double));
