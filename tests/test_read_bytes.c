@@ -1,8 +1,7 @@
 /* Getting at the text: paths, pipes, compression, encodings, and files of other kinds. */
 #include "files.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 static const char top[] = "x,t\n1,a\n";
@@ -15,14 +14,11 @@ typedef struct packed {
 } packed;
 
 static void append_gzip(packed *file, const void *bytes, size_t size) {
-    z_stream stream = {.next_in = bytes,
-                       .avail_in = (uInt)size,
-                       .next_out = (Bytef *)file->bytes + file->size,
-                       .avail_out = 256};
-    assert_int_equal(deflateInit2(&stream, 6, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY), Z_OK);
-    assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
-    file->size += stream.total_out;
-    deflateEnd(&stream);
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(6);
+    const size_t added = libdeflate_gzip_compress(compressor, bytes, size, file->bytes + file->size, 256);
+    assert_true(added > 0);
+    file->size += added;
+    libdeflate_free_compressor(compressor);
 }
 
 static void append_zstd(packed *file, const void *bytes, size_t size) {
@@ -42,6 +38,11 @@ static void check_compression(void (*append)(packed *, const void *, size_t)) {
             assert_bytes_refused(file.bytes, size, NULL, "truncated or damaged");
         }
     }
+    char blank_rows[20000]; /* far more than the last member states */
+    file.size = first_size;
+    append(&file, memset(blank_rows, '\n', sizeof blank_rows), sizeof blank_rows);
+    append(&file, bottom, strlen(bottom));
+    assert_bytes_read(file.bytes, file.size, NULL, whole);
     const char array[] = "\x93NUMPY\1\0\x36\0{'descr':'|i1','fortran_order':False,'shape':(2,)}   \n\7\xFF";
     file.size = 0;
     append(&file, array, sizeof array - 1);

@@ -125,6 +125,8 @@ static void letter_case_of_levels(void **state) {
     assert_noted(towns, "t: <Nîmes> <Nîmes> <Nîmes> <Nîmes> | y: 1 2 4 8", "merged");
     assert_read_with(towns, (tw_read_options){.categorical = (const char *[]){"t", NULL}},
                      "t: <Nîmes> <NÎMES> <Nîmes> <nîmes.> | y: 1 2 4 8");
+    assert_noted("t,y\nN\u00EEmes,1\nNi\u0302mes,2\nN\u00EEmes,4\n\uFF2E\u00EEmes,8\n",
+                 "t: <Nîmes> <Nîmes> <Nîmes> <Nîmes> | y: 1 2 4 8", "Unicode form");
     assert_noted("g,y\nAA,1\nAa,2\naa,3\n", "g: <AA> <Aa> <aa> | y: 1 2 3", "kept apart");
     assert_read("b,y\ntrue,1\nFalse,2\nTRUE,3\n", "b: <TRUE> <FALSE> <TRUE> | y: 1 2 3");
 }

@@ -3,8 +3,11 @@
 #include "base/growth.h"
 #include "base/memory.h"
 
+#include <utf8proc.h>
+
 enum {
-    CACHED_KEYS = 1 << 14 /* so few stay in the cache by themselves */
+    CACHED_KEYS = 1 << 14,   /* so few stay in the cache by themselves */
+    LONGEST_FOLDED = 1 << 10 /* sorting a run of accents takes quadratic time */
 };
 
 static uint64_t mix(uint64_t state) {
@@ -103,26 +106,30 @@ void tw_dictionary_prefetch(const tw_dictionary *dictionary, tw_span key) {
     }
 }
 
-static char *folded_copy(tw_span key) {
-    char *folded = malloc((size_t)tw_span_length(key) + 1);
-    if (folded) {
-        tw_fold_case(key, folded);
+/* Points `key` at its folded form, and returns that to be freed. A key that is too long or no UTF-8 stays. */
+static void *fold(tw_span *key) {
+    utf8proc_uint8_t *folded = NULL;
+    if (tw_span_length(*key) <= LONGEST_FOLDED) {
+        const utf8proc_ssize_t length =
+            utf8proc_map((const utf8proc_uint8_t *)key->begin, tw_span_length(*key), &folded,
+                         UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
+        if (length >= 0) {
+            *key = (tw_span){(const char *)folded, (const char *)folded + length};
+        }
     }
     return folded;
 }
 
 int32_t tw_dictionary_add_folded(tw_dictionary *dictionary, tw_span key) {
-    char *folded = folded_copy(key);
-    const int32_t index =
-        folded ? tw_dictionary_add(dictionary, (tw_span){folded, folded + tw_span_length(key)}) : -1;
+    void *folded = fold(&key);
+    const int32_t index = tw_dictionary_add(dictionary, key);
     free(folded);
     return index;
 }
 
 int32_t tw_dictionary_find_folded(const tw_dictionary *dictionary, tw_span key) {
-    char *folded = folded_copy(key);
-    const int32_t index =
-        folded ? tw_dictionary_find(dictionary, (tw_span){folded, folded + tw_span_length(key)}) : -1;
+    void *folded = fold(&key);
+    const int32_t index = tw_dictionary_find(dictionary, key);
     free(folded);
     return index;
 }

@@ -29,7 +29,7 @@ int32_t tw_dictionary_find(const tw_dictionary *dictionary, tw_span key);
 /* Starts fetching what adding or finding the key will look at. */
 void tw_dictionary_prefetch(const tw_dictionary *dictionary, tw_span key);
 
-/* Adding and finding the key in lower case. Finding also gives -1 if there is no memory. */
+/* Adding and finding the key whatever its letter case and its Unicode form (NFKC). */
 int32_t tw_dictionary_add_folded(tw_dictionary *dictionary, tw_span key);
 int32_t tw_dictionary_find_folded(const tw_dictionary *dictionary, tw_span key);
 

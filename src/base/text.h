@@ -62,9 +62,6 @@ static inline bool tw_is_letter(char c) {
 /* Whether the text is one of `words` in any letter case. They are in lower case, and end with NULL. */
 bool tw_span_among(tw_span text, const char *const *words);
 
-/* Writes the text in lower case, which takes as many bytes. It knows Latin, Greek and Cyrillic letters. */
-void tw_fold_case(tw_span text, char *folded);
-
 /* A user's text made safe for a message: clipped, with its control characters escaped. */
 typedef struct tw_excerpt {
     char text[96];

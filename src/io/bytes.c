@@ -10,38 +10,27 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    ROOM = 1 << 20
-};
+int64_t tw_bytes_limit(void) {
+    return (int64_t)(tw_memory_limit() / 2);
+}
 
-tw_code tw_bytes_check_size(double size, const char *source, tw_error *error) {
-    const double most = tw_memory_limit() / 2;
-    if (size <= most) {
-        return TW_OK;
+tw_code tw_bytes_reserve(tw_bytes *bytes, int64_t size, const char *source, char **room, tw_error *error) {
+    if (size > tw_bytes_limit() - bytes->size) {
+        return TW_FAIL(
+            error, TW_ERROR_MEMORY,
+            "%s unpacks to more than %.3g GB, which is half of the memory; save it as a plain UTF-8 or "
+            ".npy file, which is read in place",
+            source, (double)tw_bytes_limit() / 1e9);
     }
-    return TW_FAIL(
-        error, TW_ERROR_MEMORY,
-        "%s unpacks to more than %.3g GB, which is half of the memory; save it as a plain UTF-8 or "
-        ".npy file, which is read in place",
-        source, most / 1e9);
-}
-
-void tw_bytes_expect(tw_bytes *bytes, int64_t size) {
-    const int64_t capacity = size + ROOM + TW_BYTES_PADDING;
-    bytes->storage.memory = tw_allocate(capacity, 1);
-    bytes->capacity = bytes->storage.memory ? capacity : 0;
-}
-
-tw_code tw_bytes_reserve(tw_bytes *bytes, const char *source, char **room, size_t *room_size,
-                         tw_error *error) {
-    TW_TRY(tw_bytes_check_size((double)bytes->size, source, error));
-    char *memory = tw_grow(bytes->storage.memory, &bytes->capacity, bytes->size + ROOM + TW_BYTES_PADDING, 1);
+    const int64_t needed = bytes->size + size + TW_BYTES_PADDING;
+    char *memory = bytes->storage.memory ? tw_grow(bytes->storage.memory, &bytes->capacity, needed, 1)
+                                         : tw_allocate(needed, 1); /* for its huge pages */
     if (!memory) {
         return tw_out_of_memory(error);
     }
     bytes->storage.memory = memory;
+    bytes->capacity = tw_max(bytes->capacity, needed);
     *room = memory + bytes->size;
-    *room_size = ROOM;
     return TW_OK;
 }
 
@@ -63,9 +52,8 @@ static tw_code fail_from_system(const char *action, const char *source, tw_error
 static tw_code read_stream(int file, const char *source, tw_bytes *bytes, tw_error *error) {
     for (;;) {
         char *room = NULL;
-        size_t room_size = 0;
-        TW_TRY(tw_bytes_reserve(bytes, source, &room, &room_size, error));
-        const ssize_t count = read(file, room, room_size);
+        TW_TRY(tw_bytes_reserve(bytes, TW_BYTES_STEP, source, &room, error));
+        const ssize_t count = read(file, room, TW_BYTES_STEP);
         if (count < 0 && errno != EINTR) {
             return fail_from_system("read", source, error);
         }

@@ -5,7 +5,8 @@
 #include "table/table.h"
 
 enum {
-    TW_BYTES_PADDING = 64 /* zeros after the content, so that a parser may read ahead */
+    TW_BYTES_PADDING = 64,  /* zeros after the content, so that a parser may read ahead */
+    TW_BYTES_STEP = 1 << 20 /* room enough for content that comes a piece at a time */
 };
 
 /* All zeros is empty, and can be grown. */
@@ -23,15 +24,11 @@ static inline tw_span tw_bytes_span(const tw_bytes *bytes) {
 /* Maps a regular file, and reads anything else to its end. "-" is standard input. */
 tw_code tw_bytes_load(const char *path, const char *source, tw_bytes *bytes, tw_error *error);
 
-/* Refuses content that would leave no memory for the table made from it. */
-tw_code tw_bytes_check_size(double size, const char *source, tw_error *error);
+/* The most content that leaves memory for the table made from it. */
+int64_t tw_bytes_limit(void);
 
-/* A hint, for empty bytes, of the size that they will reach. It saves growing them a page at a time. */
-void tw_bytes_expect(tw_bytes *bytes, int64_t size);
-
-/* Makes room after the content, which the caller fills before it calls tw_bytes_extend. */
-tw_code tw_bytes_reserve(tw_bytes *bytes, const char *source, char **room, size_t *room_size,
-                         tw_error *error);
+/* Makes room for `size` more bytes, which the caller fills before it calls tw_bytes_extend. */
+tw_code tw_bytes_reserve(tw_bytes *bytes, int64_t size, const char *source, char **room, tw_error *error);
 void tw_bytes_extend(tw_bytes *bytes, size_t filled);
 
 /* Releases `bytes`, and puts `replacement` in their place. */

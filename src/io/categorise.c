@@ -156,13 +156,13 @@ static bool settle_case(const coding *job, const int32_t *same_as, bool *merged)
         return true;
     }
     free(job->field->note);
-    job->field->note =
-        tw_format("Column '%s' has spellings that differ only in letter case or a final period, such as '%s' "
-                  "and '%s', %s.",
-                  tw_excerpt_of_name(job->field->name).text,
-                  tw_excerpt_of(tw_dictionary_key(&job->texts, same_as[example])).text,
-                  tw_excerpt_of(tw_dictionary_key(&job->texts, example)).text,
-                  *merged ? "which were merged; --categorical keeps them apart" : "which were kept apart");
+    job->field->note = tw_format(
+        "Column '%s' has spellings that differ only in letter case, Unicode form or a final period, "
+        "such as '%s' and '%s', %s.",
+        tw_excerpt_of_name(job->field->name).text,
+        tw_excerpt_of(tw_dictionary_key(&job->texts, same_as[example])).text,
+        tw_excerpt_of(tw_dictionary_key(&job->texts, example)).text,
+        *merged ? "which were merged; --categorical keeps them apart" : "which were kept apart");
     return job->field->note != NULL;
 }
 

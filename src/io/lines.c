@@ -114,11 +114,10 @@ static tw_code convert_all(const tw_sheet *sheet, iconv_t converter, tw_span tex
                            tw_error *error) {
     do {
         char *room = NULL;
-        size_t room_size = 0;
-        TW_TRY(tw_bytes_reserve(recoded, sheet->source, &room, &room_size, error));
-        size_t left = room_size;
+        TW_TRY(tw_bytes_reserve(recoded, TW_BYTES_STEP, sheet->source, &room, error));
+        size_t left = TW_BYTES_STEP;
         const bool decoded = convert(converter, &text, room, &left);
-        tw_bytes_extend(recoded, room_size - left);
+        tw_bytes_extend(recoded, TW_BYTES_STEP - left);
         if (!decoded) {
             return refuse_bytes(sheet, 1 + tw_count_line_ends(tw_bytes_span(recoded)), error);
         }

@@ -3,14 +3,16 @@
 #include "base/error.h"
 #include "base/integers.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
+
+enum {
+    MOST_EXPANSION = 1032 /* of deflate: a match of 258 bytes in two bits */
+};
 
 static const char gzip_magic[] = "\x1F\x8B";
 static const char zstd_magic[] = "\x28\xB5\x2F\xFD";
 static const char zstd_skipped_magic[] = "\x50\x2A\x4D\x18"; /* pzstd starts with such a frame */
-static const char ends_early[] = "they end too early";
 
 static tw_code refuse(const char *source, const char *format, const char *cause, tw_error *error) {
     return TW_FAIL(error, TW_ERROR_INPUT,
@@ -18,70 +20,75 @@ static tw_code refuse(const char *source, const char *format, const char *cause,
                    cause);
 }
 
-static tw_code inflate_members(z_stream *stream, tw_span packed, const char *source, tw_bytes *content,
-                               tw_error *error) {
-    for (;;) {
+/* gzip ends with the size of its last member's content, modulo 2^32. It is only a guess at the whole. */
+static int64_t guess_size(tw_span packed) {
+    uint32_t size = 0;
+    for (int64_t back = 1; back <= tw_min(4, tw_span_length(packed)); back++) {
+        size = size << 8 | (unsigned char)packed.end[-back];
+    }
+    return tw_clamp(size, tw_span_length(packed), MOST_EXPANSION * tw_span_length(packed));
+}
+
+/* libdeflate takes a whole member at once, so one that outgrows its room starts again with twice as much. */
+static tw_code inflate_members(struct libdeflate_decompressor *inflater, tw_span packed, const char *source,
+                               tw_bytes *content, tw_error *error) {
+    const int64_t limit = tw_bytes_limit();
+    int64_t total = tw_min(guess_size(packed), limit);
+    while (packed.begin < packed.end) {
+        const int64_t size = total - content->size;
         char *room = NULL;
-        size_t room_size = 0;
-        TW_TRY(tw_bytes_reserve(content, source, &room, &room_size, error));
-        stream->next_in = (const Bytef *)packed.begin;
-        stream->avail_in = (uInt)tw_min(tw_span_length(packed), INT32_MAX);
-        stream->next_out = (Bytef *)room;
-        stream->avail_out = (uInt)room_size;
-        const int status = inflate(stream, Z_NO_FLUSH);
-        packed.begin = (const char *)stream->next_in;
-        tw_bytes_extend(content, room_size - stream->avail_out);
-        if (status == Z_STREAM_END) {
-            while (packed.begin < packed.end && !*packed.begin) { /* gzip allows padding with zeros */
-                packed.begin++;
-            }
-            if (packed.begin == packed.end) {
-                return TW_OK;
-            }
-            inflateReset(stream);
-        } else if (status == Z_MEM_ERROR) {
-            return tw_out_of_memory(error);
-        } else if (status != Z_OK) {
-            return refuse(source, "gzip", stream->msg ? stream->msg : ends_early, error);
+        size_t taken = 0;
+        size_t filled = 0;
+        TW_TRY(tw_bytes_reserve(content, size, source, &room, error));
+        const enum libdeflate_result result = libdeflate_gzip_decompress_ex(
+            inflater, packed.begin, (size_t)tw_span_length(packed), room, (size_t)size, &taken, &filled);
+        if (result == LIBDEFLATE_INSUFFICIENT_SPACE) {
+            total = total < limit ? tw_min(2 * total, limit) : limit + 1;
+            continue;
+        }
+        if (result != LIBDEFLATE_SUCCESS) {
+            return refuse(source, "gzip", "they end too early or fail their checks", error);
+        }
+        tw_bytes_extend(content, filled);
+        packed.begin += taken;
+        while (packed.begin < packed.end && !*packed.begin) { /* gzip allows padding with zeros */
+            packed.begin++;
         }
     }
+    return TW_OK;
 }
 
 static tw_code unpack_gzip(tw_span packed, const char *source, tw_bytes *content, tw_error *error) {
-    z_stream stream = {0};
-    if (inflateInit2(&stream, MAX_WBITS + 16) != Z_OK) { /* 16 asks for the gzip wrapper */
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    if (!inflater) {
         return tw_out_of_memory(error);
     }
-    const tw_code code = inflate_members(&stream, packed, source, content, error);
-    inflateEnd(&stream);
+    const tw_code code = inflate_members(inflater, packed, source, content, error);
+    libdeflate_free_decompressor(inflater);
     return code;
 }
 
+/* With room for a whole frame, zstd writes straight to it. */
 static tw_code decompress_frames(ZSTD_DCtx *context, tw_span packed, const char *source, tw_bytes *content,
                                  tw_error *error) {
     ZSTD_inBuffer input = {packed.begin, (size_t)tw_span_length(packed), 0};
-    for (;;) {
+    const unsigned long long stated = ZSTD_getFrameContentSize(input.src, input.size);
+    for (int64_t size = stated < INT64_MAX ? (int64_t)stated + 1 : TW_BYTES_STEP;; size = TW_BYTES_STEP) {
         char *room = NULL;
-        size_t room_size = 0;
-        TW_TRY(tw_bytes_reserve(content, source, &room, &room_size, error));
-        ZSTD_outBuffer output = {room, room_size, 0};
+        TW_TRY(tw_bytes_reserve(content, size, source, &room, error));
+        ZSTD_outBuffer output = {room, (size_t)size, 0};
         const size_t pending = ZSTD_decompressStream(context, &output, &input);
         if (ZSTD_isError(pending)) {
             return refuse(source, "zstd", ZSTD_getErrorName(pending), error);
         }
         tw_bytes_extend(content, output.pos);
         if (input.pos == input.size && (pending == 0 || output.pos < output.size)) {
-            return pending == 0 ? TW_OK : refuse(source, "zstd", ends_early, error);
+            return pending == 0 ? TW_OK : refuse(source, "zstd", "they end too early", error);
         }
     }
 }
 
 static tw_code unpack_zstd(tw_span packed, const char *source, tw_bytes *content, tw_error *error) {
-    const unsigned long long size = ZSTD_getFrameContentSize(packed.begin, (size_t)tw_span_length(packed));
-    if (size < ZSTD_CONTENTSIZE_ERROR) {
-        TW_TRY(tw_bytes_check_size((double)size, source, error));
-        tw_bytes_expect(content, (int64_t)size);
-    }
     ZSTD_DCtx *context = ZSTD_createDCtx();
     if (!context) {
         return tw_out_of_memory(error);
