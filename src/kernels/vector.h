@@ -55,6 +55,12 @@ SPECIALISED vdouble load(const void *from) {
     return value;
 }
 
+SPECIALISED vfloat load_floats(const void *from) {
+    vfloat value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
 SPECIALISED void store(void *to, vdouble value) {
     memcpy(to, &value, sizeof value);
 }
