@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 /* Costs are in float32 operations. A typical core does this many in the time that it reads one byte. */
-static const double OPERATIONS_PER_BYTE = 5;
+static const double OPERATIONS_PER_BYTE = 8;
 
 static const double SMALL_CELLS = 1e5;
 static const double CHEAP_CELLS = 4e6;

@@ -2,7 +2,7 @@
  *
  * A block is a set of lines: its rows, or its columns if those lie together. Each product is then one of
  * two loops: a dot product along every line, or a combination of the lines. A pass runs one of each on a
- * block, and each prefetches every other line of the next block, so that memory is never idle. */
+ * block, and each prefetches half of the next block, so that memory is never idle. */
 #include "kernels/variant.h"
 #include "kernels/vector.h"
 
@@ -24,7 +24,7 @@ typedef struct form {
 
 typedef struct lines {
     const char *cells;
-    int64_t length, stride, ahead;
+    int64_t count, length, stride, ahead;
     const double *centre;
     const double *in; /* one for each cell of a line in a dot product, else one for each line */
     double *out;      /* the other way round */
@@ -64,6 +64,30 @@ SPECIALISED void step(const lines *at, int64_t first, int count, int64_t cell, v
     store(at->out + cell, choose(fresh, sum, before));
 }
 
+/* A group's share of the next block, as byte offsets from this one. */
+typedef struct lookahead {
+    int64_t offset, spacing, advance;
+} lookahead;
+
+/* Memory is fastest when read in order, so lines that adjoin are split into a first and a second half.
+ * Lines that lie apart are split into odd and even ones. */
+SPECIALISED lookahead share_of_next(const lines *at, int64_t first, form form) {
+    const int64_t size = cell_size(form.single);
+    const int64_t line_bytes = at->stride * size;
+    if ((at->stride - at->length) * size < CACHE_LINE) {
+        const int64_t half_lines = form.dot ? first : at->count + first;
+        return (lookahead){at->ahead + half_lines * line_bytes / 2, CACHE_LINE, GROUP / 2 * CACHE_LINE};
+    }
+    return (lookahead){at->ahead + (first + form.dot) * line_bytes, 2 * line_bytes, CACHE_LINE};
+}
+
+SPECIALISED void look_ahead(const lines *at, int count, lookahead *next) {
+    UNROLLED for (int k = 0; k < count / 2; k++) {
+        prefetch(at->cells, next->offset + k * next->spacing);
+    }
+    next->offset += next->advance;
+}
+
 SPECIALISED void run_group(const lines *at, int64_t first, int count, form form) {
     const vmask all = ~(vmask){0};
     const int64_t line_cells = CACHE_LINE / cell_size(form.single);
@@ -71,14 +95,16 @@ SPECIALISED void run_group(const lines *at, int64_t first, int count, form form)
     UNROLLED for (int k = 0; k < count; k++) {
         held[k] = splat(form.dot ? 0 : at->in[first + k]);
     }
+    lookahead next = share_of_next(at, first, form);
     int64_t cell = 0;
     for (; cell + line_cells <= at->length; cell += line_cells) {
-        UNROLLED for (int k = count > 1 && form.dot; k < count; k += 2) {
-            prefetch(cell_address(at->cells, (first + k) * at->stride + cell, form.single), at->ahead);
-        }
+        look_ahead(at, count, &next);
         UNROLLED for (int64_t part = 0; part < line_cells; part += LANES) {
             step(at, first, count, cell + part, all, held, form);
         }
+    }
+    if (cell < at->length) {
+        look_ahead(at, count, &next);
     }
     for (; cell + LANES <= at->length; cell += LANES) {
         step(at, first, count, cell, all, held, form);
@@ -94,10 +120,10 @@ SPECIALISED void run_group(const lines *at, int64_t first, int count, form form)
 }
 
 /* Lines too short for a vector. */
-SPECIALISED void run_short(const lines *at, int64_t count, form form) {
+SPECIALISED void run_short(const lines *at, form form) {
     for (int64_t cell = 0; cell < at->length; cell++) {
         double sum = 0;
-        for (int64_t line = 0; line < count; line++) {
+        for (int64_t line = 0; line < at->count; line++) {
             if (form.dot) {
                 at->out[line] += fetch_one(at, line, cell, form) * at->in[cell];
             } else {
@@ -110,26 +136,26 @@ SPECIALISED void run_short(const lines *at, int64_t count, form form) {
     }
 }
 
-SPECIALISED void run(const lines *at, int64_t count, form form) {
+SPECIALISED void run(const lines *at, form form) {
     if (at->length < LANES) {
-        run_short(at, count, form);
+        run_short(at, form);
         return;
     }
     int64_t line = 0;
-    for (; line + GROUP <= count; line += GROUP) {
+    for (; line + GROUP <= at->count; line += GROUP) {
         run_group(at, line, GROUP, form);
     }
-    for (; line < count; line++) {
+    for (; line < at->count; line++) {
         run_group(at, line, 1, form);
     }
 }
 
-SPECIALISED void run_for_storage(const lines *at, int64_t count, bool single, form form) {
+SPECIALISED void run_for_storage(const lines *at, bool single, form form) {
     if (single) {
         form.single = true;
-        run(at, count, form);
+        run(at, form);
     } else {
-        run(at, count, form);
+        run(at, form);
     }
 }
 
@@ -138,21 +164,21 @@ SPECIALISED void multiply(const tw_block *block, const double *centre, const dou
                           bool per_row, bool squared) {
     const int64_t count = block->by_columns ? block->columns : block->rows;
     const int64_t length = block->by_columns ? block->rows : block->columns;
-    const lines at = {block->cells, length, block->stride, block->ahead, centre, in, out};
+    const lines at = {block->cells, count, length, block->stride, block->ahead, centre, in, out};
     const form by_rows = {.squared = squared, .dot = per_row};
     const form by_columns = {.squared = squared, .dot = !per_row};
     form form = by_rows;
     if (block->by_columns && centre) {
         form = by_columns;
         form.centring = CENTRE_PER_LINE;
-        run_for_storage(&at, count, block->single, form);
+        run_for_storage(&at, block->single, form);
     } else if (block->by_columns) {
-        run_for_storage(&at, count, block->single, by_columns);
+        run_for_storage(&at, block->single, by_columns);
     } else if (centre) {
         form.centring = CENTRE_PER_CELL;
-        run_for_storage(&at, count, block->single, form);
+        run_for_storage(&at, block->single, form);
     } else {
-        run_for_storage(&at, count, block->single, by_rows);
+        run_for_storage(&at, block->single, by_rows);
     }
 }
 

@@ -107,7 +107,7 @@ SPECIALISED vdouble load_cells(const void *cells, int64_t index, bool single) {
 
 /* A prefetch never faults, so the address may lie past the table. */
 SPECIALISED void prefetch(const void *address, int64_t ahead) {
-    __builtin_prefetch((const void *)((uintptr_t)address + (uintptr_t)ahead), 0, 2); // NOLINT(*-int-to-ptr)
+    __builtin_prefetch((const void *)((uintptr_t)address + (uintptr_t)ahead)); // NOLINT(*-int-to-ptr)
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "rows/cursor.h"
 
+#include "base/integers.h"
 #include "base/memory.h"
 #include "linalg/vectors.h"
 #include "table/cells.h"
@@ -7,7 +8,8 @@
 #include <stdlib.h>
 
 enum {
-    ROW_ARRAYS = 6
+    ROW_ARRAYS = 6,
+    CACHE_LINE = 64
 };
 
 static bool is_read_in_place(const tw_design *design, const tw_part *part) {
@@ -85,10 +87,23 @@ static void stage(const tw_cursor *cursor, const tw_part *part, const tw_view *v
     }
 }
 
+/* The target is a small part of the traffic, but a block would wait for it. */
+static void prefetch_target(const tw_rows *rows, int64_t first) {
+    const tw_column *target = rows->design->selection.target;
+    const int64_t size = (int64_t)tw_type_size(target->type);
+    const int64_t end = tw_min(first + rows->block_rows, rows->design->rows);
+    for (int64_t byte = first * size; target->stride == 1 && byte < end * size; byte += CACHE_LINE) {
+        __builtin_prefetch((const char *)target->cells + byte);
+    }
+}
+
 void tw_cursor_move(tw_cursor *cursor, int64_t first, int64_t count, int64_t next) {
     const tw_design *design = cursor->rows->design;
     cursor->first = first;
     cursor->count = count;
+    if (!design->picks) {
+        prefetch_target(cursor->rows, next);
+    }
     for (int64_t k = 0; k < design->part_count; k++) {
         const tw_part *part = &design->parts[k];
         tw_view *view = &cursor->views[k];
