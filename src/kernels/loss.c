@@ -11,6 +11,18 @@ SPECIALISED derivatives squared(vdouble eta, vdouble y) {
     return (derivatives){residual * residual / 2, residual, splat(1)};
 }
 
+/* log(1 + t) for t from 0 to 1, as 2 atanh(s) with s = t / (2 + t). Each term of the series is at most a
+ * ninth of the one before. A general logarithm takes three times as long. */
+SPECIALISED vdouble log_one_plus(vdouble t) {
+    const vdouble twice = t / (1 + t / 2);
+    const vdouble square = twice * twice / 4;
+    vdouble series = splat(0);
+    UNROLLED for (int power = 31; power > 0; power -= 2) {
+        series = series * square + 1.0 / power;
+    }
+    return twice * series;
+}
+
 /* With the margin m = eta for y = 1 and -eta for y = 0, the loss is log(1 + exp(-m)). All three come
  * from exp(-|m|), so they keep their relative accuracy however well or badly a row is fitted. */
 SPECIALISED derivatives logistic(vdouble eta, vdouble y) {
@@ -18,11 +30,9 @@ SPECIALISED derivatives logistic(vdouble eta, vdouble y) {
     const vdouble margin = sign * eta;
     const vmask wrong = margin < 0;
     const vdouble odds = VECTOR_EXP(choose(wrong, margin, -margin));
-    const vdouble total = 1 + odds;
-    const vdouble likelier = 1 / total;
+    const vdouble likelier = 1 / (1 + odds);
     const vdouble rarer = odds * likelier;
-    const vdouble log_total = VECTOR_LOG(total) + (odds - (total - 1)) * likelier; /* as log1p(odds) */
-    return (derivatives){log_total - choose(wrong, margin, splat(0)), -sign * choose(wrong, likelier, rarer),
+    return (derivatives){log_one_plus(odds) - choose(wrong, margin, splat(0)), -sign * choose(wrong, likelier, rarer),
                          likelier * rarer};
 }
 

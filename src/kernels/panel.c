@@ -62,9 +62,9 @@ SPECIALISED int64_t add_floats(const transfer *job, int64_t row, form form) {
     int64_t column = 0;
     for (; column + FLOAT_LANES <= job->block.columns; column += FLOAT_LANES) {
         prefetch(from + column, job->block.ahead);
-        const vfloat centred = (vfloat)load(from + column) - (vfloat)load(job->standard.centre32 + column);
-        const vfloat x = centred * (vfloat)load(job->standard.scale32 + column);
-        store(to + column, (vdouble)((vfloat)load(to + column) + x * factor));
+        const vfloat centred = load_floats(from + column) - load_floats(job->standard.centre32 + column);
+        const vfloat x = centred * load_floats(job->standard.scale32 + column);
+        store(to + column, (vdouble)(load_floats(to + column) + x * factor));
     }
     return column;
 }

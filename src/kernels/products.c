@@ -88,7 +88,7 @@ SPECIALISED void look_ahead(const lines *at, int count, lookahead *next) {
     next->offset += next->advance;
 }
 
-SPECIALISED void run_group(const lines *at, int64_t first, int count, form form) {
+SPECIALISED void run_long_group(const lines *at, int64_t first, int count, form form) {
     const vmask all = ~(vmask){0};
     const int64_t line_cells = CACHE_LINE / cell_size(form.single);
     vdouble held[GROUP];
@@ -119,28 +119,41 @@ SPECIALISED void run_group(const lines *at, int64_t first, int count, form form)
     }
 }
 
-/* Lines too short for a vector. */
-SPECIALISED void run_short(const lines *at, form form) {
+/* The same for lines that are too short for a vector. */
+SPECIALISED void run_short_group(const lines *at, int64_t first, int count, form form) {
+    double held[GROUP];
+    UNROLLED for (int k = 0; k < count; k++) {
+        held[k] = form.dot ? at->out[first + k] : at->in[first + k];
+    }
+    lookahead next = share_of_next(at, first, form);
+    look_ahead(at, count, &next);
     for (int64_t cell = 0; cell < at->length; cell++) {
         double sum = 0;
-        for (int64_t line = 0; line < at->count; line++) {
+        UNROLLED for (int k = 0; k < count; k++) {
             if (form.dot) {
-                at->out[line] += fetch_one(at, line, cell, form) * at->in[cell];
+                held[k] += fetch_one(at, first + k, cell, form) * at->in[cell];
             } else {
-                sum += fetch_one(at, line, cell, form) * at->in[line];
+                sum += fetch_one(at, first + k, cell, form) * held[k];
             }
         }
         if (!form.dot) {
             at->out[cell] += sum;
         }
     }
+    UNROLLED for (int k = 0; k < count * form.dot; k++) {
+        at->out[first + k] = held[k];
+    }
+}
+
+SPECIALISED void run_group(const lines *at, int64_t first, int count, form form) {
+    if (at->length < LANES) {
+        run_short_group(at, first, count, form);
+    } else {
+        run_long_group(at, first, count, form);
+    }
 }
 
 SPECIALISED void run(const lines *at, form form) {
-    if (at->length < LANES) {
-        run_short(at, form);
-        return;
-    }
     int64_t line = 0;
     for (; line + GROUP <= at->count; line += GROUP) {
         run_group(at, line, GROUP, form);

@@ -13,24 +13,20 @@
 #define VECTOR_REGISTERS 32
 #define VECTOR_WIDEN(floats) _mm512_cvtps_pd(floats)
 #define VECTOR_EXP Sleef_expd8_u10avx512f
-#define VECTOR_LOG Sleef_logd8_u10avx512f
 #elif defined(__AVX2__)
 #define VECTOR_BYTES 32
 #define VECTOR_REGISTERS 16
 #define VECTOR_WIDEN(floats) _mm256_cvtps_pd(floats)
 #define VECTOR_EXP Sleef_expd4_u10avx2
-#define VECTOR_LOG Sleef_logd4_u10avx2
 #else
 #define VECTOR_BYTES 16
 #define VECTOR_WIDEN(floats) __builtin_convertvector(floats, vdouble)
 #ifdef __aarch64__
 #define VECTOR_REGISTERS 32
 #define VECTOR_EXP Sleef_expd2_u10advsimd
-#define VECTOR_LOG Sleef_logd2_u10advsimd
 #else
 #define VECTOR_REGISTERS 16
 #define VECTOR_EXP Sleef_expd2_u10sse2
-#define VECTOR_LOG Sleef_logd2_u10sse2
 #endif
 #endif
 
