@@ -9,11 +9,12 @@
 
 enum {
     ROW_ARRAYS = 6,
-    CACHE_LINE = 64
+    CACHE_LINE = 64,
+    STAGING_GAP = 8 /* cells between columns, which spreads them over the cache's sets */
 };
 
-static bool is_read_in_place(const tw_design *design, const tw_part *part) {
-    return !design->picks && (part->column->type == TW_FLOAT64 || part->column->type == TW_FLOAT32);
+static bool is_floating(const tw_part *part) {
+    return part->column->type == TW_FLOAT64 || part->column->type == TW_FLOAT32;
 }
 
 static bool open_view(const tw_rows *rows, const tw_part *part, tw_view *view) {
@@ -21,16 +22,10 @@ static bool open_view(const tw_rows *rows, const tw_part *part, tw_view *view) {
         view->terms = tw_allocate(rows->block_rows, sizeof *view->terms);
         return view->terms != NULL;
     }
-    view->block = (tw_block){.columns = part->terms, .by_columns = part->layout == TW_BY_COLUMNS};
-    if (is_read_in_place(rows->design, part)) {
-        view->block.stride = part->stride;
-        view->block.single = part->column->type == TW_FLOAT32;
+    if (is_floating(part) && !rows->design->picks) {
         return true;
     }
-    view->block.stride =
-        view->block.by_columns ? rows->block_rows + 8 : part->terms; /* 8 spreads the cache's sets */
-    view->staging = tw_allocate((rows->block_rows + 8) * part->terms, sizeof *view->staging);
-    view->block.cells = view->staging;
+    view->staging = tw_allocate((rows->block_rows + STAGING_GAP) * part->terms, sizeof *view->staging);
     return view->staging != NULL;
 }
 
@@ -66,59 +61,100 @@ void tw_cursor_close(tw_cursor *cursor) {
     free(cursor->eta);
 }
 
-static int64_t table_row(const tw_cursor *cursor, int64_t row) {
-    const int64_t *picks = cursor->rows->design->picks;
-    return picks ? picks[cursor->first + row] : cursor->first + row;
+/* The table's row for a row that is used. Past the end it gives the last, which will do for a prefetch. */
+static int64_t table_row(const tw_design *design, int64_t row) {
+    return design->picks ? design->picks[tw_min(row, design->rows - 1)] : row;
 }
 
-static void stage(const tw_cursor *cursor, const tw_part *part, const tw_view *view) {
+static int64_t row_bytes(const tw_column *column) {
+    return column->stride * (int64_t)tw_type_size(column->type);
+}
+
+static const char *cell_address(const tw_design *design, const tw_column *column, int64_t row) {
+    return (const char *)column->cells + table_row(design, row) * row_bytes(column);
+}
+
+static tw_block block_in_place(const tw_cursor *cursor, const tw_part *part) {
     const tw_design *design = cursor->rows->design;
-    if (part->layout == TW_BY_COLUMNS) {
-        for (int64_t j = 0; j < part->terms; j++) {
-            tw_design_load(design, design->terms[part->first_term + j].column, cursor->first, cursor->count,
-                           view->staging + j * view->block.stride);
-        }
-        return;
-    }
-    const int64_t row_bytes = part->stride * (int64_t)tw_type_size(part->column->type);
-    for (int64_t i = 0; i < cursor->count; i++) {
-        tw_cells_load((const char *)part->column->cells + table_row(cursor, i) * row_bytes,
-                      part->column->type, 1, NULL, part->terms, view->staging + i * view->block.stride);
+    const int64_t rows_ahead = table_row(design, cursor->next) - table_row(design, cursor->first);
+    return (tw_block){.cells = cell_address(design, part->column, cursor->first),
+                      .rows = cursor->count,
+                      .columns = part->terms,
+                      .stride = part->stride,
+                      .by_columns = part->layout == TW_BY_COLUMNS,
+                      .single = part->column->type == TW_FLOAT32,
+                      .ahead = rows_ahead * row_bytes(part->column)};
+}
+
+static void prefetch_bytes(const char *from, int64_t bytes) {
+    for (int64_t byte = 0; byte < bytes; byte += CACHE_LINE) {
+        __builtin_prefetch(from + byte);
     }
 }
 
-/* The target is a small part of the traffic, but a block would wait for it. */
-static void prefetch_target(const tw_rows *rows, int64_t first) {
-    const tw_column *target = rows->design->selection.target;
-    const int64_t size = (int64_t)tw_type_size(target->type);
-    const int64_t end = tw_min(first + rows->block_rows, rows->design->rows);
-    for (int64_t byte = first * size; target->stride == 1 && byte < end * size; byte += CACHE_LINE) {
-        __builtin_prefetch((const char *)target->cells + byte);
+/* A column's cells in the next block, if they lie together. */
+static void prefetch_column(const tw_cursor *cursor, const tw_column *column) {
+    const tw_design *design = cursor->rows->design;
+    const int64_t count = tw_min(cursor->count, design->rows - cursor->next);
+    if (column->stride == 1 && count > 0) {
+        prefetch_bytes(cell_address(design, column, cursor->next), count * row_bytes(column));
+    }
+}
+
+static tw_block stage_columns(const tw_cursor *cursor, const tw_part *part, double *staging) {
+    const tw_design *design = cursor->rows->design;
+    const int64_t stride = cursor->rows->block_rows + STAGING_GAP;
+    for (int64_t j = 0; j < part->terms; j++) {
+        const tw_column *column = design->terms[part->first_term + j].column;
+        prefetch_column(cursor, column);
+        tw_design_load(design, column, cursor->first, cursor->count, staging + j * stride);
+    }
+    return (tw_block){staging, cursor->count, part->terms, stride, .by_columns = true};
+}
+
+static tw_block stage_rows(const tw_cursor *cursor, const tw_part *part, double *staging) {
+    const tw_design *design = cursor->rows->design;
+    const tw_column *column = part->column;
+    for (int64_t i = 0; i < cursor->count; i++) {
+        if (cursor->next + i < design->rows) {
+            prefetch_bytes(cell_address(design, column, cursor->next + i),
+                           part->terms * (int64_t)tw_type_size(column->type));
+        }
+        tw_cells_load(cell_address(design, column, cursor->first + i), column->type, 1, NULL, part->terms,
+                      staging + i * part->terms);
+    }
+    return (tw_block){staging, cursor->count, part->terms, .stride = part->terms};
+}
+
+static void find_terms(const tw_cursor *cursor, const tw_part *part, int64_t *terms) {
+    const tw_design *design = cursor->rows->design;
+    const int32_t *codes = part->column->cells;
+    for (int64_t i = 0; i < cursor->count; i++) {
+        terms[i] = part->level_terms[codes[table_row(design, cursor->first + i)]];
     }
 }
 
 void tw_cursor_move(tw_cursor *cursor, int64_t first, int64_t count, int64_t next) {
     const tw_design *design = cursor->rows->design;
+    const bool none_dropped = table_row(design, first + count - 1) - table_row(design, first) == count - 1;
     cursor->first = first;
     cursor->count = count;
-    if (!design->picks) {
-        prefetch_target(cursor->rows, next);
+    cursor->next = next;
+    prefetch_column(cursor, design->selection.target);
+    if (design->selection.weights) {
+        prefetch_column(cursor, design->selection.weights);
     }
     for (int64_t k = 0; k < design->part_count; k++) {
         const tw_part *part = &design->parts[k];
         tw_view *view = &cursor->views[k];
-        view->block.rows = count;
         if (part->layout == TW_BY_LEVELS) {
-            const int32_t *codes = part->column->cells;
-            for (int64_t i = 0; i < count; i++) {
-                view->terms[i] = part->level_terms[codes[table_row(cursor, i)]];
-            }
-        } else if (view->staging) {
-            stage(cursor, part, view);
+            find_terms(cursor, part, view->terms);
+        } else if (none_dropped && is_floating(part)) {
+            view->block = block_in_place(cursor, part);
+        } else if (part->layout == TW_BY_COLUMNS) {
+            view->block = stage_columns(cursor, part, view->staging);
         } else {
-            const int64_t row_bytes = part->column->stride * (view->block.single ? 4 : 8);
-            view->block.cells = (const char *)part->column->cells + first * row_bytes;
-            view->block.ahead = (next - first) * row_bytes;
+            view->block = stage_rows(cursor, part, view->staging);
         }
     }
 }

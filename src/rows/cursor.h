@@ -13,7 +13,7 @@ typedef struct tw_view {
 
 typedef struct tw_cursor {
     _Alignas(64) const tw_rows *rows;
-    int64_t first, count;
+    int64_t first, count, next;
     tw_view *views;
     double *eta, *y, *weight, *slope, *curvature, *factors; /* one for each row of a block */
     double *line;                                           /* one for each term */

@@ -23,11 +23,11 @@ static void choose_blocks(tw_rows *rows) {
     int64_t cell_bytes = 8;
     rows->row_bytes = 8;
     for (const tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
-        const int64_t size = (int64_t)tw_type_size(part->column->type);
-        const int64_t bytes = size * (part->layout == TW_BY_LEVELS ? 1 : part->terms);
+        const int64_t size = part->column->type == TW_FLOAT32 ? 4 : 8;
+        const int64_t bytes = part->layout == TW_BY_LEVELS ? 4 : size * part->terms;
         rows->row_bytes += bytes;
         column_bytes += part->layout == TW_BY_ROWS ? 0 : bytes;
-        cell_bytes = part->column->type == TW_FLOAT32 ? 4 : cell_bytes;
+        cell_bytes = tw_min(cell_bytes, size);
     }
     const int64_t wanted =
         2 * column_bytes > rows->row_bytes

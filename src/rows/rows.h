@@ -37,7 +37,7 @@ typedef struct tw_rows {
     tw_survey survey; /* NULLs until tw_rows_survey */
     int64_t passes;
 
-    int64_t row_bytes;         /* as stored */
+    int64_t row_bytes;         /* as the kernels read it: integers become doubles */
     int64_t block_rows;        /* a power of two */
     int64_t lanes;             /* stretches of rows, each with partial sums of its own */
     struct tw_cursor *cursors; /* one for each thread */
