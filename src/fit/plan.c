@@ -10,8 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Costs are in float32 operations. A typical core does this many in the time that it reads one byte. */
-static const double OPERATIONS_PER_BYTE = 8;
+/* Costs are in float32 operations. The Gram kernel does about this many in the time that a pass takes over
+ * one byte: 8.5 with AVX-512 on Zen 5, and half of that with AVX2. */
+static const double OPERATIONS_PER_BYTE = 7;
 
 static const double SMALL_CELLS = 1e5;
 static const double CHEAP_CELLS = 4e6;

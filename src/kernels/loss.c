@@ -32,8 +32,8 @@ SPECIALISED derivatives logistic(vdouble eta, vdouble y) {
     const vdouble odds = VECTOR_EXP(choose(wrong, margin, -margin));
     const vdouble likelier = 1 / (1 + odds);
     const vdouble rarer = odds * likelier;
-    return (derivatives){log_one_plus(odds) - choose(wrong, margin, splat(0)), -sign * choose(wrong, likelier, rarer),
-                         likelier * rarer};
+    return (derivatives){log_one_plus(odds) - choose(wrong, margin, splat(0)),
+                         -sign * choose(wrong, likelier, rarer), likelier * rarer};
 }
 
 /* Does LANES rows from `first`, and returns their losses. */
