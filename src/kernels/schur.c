@@ -2,6 +2,10 @@
 #include "kernels/schur.h"
 #include "kernels/variant.h"
 
+enum {
+    AHEAD = 4096 /* bytes; small fronts lie one after another, and the next ones are fetched early */
+};
+
 void TW_VARIANT(tw_update_front)(const tw_front *shared, int64_t first, int64_t end) {
     const tw_front front = *shared; /* a copy, which the stores cannot alias */
     int64_t j = first;
@@ -24,6 +28,7 @@ void TW_VARIANT(tw_substitute_forward)(tw_trapezoid lower, double *x) {
         vdouble head = load(x + first);
         UNROLLED for (int k = 0; k < LANES - 1; k++) {
             if (k < count) {
+                prefetch(columns + k * lower.stride + first, AHEAD);
                 head -= load(columns + k * lower.stride + first) * head[k];
             }
         }
@@ -31,6 +36,7 @@ void TW_VARIANT(tw_substitute_forward)(tw_trapezoid lower, double *x) {
         for (int64_t i = first + LANES; i < lower.stride; i += LANES) {
             vdouble sum = load(x + i);
             for (int64_t k = 0; k < count; k++) {
+                prefetch(columns + k * lower.stride + i, AHEAD);
                 sum -= load(columns + k * lower.stride + i) * x[first + k];
             }
             store(x + i, sum);
@@ -49,8 +55,10 @@ void TW_VARIANT(tw_substitute_backward)(tw_trapezoid lower, double *x) {
             solved[k] = head[k];
             if (k < count) {
                 const double *column = columns + k * lower.stride;
+                prefetch(column + first, -AHEAD);
                 vdouble sum = load(column + first) * known;
                 for (int64_t i = lower.stride - LANES; i > first; i -= LANES) {
+                    prefetch(column + i, -AHEAD);
                     sum += load(column + i) * load(x + i);
                 }
                 solved[k] -= add_lanes(sum);

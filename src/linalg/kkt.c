@@ -13,13 +13,14 @@
 #include <stdlib.h>
 
 enum {
-    ALWAYS_DENSE = 32, /* rows */
+    ALWAYS_DENSE = 48, /* rows */
     MOST_REFINEMENTS = 10,
     VECTORS = 6
 };
 static const double QUICK_THRESHOLD = 0.01, CAREFUL_THRESHOLD = 0.25;
 static const double MOST_PIVOT_ERROR = 0.125; /* relative; it is also the rate at which refinement gains */
 static const double SLIGHT_DUAL = 1e-13, FIRM_DUAL = 1e-10;
+static const double CROWDED = 1.25, LEAST_REPLANNED = 1e7;
 static const double GOOD_ERROR = 1e-12;
 static const double FIRST_TERMS_SHARE = 1e-3, UNDERFLOWING = 1e-250;
 
@@ -28,6 +29,7 @@ struct tw_kkt {
     tw_kkt_matrix matrix;
     tw_ldl ldl;
     double *vectors;
+    double replan_above; /* operations */
 };
 
 static double *vector_at(const tw_kkt *kkt, int64_t index) {
@@ -38,13 +40,15 @@ static bool plan(tw_kkt *kkt) {
     tw_kkt_matrix *matrix = &kkt->matrix;
     const int64_t size = matrix->merged.size;
     tw_kkt_matrix_lay_out(matrix);
+    kkt->replan_above = INFINITY;
     if (size <= ALWAYS_DENSE || matrix->merged.starts[size] > size * size / 3) {
-        return tw_tree_single(matrix->merged.size, &kkt->memory, &kkt->ldl.tree);
+        return tw_tree_single(matrix->merged.size, &kkt->ldl.tree);
     }
-    if (!tw_tree_plan(&matrix->merged, &kkt->memory, matrix->positions, &kkt->ldl.tree)) {
+    if (!tw_tree_plan(&matrix->merged, NULL, matrix->positions, &kkt->ldl.tree)) {
         return false;
     }
     tw_kkt_matrix_lay_out(matrix);
+    kkt->replan_above = CROWDED * kkt->ldl.tree.operations + LEAST_REPLANNED;
     return true;
 }
 
@@ -56,7 +60,7 @@ tw_kkt *tw_kkt_create(tw_kkt_shape shape, int threads, const char *kernels) {
     kkt->ldl.kernels = tw_kernels_find(kernels);
     kkt->ldl.threads = tw_thread_count(threads);
     if (kkt->ldl.kernels && tw_kkt_matrix_create(shape, &kkt->memory, &kkt->matrix) && plan(kkt) &&
-        tw_ldl_prepare(&kkt->ldl, &kkt->memory)) {
+        tw_ldl_prepare(&kkt->ldl)) {
         kkt->vectors = tw_take(&kkt->memory, VECTORS * (int64_t)kkt->matrix.merged.size);
     }
     if (!kkt->vectors) {
@@ -72,6 +76,33 @@ void tw_kkt_free(tw_kkt *kkt) {
         tw_workspace_free(&kkt->memory);
         free(kkt);
     }
+}
+
+/* An equation such as a stencil's is a stable pivot only together with the unknown that it determines. If
+ * waiting for those has cost more than an order that keeps such pairs together would, it changes to that. */
+static bool replan_in_pairs(tw_kkt *kkt) {
+    const double operations = kkt->replan_above < INFINITY ? tw_ldl_operations(&kkt->ldl) : 0;
+    if (operations <= kkt->replan_above) {
+        return false;
+    }
+    tw_kkt_matrix *matrix = &kkt->matrix;
+    int32_t *partners = (int32_t *)vector_at(kkt, 0), *moves = (int32_t *)vector_at(kkt, 1);
+    tw_kkt_matrix_pair(matrix, QUICK_THRESHOLD, partners, vector_at(kkt, 2));
+    tw_ldl paired = {.kernels = kkt->ldl.kernels, .threads = kkt->ldl.threads};
+    if (!tw_tree_plan(&matrix->merged, partners, moves, &paired.tree) ||
+        paired.tree.operations > operations || !tw_ldl_prepare(&paired)) {
+        kkt->replan_above = fmax(paired.tree.operations, CROWDED * operations);
+        tw_ldl_free(&paired);
+        return false;
+    }
+    tw_ldl_free(&kkt->ldl);
+    kkt->ldl = paired;
+    kkt->replan_above = INFINITY;
+    for (int32_t i = 0; i < matrix->merged.size; i++) {
+        matrix->positions[i] = moves[matrix->positions[i]];
+    }
+    tw_kkt_matrix_lay_out(matrix);
+    return true;
 }
 
 /* With s about inverse(sqrt |D|) and v = inverse(L') s, exact factors would give inverse(L D) K v = s. What
@@ -164,6 +195,10 @@ tw_inertia tw_kkt_factor(tw_kkt *kkt, tw_kkt_values values, bool stop_early) {
     }
     bool settled = false;
     tw_inertia inertia = attempt(kkt, QUICK_THRESHOLD, stop_early, &settled);
+    if (inertia == TW_INERTIA_RIGHT && replan_in_pairs(kkt)) {
+        set_and_equilibrate(kkt, values);
+        inertia = attempt(kkt, QUICK_THRESHOLD, stop_early, &settled);
+    }
     if (settled) {
         return inertia;
     }
@@ -224,13 +259,5 @@ double tw_kkt_solve(tw_kkt *kkt, double *vector) {
 }
 
 double tw_kkt_factor_cost(const tw_kkt *kkt) {
-    const tw_tree *tree = &kkt->ldl.tree;
-    double factor = 0, solve = 1;
-    for (const tw_tree_node *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
-        const double own = node[1].first_row - node->first_row;
-        const double border = (double)(node[1].first_border - node->first_border);
-        factor += tw_front_operations(own, border);
-        solve += own * (own + 2 * border);
-    }
-    return 1 + factor / solve;
+    return 1 + kkt->ldl.tree.operations / (1 + 2 * kkt->ldl.tree.entries);
 }

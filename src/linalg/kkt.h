@@ -5,7 +5,8 @@
  *
  * Small or full systems are factored densely, and the rest sparsely. The matrix is equilibrated first, so
  * the verdict does not depend on the units of a row. Bits do not depend on the number of threads, separate
- * systems may be used on separate threads, and factoring the same matrices again allocates nothing. */
+ * systems may be used on separate threads, and factoring the same matrices again allocates nothing. A large
+ * system may change its order once, to suit the values that it has seen, and with that its rounding. */
 #ifndef TW_LINALG_KKT_H
 #define TW_LINALG_KKT_H
 

@@ -146,3 +146,28 @@ bool tw_kkt_matrix_set_duals(tw_kkt_matrix *matrix, const double *dual, double l
     }
     return raised;
 }
+
+void tw_kkt_matrix_pair(const tw_kkt_matrix *matrix, double weak, int32_t *partners, double *work) {
+    const tw_kkt_shape shape = matrix->shape;
+    const tw_symmetric *merged = &matrix->merged;
+    double *largest = work;
+    for (int32_t i = 0; i < merged->size; i++) {
+        partners[i] = i;
+        largest[i] = 0;
+    }
+    /* The first pass finds each constraint's largest coefficient, and the second pairs by it. */
+    for (int pass = 0; pass < 2; pass++) {
+        for (int64_t k = 0; k < shape.jacobian.count; k++) {
+            const int32_t row = matrix->positions[shape.unknowns + shape.jacobian.rows[k]];
+            const int32_t column = matrix->positions[shape.jacobian.columns[k]];
+            const double value = merged->values[matrix->slots[shape.hessian.count + k]];
+            const double size = value == 0 ? 0 : fabs(value) / matrix->scales[column];
+            largest[row] = fmax(largest[row], size);
+            if (pass == 1 && size > 0 && size == largest[row] && partners[row] == row &&
+                partners[column] == column && fabs(merged->values[merged->starts[row]]) < weak) {
+                partners[row] = column;
+                partners[column] = row;
+            }
+        }
+    }
+}

@@ -12,7 +12,7 @@ enum {
     SPARE_LEFT = 8,         /* a front may leave this many more rows than its border has */
     SMALL_STRIDE = 48,      /* up to here a front is cleared in one go */
     STRIP_COLUMNS = 32,     /* of a task in a shared update */
-    LEAST_SHARED_SIZE = 160 /* of a front whose update is shared among threads */
+    LEAST_SHARED_SIZE = 320 /* of a front whose update is shared among threads */
 };
 
 /* The work on one part. */
@@ -229,41 +229,52 @@ bool tw_ldl_factor(tw_ldl *ldl, tw_ldl_job job, tw_pivot_tally *tally) {
     return !trunk->failed;
 }
 
-/* Reserves what a part takes if no row is left to a parent, and an eighth more for those that are. */
+double tw_ldl_operations(const tw_ldl *ldl) {
+    double operations = 0;
+    for (const tw_ldl_front *front = ldl->fronts; front < ldl->fronts + ldl->tree.node_count; front++) {
+        operations += tw_front_operations(front->pivots, front->size - front->pivots);
+    }
+    return operations;
+}
+
+/* Reserves about what a part will take, so that its piles seldom move. What is not used is not touched. */
 static bool prepare_part(tw_ldl *ldl, int32_t index) {
     const tw_tree *tree = &ldl->tree;
-    int64_t cells = 0, rows = 0, widest = 0;
+    int64_t cells = 0, rows = 0, widest = 0, waiting = 0;
     for (int32_t k = tree->part_starts[index + 1] - 1; k >= tree->part_starts[index]; k--) {
         const tw_tree_node *node = &tree->nodes[k];
         const int64_t own = node[1].first_row - node->first_row;
-        const int64_t size = own + node[1].first_border - node->first_border;
-        const bool stack = node->parent != TW_NO_NODE && !ldl->fronts[node->parent].stack;
-        ldl->fronts[k] = (tw_ldl_front){.part = (uint8_t)index, .stack = stack};
-        cells += own * tw_front_stride(size);
-        rows += size;
-        widest = tw_max(widest, size);
+        const int64_t stride = tw_front_stride(own + node[1].first_border - node->first_border);
+        const bool is_root = node->parent == TW_NO_NODE;
+        ldl->fronts[k] =
+            (tw_ldl_front){.part = (uint8_t)index, .stack = !is_root && !ldl->fronts[node->parent].stack};
+        cells += own * stride;
+        rows += stride;
+        widest = tw_max(widest, stride);
+        waiting = tw_max(waiting, is_root ? 0 : 2 * stride * stride);
     }
     tw_ldl_part *part = &ldl->parts[index];
-    return reserve(&part->lower, cells + (tree->node_count > 1 ? cells / 8 : 0), sizeof(double)) &&
-           reserve(&part->rows, rows + rows / 8 + widest, sizeof(int32_t));
+    return reserve(&part->lower, cells + (waiting ? cells / 4 : 0), sizeof(double)) &&
+           reserve(&part->rows, rows + widest, sizeof(int32_t)) &&
+           reserve(&part->work, widest * tw_min(widest, TW_PIVOT_BLOCK), sizeof(double)) &&
+           reserve(&part->stacks[0], waiting, sizeof(double)) &&
+           reserve(&part->stacks[1], waiting, sizeof(double));
 }
 
-bool tw_ldl_prepare(tw_ldl *ldl, tw_workspace *memory) {
+bool tw_ldl_prepare(tw_ldl *ldl) {
     const int32_t branches = ldl->tree.branch_count;
-    const int64_t size = tw_ldl_first_row(ldl, branches + 1),
-                  trunk_rows = size - tw_ldl_first_row(ldl, branches);
-    ldl->fronts = tw_take_items(memory, ldl->tree.node_count, sizeof *ldl->fronts);
-    ldl->pivots = tw_take_items(memory, size, sizeof *ldl->pivots);
-    ldl->places = tw_take_indices(memory, size * (branches ? ldl->threads : 1));
-    double *sums = tw_take(memory, branches * trunk_rows);
-    ldl->parts = memory->failed ? NULL : calloc((size_t)branches + 1, sizeof *ldl->parts);
-    for (int32_t k = branches; ldl->parts && k >= 0; k--) {
-        ldl->parts[k].trunk_sums = sums + k * trunk_rows;
-        if (!prepare_part(ldl, k)) {
-            return false;
-        }
+    const int64_t size = tw_ldl_first_row(ldl, branches + 1);
+    const int64_t trunk_rows = size - tw_ldl_first_row(ldl, branches);
+    ldl->fronts = tw_allocate(ldl->tree.node_count, sizeof *ldl->fronts);
+    ldl->pivots = tw_allocate(size, sizeof *ldl->pivots);
+    ldl->places = tw_allocate(size * (branches ? ldl->threads : 1), sizeof *ldl->places);
+    ldl->parts = calloc((size_t)branches + 1, sizeof *ldl->parts);
+    bool ready = ldl->fronts && ldl->pivots && ldl->places && ldl->parts && prepare_part(ldl, branches);
+    for (int32_t k = 0; ready && k < branches; k++) {
+        ldl->parts[k].trunk_sums = malloc(((size_t)trunk_rows + 1) * sizeof(double));
+        ready = ldl->parts[k].trunk_sums && prepare_part(ldl, k);
     }
-    return ldl->parts != NULL;
+    return ready;
 }
 
 void tw_ldl_free(tw_ldl *ldl) {
@@ -274,6 +285,11 @@ void tw_ldl_free(tw_ldl *ldl) {
         free(part->stacks[0].items);
         free(part->stacks[1].items);
         free(part->work.items);
+        free(part->trunk_sums);
     }
     free(ldl->parts);
+    free(ldl->places);
+    free(ldl->pivots);
+    free(ldl->fronts);
+    tw_tree_free(&ldl->tree);
 }

@@ -47,11 +47,14 @@ typedef struct tw_ldl_job {
 } tw_ldl_job;
 
 /* Completes an `ldl` that has its kernels, threads and tree. False if there is no room. */
-bool tw_ldl_prepare(tw_ldl *ldl, tw_workspace *memory);
-void tw_ldl_free(tw_ldl *ldl);
+bool tw_ldl_prepare(tw_ldl *ldl);
+void tw_ldl_free(tw_ldl *ldl); /* with its tree */
 
 /* False if there is no room. */
 bool tw_ldl_factor(tw_ldl *ldl, tw_ldl_job job, tw_pivot_tally *tally);
+
+/* The multiplications that the last whole factorisation took. */
+double tw_ldl_operations(const tw_ldl *ldl);
 
 /* x = inverse(L D) b, which destroys b. Then x becomes inverse(L') x. */
 void tw_ldl_forward(const tw_ldl *ldl, double *b, double *x);

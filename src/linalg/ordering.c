@@ -1,25 +1,59 @@
 /* The adapter for SuiteSparse's approximate minimum degree. */
 #include "linalg/ordering.h"
 
+#include "base/integers.h"
+
 #include <amd.h>
-#include <string.h>
+
+static int32_t partner_of(const int32_t *partners, int32_t row) {
+    return partners ? partners[row] : row;
+}
+
+/* The earlier row of a pair stands for both, and the later one is left without neighbours. */
+static int32_t list_neighbours(const tw_graph *graph, const int32_t *partners, int32_t row, int32_t *seen_by,
+                               int32_t *list) {
+    const int32_t partner = partner_of(partners, row), members[] = {row, partner};
+    int32_t length = 0;
+    seen_by[row] = row;
+    for (int k = 0; k < (row <= partner) + (row < partner); k++) {
+        for (int32_t link = graph->starts[members[k]]; link < graph->starts[members[k] + 1]; link++) {
+            const int32_t other = graph->neighbours[link];
+            const int32_t neighbour = (int32_t)tw_min(other, partner_of(partners, other));
+            list[length] = neighbour;
+            length += seen_by[neighbour] != row;
+            seen_by[neighbour] = row;
+        }
+    }
+    return length;
+}
 
 /* amd_2 is amd_order without the checks, copies and allocations. It consumes its graph, needs room to spare
- * in it, and leaves the order in `Last` and its inverse in `Next`. Dense rows come last. */
-static bool order_by_degree(const tw_graph *graph, tw_workspace *memory, int32_t *rows, int32_t *steps) {
-    const int64_t size = graph->size, links = graph->starts[size], room = links + links / 5 + 2 * size;
-    int32_t *starts = tw_take_indices(memory, 7 * size + room);
-    if (memory->failed) {
+ * in it, and has seven more arrays, of which the third gets the order. Dense rows come last. */
+static bool order_by_degree(const tw_graph *graph, const int32_t *partners, tw_workspace *memory,
+                            int32_t *rows) {
+    const int64_t size = graph->size, room = graph->starts[size] + graph->starts[size] / 5 + 2 * size;
+    int32_t *starts = tw_take_indices(memory, 9 * size + room), used = 0;
+    if (!starts) {
         return false;
     }
-    int32_t *lengths = starts + size, *work = starts + 2 * size, *lists = starts + 7 * size;
-    for (int64_t i = 0; i < size; i++) {
-        starts[i] = graph->starts[i];
-        lengths[i] = graph->starts[i + 1] - graph->starts[i];
+    int32_t *lengths = starts + size, *work = starts + 2 * size, *lists = starts + 9 * size;
+    tw_fill_indices(size, -1, work);
+    for (int32_t i = 0; i < size; i++) {
+        starts[i] = used;
+        lengths[i] = list_neighbours(graph, partners, i, work, lists + used);
+        used += lengths[i];
     }
-    memcpy(lists, graph->neighbours, (size_t)links * sizeof *lists);
-    amd_2((int)size, starts, lists, lengths, (int)room, (int)links, work, steps, rows, work + size,
-          work + 2 * size, work + 3 * size, work + 4 * size, NULL, NULL);
+    amd_2((int)size, starts, lists, lengths, (int)room, used, work, work + size, work + 2 * size,
+          work + 3 * size, work + 4 * size, work + 5 * size, work + 6 * size, NULL, NULL);
+    for (int64_t k = 0; k < size; k++) {
+        const int32_t row = work[2 * size + k], partner = partner_of(partners, row);
+        if (row < partner) {
+            *rows++ = row;
+        }
+        if (row <= partner) {
+            *rows++ = partner;
+        }
+    }
     memory->taken--;
     return true;
 }
@@ -41,13 +75,22 @@ static void trace_rows(const tw_graph *graph, const int32_t *steps, int32_t *see
     }
 }
 
-bool tw_order(const tw_graph *graph, tw_workspace *memory, tw_ordering *ordering) {
+bool tw_order(const tw_graph *graph, const int32_t *partners, tw_workspace *memory, tw_ordering *ordering) {
     const int64_t size = graph->size;
     int32_t *lists = tw_take_indices(memory, 5 * size);
-    if (!lists || !order_by_degree(graph, memory, lists, lists + 3 * size)) {
+    if (!lists || !order_by_degree(graph, partners, memory, lists)) {
         return false;
     }
     *ordering = (tw_ordering){lists, lists + size, lists + 2 * size};
-    trace_rows(graph, lists + 3 * size, lists + 4 * size, *ordering);
+    int32_t *steps = lists + 3 * size;
+    for (int32_t k = 0; k < size; k++) {
+        steps[ordering->rows[k]] = k;
+    }
+    trace_rows(graph, steps, lists + 4 * size, *ordering);
+    for (int32_t k = 0; partners && k + 1 < size; k++) {
+        if (partners[ordering->rows[k]] == ordering->rows[k + 1]) {
+            ordering->borders[k] = ordering->borders[k + 1] + 1; /* as one pivot, they share a border */
+        }
+    }
     return true;
 }

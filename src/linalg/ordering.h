@@ -11,7 +11,8 @@ typedef struct tw_ordering {
     int32_t *borders; /* how many later steps it updates */
 } tw_ordering;
 
-/* False if there is no room. */
-bool tw_order(const tw_graph *graph, tw_workspace *memory, tw_ordering *ordering);
+/* Row i is eliminated together with partners[i], which may be i itself; NULL stands for that in every row.
+ * False if there is no room. */
+bool tw_order(const tw_graph *graph, const int32_t *partners, tw_workspace *memory, tw_ordering *ordering);
 
 #endif

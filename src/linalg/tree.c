@@ -1,8 +1,11 @@
 #include "linalg/tree.h"
 
 #include "base/integers.h"
+#include "base/memory.h"
 #include "kernels/front.h"
 #include "linalg/ordering.h"
+
+#include <stdlib.h>
 
 enum {
     FEW_CHILDREN = 4
@@ -22,7 +25,7 @@ typedef struct group {
 
 /* Roughly the nanoseconds that a front adds to a factorisation and its solves. */
 static double front_cost(int32_t own, int32_t border) {
-    const double stride = (double)tw_round_up(own + border, TW_FRONT_ALIGNMENT);
+    const double stride = (double)tw_round_up(own + border + 1, TW_FRONT_ALIGNMENT);
     return 60 + 0.5 * own * stride + 0.03 * stride * stride + 0.25 * border * border +
            tw_front_operations(own, border) / 20;
 }
@@ -175,34 +178,37 @@ static void trace_borders(border_search search, tw_tree *tree) {
     }
 }
 
-static bool find_borders(border_search search, tw_workspace *memory, tw_tree *tree) {
+static bool find_borders(border_search search, tw_tree *tree) {
     trace_borders(search, tree);
     for (int32_t node = 1; node <= tree->node_count; node++) {
         tree->nodes[node].first_border += tree->nodes[node - 1].first_border;
     }
-    tree->borders = tw_take_indices(memory, tree->nodes[tree->node_count].first_border);
+    tree->borders = tw_allocate(tree->nodes[tree->node_count].first_border, sizeof *tree->borders);
     if (tree->borders) {
         trace_borders(search, tree);
     }
     return tree->borders != NULL;
 }
 
-static bool plan(const tw_graph *graph, tw_workspace *scratch, tw_workspace *memory, int32_t *positions,
+static void count_work(tw_tree *tree) {
+    for (const tw_tree_node *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
+        const double own = node[1].first_row - node->first_row;
+        const double border = (double)(node[1].first_border - node->first_border);
+        tree->operations += tw_front_operations(own, border);
+        tree->entries += own * (own / 2 + border);
+    }
+}
+
+static bool plan(const tw_graph *graph, tw_ordering ordering, group *groups, int32_t *positions,
                  tw_tree *tree) {
     const int32_t size = graph->size;
-    tw_ordering ordering;
-    group *groups =
-        tw_order(graph, scratch, &ordering) ? tw_take_items(scratch, size + 1, sizeof *groups) : NULL;
-    if (!groups) {
-        return false;
-    }
     form_groups(size, ordering, groups);
     int32_t *leaders = ordering.parents;
     for (int32_t k = 0; k < size; k++) {
         leaders[tree->node_count] = k;
         tree->node_count += groups[k].leader == k;
     }
-    tree->nodes = tw_take_items(memory, tree->node_count + 1, sizeof *tree->nodes);
+    tree->nodes = tw_allocate(tree->node_count + 1, sizeof *tree->nodes);
     if (!tree->nodes) {
         return false;
     }
@@ -215,25 +221,36 @@ static bool plan(const tw_graph *graph, tw_workspace *scratch, tw_workspace *mem
         search.row_at[positions[ordering.rows[k]]] = ordering.rows[k];
         search.node_of[ordering.rows[k]] = groups[groups[k].leader].node;
     }
-    return find_borders(search, memory, tree);
+    return find_borders(search, tree);
 }
 
-bool tw_tree_plan(const tw_symmetric *matrix, tw_workspace *memory, int32_t *positions, tw_tree *tree) {
+bool tw_tree_plan(const tw_symmetric *matrix, const int32_t *partners, int32_t *positions, tw_tree *tree) {
     tw_workspace scratch = {0};
     tw_graph graph;
+    tw_ordering ordering;
     *tree = (tw_tree){0};
-    const bool planned = tw_symmetric_graph(matrix, false, &scratch, &graph) &&
-                         plan(&graph, &scratch, memory, positions, tree);
+    const bool ordered = tw_symmetric_graph(matrix, false, &scratch, &graph) &&
+                         tw_order(&graph, partners, &scratch, &ordering);
+    group *groups = ordered ? tw_take_items(&scratch, matrix->size + 1, sizeof *groups) : NULL;
+    const bool planned = groups && plan(&graph, ordering, groups, positions, tree);
+    if (planned) {
+        count_work(tree);
+    }
     tw_workspace_free(&scratch);
     return planned;
 }
 
-bool tw_tree_single(int32_t size, tw_workspace *memory, tw_tree *tree) {
-    *tree = (tw_tree){.node_count = 1, .part_starts = {0, 1}};
-    tree->nodes = tw_take_items(memory, 2, sizeof *tree->nodes);
+bool tw_tree_single(int32_t size, tw_tree *tree) {
+    *tree = (tw_tree){.node_count = 1, .nodes = malloc(2 * sizeof *tree->nodes), .part_starts = {0, 1}};
     if (tree->nodes) {
         tree->nodes[0] = (tw_tree_node){0, TW_NO_NODE, TW_NO_NODE, TW_NO_NODE, 0};
         tree->nodes[1] = (tw_tree_node){.first_row = size};
+        count_work(tree);
     }
     return tree->nodes != NULL;
+}
+
+void tw_tree_free(tw_tree *tree) {
+    free(tree->nodes);
+    free(tree->borders);
 }

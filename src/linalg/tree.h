@@ -24,14 +24,17 @@ typedef struct tw_tree {
     tw_tree_node *nodes; /* and one more, to mark the ends */
     int32_t *borders;    /* each in ascending order */
     int32_t part_starts[TW_MOST_BRANCHES + 2];
+    double operations, entries; /* of a factorisation and of its L, if every front finds its pivots */
 } tw_tree;
 
-/* Plans for the matrix's pattern. Its row i is to be renumbered as positions[i]. False if there is no room.
- */
-bool tw_tree_plan(const tw_symmetric *matrix, tw_workspace *memory, int32_t *positions, tw_tree *tree);
+/* Plans for the matrix's pattern, keeping partners together as tw_order does. Row i is to be renumbered as
+ * positions[i]. False if there is no room. */
+bool tw_tree_plan(const tw_symmetric *matrix, const int32_t *partners, int32_t *positions, tw_tree *tree);
 
-/* The plan with one front, and rows as they are. */
-bool tw_tree_single(int32_t size, tw_workspace *memory, tw_tree *tree);
+/* The plan with one front, and the rows as they are. */
+bool tw_tree_single(int32_t size, tw_tree *tree);
+
+void tw_tree_free(tw_tree *tree);
 
 /* The multiplications that eliminate `own` rows of a front. */
 static inline double tw_front_operations(double own, double border) {
