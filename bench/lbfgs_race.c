@@ -1,5 +1,6 @@
-/* Races L-BFGS against libLBFGS and NLopt, and prints a Markdown table. All three get the same callback, start
- * and memory, allocate for themselves, and stop at the same gradient norm. Arguments, if any, are sizes. */
+/* Races L-BFGS against libLBFGS and NLopt, and prints a Markdown table. All three get the same callback,
+ * start and memory, allocate for themselves, and stop at the same gradient norm. Arguments, if any, are
+ * sizes. */
 #include "require.h"
 
 #include <lbfgs.h>
@@ -31,6 +32,8 @@ typedef struct course {
     double goal;
     long evaluations;
     bool reached;
+    tw_problem problem;
+    tw_solver *solver;
     nlopt_opt nlopt;
 } course;
 
@@ -90,17 +93,22 @@ static tw_reply evaluate_for_thalweg(void *user, const double *x, double *value,
     return TW_GO_ON;
 }
 
+/* With c->solver, it allocates nothing. */
 static void run_thalweg(course *c) {
-    const tw_problem problem = {.size = c->size, .start = c->start, .user = c, .gradient = evaluate_for_thalweg};
-    const tw_minimize_options options = {
-        .method = TW_METHOD_LBFGS, .stepping.memory = MEMORY, .gradient_goal = c->goal, .skip_curvature = true};
+    const tw_minimize_options options = {.method = TW_METHOD_LBFGS,
+                                         .stepping.memory = MEMORY,
+                                         .gradient_goal = c->goal,
+                                         .skip_curvature = true};
     tw_minimize_result result;
     tw_error error;
-    if (tw_minimize(&problem, &options, &result, &error) != TW_OK) {
+    if ((c->solver ? tw_solve(c->solver, &options, &result, &error)
+                   : tw_minimize(&c->problem, &options, &result, &error)) != TW_OK) {
         errx(EXIT_FAILURE, "%s", error.message);
     }
     c->reached = result.gradient_norm <= c->goal;
-    tw_minimize_result_free(&result);
+    if (!c->solver) {
+        tw_minimize_result_free(&result);
+    }
 }
 
 static double evaluate_for_liblbfgs(void *user, const double *x, double *gradient, int size, double step) {
@@ -146,7 +154,8 @@ static void run_nlopt(course *c) {
     nlopt_destroy(c->nlopt);
 }
 
-/* Prints and returns the seconds of one solve, in the fastest of a few batches. Infinite if it falls short. */
+/* Prints and returns the seconds of one solve, in the fastest of a few batches. Infinite if it falls short.
+ */
 static double time_solver(course *c, void (*run)(course *)) {
     double least = INFINITY;
     for (int batch = 0; batch < BATCHES; batch++) {
@@ -171,10 +180,14 @@ static void race(const function *f, int size) {
     for (int i = 0; i < size; i++) {
         c.start[i] = f->start[i % 2];
     }
+    c.problem = (tw_problem){.size = size, .start = c.start, .user = &c, .gradient = evaluate_for_thalweg};
     evaluate(&c, c.start, c.gradient);
     c.goal = GRADIENT_DROP * norm(size, c.gradient);
     printf("| %s | %d |", f->name, size);
     const double ours = time_solver(&c, run_thalweg);
+    require(tw_solver_create(&c.problem, &c.solver, NULL) == TW_OK, "creating a solver");
+    time_solver(&c, run_thalweg);
+    tw_solver_free(c.solver);
     const double liblbfgs = time_solver(&c, run_liblbfgs);
     printf(" %.2f |\n", fmin(liblbfgs, time_solver(&c, run_nlopt)) / ours);
     fflush(stdout);
@@ -185,8 +198,9 @@ int main(int argc, char **argv) {
     static const function functions[] = {
         {"valleys", valleys, {-1.2, 1}}, {"bowl", bowl, {1, 1}}, {"chain", chain, {0, 0}}};
     static const char *const usual[] = {"10", "1000", "1000000"};
-    puts("| Function | Unknowns | thalweg (evaluations) | libLBFGS | NLopt | Faster peer / thalweg |");
-    puts("|---|---|---|---|---|---|");
+    puts("| Function | Unknowns | tw_minimize (evaluations) | tw_solve again | libLBFGS | NLopt | Faster "
+         "peer / tw_minimize |");
+    puts("|---|---|---|---|---|---|---|");
     for (int k = 0; k < (argc > 1 ? argc - 1 : 3); k++) {
         const long size = strtol(argc > 1 ? argv[k + 1] : usual[k], NULL, 10);
         if (size < 2 || size > 100000000 || size % 2 != 0) {

@@ -155,7 +155,7 @@ static void a_run_that_is_never_accepted_ends_by_itself(void **state) {
     for (int m = 0; m < COUNT_OF(ALL); m++) {
         const attempt a = make((attempt){ALL[m], .f = fenced, .size = 2, .start = BOWL_START});
         assert_int_equal(a.proposal, TW_PROPOSAL_STUCK);
-        assert_in_range(a.judgements, 1, 12);
+        assert_in_range(a.judgements, 1, 8);
         assert_within(a.value, 1, 1e-14);
         free(a.x);
     }

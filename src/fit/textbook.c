@@ -5,6 +5,7 @@
  * objective is the mean cost, as in the textbooks. Without one, they are the coefficients of columns that are
  * centred and scaled alike, whatever the table's units. */
 #include "base/error.h"
+#include "base/sentence.h"
 #include "fit/fitter.h"
 #include "linalg/vectors.h"
 #include "solve/methods.h"
@@ -228,10 +229,11 @@ void tw_fit_explain_textbook(const tw_fitter *fit, tw_fit_result *result) {
     } else {
         snprintf(result->solver, sizeof result->solver, "%s, on standardised columns", title);
     }
-    if (fit->advice[0] && (fit->status == TW_STALLED || fit->status == TW_LIMIT)) {
-        snprintf(result->reason, sizeof result->reason, "%s%s",
-                 fit->status == TW_LIMIT ? "the limit on iterations was reached first, and " : "",
-                 fit->advice);
+    if (fit->advice[0] && fit->status == TW_LIMIT) {
+        TW_SAY(result, ". %s", fit->advice);
+    } else if (fit->advice[0] && fit->status == TW_STALLED) {
+        snprintf(result->reason, sizeof result->reason, "%s did not converge; this is its best point. %s",
+                 title, fit->advice);
     } else if (fit->status == TW_STALLED && !fit->verdict.close && isfinite(result->gap)) {
         snprintf(result->reason, sizeof result->reason,
                  "%s can get no closer than a relative %.2g to the least objective; use --method auto", title,

@@ -1,5 +1,6 @@
 #include "kernels/history.h"
 
+#include "base/integers.h"
 #include "kernels/variant.h"
 #include "kernels/vector.h"
 
@@ -10,8 +11,8 @@ enum {
 };
 
 /* The last cells, which do not fill a vector, are read with those before them, and the repeats are masked. */
-SPECIALISED void project_group(const tw_bundle *bundle, int first, int count, const double *a, const double *b,
-                               double *products) {
+SPECIALISED void project_group(const tw_bundle *bundle, int first, int count, const double *a,
+                               const double *b, double *products) {
     static const int64_t places[] = {0, 1, 2, 3, 4, 5, 6, 7};
     double *const *vectors = bundle->vectors + first;
     const int64_t last = bundle->first + bundle->length - LANES;
@@ -61,35 +62,48 @@ static void project(const tw_bundle *bundle, const double *a, const double *b, d
     }
 }
 
-/* `width` vectors of cells from `cell` on. */
-SPECIALISED void combine_cells(const tw_bundle *bundle, int64_t cell, int width, const double *weights,
-                               double *out) {
-    vdouble sums[GROUP] = {0};
-    for (int k = 0; k < bundle->count; k++) {
-        UNROLLED for (int part = 0; part < width; part++) {
-            sums[part] += weights[k] * load(bundle->vectors[k] + cell + part * LANES);
-        }
-    }
-    UNROLLED for (int part = 0; part < width; part++) {
-        store(out + cell + part * LANES, sums[part]);
-    }
-}
-
-static void combine(const tw_bundle *bundle, const double *weights, double *out) {
-    const int64_t end = bundle->first + bundle->length;
-    int64_t i = bundle->first;
-    for (; i + GROUP * LANES <= end; i += GROUP * LANES) {
-        combine_cells(bundle, i, GROUP, weights, out);
-    }
-    for (; i < end && bundle->length >= LANES; i += LANES) {
-        combine_cells(bundle, i + LANES <= end ? i : end - LANES, 1, weights, out);
-    }
-    for (; i < end; i++) {
+static void combine_few(const tw_bundle *bundle, const double *weights, double *out) {
+    for (int64_t i = bundle->first; i < bundle->first + bundle->length; i++) {
         double sum = 0;
         for (int k = 0; k < bundle->count; k++) {
             sum += weights[k] * bundle->vectors[k][i];
         }
         out[i] = sum;
+    }
+}
+
+/* `count` vectors of cells from `cell` on. Any that would pass the end are moved back to end there. */
+SPECIALISED void combine_group(const tw_bundle *bundle, int64_t cell, int count, const double *weights,
+                               double *out) {
+    const int64_t last = bundle->first + bundle->length - LANES;
+    int64_t cells[GROUP];
+    vdouble sums[GROUP];
+    UNROLLED for (int part = 0; part < count; part++) {
+        cells[part] = tw_min(cell + part * LANES, last);
+        sums[part] = splat(0);
+    }
+    for (int k = 0; k < bundle->count; k++) {
+        UNROLLED for (int part = 0; part < count; part++) {
+            sums[part] += weights[k] * load(bundle->vectors[k] + cells[part]);
+        }
+    }
+    UNROLLED for (int part = 0; part < count; part++) {
+        store(out + cells[part], sums[part]);
+    }
+}
+
+static void combine(const tw_bundle *bundle, const double *weights, double *out) {
+    if (bundle->length < LANES) {
+        combine_few(bundle, weights, out);
+        return;
+    }
+    const int64_t end = bundle->first + bundle->length;
+    int64_t i = bundle->first;
+    for (; i + 2 * LANES < end; i += GROUP * LANES) {
+        combine_group(bundle, i, GROUP, weights, out);
+    }
+    if (i < end) {
+        combine_group(bundle, i, 2, weights, out);
     }
 }
 

@@ -44,7 +44,7 @@ void tw_compact_add(tw_compact *form, const tw_pair_products *products) {
     const bool convex = products[new].sy > 0 && scale > 0 && isfinite(scale + 1 / products[new].sy);
     const double inverse = convex ? 1 / products[new].sy : 0;
     for (int i = 0; i < form->count; i++) {
-        form->work[i] = i == new ? 0 : -products[i].sy * inverse;
+        form->work[i] = i == new ? 0 : -products[i].sy *inverse;
     }
     combine(form, form->columns, form->work, form->a);
     form->a[new] = inverse;

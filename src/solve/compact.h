@@ -1,11 +1,11 @@
 /* The compact form of L-BFGS (Byrd, Nocedal and Schnabel, 1994), which needs only inner products of the steps
- * S, the changes Y in the gradient over them, and Z = P Y for the preconditioner P. With R for the triangle of
- * S'Y that pairs each y with its own and earlier steps, and D for its diagonal, the direction is
+ * S, the changes Y in the gradient over them, and Z = P Y for the preconditioner P. With R for the triangle
+ * of S'Y that pairs each y with its own and earlier steps, and D for its diagonal, the direction is
  *
  *     -scale P g + scale Z a + S b,   where   R a = S'g   and   R'b = scale (Z'g - Z'Y a) - D a.
  *
- * Pairs keep their slots, so R is a triangle with its rows and columns permuted. Its inverse is kept: the oldest
- * pair takes only its own row and column away, and a new one adds only its own. */
+ * Pairs keep their slots, so R is a triangle with its rows and columns permuted. Its inverse is kept: the
+ * oldest pair takes only its own row and column away, and a new one adds only its own. */
 #ifndef TW_SOLVE_COMPACT_H
 #define TW_SOLVE_COMPACT_H
 

@@ -1,6 +1,6 @@
 /* The history is pairs of a step s and z = P y, where y is the change in the gradient g over that step and P
- * is the preconditioner. An iteration applies P once and reads the history twice: for its inner products, from
- * which compact.c finds the direction's weights, and to add the direction up.
+ * is the preconditioner. An iteration applies P once and reads the history twice: for its inner products,
+ * from which compact.c finds the direction's weights, and to add the direction up.
  *
  * Under bounds there is no P. An unknown that its gradient presses against a bound is held there and left
  * out of g, and one that stayed on its bound is left out of y. So once the held set settles, this is L-BFGS
@@ -89,7 +89,8 @@ static void precondition(tw_lbfgs *solver) {
 }
 
 /* Takes the products of the history with g and y, and the norms of g. */
-static void project(const tw_lbfgs *solver, int64_t first, int64_t end, const double *y, int pairs, double *sums) {
+static void project(const tw_lbfgs *solver, int64_t first, int64_t end, const double *y, int pairs,
+                    double *sums) {
     const tw_gate *gate = solver->run->gate;
     const tw_point *point = &solver->run->point;
     for (int64_t i = first; gate->bounded && i < end; i++) {
@@ -102,7 +103,7 @@ static void project(const tw_lbfgs *solver, int64_t first, int64_t end, const do
         sums[DECREMENT] = tw_dot(end - first, g + first, solver->steered + first);
     }
     solver->form.kernels->project(&(tw_bundle){solver->vectors + 1, 2 * pairs, first, end - first}, g, y,
-                             sums + NORMS);
+                                  sums + NORMS);
 }
 
 static void start_stretch(const void *context, int64_t first, int64_t end, double *sums) {
@@ -114,7 +115,9 @@ static void start_stretch(const void *context, int64_t first, int64_t end, doubl
 void tw_lbfgs_start(tw_lbfgs *solver, tw_run *run) {
     solver->run = run;
     precondition(solver);
-    tw_sweep(run->gate, (tw_pass){start_stretch, solver, 2 * solver->form.count + 1, NORMS + 4 * solver->form.count}, solver->sums);
+    tw_sweep(run->gate,
+             (tw_pass){start_stretch, solver, 2 * solver->form.count + 1, NORMS + 4 * solver->form.count},
+             solver->sums);
 }
 
 static void aim_stretch(const void *context, int64_t first, int64_t end, double *slope) {
@@ -123,8 +126,9 @@ static void aim_stretch(const void *context, int64_t first, int64_t end, double 
     const double *x = solver->run->point.x;
     const double *g = free_gradient(solver);
     double *direction = solver->direction;
-    solver->form.kernels->combine(&(tw_bundle){solver->vectors, 2 * solver->form.count + 1, first, end - first},
-                             solver->weights, direction);
+    solver->form.kernels->combine(
+        &(tw_bundle){solver->vectors, 2 * solver->form.count + 1, first, end - first}, solver->weights,
+        direction);
     for (int64_t i = first; gate->bounded && i < end; i++) {
         const bool held =
             tw_is_blocked(gate, i, x[i], g[i] == 0 ? -solver->run->point.gradient[i] : direction[i]);
@@ -166,7 +170,8 @@ static void learn_stretch(const void *context, int64_t first, int64_t end, doubl
 tw_move tw_lbfgs_learn(tw_lbfgs *solver, double step) {
     const int pairs = tw_compact_next_count(&solver->form);
     precondition(solver);
-    tw_sweep(solver->run->gate, (tw_pass){learn_stretch, solver, 2 * pairs + 4, NORMS + 4 * pairs}, solver->sums);
+    tw_sweep(solver->run->gate, (tw_pass){learn_stretch, solver, 2 * pairs + 4, NORMS + 4 * pairs},
+             solver->sums);
     tw_compact_add(&solver->form, products_of(solver));
     return (tw_move){.step = step,
                      .length = sqrt(solver->sums[STEP_SQUARED]),

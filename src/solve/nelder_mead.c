@@ -63,14 +63,17 @@ static void build(simplex *s, const tw_point *corner) {
     s->shrinkage = 1 - 1 / dimension;
 }
 
-/* The point `factor` times as far beyond the centroid as the worst vertex is short of it. */
+/* The point `factor` times as far beyond the centroid as the worst vertex is short of it. One that the bounds
+ * have cut short flattens the simplex, so it counts only if it is the best so far. */
 static double probe(const simplex *s, double factor, tw_point *point) {
     const double *worst = s->vertices[s->last].x;
+    bool cut_short = false;
     for (int64_t i = 0; i < s->gate->size; i++) {
         point->x[i] = s->centroid[i] + factor * (s->centroid[i] - worst[i]);
+        cut_short |= s->gate->bounded && point->x[i] != tw_within_bounds(s->gate, i, point->x[i]);
     }
     evaluate(s, point);
-    return point->value;
+    return cut_short && !(point->value < s->vertices[0].value) ? INFINITY : point->value;
 }
 
 static void replace_worst(const simplex *s, tw_point *point) {
@@ -92,12 +95,22 @@ static void shrink(const simplex *s) {
     }
 }
 
+/* Offsets from the best vertex keep a coordinate exact that all of them share, as on a bound. */
+static void find_centroid(const simplex *s) {
+    const double *best = s->vertices[0].x;
+    tw_zero(s->gate->size, s->centroid);
+    for (int64_t k = 1; k < s->last; k++) {
+        for (int64_t i = 0; i < s->gate->size; i++) {
+            s->centroid[i] += s->vertices[k].x[i] - best[i];
+        }
+    }
+    tw_scale(s->gate->size, 1 / (double)s->last, s->centroid);
+    tw_add_multiple(s->gate->size, 1, best, s->centroid);
+}
+
 /* Returns the factor of the point that it kept, or 0 after a shrink. */
 static double iterate(simplex *s) {
-    tw_zero(s->gate->size, s->centroid);
-    for (int64_t k = 0; k < s->last; k++) {
-        tw_add_multiple(s->gate->size, 1 / (double)s->last, s->vertices[k].x, s->centroid);
-    }
+    find_centroid(s);
     const double worst = s->vertices[s->last].value;
     const double reflected = probe(s, 1, &s->reflected);
     if (reflected < s->vertices[0].value && probe(s, s->expansion, &s->other) < reflected) {

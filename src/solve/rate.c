@@ -50,20 +50,20 @@ static const char *symptom(const tw_run *run) {
 
 static void advise_lower(tw_run *run, double rate, double greatest) {
     snprintf(run->advice, sizeof run->advice,
-             "the learning rate %g is too high: %s. Try %.2g, or leave it out for a line search", rate,
+             "The learning rate %g is too high: %s. Try %.2g, or leave it out for a line search", rate,
              symptom(run), fmin(1 / greatest, rate / 2));
 }
 
 static void advise_on_crawl(tw_run *run, double rate, double along, double greatest) {
     if (rate * greatest > 0.25) {
         snprintf(run->advice, sizeof run->advice,
-                 "the steps crawl along a narrow valley, whose curvature runs from %.2g to %.2g, so no fixed "
+                 "The steps crawl along a narrow valley, whose curvature runs from %.2g to %.2g, so no fixed "
                  "learning rate does much better than %g. Rescale the problem, or try --method lbfgs",
                  along, greatest, rate);
     } else if (greatest > 0) {
         snprintf(
             run->advice, sizeof run->advice,
-            "the learning rate %g is too low: the steps crawl. Try %.2g, or leave it out for a line search",
+            "The learning rate %g is too low: the steps crawl. Try %.2g, or leave it out for a line search",
             rate, 1 / greatest);
     }
 }

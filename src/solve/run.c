@@ -1,8 +1,10 @@
 #include "solve/run.h"
 
+#include "base/integers.h"
 #include "linalg/vectors.h"
 #include "solve/bounds.h"
 
+#include <float.h>
 #include <math.h>
 
 static const double FIRST_SHARE = 0.25;
@@ -97,10 +99,32 @@ tw_move tw_run_measure(const tw_run *run, double step) {
                      .gradient_norm = free_gradient_norm(run->gate, &run->point)};
 }
 
-/* A gradient that is undefined must not cost the point its value. */
-static void update_gradient(tw_run *run) {
+/* Random steps and simplices close in on a bound that binds, but seldom land on it. */
+static void try_near_bounds(tw_run *run) {
+    tw_gate *gate = run->gate;
+    bool moved = false;
+    for (int64_t i = 0; i < gate->size; i++) {
+        const double x = run->point.x[i];
+        const double bound = x - gate->lower[i] < gate->upper[i] - x ? gate->lower[i] : gate->upper[i];
+        run->spare.x[i] = fabs(x - bound) <= FIRST_MARK * (fabs(x) + tw_gate_typical(gate, i)) ? bound : x;
+        moved |= run->spare.x[i] != x;
+    }
+    if (moved && tw_gate_value(gate, run->spare.x, &run->spare.value) &&
+        run->spare.value <= run->point.value + 4 * DBL_EPSILON * fabs(run->point.value)) {
+        tw_run_swap(run);
+    }
+}
+
+/* Readies the point of a method on values alone to be judged. An undefined gradient leaves it its value. */
+static void complete_point(tw_run *run) {
+    if (!run->course.values_only) {
+        return;
+    }
+    if (run->gate->bounded) {
+        try_near_bounds(run);
+    }
     tw_point point = run->point;
-    if (run->course.values_only && !tw_gate_gradient(run->gate, &point)) {
+    if (!tw_gate_gradient(run->gate, &point)) {
         for (int64_t i = 0; i < run->gate->size; i++) {
             point.gradient[i] = NAN;
         }
@@ -122,7 +146,7 @@ static bool is_close(tw_run *run, tw_move move) {
     course->gradient_mark = fmin(course->gradient_mark, move.gradient_norm / course->back_off);
     course->length_mark = fmin(course->length_mark, length / course->back_off);
     course->back_off *= 2;
-    update_gradient(run);
+    complete_point(run);
     return !run->judge || run->judge(run->context, run);
 }
 
@@ -136,11 +160,14 @@ static bool runs_away(const tw_run *run, tw_move move) {
 /* The gradient still shows progress when the values no longer do. A long run is allowed long plateaus. */
 static bool is_gaining(tw_run *run, tw_move move) {
     tw_course *course = &run->course;
-    if (run->point.value < course->least_value || move.gradient_norm < course->least_gradient) {
+    if (run->point.value < course->least_value) {
+        course->least_value = run->point.value;
         course->last_gain = run->iterations;
     }
-    course->least_value = fmin(course->least_value, run->point.value);
-    course->least_gradient = fmin(course->least_gradient, move.gradient_norm);
+    if (move.gradient_norm < course->least_gradient) {
+        course->least_gradient = move.gradient_norm;
+        course->last_gain = run->iterations;
+    }
     return run->iterations - course->last_gain <
            course->patience + (course->last_gain - course->first_iteration) / 4;
 }
@@ -167,15 +194,16 @@ bool tw_run_goes_on(tw_run *run, tw_move move) {
     return may_go_on || end_with(run, TW_PROPOSAL_UNFINISHED);
 }
 
-static tw_point take_point(tw_gate *gate) {
-    double *x = tw_take(gate->workspace, gate->size);
-    return (tw_point){x, INFINITY, tw_take(gate->workspace, gate->size)};
-}
-
 bool tw_run_begin(tw_run *run, bool values_only) {
     tw_gate *gate = run->gate;
     const double gradient_norm = values_only ? NAN : free_gradient_norm(gate, &run->point);
-    run->spare = take_point(gate);
+    const int64_t stride = tw_round_up(gate->size, 8); /* whole cache lines */
+    double *cells = tw_take(gate->workspace, 4 * stride);
+    if (!cells) {
+        run->course = (tw_course){.best.value = INFINITY};
+        return end_with(run, TW_PROPOSAL_STOPPED);
+    }
+    run->spare = (tw_point){cells, INFINITY, cells + stride};
     run->course = (tw_course){.values_only = values_only,
                               .first_iteration = run->iterations,
                               .first_value = run->point.value,
@@ -187,12 +215,11 @@ bool tw_run_begin(tw_run *run, bool values_only) {
                               .least_gradient = gradient_norm,
                               .last_gain = run->iterations,
                               .patience = PATIENCE,
-                              .best = take_point(gate)};
+                              .best = {cells + 2 * stride, INFINITY, cells + 3 * stride}};
     if (run->gradient_goal > 0 && gradient_norm <= run->gradient_goal) {
         return end_with(run, TW_PROPOSAL_CLOSE);
     }
-    const bool may_go_on = run->iterations < run->most_iterations && !gate->workspace->failed;
-    return may_go_on || end_with(run, TW_PROPOSAL_UNFINISHED);
+    return run->iterations < run->most_iterations || end_with(run, TW_PROPOSAL_UNFINISHED);
 }
 
 void tw_run_end(tw_run *run, tw_point home) {
@@ -202,11 +229,11 @@ void tw_run_end(tw_run *run, tw_point home) {
     if (astray && course->best.value < run->point.value) {
         run->point = course->best;
     }
+    if (run->proposal != TW_PROPOSAL_CLOSE) {
+        complete_point(run);
+    }
     if (run->point.x != home.x) {
         copy_point(run->gate->size, &run->point, &home);
         run->point = home;
-    }
-    if (run->proposal != TW_PROPOSAL_CLOSE) {
-        update_gradient(run);
     }
 }

@@ -19,13 +19,15 @@ static void run_stretch(void *context, int64_t stretch, int thread) {
     (void)thread;
     const sweep *s = context;
     const int64_t first = stretch * TW_STRETCH;
-    s->pass.task(s->pass.context, first, tw_min(first + TW_STRETCH, s->size), s->shares + stretch * s->pass.sums);
+    s->pass.task(s->pass.context, first, tw_min(first + TW_STRETCH, s->size),
+                 s->shares + stretch * s->pass.sums);
 }
 
 void tw_sweep_in_stretches(tw_gate *gate, tw_pass pass, double *sums) {
     const int64_t taken = gate->workspace->taken;
     const int64_t stretches = tw_divide_up(gate->size, TW_STRETCH);
-    const int64_t threads = tw_clamp(gate->size * pass.vectors / CELLS_PER_THREAD, 1, tw_thread_count(gate->threads));
+    const int64_t threads =
+        tw_clamp(gate->size * pass.vectors / CELLS_PER_THREAD, 1, tw_thread_count(gate->threads));
     sweep s = {pass, gate->size, tw_take(gate->workspace, stretches * pass.sums)};
     if (s.shares) {
         tw_parallel((int)threads, stretches, run_stretch, &s);
