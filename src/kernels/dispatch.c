@@ -1,8 +1,10 @@
 #include "kernels/kernels.h"
+#include "kernels/operators.h"
 
 #include <string.h>
 
 extern const tw_kernels tw_kernels_baseline, tw_kernels_avx2, tw_kernels_avx512;
+extern const tw_operator_kernels tw_operator_kernels_baseline, tw_operator_kernels_avx2, tw_operator_kernels_avx512;
 
 const tw_kernels *tw_kernels_find(const char *name) {
     const tw_kernels *usable[3] = {&tw_kernels_baseline};
@@ -22,4 +24,17 @@ const tw_kernels *tw_kernels_find(const char *name) {
         }
     }
     return NULL;
+}
+
+const tw_operator_kernels *tw_operator_kernels_find(const char *name) {
+    const tw_kernels *found = tw_kernels_find(name);
+#ifdef __x86_64__
+    if (found == &tw_kernels_avx512) {
+        return &tw_operator_kernels_avx512;
+    }
+    if (found == &tw_kernels_avx2) {
+        return &tw_operator_kernels_avx2;
+    }
+#endif
+    return found ? &tw_operator_kernels_baseline : NULL;
 }

@@ -12,23 +12,25 @@
 #define VECTOR_BYTES 64
 #define VECTOR_REGISTERS 32
 #define VECTOR_WIDEN(floats) _mm512_cvtps_pd(floats)
-#define VECTOR_EXP Sleef_expd8_u10avx512f
+#define VECTOR_FUNCTION(name) Sleef_##name##d8_u10avx512f
 #elif defined(__AVX2__)
 #define VECTOR_BYTES 32
 #define VECTOR_REGISTERS 16
 #define VECTOR_WIDEN(floats) _mm256_cvtps_pd(floats)
-#define VECTOR_EXP Sleef_expd4_u10avx2
+#define VECTOR_FUNCTION(name) Sleef_##name##d4_u10avx2
 #else
 #define VECTOR_BYTES 16
 #define VECTOR_WIDEN(floats) __builtin_convertvector(floats, vdouble)
 #ifdef __aarch64__
 #define VECTOR_REGISTERS 32
-#define VECTOR_EXP Sleef_expd2_u10advsimd
+#define VECTOR_FUNCTION(name) Sleef_##name##d2_u10advsimd
 #else
 #define VECTOR_REGISTERS 16
-#define VECTOR_EXP Sleef_expd2_u10sse2
+#define VECTOR_FUNCTION(name) Sleef_##name##d2_u10sse2
 #endif
 #endif
+
+#define VECTOR_EXP VECTOR_FUNCTION(exp)
 
 /* A function whose flags are constants where it is called, so that each use is compiled for its case. */
 #define SPECIALISED static inline __attribute__((always_inline))

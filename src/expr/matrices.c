@@ -1,0 +1,63 @@
+#include "expr/matrices.h"
+
+#include <math.h>
+#include <string.h>
+
+static void pour(const tw_feed *feed, const double *weights, double *values) {
+    const tw_batch batch = *feed->batch;
+    const tw_places slots = feed->slots;
+    const bool weighted = feed->weighted;
+    for (int64_t i = 0; i < batch.count; i++) {
+        const int64_t slot = tw_place(slots, i);
+        if (slot) {
+            const double derivative = *tw_strand_at(batch.derivative, i);
+            values[slot] += weighted ? tw_chain(derivative, weights[tw_place(batch.target, i)]) : derivative;
+        }
+    }
+}
+
+static inline void add_multiple(const tw_matrices *matrices, double factor, tw_row row) {
+    const int32_t *columns = matrices->indices;
+    const double *values = matrices->values;
+    double *sums = matrices->sums;
+    if (!isfinite(factor)) {
+        for (int32_t k = row.begin; k < row.end; k++) {
+            sums[columns[k]] += tw_chain(factor, values[k]);
+        }
+    } else if (factor != 0) {
+        for (int32_t k = row.begin; k < row.end; k++) {
+            sums[columns[k]] += factor * values[k];
+        }
+    }
+}
+
+/* The Hessian's rows leave their upper triangle behind in the sums. They go from the last unknown to the
+ * first, so that no later row reads it. */
+static void combine(const tw_matrices *matrices, const tw_elimination *which) {
+    const int32_t *indices = matrices->indices;
+    double *values = matrices->values, *sums = matrices->sums;
+    int64_t multiple = which->first_slot;
+    for (int64_t k = 0; k < which->combination_count; k++) {
+        const tw_combination own = which->combinations[k];
+        for (; multiple < own.end_multiple; multiple++) {
+            add_multiple(matrices, values[multiple], matrices->rows[indices[multiple]]);
+        }
+        for (int32_t slot = own.row.begin; slot < own.row.end; slot++) {
+            values[slot] += sums[indices[slot]];
+            sums[indices[slot]] = 0;
+        }
+    }
+    if (which == &matrices->hessian && which->combination_count > 0) {
+        memset(sums, 0, (size_t)matrices->linear->unknown_count * sizeof *sums);
+    }
+}
+
+const double *tw_eliminate(const tw_matrices *matrices, const tw_elimination *which, const double *weights) {
+    double *values = matrices->values;
+    memset(values + which->first_slot, 0, (size_t)(which->end_slot - which->first_slot) * sizeof *values);
+    for (int64_t k = 0; k < which->feed_count; k++) {
+        pour(&which->feeds[k], weights, values);
+    }
+    combine(matrices, which);
+    return values + which->first_entry;
+}

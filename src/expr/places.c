@@ -1,0 +1,54 @@
+#include "expr/places.h"
+
+#include "base/integers.h"
+
+#include <string.h>
+
+tw_places tw_places_compact(const int32_t *list, int64_t count) {
+    const int32_t step = count > 1 ? list[1] - list[0] : 0;
+    for (int64_t i = 2; i < count; i++) {
+        if (list[i] - list[i - 1] != step) {
+            return tw_listed(list);
+        }
+    }
+    return (tw_places){.first = count ? list[0] : 0, .step = step};
+}
+
+tw_places tw_places_copy(tw_arena *arena, const int32_t *list, int64_t count) {
+    tw_places places = tw_places_compact(list, count);
+    if (places.list) {
+        places.list = memcpy(tw_arena_take(arena, count, sizeof *list), list, (size_t)count * sizeof *list);
+    }
+    return places;
+}
+
+const double *tw_strand_view(tw_strand strand, int64_t first, int64_t count, double *buffer) {
+    if (tw_is_contiguous(strand.places) && count % TW_MOST_LANES == 0) {
+        return tw_strand_at(strand, first);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        buffer[i] = *tw_strand_at(strand, first + i);
+    }
+    /* SLEEF picks its method from all the lanes, so stray ones would change the last bit of the others. */
+    for (int64_t i = count; i % TW_MOST_LANES; i++) {
+        buffer[i] = buffer[i - 1];
+    }
+    return buffer;
+}
+
+double tw_sum_pairwise(const tw_operator_kernels *kernels, int64_t count, const double *terms) {
+    double waiting[64]; /* sums of 2^k blocks, as in the digits of a binary counter */
+    int depth = 0;
+    for (int64_t first = 0; first < count; first += TW_BLOCK) {
+        double sum = kernels->sum(tw_min(TW_BLOCK, count - first), terms + first);
+        for (int64_t done = first / TW_BLOCK; depth > 0 && done & 1; done >>= 1) {
+            sum += waiting[--depth];
+        }
+        waiting[depth++] = sum;
+    }
+    double total = 0;
+    while (depth > 0) {
+        total += waiting[--depth];
+    }
+    return total;
+}

@@ -1,0 +1,129 @@
+/* The wording of errors: their place, and advice for the usual slips. */
+#include "lang/lexer.h"
+
+#include "base/integers.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    SHOWN_BEFORE = 60, /* bytes of a long line, either side of the caret */
+    SHOWN_AFTER = 30
+};
+
+static bool continues_character(char byte) {
+    return (byte & 0xC0) == 0x80;
+}
+
+static bool ends_line(const char *at) {
+    return at[0] == '\n' || (at[0] == '\r' && at[1] != '\n');
+}
+
+static int64_t count_characters(const char *begin, const char *end) {
+    int64_t count = 0;
+    for (; begin < end; begin++) {
+        count += !continues_character(*begin);
+    }
+    return count;
+}
+
+/* Copies a piece of a line, with blanks for whatever could move a terminal's cursor. */
+static void copy_harmless(tw_span piece, char *out) {
+    for (const char *at = piece.begin; at < piece.end; at++) {
+        const unsigned char byte = (unsigned char)*at;
+        const bool two_byte_control = byte == 0xC2 && (at[1] & 0xE0) == 0x80;
+        *out++ = (char)(byte < ' ' || byte == 0x7F || two_byte_control ? ' ' : *at);
+        at += two_byte_control;
+    }
+    *out = '\0';
+}
+
+void tw_complain(const tw_lexer *lexer, const char *place, const char *format, ...) {
+    char cause[TW_MESSAGE_SIZE / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+
+    int64_t number = 1;
+    tw_span line = {lexer->source.begin, place};
+    for (const char *at = lexer->source.begin; at < place; at++) {
+        number += ends_line(at);
+        line.begin = ends_line(at) ? at + 1 : line.begin;
+    }
+    while (line.end < lexer->source.end && *line.end != '\n' && *line.end != '\r') {
+        line.end++;
+    }
+    tw_span piece = {place - tw_min(place - line.begin, SHOWN_BEFORE), NULL};
+    piece.end = piece.begin + tw_min(line.end - piece.begin, SHOWN_BEFORE + SHOWN_AFTER);
+    while (piece.begin < place && continues_character(*piece.begin)) {
+        piece.begin++;
+    }
+    while (piece.end > place && continues_character(*piece.end)) {
+        piece.end--;
+    }
+    char shown[SHOWN_BEFORE + SHOWN_AFTER + 1];
+    copy_harmless(piece, shown);
+    const char *lead = piece.begin > line.begin ? "..." : "";
+    tw_arena_fail(lexer->arena, TW_ERROR_INPUT, "%.256s:%" PRId64 ":%" PRId64 ": %s\n  %s%s%s\n  %*s^",
+                  lexer->source_name, number, count_characters(line.begin, place) + 1, cause, lead, shown,
+                  piece.end < line.end ? "..." : "",
+                  (int)strlen(lead) + (int)count_characters(piece.begin, place), "");
+}
+
+static const char *advice_for(const tw_lexer *lexer) {
+    const char *last = lexer->previous_end > lexer->source.begin ? lexer->previous_end - 1 : "=";
+    const bool after_operand = tw_is_digit(*last) || tw_is_letter(*last) || *last == ')' || *last == ']';
+    switch (lexer->kind) {
+    case '=':
+        return "; an equality is written with ==, in a constraint";
+    case '<':
+    case '>':
+        return "; a constraint takes <= or >=, since a strict one leaves no minimum on its edge";
+    case TW_TOKEN_NAME:
+    case TW_TOKEN_NUMBER:
+    case '(':
+        return after_operand ? "; a product needs its sign, as in 2*x" : "";
+    default:
+        return "";
+    }
+}
+
+void tw_unexpected(const tw_lexer *lexer, const char *wanted) {
+    if (lexer->kind == TW_TOKEN_END || lexer->kind == TW_TOKEN_BREAK) {
+        tw_complain(lexer, lexer->previous_end, "expected %s, but the %s ends", wanted,
+                    lexer->kind == TW_TOKEN_END ? "text" : "statement");
+    }
+    tw_complain(lexer, lexer->token.begin, "expected %s, but found \"%s\"%s", wanted,
+                tw_excerpt_of(lexer->token).text, advice_for(lexer));
+}
+
+/* Names are near if, in any letter case, they differ in one short stretch. */
+void tw_consider(tw_guess *guess, tw_span candidate) {
+    tw_span a = guess->wanted, b = candidate;
+    while (a.begin < a.end && b.begin < b.end && tw_lower(*a.begin) == tw_lower(*b.begin)) {
+        a.begin++;
+        b.begin++;
+    }
+    while (a.begin < a.end && b.begin < b.end && tw_lower(a.end[-1]) == tw_lower(b.end[-1])) {
+        a.end--;
+        b.end--;
+    }
+    const bool swapped = tw_span_length(a) == 2 && tw_span_length(b) == 2 && a.begin[0] == b.begin[1] &&
+                         a.begin[1] == b.begin[0];
+    const int64_t distance = swapped ? 1 : tw_max(tw_span_length(a), tw_span_length(b));
+    const int64_t longer = tw_max(tw_span_length(guess->wanted), tw_span_length(candidate));
+    if (distance <= (longer + 1) / 3 && (!guess->best.begin || distance < guess->distance)) {
+        guess->best = candidate;
+        guess->distance = distance;
+    }
+}
+
+tw_hint tw_hint_of(const tw_guess *guess) {
+    tw_hint hint = {""};
+    if (guess->best.begin) {
+        snprintf(hint.text, sizeof hint.text, "; did you mean %s?", tw_excerpt_of(guess->best).text);
+    }
+    return hint;
+}
