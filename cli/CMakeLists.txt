@@ -1,8 +1,9 @@
 find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
 find_library(JANSSON_LIBRARY jansson REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 add_executable(thalweg ${sources})
 target_include_directories(thalweg SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
-target_link_libraries(thalweg PRIVATE thalweg_static ${JANSSON_LIBRARY})
-set_target_properties(thalweg PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# to_chars is one object of the static C++ library. Loading the shared one would slow every start.
+target_link_libraries(thalweg PRIVATE thalweg_static ${JANSSON_LIBRARY} -l:libstdc++.a)
+set_target_properties(thalweg PROPERTIES LINKER_LANGUAGE C RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -3,5 +3,6 @@
 #define CLI_COMMANDS_H
 
 int fit_command(int argc, char **argv);
+int minimize_command(int argc, char **argv);
 
 #endif

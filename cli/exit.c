@@ -1,5 +1,6 @@
 #include "exit.h"
 
+#include "progress.h"
 #include "text.h"
 
 #include <errno.h>
@@ -15,9 +16,22 @@ void complain(const char *format, ...) {
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
+    progress_erase();
     char *line = printable_copy(message);
     fprintf(stderr, "thalweg: %s\n", line);
     free(line);
+}
+
+int refuse_with_place(const tw_error *error) {
+    tw_error copy = *error;
+    char *rest = copy.message;
+    complain("%s", strsep(&rest, "\n"));
+    while (rest != NULL) {
+        char *line = printable_copy(strsep(&rest, "\n"));
+        fprintf(stderr, "%s\n", line);
+        free(line);
+    }
+    return EXIT_BAD_INPUT;
 }
 
 int conclude(tw_status status, const char *reason) {

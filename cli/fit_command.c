@@ -3,8 +3,10 @@
 #include "exit.h"
 #include "fit_answer.h"
 #include "interrupt.h"
+#include "method_options.h"
 #include "progress.h"
 #include "table_input.h"
+#include "trace.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +19,7 @@ typedef struct fit_request {
     name_list exclude;
     bool all_terms;
     table_options table;
+    method_options method;
     run_options run;
 } fit_request;
 
@@ -28,20 +31,6 @@ static const char *parse_model(const char *text, void *field) {
         return "linear or logistic";
     }
     *(tw_model *)field = (tw_model)choice;
-    return NULL;
-}
-
-static const char *parse_method(const char *text, void *field) {
-    static const char *const names[] = {[TW_METHOD_AUTO] = "auto",
-                                        [TW_METHOD_NORMAL] = "normal",
-                                        [TW_METHOD_QR] = "qr",
-                                        [TW_METHOD_LBFGS] = "lbfgs",
-                                        NULL};
-    int choice = find_choice(text, names);
-    if (choice < 0) {
-        return "auto, normal, qr or lbfgs";
-    }
-    *(tw_method *)field = (tw_method)choice;
     return NULL;
 }
 
@@ -82,8 +71,8 @@ static const option_spec MODEL_SPECS[] = {
      "a prior with mean 0 on every coefficient but the intercept"},
     {"noise-sd", "SD", parse_positive, offsetof(fit_request, fit.noise_sd),
      "of a linear model under a prior (default: estimated)"},
-    {"method", "NAME", parse_method, offsetof(fit_request, fit.method),
-     "auto (the default), normal, qr or lbfgs"},
+    {"tol", "GAP", parse_fraction, offsetof(fit_request, fit.tolerance),
+     "the relative gap to the least objective to reach (default 1e-10)"},
     {"std-errors", NULL, switch_on, offsetof(fit_request, fit.std_errors),
      "compute standard errors even where they dominate a long run"},
     {"no-std-errors", NULL, switch_off, offsetof(fit_request, fit.std_errors), "never compute them"},
@@ -107,6 +96,7 @@ static parse_outcome parse_request(int argc, char **argv, fit_request *request) 
     const option_group groups[] = {
         {"The model", MODEL_SPECS, request},
         table_option_group(&request->table),
+        method_option_group(&request->method),
         run_option_group(&request->run),
         {0},
     };
@@ -142,12 +132,15 @@ static tw_code read_input(const fit_request *request, tw_table **table, tw_error
     return code;
 }
 
-static tw_fit_options library_options(const fit_request *request) {
+static tw_fit_options library_options(const fit_request *request, trace *log) {
     tw_fit_options options = request->fit;
     options.features = request->features.names;
     options.exclude = request->exclude.names;
     options.categorical = request->table.categorical.names;
-    options.tolerance = request->run.tolerance;
+    options.method = request->method.method;
+    options.stepping = request->method.stepping;
+    options.stepping.observe = log->path != NULL ? trace_add : NULL;
+    options.user = log;
     options.max_iterations = request->run.max_iterations;
     options.max_seconds = seconds_left(&request->run);
     options.seed = request->run.seed;
@@ -170,22 +163,30 @@ static void print_answer(const fit_request *request, const fit_answer *answer) {
 }
 
 static int refuse(const tw_error *error) {
-    progress_erase();
     complain("%s", error->message);
     return EXIT_BAD_INPUT;
 }
 
-static int fit_table(const fit_request *request, const tw_table *table) {
+static void name_term(void *user, tw_item item, int64_t index, char name[TW_NAME_SIZE]) {
+    (void)item;
+    snprintf(name, TW_NAME_SIZE, "%s", ((const tw_term *)user)[index].name);
+}
+
+static int fit_table(const fit_request *request, const tw_table *table, trace *log) {
     double read_seconds = clock_seconds();
-    tw_fit_options options = library_options(request);
+    tw_fit_options options = library_options(request, log);
     options.cancel = interrupt_by_flag();
     tw_fit_result result;
     tw_error error;
     int exit_code = 0;
     if (tw_fit(table, &options, &result, &error) == TW_OK) {
         progress_erase();
-        print_answer(request, &(fit_answer){table, &options, &result, read_seconds, clock_seconds()});
+        const fit_answer answer = {table, &options, &result, read_seconds, clock_seconds()};
+        const tw_problem terms = {.size = result.term_count, .user = result.terms, .name = name_term};
+        bool saved = trace_save(log, &terms, request->run.quiet);
+        print_answer(request, &answer);
         exit_code = conclude(result.status, result.reason);
+        exit_code = saved ? exit_code : EXIT_BAD_INPUT;
     } else {
         exit_code = refuse(&error);
     }
@@ -194,10 +195,16 @@ static int fit_table(const fit_request *request, const tw_table *table) {
 }
 
 static int run_request(const fit_request *request) {
+    trace log;
+    if (!trace_open(&log, request->method.trace_path, request->path)) {
+        return EXIT_BAD_INPUT;
+    }
     tw_table *table = NULL;
     tw_error error;
-    int exit_code = read_input(request, &table, &error) == TW_OK ? fit_table(request, table) : refuse(&error);
+    int exit_code =
+        read_input(request, &table, &error) == TW_OK ? fit_table(request, table, &log) : refuse(&error);
     tw_table_free(table);
+    trace_close(&log);
     return exit_code;
 }
 

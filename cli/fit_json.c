@@ -8,78 +8,75 @@ static bool has_estimates(const tw_fit_result *result) {
     return result->status != TW_NO_MINIMUM;
 }
 
-static json_t *terms_json(const tw_fit_result *result) {
-    json_t *terms = json_array();
+static void put_terms(const tw_fit_result *result) {
+    start_list("terms");
     for (int64_t i = 0; i < result->term_count; i++) {
         const tw_term *term = &result->terms[i];
-        const json_member members[] = {
-            {"name", text_or_null(term->name)},
-            {"estimate", number_or_null(has_estimates(result) ? term->estimate : NAN)},
-            {"std_error", number_or_null(term->std_error)},
-            {"statistic", number_or_null(term->statistic)},
-            {"p_value", number_or_null(term->p_value)},
-            {"lower", number_or_null(term->lower)},
-            {"upper", number_or_null(term->upper)},
-            {"collinear", json_boolean(term->collinear)},
-            {"separates", json_boolean(term->separates)},
-            {0},
-        };
-        append_json(terms, object_of(members));
+        start_object(NULL);
+        put_text("name", term->name);
+        put_number("estimate", has_estimates(result) ? term->estimate : NAN);
+        put_number("std_error", term->std_error);
+        put_number("statistic", term->statistic);
+        put_number("p_value", term->p_value);
+        put_number("lower", term->lower);
+        put_number("upper", term->upper);
+        put_flag("collinear", term->collinear);
+        put_flag("separates", term->separates);
+        end_object();
     }
-    return terms;
+    end_list();
 }
 
-static json_t *last_point_json(const tw_fit_result *result) {
+static void put_last_point(const tw_fit_result *result) {
     if (has_estimates(result)) {
-        return json_null();
+        put_null("last_point");
+        return;
     }
-    json_t *point = json_array();
+    start_list("last_point");
     for (int64_t i = 0; i < result->term_count; i++) {
-        append_json(point, number_or_null(result->terms[i].estimate));
+        put_number(NULL, result->terms[i].estimate);
     }
-    return point;
+    end_list();
 }
 
-static json_t *notes_json(const tw_table *table) {
-    json_t *notes = json_array();
+static void put_notes(const tw_table *table) {
+    start_list("notes");
     for (int64_t i = 0; tw_table_note(table, i) != NULL; i++) {
-        append_json(notes, text_or_null(tw_table_note(table, i)));
+        put_text(NULL, tw_table_note(table, i));
     }
-    return notes;
+    end_list();
 }
 
 void print_fit_json(const fit_answer *answer) {
     const tw_fit_result *result = answer->result;
-    const json_member members[] = {
-        {"status", json_string(tw_status_name(result->status))},
-        {"reason", text_or_null(result->reason)},
-        {"model", json_string(MODEL_NAMES[answer->options->model])},
-        {"target", text_or_null(result->target)},
-        {"positive_class", text_or_null(result->positive_class)},
-        {"rows_used", json_integer(result->rows_used)},
-        {"rows_dropped", json_integer(result->rows_dropped)},
-        {"residual_df", json_integer(result->residual_df)},
-        {"objective", number_or_null(result->objective)},
-        {"gap", number_or_null(result->gap)},
-        {"log_likelihood", number_or_null(result->log_likelihood)},
-        {"deviance", number_or_null(result->deviance)},
-        {"null_deviance", number_or_null(result->null_deviance)},
-        {"r_squared", number_or_null(result->r_squared)},
-        {"adjusted_r_squared", number_or_null(result->adjusted_r_squared)},
-        {"noise_sd", number_or_null(result->noise_sd)},
-        {"solver", text_or_null(result->solver)},
-        {"kernels", text_or_null(result->kernels)},
-        {"threads", json_integer(result->threads)},
-        {"iterations", json_integer(result->iterations)},
-        {"passes", json_integer(result->passes)},
-        {"seconds", number_or_null(answer->seconds)},
-        {"read_seconds", number_or_null(answer->read_seconds)},
-        {"fit_seconds", number_or_null(result->seconds)},
-        {"notes", notes_json(answer->table)},
-        {"std_errors_note", text_or_null(result->std_errors_note)},
-        {"terms", terms_json(result)},
-        {"last_point", last_point_json(result)},
-        {0},
-    };
-    print_json(object_of(members));
+    start_answer();
+    put_text("status", tw_status_name(result->status));
+    put_text("reason", result->reason);
+    put_text("model", MODEL_NAMES[answer->options->model]);
+    put_text("target", result->target);
+    put_text("positive_class", result->positive_class);
+    put_count("rows_used", result->rows_used);
+    put_count("rows_dropped", result->rows_dropped);
+    put_count("residual_df", result->residual_df);
+    put_number("objective", result->objective);
+    put_number("gap", result->gap);
+    put_number("log_likelihood", result->log_likelihood);
+    put_number("deviance", result->deviance);
+    put_number("null_deviance", result->null_deviance);
+    put_number("r_squared", result->r_squared);
+    put_number("adjusted_r_squared", result->adjusted_r_squared);
+    put_number("noise_sd", result->noise_sd);
+    put_text("solver", result->solver);
+    put_text("kernels", result->kernels);
+    put_count("threads", result->threads);
+    put_count("iterations", result->iterations);
+    put_count("passes", result->passes);
+    put_number("seconds", answer->seconds);
+    put_number("read_seconds", answer->read_seconds);
+    put_number("fit_seconds", result->seconds);
+    put_notes(answer->table);
+    put_text("std_errors_note", result->std_errors_note);
+    put_terms(result);
+    put_last_point(result);
+    end_answer();
 }

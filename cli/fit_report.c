@@ -1,35 +1,17 @@
+#include "facts.h"
 #include "fit_answer.h"
 #include "grid.h"
 #include "memory.h"
 #include "text.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
-    DIGITS = 6,
-    LABEL_WIDTH = 17,
     MOST_TERMS = 100,     /* a longer list is cut short... */
     SHORTENED_TERMS = 12, /* ...to this many */
 };
-
-/* Prints one labelled paragraph. */
-__attribute__((format(printf, 2, 3))) static void print_fact(const char *label, const char *format, ...) {
-    char *text = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0) {
-        out_of_memory();
-    }
-    printf("%-*s", LABEL_WIDTH, label);
-    print_wrapped(text, LABEL_WIDTH);
-    free(text);
-}
 
 static int64_t shown_of(int64_t count, bool all_terms) {
     return all_terms || count <= MOST_TERMS ? count : SHORTENED_TERMS;
@@ -183,14 +165,7 @@ static void print_run(const fit_answer *answer) {
     print_fact("Time", "%s s reading, %s s fitting (%s, %d thread%s)",
                significant(answer->read_seconds, 2).text, significant(result->seconds, 2).text,
                result->kernels, result->threads, plural(result->threads));
-
-    bool reason_follows_on_screen =
-        result->status != TW_CONVERGED && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
-    if (reason_follows_on_screen) {
-        putchar('\n');
-    } else {
-        print_fact("Status", "%s: %s", tw_status_name(result->status), result->reason);
-    }
+    print_status(result->status, result->reason);
 }
 
 void print_fit_report(const fit_answer *answer, bool all_terms) {

@@ -23,15 +23,16 @@ static int cell_width(const char *cell) {
     return display_width(cell, strlen(cell));
 }
 
-static void print_row(char *const *cells, const int *widths, size_t columns) {
+static void print_row(const grid *rows, char *const *cells, const int *widths) {
     fputs(cells[0], stdout);
     int padding = widths[0] - cell_width(cells[0]);
     if (padding < 0) {
         putchar('\n');
         padding = widths[0];
     }
-    for (size_t column = 1; column < columns; column++) {
-        padding += COLUMN_GAP + widths[column] - cell_width(cells[column]);
+    for (size_t column = 1; column < rows->columns; column++) {
+        bool to_the_left = rows->ends_in_words && column == rows->columns - 1;
+        padding += COLUMN_GAP + (to_the_left ? 0 : widths[column] - cell_width(cells[column]));
         if (*cells[column] != '\0') { /* no line ends in spaces */
             printf("%*s%s", padding, "", cells[column]);
             padding = 0;
@@ -49,12 +50,13 @@ void grid_flush(grid *rows) {
         }
     }
     for (size_t first = 0; first < rows->count; first += rows->columns) {
-        print_row(rows->cells + first, widths, rows->columns);
+        print_row(rows, rows->cells + first, widths);
     }
     for (size_t i = 0; i < rows->count; i++) {
         free(rows->cells[i]);
     }
     free(rows->cells);
     free(widths);
-    *rows = (grid){.columns = rows->columns};
+    rows->cells = NULL;
+    rows->count = 0;
 }

@@ -2,12 +2,14 @@
 #ifndef CLI_GRID_H
 #define CLI_GRID_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Start from {.columns = N}. */
 typedef struct grid {
     size_t columns;
-    char **cells; /* row by row */
+    bool ends_in_words; /* the last column is to the left too */
+    char **cells;       /* row by row */
     size_t count;
 } grid;
 

@@ -3,6 +3,7 @@
 #include "clock.h"
 #include "exit.h"
 #include "progress.h"
+#include "whole_file.h"
 
 #include <stdatomic.h>
 #include <unistd.h>
@@ -11,35 +12,34 @@
 static const double ECHO_SECONDS = 0.1;
 
 static volatile sig_atomic_t cancel;
-static _Atomic double first_seconds; /* 0 until the first Ctrl-C; any thread may take the signal */
+static atomic_bool solving;          /* any thread may take the signal */
+static _Atomic double first_seconds; /* 0 until the first Ctrl-C */
 
-static void exit_now(int signal_number) {
-    (void)signal_number;
+static void exit_now(void) {
     static const char message[] = "thalweg: interrupted\n";
     progress_erase();
+    abandon_whole_file();
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _exit(EXIT_INTERRUPTED);
 }
 
-static void raise_flag(int signal_number) {
+static void handle(int signal_number) {
+    (void)signal_number;
     double now = clock_seconds();
     double first = 0;
     cancel = 1;
-    if (!atomic_compare_exchange_strong(&first_seconds, &first, now) && now - first > ECHO_SECONDS) {
-        exit_now(signal_number);
+    bool again = !atomic_compare_exchange_strong(&first_seconds, &first, now) && now - first > ECHO_SECONDS;
+    if (again || !solving) {
+        exit_now();
     }
 }
 
-static void handle_with(void (*handler)(int)) {
-    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+void interrupt_by_exiting(void) {
+    struct sigaction action = {.sa_handler = handle, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
 }
 
-void interrupt_by_exiting(void) {
-    handle_with(exit_now);
-}
-
 const volatile sig_atomic_t *interrupt_by_flag(void) {
-    handle_with(raise_flag);
+    solving = true;
     return &cancel;
 }

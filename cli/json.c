@@ -1,49 +1,120 @@
 #include "json.h"
 
 #include "memory.h"
+#include "shortest.h"
 #include "text.h"
 
-#include <float.h>
+#include <inttypes.h>
+#include <jansson.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-json_t *number_or_null(double value) {
-    return isfinite(value) ? json_real(value) : json_null();
+static bool follows_member;
+
+static bool needs_no_escape(const char *text) {
+    while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\') {
+        text++;
+    }
+    return *text == '\0';
 }
 
-json_t *text_or_null(const char *text) {
-    if (text == NULL) {
-        return json_null();
+static void print_string(const char *text) {
+    if (needs_no_escape(text)) {
+        putchar_unlocked('"');
+        fputs_unlocked(text, stdout);
+        putchar_unlocked('"');
+        return;
     }
-    json_t *value = json_string(text);
-    if (value == NULL) {
+    json_t *string = json_string(text);
+    if (string == NULL) {
         char *spelled_out = printable_copy(text);
-        value = json_string(spelled_out);
+        string = allocated(json_string(spelled_out));
         free(spelled_out);
     }
-    return value;
+    json_dumpf(string, stdout, JSON_ENCODE_ANY);
+    json_decref(string);
 }
 
-json_t *object_of(const json_member *members) {
-    json_t *object = json_object();
-    for (const json_member *member = members; member->key != NULL; member++) {
-        if (json_object_set_new(object, member->key, member->value) != 0) {
-            out_of_memory();
-        }
+static void start_member(const char *key) {
+    if (follows_member) {
+        fputs_unlocked(", ", stdout);
     }
-    return object;
-}
-
-void append_json(json_t *array, json_t *value) {
-    if (json_array_append_new(array, value) != 0) {
-        out_of_memory();
+    follows_member = true;
+    if (key != NULL) {
+        print_string(key);
+        fputs_unlocked(": ", stdout);
     }
 }
 
-void print_json(json_t *value) {
-    char *text = allocated(json_dumps(value, JSON_REAL_PRECISION(DBL_DECIMAL_DIG)));
-    puts(text);
-    free(text);
-    json_decref(value);
+static void put_word(const char *key, const char *word) {
+    start_member(key);
+    fputs_unlocked(word, stdout);
+}
+
+void put_null(const char *key) {
+    put_word(key, "null");
+}
+
+void put_flag(const char *key, bool flag) {
+    put_word(key, flag ? "true" : "false");
+}
+
+void put_count(const char *key, int64_t count) {
+    start_member(key);
+    printf("%" PRId64, count);
+}
+
+void put_number(const char *key, double value) {
+    if (!isfinite(value)) {
+        put_null(key);
+        return;
+    }
+    start_member(key);
+    write_shortest(value, stdout);
+}
+
+void put_text(const char *key, const char *text) {
+    if (text == NULL) {
+        put_null(key);
+        return;
+    }
+    start_member(key);
+    print_string(text);
+}
+
+static void open_bracket(const char *key, const char *bracket) {
+    put_word(key, bracket);
+    follows_member = false;
+}
+
+static void close_bracket(char bracket) {
+    putchar_unlocked(bracket);
+    follows_member = true;
+}
+
+void start_object(const char *key) {
+    open_bracket(key, "{");
+}
+
+void end_object(void) {
+    close_bracket('}');
+}
+
+void start_list(const char *key) {
+    open_bracket(key, "[");
+}
+
+void end_list(void) {
+    close_bracket(']');
+}
+
+void start_answer(void) {
+    static char buffer[1 << 16]; /* all that a pipe holds */
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+    start_object(NULL);
+}
+
+void end_answer(void) {
+    end_object();
+    putchar('\n');
 }

@@ -1,27 +1,25 @@
-/* What every command's JSON needs beyond Jansson's own calls. */
+/* Printing one JSON object as it is made. A tree of a million numbers would cost seconds and 200 MB. */
 #ifndef CLI_JSON_H
 #define CLI_JSON_H
 
-#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-/* null unless it is finite. */
-json_t *number_or_null(double value);
+/* The object itself, on one line of standard output. */
+void start_answer(void);
+void end_answer(void);
 
-/* null for NULL. Bytes that are not UTF-8, as in a file's name, are spelled out. */
-json_t *text_or_null(const char *text);
+/* Each of these adds a member. Within a list, `key` is NULL. */
+void put_number(const char *key, double value); /* it round-trips, or is null if it is not finite */
+void put_count(const char *key, int64_t count);
+void put_flag(const char *key, bool flag);
+void put_null(const char *key);
+void put_text(const char *key,
+              const char *text); /* null for NULL; bytes that are not UTF-8 are spelled out */
 
-typedef struct json_member {
-    const char *key;
-    json_t *value;
-} json_member;
-
-/* An object that takes over these members, which end with a zeroed one. */
-json_t *object_of(const json_member *members);
-
-/* Appends to an array, which takes over the value. */
-void append_json(json_t *array, json_t *value);
-
-/* Prints a value on one line, with numbers that round-trip, and frees it. */
-void print_json(json_t *value);
+void start_object(const char *key);
+void end_object(void);
+void start_list(const char *key);
+void end_list(void);
 
 #endif

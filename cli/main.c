@@ -19,6 +19,7 @@ typedef struct command {
 
 static const command COMMANDS[] = {
     {"fit", "fit a linear or logistic regression to a table", fit_command},
+    {"minimize", "minimise a formula or a .opt file, under any bounds and constraints", minimize_command},
     {0},
 };
 
@@ -27,7 +28,8 @@ static void print_usage(FILE *stream) {
     for (const command *each = COMMANDS; each->name != NULL; each++) {
         fprintf(stream, "  %-10s%s\n", each->name, each->summary);
     }
-    fputs("\nExample:\n  thalweg fit houses.csv --target price\n\n"
+    fputs("\nExamples:\n  thalweg fit houses.csv --target price\n"
+          "  thalweg minimize \"100*(y - x^2)^2 + (1 - x)^2\"\n\n"
           "`thalweg COMMAND --help` lists a command's options, and `thalweg --version` prints the version.\n",
           stream);
 }
@@ -45,12 +47,15 @@ static int dispatch(int argc, char **argv) {
         print_version();
         return EXIT_SUCCESS;
     }
+    const char *name = strcmp(argv[1], "minimise") == 0 ? "minimize" : argv[1];
     for (const command *each = COMMANDS; each->name != NULL; each++) {
-        if (strcmp(argv[1], each->name) == 0) {
+        if (strcmp(name, each->name) == 0) {
             return each->run(argc - 1, argv + 1);
         }
     }
-    complain("\"%s\" is not a command; start with one, as in `thalweg fit TABLE --target COLUMN`", argv[1]);
+    complain("\"%s\" is not a command; start with one, as in `thalweg fit TABLE --target COLUMN` or "
+             "`thalweg minimize FORMULA`",
+             name);
     return EXIT_BAD_INPUT;
 }
 

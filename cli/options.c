@@ -111,9 +111,37 @@ static void refuse_missing_value(const option_spec *spec) {
     complain("--%s needs a value: --%s %s", spec->name, spec->name, spec->value);
 }
 
+/* Whether a word is "--name" or "--name=VALUE", with any number of dashes. */
+static bool is_spelled_as_option(const char *word) {
+    char next = word[strspn(word, "-abcdefghijklmnopqrstuvwxyz")];
+    return word[0] == '-' && (next == '\0' || next == '=');
+}
+
+static bool names_option(const option_index *index, const char *word) {
+    if (strncmp(word, "--", 2) != 0) {
+        return strcmp(word, "-h") == 0;
+    }
+    const struct option *option = index->longs;
+    while (option->name != NULL && strncmp(option->name, word + 2, strcspn(word + 2, "=")) != 0) {
+        option++;
+    }
+    return option->name != NULL;
+}
+
+/* Whether a word that getopt_long would take for options is a formula. "-x^2" is. "-x" and "--x" are if
+ * there is no formula yet, but "--jsn" is a slip. */
+static bool is_negated_formula(const option_index *index, const char *word, const char *operand) {
+    if (word == NULL || word[0] != '-' || names_option(index, word)) {
+        return false;
+    }
+    bool is_slip = word[1] == '-' && strlen(word) > strlen("--xy") && nearest_option(index, word) != NULL;
+    return !is_spelled_as_option(word) || (operand == NULL && !is_slip);
+}
+
 /* `word` is the option as it was typed. */
 static bool take_option(const option_spec *spec, void *field, const char *word) {
-    bool took_next_option = optarg != NULL && strchr(word, '=') == NULL && strncmp(optarg, "--", 2) == 0;
+    bool took_next_option = optarg != NULL && strchr(word, '=') == NULL && strncmp(optarg, "--", 2) == 0 &&
+                            is_spelled_as_option(optarg);
     if (took_next_option) {
         refuse_missing_value(spec);
         return false;
@@ -127,8 +155,8 @@ static bool take_option(const option_spec *spec, void *field, const char *word) 
 
 static bool take_operand(const command_syntax *syntax, const char *word, const char **operand) {
     if (*operand != NULL) {
-        complain("%s takes one %s, but got \"%s\" and \"%s\"; quote a name that has spaces, and join a list "
-                 "with commas",
+        complain("%s takes one %s, but got \"%s\" and \"%s\"; put quotes around anything with spaces, and "
+                 "join a list with commas",
                  syntax->name, syntax->operand, *operand, word);
         return false;
     }
@@ -167,7 +195,12 @@ parse_outcome parse_command(const command_syntax *syntax, int argc, char **argv,
 
     for (;;) {
         const char *word = argv[optind];
-        int code = getopt_long(argc, argv, "-:h", index.longs, NULL); /* in order, and without messages */
+        int code = CODE_OPERAND;
+        if (syntax->operand_may_be_negated && is_negated_formula(&index, word, *operand)) {
+            optind++;
+        } else {
+            code = getopt_long(argc, argv, "-:h", index.longs, NULL); /* in order, and without messages */
+        }
         if (code == -1) {
             break;
         }

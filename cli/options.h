@@ -2,6 +2,7 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Stores an option's value in `field`. Returns NULL, or what the text should have been: "a number". */
@@ -24,10 +25,11 @@ typedef struct option_group {
 
 typedef struct command_syntax {
     const char *name;
-    const char *operand;        /* what the help calls the one word that is not an option */
-    const char *description;    /* the help above the options */
-    const char *examples;       /* the help below them */
-    const option_group *groups; /* ends with a zeroed one */
+    const char *operand;         /* what the help calls the one word that is not an option */
+    bool operand_may_be_negated; /* it is a formula, so it may begin with a minus sign */
+    const char *description;     /* the help above the options */
+    const char *examples;        /* the help below them */
+    const option_group *groups;  /* ends with a zeroed one */
 } command_syntax;
 
 typedef enum parse_outcome {

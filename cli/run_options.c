@@ -16,16 +16,13 @@ static const option_spec SPECS[] = {
      "stop after N iterations with the best point (default 10000)"},
     {"max-time", "SECONDS", parse_positive, offsetof(run_options, max_seconds),
      "stop this long after the program's start with the best point"},
-    {"tol", "GAP", parse_fraction, offsetof(run_options, tolerance),
-     "the relative gap to the least objective to reach (default 1e-10)"},
-    {"seed", "N", parse_seed, offsetof(run_options, seed),
-     "of the random sketch of a wide table (default 0)"},
+    {"seed", "N", parse_seed, offsetof(run_options, seed), "of any random choices (default 0)"},
     {"threads", "N", parse_count, offsetof(run_options, threads),
      "default: all cores; the answer is the same for any number"},
     {"kernels", "NAME", parse_kernels, offsetof(run_options, kernels),
      "avx512, avx2 or baseline (default: the best that this processor runs)"},
     {"json", NULL, parse_flag, offsetof(run_options, json), "print one JSON object in place of the report"},
-    {"quiet", NULL, parse_flag, offsetof(run_options, quiet), "no progress bar or notes on standard error"},
+    {"quiet", NULL, parse_flag, offsetof(run_options, quiet), "no progress or notes on standard error"},
     {0},
 };
 

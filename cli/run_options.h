@@ -11,7 +11,6 @@
 typedef struct run_options {
     int max_iterations;
     double max_seconds;
-    double tolerance;
     uint64_t seed;
     int threads;
     const char *kernels;

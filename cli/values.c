@@ -84,13 +84,21 @@ static char *next_name(const char **cursor) {
     return allocated(realloc(name, kept + 1));
 }
 
+static void append_name(name_list *list, const char *name) {
+    list->names = allocated(realloc(list->names, (list->count + 2) * sizeof *list->names));
+    list->names[list->count++] = name;
+    list->names[list->count] = NULL;
+}
+
+const char *parse_another(const char *text, void *field) {
+    append_name(field, allocated(strdup(text)));
+    return NULL;
+}
+
 const char *parse_names(const char *text, void *field) {
-    name_list *list = field;
     do {
         char *name = next_name(&text);
-        list->names = allocated(realloc(list->names, (list->count + 2) * sizeof *list->names));
-        list->names[list->count++] = name;
-        list->names[list->count] = NULL;
+        append_name(field, name);
         if (*name == '\0') {
             return "column names with one comma between each two";
         }

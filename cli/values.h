@@ -14,7 +14,7 @@ const char *parse_seed(const char *text, void *field);     /* uint64_t */
 /* The position of `text` in a list that ends with NULL, or -1. */
 int find_choice(const char *text, const char *const *choices);
 
-/* Column names. All zeros is the empty list. */
+/* Column names, or other texts. All zeros is the empty list. */
 typedef struct name_list {
     const char **names; /* NULL, or ends with NULL */
     size_t count;
@@ -23,6 +23,9 @@ typedef struct name_list {
 /* Appends to a name_list. Commas part the names, and spaces around a name are dropped. A backslash
  * before a comma, a space or a backslash makes that character part of the name. */
 const char *parse_names(const char *text, void *field);
+
+/* Appends the whole text to a name_list. */
+const char *parse_another(const char *text, void *field);
 
 void name_list_free(name_list *list);
 

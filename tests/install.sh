@@ -18,6 +18,7 @@ count_loaded() {
 }
 
 moved/bin/thalweg fit "$examples/longley.csv" --target employed
+moved/bin/thalweg minimize "$examples/can.opt"
 
 # One OpenBLAS, the OpenMP build, and no second BLAS or LAPACK through the system's choice.
 for binary in moved/bin/thalweg "$libdir/libthalweg.so"; do

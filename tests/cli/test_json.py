@@ -1,21 +1,15 @@
 """The JSON: its keys, its numbers and its nulls."""
 
 import math
-import re
 import unittest
 
-from harness import LINE, ODDS, ROOT, SEPARATED, TestCase, estimates, fit, fit_json, parse
+from harness import LINE, ODDS, SEPARATED, TestCase, documented_keys, estimates, fit, fit_json, parse
 
 
 class Json(TestCase):
     def test_the_keys_are_the_manuals_whatever_the_status(self):
-        section = (
-            (ROOT / "docs/command-line.md").read_text(encoding="utf-8").split("## JSON")[1].split("\n## ")[0]
-        )
-        first_cells = " ".join(re.findall(r"^\| (`.*?) \|", section, re.MULTILINE))
-        documented = set(re.findall(r"`(\w+)`", first_cells))
         for answer in (fit_json(LINE), fit_json(SEPARATED, "--model", "logistic")):
-            self.assertEqual(set(answer) | set(answer["terms"][0]), documented)
+            self.assertEqual(set(answer) | set(answer["terms"][0]), documented_keys("The JSON of a fit"))
 
     def test_a_linear_fit(self):
         answer = fit_json(LINE + "3,NA\n")

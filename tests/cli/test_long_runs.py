@@ -1,6 +1,7 @@
 """Ctrl-C, --max-time and the progress bar. A test waits for a sign from the program, and times nothing."""
 
 import contextlib
+import csv
 import os
 import pty
 import select
@@ -9,6 +10,7 @@ import subprocess
 import tempfile
 import time
 import unittest
+from pathlib import Path
 from subprocess import PIPE
 
 from harness import HANG_SECONDS, LINE, ODDS, THALWEG, TestCase, generate, parse
@@ -18,6 +20,12 @@ SLOW_FIT = [
     "fit", "X.npy", "--target", "y_logistic.npy", "--model", "logistic", "--method", "qr", "--threads", "1",
     "--json",
 ]  # fmt: skip
+# Some 10^12 tiny steps.
+SLOW_SEARCH = [
+    "minimize", "-", "--method", "gd", "--learning-rate", "1e-9", "--max-iter", "2e9", "--json",
+    "--trace", "path.csv",
+]  # fmt: skip
+WIDE_BOWL = "var x[1..100000] = 1\nminimize sum(i in 1..100000, cosh(x[i]))\n"
 FIT_FROM_PIPE = ["fit", "-", "--target", "y", "--json"]
 ERASE_LINE = "\r\x1b[K"
 BAR = r"\[[#.]{24}\] +\d+%"
@@ -89,6 +97,28 @@ class LongRuns(TestCase):
         )
         self.assertIsInstance(answer["terms"][0]["estimate"], float)
         self.assertIn(f"{ERASE_LINE}thalweg: interrupted: {answer['reason']}", terminal.read_to_end())
+
+    def test_ctrl_c_during_a_search_gives_the_best_point_and_its_trace(self):
+        process, terminal = self.start_on_terminal(*SLOW_SEARCH)
+        process.stdin.write(WIDE_BOWL)
+        process.stdin.close()
+        terminal.read()
+        self.assertRegex(terminal.shown, r"iteration [\d,]+  objective \d")
+        trace = Path(self.folder, "path.csv")
+        self.assertFalse(trace.exists())
+        process.send_signal(signal.SIGINT)
+        answer = parse(process.stdout.read())
+        self.assertEqual((process.wait(HANG_SECONDS), answer["status"]), (130, "interrupted"))
+        rows = list(csv.DictReader(trace.read_text().splitlines()))
+        self.assertEqual(len(rows), answer["iterations"] + 1)
+        self.assertEqual(float(rows[-1]["x[1]"]), answer["x"]["x[1]"])
+        self.assertIn(f"thalweg: interrupted: {answer['reason']}", terminal.read_to_end())
+        trace.unlink()
+
+    def test_max_time_ends_a_search(self):
+        process = self.start(*SLOW_SEARCH[:-2], "--max-time", "0.1")
+        answer = parse(process.communicate(WIDE_BOWL, timeout=HANG_SECONDS)[0])
+        self.assertEqual((process.returncode, answer["status"], len(answer["x"])), (1, "limit", 100_000))
 
     def test_a_second_ctrl_c_ends_the_program(self):
         process, terminal = self.start_on_terminal(*SLOW_FIT)

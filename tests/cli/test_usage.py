@@ -4,11 +4,16 @@ import re
 import unittest
 from pathlib import Path
 
-from harness import LINE, ODDS, ROOT, TestCase, fit, run
+from harness import LINE, MANUAL, ODDS, ROOT, TestCase, fit, run
 
 BAD_VALUES = {
     "--model": ["poisson", "Linear", ""],
     "--method": ["svd"],
+    "--line-search": ["armijo"],
+    "--learning-rate": ["0", "-1"],
+    "--momentum": ["1"],
+    "--memory": ["0"],
+    "--trace": [""],
     "--kernels": ["sse"],
     "--prior": ["normal", "normal:", "normal:0", "normal:-1", "normal:nan", "normal:1x", "laplace:1", "1"],
     "--noise-sd": ["0", "inf", "1,5"],
@@ -33,7 +38,7 @@ class Help(TestCase):
     def test_the_program_lists_its_commands(self):
         done = run("--help")
         self.assertEqual((done.returncode, done.stderr), (0, ""))
-        self.assertRegex(done.stdout, r"\n  fit ")
+        self.assertRegex(done.stdout, r"\n  fit .*\n  minimize ")
 
     def test_no_words_give_the_usage_as_an_error(self):
         done = run()
@@ -46,11 +51,11 @@ class Help(TestCase):
         self.assertEqual(run("fit", "--version").stdout, f"thalweg {version}\n")
 
     def test_the_help_and_the_manual_have_the_same_options(self):
-        done = run("fit", "--help")
-        self.assertEqual(done.returncode, 0)
-        self.assertIn("Examples:", done.stdout)
-        manual = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")
-        self.assertEqual(options_in(done.stdout), options_in(manual))
+        helps = [run(command, "--help") for command in ("fit", "minimize")]
+        for done in helps:
+            self.assertEqual(done.returncode, 0)
+            self.assertIn("Examples:", done.stdout)
+        self.assertEqual(options_in("".join(done.stdout for done in helps)), options_in(MANUAL))
 
 
 class Refusals(TestCase):

@@ -1,0 +1,92 @@
+#include "facts.h"
+#include "item_table.h"
+#include "minimize_answer.h"
+#include "text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    OBJECTIVE_DIGITS = 10,
+    LONGEST_TITLE = 70, /* a longer formula is not repeated */
+};
+
+static void print_title(const minimize_answer *answer) {
+    const char *goal = answer->problem->maximize ? "maximum" : "minimum";
+    const char *source = strcmp(answer->source, "-") == 0 ? "the problem" : answer->source;
+    char *name = printable_copy(strlen(source) > LONGEST_TITLE ? "the problem" : source);
+    switch (answer->result->status) {
+    case TW_CONVERGED:
+        printf("A %s%s of %s\n\n", answer->result->point == TW_POINT_UNCHECKED ? "critical point" : "local ",
+               answer->result->point == TW_POINT_UNCHECKED ? "" : goal, name);
+        break;
+    case TW_NO_MINIMUM:
+        printf("No %s of %s. The search stopped here:\n\n", goal, name);
+        break;
+    case TW_INFEASIBLE:
+        printf("The constraints of %s were not met. The search came nearest here:\n\n", name);
+        break;
+    default:
+        printf("No %s of %s was confirmed. The best point so far:\n\n", goal, name);
+    }
+    free(name);
+}
+
+/* The library speaks of what it minimises, and the report of the objective as it was written. */
+static const char *point_text(tw_point_kind kind, bool maximize) {
+    switch (kind) {
+    case TW_POINT_MINIMUM:
+    case TW_POINT_MAXIMUM:
+        return (kind == TW_POINT_MINIMUM) != maximize ? "a minimum" : "a maximum";
+    case TW_POINT_SADDLE:
+        return "a saddle";
+    case TW_POINT_DEGENERATE:
+        return "degenerate: it is critical, and the curvature alone cannot tell its kind";
+    case TW_POINT_NOT_CRITICAL:
+        return "not critical";
+    default:
+        return "unchecked: its curvature was not tested";
+    }
+}
+
+static int64_t count_active(const item_list *list) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < list->count; i++) {
+        count += item_at(list, i).state.active;
+    }
+    return count;
+}
+
+static void print_size(const item_list *unknowns, const item_list *constraints) {
+    char on_bounds[64] = "";
+    if (unknowns->limits != NULL) {
+        snprintf(on_bounds, sizeof on_bounds, " (%s on a bound)", grouped(count_active(unknowns)).text);
+    }
+    char limited_by[128] = "";
+    if (constraints->count > 0) {
+        snprintf(limited_by, sizeof limited_by, ", %s constraint%s (%s active)",
+                 grouped(constraints->count).text, plural(constraints->count),
+                 grouped(count_active(constraints)).text);
+    }
+    print_fact("Size", "%s unknown%s%s%s", grouped(unknowns->count).text, plural(unknowns->count), on_bounds,
+               limited_by);
+}
+
+void print_minimize_report(const minimize_answer *answer, bool list_all) {
+    const tw_minimize_result *result = answer->result;
+    const item_list unknowns = unknowns_of(answer->problem, result);
+    const item_list constraints = constraints_of(answer->problem, result);
+    print_title(answer);
+    print_item_table(&unknowns, result->status, list_all);
+    print_item_table(&constraints, result->status, list_all);
+
+    print_fact("Objective", "%s", significant(result->objective, OBJECTIVE_DIGITS).text);
+    print_fact("Point", "%s", point_text(result->point, answer->problem->maximize));
+    print_size(&unknowns, &constraints);
+    print_fact("Solved by", "%s: %s iteration%s, %s evaluation%s, %s s", tw_method_name(result->method),
+               grouped(result->iterations).text, plural(result->iterations),
+               grouped(result->evaluations).text, plural(result->evaluations),
+               significant(answer->seconds, 2).text);
+    print_status(result->status, result->reason);
+}

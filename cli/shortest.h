@@ -1,0 +1,18 @@
+/* Writing a number in the fewest digits that read back as the same number. */
+#ifndef CLI_SHORTEST_H
+#define CLI_SHORTEST_H
+
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* `value` is finite. It always gets a point or an exponent, so that no reader takes it for an integer. */
+void write_shortest(double value, FILE *stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
