@@ -7,7 +7,7 @@ project(thalweg VERSION ${version} DESCRIPTION "Fast optimisation and model fitt
 
 option(BUILD_TESTING "Build the tests" ON)
 option(THALWEG_WERROR "Treat warnings as errors" OFF)
-option(THALWEG_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+set(THALWEG_SANITIZE OFF CACHE STRING "ON for the address and undefined-behaviour sanitizers, or thread")
 
 include(GNUInstallDirs)
 include(cmake/compiler.cmake)
