@@ -2,8 +2,11 @@
 #include "linalg/ordering.h"
 
 #include "base/integers.h"
+#include "base/memory.h"
 
 #include <amd.h>
+
+static const double SURELY_FITS = 1e7; /* bytes, for which the system is not asked */
 
 static int32_t partner_of(const int32_t *partners, int32_t row) {
     return partners ? partners[row] : row;
@@ -43,8 +46,13 @@ static bool order_by_degree(const tw_graph *graph, const int32_t *partners, tw_w
         lengths[i] = list_neighbours(graph, partners, i, work, lists + used);
         used += lengths[i];
     }
+    double info[AMD_INFO];
     amd_2((int)size, starts, lists, lengths, (int)room, used, work, work + size, work + 2 * size,
-          work + 3 * size, work + 4 * size, work + 5 * size, work + 6 * size, NULL, NULL);
+          work + 3 * size, work + 4 * size, work + 5 * size, work + 6 * size, NULL, info);
+    const double bytes = info[AMD_LNZ] * sizeof(double);
+    if (bytes > SURELY_FITS && bytes > tw_memory_limit()) {
+        return false;
+    }
     for (int64_t k = 0; k < size; k++) {
         const int32_t row = work[2 * size + k], partner = partner_of(partners, row);
         if (row < partner) {
