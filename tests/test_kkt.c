@@ -6,9 +6,7 @@
 
 #include <lapacke.h>
 
-#ifndef TRIALS
-#define TRIALS 200
-#endif
+static const uint64_t TRIALS = 200;
 
 /* Each row of J has an unknown of its own, which outweighs the others, so that J has full rank if m <= n. */
 static test_system random_constraints(dice *from, int64_t n, int64_t m) {
@@ -113,7 +111,7 @@ static test_system random_system(dice *from) {
 
 static void random_systems_agree_with_their_eigenvalues(void **state) {
     (void)state;
-    int counts[3] = {0};
+    uint64_t counts[3] = {0};
     for (uint64_t trial = 0; trial < 2 * TRIALS; trial++) {
         dice from = {.seed = trial};
         test_system s = random_system(&from);
@@ -201,19 +199,19 @@ static void dependent_rows_are_singular_until_they_have_a_dual(void **state) {
 /* H is Q diag(eigenvalues) Q' for a reflection Q. Its first `small` eigenvalues are `least`. */
 static test_system reflected_system(dice *from, int64_t n, int64_t small, double least) {
     test_system s = empty_system(n, 0);
-    double *normal = roll_many(from, n), *eigenvalues = roll_many(from, n), square = 0, mean = 0;
+    double *normal = roll_many(from, n), *eigenvalues = roll_many(from, n), square = 0;
     for (int64_t i = 0; i < n; i++) {
         eigenvalues[i] = i < small ? least : pow(10, eigenvalues[i] - 1);
         square += normal[i] * normal[i];
     }
     for (int64_t i = 0; i < n; i++) {
         for (int64_t j = 0; j <= i; j++) {
-            mean = 0;
+            double entry = 0;
             for (int64_t k = 0; k < n; k++) {
-                mean += ((i == k) - 2 * normal[i] * normal[k] / square) * eigenvalues[k] *
-                        ((j == k) - 2 * normal[j] * normal[k] / square);
+                entry += ((i == k) - 2 * normal[i] * normal[k] / square) * eigenvalues[k] *
+                         ((j == k) - 2 * normal[j] * normal[k] / square);
             }
-            add_curvature(&s, i, j, mean);
+            add_curvature(&s, i, j, entry);
         }
     }
     free(normal), free(eigenvalues);

@@ -66,6 +66,26 @@ static void an_equation_on_a_grid_as_the_constraints(void **state) {
     free_system(&s);
 }
 
+/* The states have too little curvature to be pivots without their equations. */
+static void waiting_equations_bring_a_new_order_once(void **state) {
+    (void)state;
+    test_system s = control_system(80, 5);
+    for (int64_t k = 0; k < s.hessian.count; k++) {
+        s.hessian.values[k] = 1e-8;
+    }
+    fill_diagonal(&s, s.m, s.n, 1);
+    tw_kkt *kkt = create_kkt(&s, 1, NULL);
+    const double first_cost = tw_kkt_factor_cost(kkt);
+    assert_int_equal(factor_kkt(kkt, &s, true), TW_INERTIA_RIGHT);
+    const double cost = tw_kkt_factor_cost(kkt), error = solve_error(kkt, &s, NULL);
+    assert_true(cost != first_cost);
+    assert_at_most(error, SOLVED);
+    assert_int_equal(factor_kkt(kkt, &s, true), TW_INERTIA_RIGHT);
+    assert_true(tw_kkt_factor_cost(kkt) == cost && solve_error(kkt, &s, NULL) == error);
+    tw_kkt_free(kkt);
+    free_system(&s);
+}
+
 /* On sum(x) = 0, a diagonal H with one entry -a and n - 1 entries h is definite just when a < h / (n - 1).
  * No unknown is a stable pivot before the row is, and they cannot all wait for it. */
 static void one_dense_row_beside_little_curvature(void **state) {
@@ -148,7 +168,7 @@ static void assert_same_bits_alone(job *done) {
 
 static void bits_do_not_depend_on_the_thread_count(void **state) {
     (void)state;
-    test_system s = control_system(80, 4);
+    test_system s = control_system(130, 4);
     job shared = {.system = &s, .threads = 3};
     run_job(&shared);
     assert_same_bits_alone(&shared);
@@ -176,6 +196,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_shifted_grid_turns_at_its_least_eigenvalue),
         cmocka_unit_test(an_equation_on_a_grid_as_the_constraints),
+        cmocka_unit_test(waiting_equations_bring_a_new_order_once),
         cmocka_unit_test(one_dense_row_beside_little_curvature),
         cmocka_unit_test(far_more_rows_than_unknowns),
         cmocka_unit_test(a_long_chain_costs_a_few_solves),

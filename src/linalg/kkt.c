@@ -13,13 +13,15 @@
 #include <stdlib.h>
 
 enum {
-    ALWAYS_DENSE = 48, /* rows */
+    ALWAYS_DENSE = 48, /* rows; up to here ordering costs more than it saves in a typical run */
     MOST_REFINEMENTS = 10,
     VECTORS = 6
 };
-static const double QUICK_THRESHOLD = 0.01, CAREFUL_THRESHOLD = 0.25;
+/* Entries of L stay below the inverse of a threshold. */
+static const double QUICK_THRESHOLD = 1e-3, CAREFUL_THRESHOLD = 0.25;
 static const double MOST_PIVOT_ERROR = 0.125; /* relative; it is also the rate at which refinement gains */
-static const double SLIGHT_DUAL = 1e-13, FIRM_DUAL = 1e-10;
+static const double SLIGHT_DUAL = 1e-13, FIRM_DUAL = 1e-10; /* in rows that are scaled to 1 */
+/* Another order is tried when the operations pass those planned by this factor, and by this number. */
 static const double CROWDED = 1.25, LEAST_REPLANNED = 1e7;
 static const double GOOD_ERROR = 1e-12;
 static const double FIRST_TERMS_SHARE = 1e-3, UNDERFLOWING = 1e-250;
@@ -131,7 +133,7 @@ static bool pivots_hold(const tw_kkt *kkt) {
     return hold;
 }
 
-/* Factors the matrix as it is now scaled. */
+/* Factors the matrix as it is now scaled. The verdict is `settled` unless more care could change it. */
 static tw_inertia attempt(tw_kkt *kkt, double threshold, bool stop_early, bool *settled) {
     const int64_t expected = kkt->matrix.present_constraints;
     const tw_ldl_job job = {&kkt->matrix.merged, kkt->matrix.scales, threshold,

@@ -1,5 +1,8 @@
 /* P A P' = L D L' for a sparse symmetric A whose rows are scaled to about 1, by the multifrontal method.
- * A row that finds no stable pivot in its own front is left to the parent's. */
+ * A row that finds no stable pivot in its own front is left to the parent's.
+ *
+ * It is our own because SuiteSparse's LDL cannot pivot, so its inertia proves nothing, and because both it
+ * and MUMPS took several times as long on grids. */
 #ifndef TW_LINALG_LDL_H
 #define TW_LINALG_LDL_H
 
