@@ -275,6 +275,7 @@ static void nothing_to_solve_and_too_much(void **state) {
     free_system(&s);
     s = empty_system(100, 0);
     tw_kkt *kkt = create_kkt(&s, 1, NULL);
+    assert_true(tw_kkt_solve(kkt, s.diagonal) == INFINITY);
     assert_int_equal(tw_kkt_factor(kkt, (tw_kkt_values){0}, false), TW_INERTIA_SINGULAR);
     tw_kkt_free(kkt);
     free_system(&s);

@@ -14,9 +14,20 @@
 
 enum {
     ALWAYS_DENSE = 48, /* rows; up to here ordering costs more than it saves in a typical run */
-    MOST_REFINEMENTS = 10,
-    VECTORS = 6
+    MOST_REFINEMENTS = 10
 };
+
+/* The vectors of a solve. A factorisation uses them as scratch. */
+typedef enum vector_name {
+    RIGHT_SIDE,
+    RESIDUAL,
+    SOLUTION,
+    NEXT_SOLUTION,
+    FIRST_TERMS,
+    TERMS,
+    VECTORS
+} vector_name;
+
 /* Entries of L stay below the inverse of a threshold. */
 static const double QUICK_THRESHOLD = 1e-3, CAREFUL_THRESHOLD = 0.25;
 static const double MOST_PIVOT_ERROR = 0.125; /* relative; it is also the rate at which refinement gains */
@@ -32,10 +43,11 @@ struct tw_kkt {
     tw_ldl ldl;
     double *vectors;
     double replan_above; /* operations */
+    bool solvable;       /* the factors are whole, and belong to the present scales */
 };
 
-static double *vector_at(const tw_kkt *kkt, int64_t index) {
-    return kkt->vectors + index * kkt->matrix.merged.size;
+static double *vector_at(const tw_kkt *kkt, vector_name name) {
+    return kkt->vectors + (int64_t)name * kkt->matrix.merged.size;
 }
 
 static bool plan(tw_kkt *kkt) {
@@ -88,8 +100,8 @@ static bool replan_in_pairs(tw_kkt *kkt) {
         return false;
     }
     tw_kkt_matrix *matrix = &kkt->matrix;
-    int32_t *partners = (int32_t *)vector_at(kkt, 0), *moves = (int32_t *)vector_at(kkt, 1);
-    tw_kkt_matrix_pair(matrix, QUICK_THRESHOLD, partners, vector_at(kkt, 2));
+    int32_t *partners = (int32_t *)kkt->vectors, *moves = partners + matrix->merged.size;
+    tw_kkt_matrix_pair(matrix, QUICK_THRESHOLD, partners, vector_at(kkt, TERMS));
     tw_ldl paired = {.kernels = kkt->ldl.kernels, .threads = kkt->ldl.threads};
     if (!tw_tree_plan(&matrix->merged, partners, moves, &paired.tree) ||
         paired.tree.operations > operations || !tw_ldl_prepare(&paired)) {
@@ -112,8 +124,9 @@ static bool replan_in_pairs(tw_kkt *kkt) {
  * rounding the entries of K, all to the same effect, could make. */
 static bool pivots_hold(const tw_kkt *kkt) {
     const int32_t size = kkt->matrix.merged.size;
-    double *s = vector_at(kkt, 0), *v = vector_at(kkt, 1), *product = vector_at(kkt, 2);
-    double *rounding = vector_at(kkt, 3), *change = vector_at(kkt, 4);
+    double *s = vector_at(kkt, RIGHT_SIDE), *v = vector_at(kkt, SOLUTION),
+           *product = vector_at(kkt, RESIDUAL);
+    double *rounding = vector_at(kkt, TERMS), *change = vector_at(kkt, NEXT_SOLUTION);
     for (int32_t i = 0; i < size; i++) {
         const tw_pivot pivot = kkt->ldl.pivots[i];
         v[i] = s[i] =
@@ -140,12 +153,14 @@ static tw_inertia attempt(tw_kkt *kkt, double threshold, bool stop_early, bool *
                             stop_early ? expected : INT64_MAX};
     tw_pivot_tally tally;
     *settled = true;
+    kkt->solvable = false;
     if (!tw_ldl_factor(&kkt->ldl, job, &tally)) {
         return TW_INERTIA_NO_MEMORY;
     }
     if (stop_early && tally.surely_negative > expected) {
         return TW_INERTIA_INDEFINITE;
     }
+    kkt->solvable = true;
     *settled = tally.zero == 0 && tally.negative >= expected && (tally.doubtful == 0 || pivots_hold(kkt));
     if ((*settled ? tally.negative : tally.surely_negative) > expected) {
         return TW_INERTIA_INDEFINITE;
@@ -154,6 +169,7 @@ static tw_inertia attempt(tw_kkt *kkt, double threshold, bool stop_early, bool *
 }
 
 static bool set_and_equilibrate(tw_kkt *kkt, tw_kkt_values values) {
+    kkt->solvable = false;
     const bool finite = tw_kkt_matrix_set(&kkt->matrix, values);
     if (finite) {
         tw_symmetric_equilibrate(&kkt->matrix.merged, kkt->matrix.scales, kkt->vectors);
@@ -162,6 +178,7 @@ static bool set_and_equilibrate(tw_kkt *kkt, tw_kkt_values values) {
 }
 
 static bool match(tw_kkt *kkt) {
+    kkt->solvable = false;
     const int64_t taken = kkt->memory.taken;
     const bool matched = tw_symmetric_match(&kkt->matrix.merged, kkt->matrix.scales, &kkt->memory);
     kkt->memory.taken = taken;
@@ -213,8 +230,8 @@ tw_inertia tw_kkt_factor(tw_kkt *kkt, tw_kkt_values values, bool stop_early) {
  * terms in the first solution: that such a row has shrunk is all that can be asked. */
 static double backward_error(const tw_kkt *kkt, const double *x, bool first, double *residual) {
     const int32_t size = kkt->matrix.merged.size;
-    const double *b = vector_at(kkt, 0), *first_terms = vector_at(kkt, 4);
-    double *terms = vector_at(kkt, first ? 4 : 5), error = 0;
+    const double *b = vector_at(kkt, RIGHT_SIDE), *first_terms = vector_at(kkt, FIRST_TERMS);
+    double *terms = vector_at(kkt, first ? FIRST_TERMS : TERMS), error = 0;
     tw_symmetric_multiply(&kkt->matrix.merged, x, residual, terms);
     for (int32_t i = 0; i < size; i++) {
         residual[i] = b[i] - residual[i];
@@ -232,8 +249,12 @@ static double backward_error(const tw_kkt *kkt, const double *x, bool first, dou
 double tw_kkt_solve(tw_kkt *kkt, double *vector) {
     const tw_kkt_matrix *matrix = &kkt->matrix;
     const int32_t size = matrix->merged.size;
-    double *b = vector_at(kkt, 0), *residual = vector_at(kkt, 1), *x = vector_at(kkt, 2),
-           *next = vector_at(kkt, 3);
+    if (!kkt->solvable) {
+        tw_zero(size, vector);
+        return INFINITY;
+    }
+    double *b = vector_at(kkt, RIGHT_SIDE), *residual = vector_at(kkt, RESIDUAL);
+    double *x = vector_at(kkt, SOLUTION), *next = vector_at(kkt, NEXT_SOLUTION);
     for (int32_t i = 0; i < size; i++) {
         const int32_t row = matrix->positions[i];
         residual[row] = b[row] = matrix->scales[row] == 0 ? 0 : matrix->scales[row] * vector[i];

@@ -41,8 +41,8 @@ void tw_kkt_free(tw_kkt *kkt);
 /* The values are copied. `stop_early` gives up as soon as the inertia is known to be wrong. */
 tw_inertia tw_kkt_factor(tw_kkt *kkt, tw_kkt_values values, bool stop_early);
 
-/* After a verdict of RIGHT, or of INDEFINITE without `stop_early`:
- * (a, b) becomes (x, y), refined as far as it needs. Returns the backward error, relative to the rows. */
+/* (a, b) becomes (x, y), refined as far as it needs. Returns the backward error, relative to the rows.
+ * If the last verdict left no factors to solve with, that is INFINITY, and the solution zeros. */
 double tw_kkt_solve(tw_kkt *kkt, double *vector);
 
 /* The operations that a factorisation takes, over those of a solve. */

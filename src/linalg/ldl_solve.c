@@ -8,58 +8,51 @@ typedef struct sweep {
     double *x;
 } sweep;
 
-static tw_trapezoid lower_of(const tw_ldl_part *part, const tw_ldl_front *front) {
-    return (tw_trapezoid){(double *)part->lower.items + front->lower, front->pivots,
-                          tw_front_stride(front->size)};
-}
-
-/* The first `count` cells of `local` come from x, and the rest are zeros. */
-static void gather(const double *x, const int32_t *rows, int64_t count, int64_t stride, double *local) {
-    for (int64_t i = 0; i < stride; i++) {
-        local[i] = i < count ? x[rows[i]] : 0;
+/* Runs a kernel on the front's first `count` cells of x, followed by zeros, and puts its pivots' cells back.
+ * Returns all the cells. */
+static inline const double *substitute(const sweep *on, const tw_ldl_front *front, int64_t count,
+                                       void (*kernel)(tw_trapezoid, double *)) {
+    const tw_ldl_part *part = &on->ldl->parts[front->part];
+    const int32_t *rows = tw_ldl_rows(on->ldl, front);
+    const tw_trapezoid lower = {(double *)part->lower.items + front->lower, front->pivots,
+                                tw_front_stride(front->size)};
+    double *local = part->work.items;
+    for (int64_t i = 0; i < lower.stride; i++) {
+        local[i] = i < count ? on->x[rows[i]] : 0;
     }
+    kernel(lower, local);
+    for (int32_t i = 0; i < front->pivots; i++) {
+        on->x[rows[i]] = local[i];
+    }
+    return local;
 }
 
 static void forward_part(void *context, int64_t index, int thread) {
     (void)thread;
-    const tw_ldl *ldl = ((const sweep *)context)->ldl;
-    const tw_ldl_part *part = &ldl->parts[index];
-    const int32_t end = tw_ldl_first_row(ldl, index + 1),
-                  trunk = tw_ldl_first_row(ldl, ldl->tree.branch_count);
-    double *x = ((const sweep *)context)->x, *local = part->work.items;
+    const sweep *on = context;
+    const tw_ldl *ldl = on->ldl;
+    const int32_t end = tw_ldl_first_row(ldl, index + 1);
+    const int32_t trunk = tw_ldl_first_row(ldl, ldl->tree.branch_count);
     for (int32_t k = ldl->tree.part_starts[index]; k < ldl->tree.part_starts[index + 1]; k++) {
         const tw_ldl_front *front = &ldl->fronts[k];
         const int32_t *rows = tw_ldl_rows(ldl, front);
-        const tw_trapezoid lower = lower_of(part, front);
-        gather(x, rows, front->pivots, lower.stride, local);
-        ldl->kernels->substitute_forward(lower, local);
-        for (int32_t i = 0; i < front->pivots; i++) {
-            x[rows[i]] = local[i];
-        }
+        const double *local = substitute(on, front, front->pivots, ldl->kernels->substitute_forward);
         for (int32_t i = front->pivots; i < front->size; i++) {
-            *(rows[i] < end ? &x[rows[i]] : &part->trunk_sums[rows[i] - trunk]) += local[i];
+            *(rows[i] < end ? &on->x[rows[i]] : &ldl->parts[index].trunk_sums[rows[i] - trunk]) += local[i];
         }
     }
 }
 
 static void backward_part(void *context, int64_t index, int thread) {
     (void)thread;
-    const tw_ldl *ldl = ((const sweep *)context)->ldl;
-    const tw_ldl_part *part = &ldl->parts[index];
-    double *x = ((const sweep *)context)->x, *local = part->work.items;
+    const sweep *on = context;
+    const tw_ldl *ldl = on->ldl;
     for (int32_t k = ldl->tree.part_starts[index + 1] - 1; k >= ldl->tree.part_starts[index]; k--) {
-        const tw_ldl_front *front = &ldl->fronts[k];
-        const int32_t *rows = tw_ldl_rows(ldl, front);
-        const tw_trapezoid lower = lower_of(part, front);
-        gather(x, rows, front->size, lower.stride, local);
-        ldl->kernels->substitute_backward(lower, local);
-        for (int32_t i = 0; i < front->pivots; i++) {
-            x[rows[i]] = local[i];
-        }
+        substitute(on, &ldl->fronts[k], ldl->fronts[k].size, ldl->kernels->substitute_backward);
     }
 }
 
-/* The rows of the trunk that a branch adds to are the border of its root. */
+/* Clears the branches' sums, after adding them to b if there is one. They lie on the border of each root. */
 static void move_trunk_sums(const tw_ldl *ldl, double *b) {
     const int32_t trunk = tw_ldl_first_row(ldl, ldl->tree.branch_count);
     for (int32_t k = 0; k < ldl->tree.branch_count; k++) {
