@@ -17,7 +17,7 @@ bool tw_merit_beats(tw_merit merit, tw_merit entry, double mu) {
 }
 
 void tw_filter_open(tw_filter *filter, double infeasibility) {
-    filter->ceiling = 1e4 * tw_larger(1, infeasibility);
+    filter->ceiling = 10 * tw_larger(1, infeasibility);
     filter->floor = 1e-4 * tw_larger(1, infeasibility);
     filter->count = 0;
 }

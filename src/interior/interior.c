@@ -1,159 +1,128 @@
 #include "interior/interior.h"
 
-#include "interior/state.h"
+#include "interior/progress.h"
 #include "linalg/vectors.h"
 
 #define FIRST_GOAL 1e-6
+#define LAST_GOAL 1e-100
 #define MOST_IDLE_STEPS 8
+#define MOST_ESCAPES 3
 
-/* What the main loop remembers of its steps. */
-typedef struct progress {
-    double least_error; /* since mu last changed */
-    int idle;           /* steps in a row that gained nothing */
-    double horizon;     /* an unknown beyond it may be running away */
-    int escapes;
-} progress;
-
-/* Near a solution, an active wall's gap shrinks while its multiplier settles, and an inactive one does the
- * opposite, whatever the units. If the last step shrank neither, their sizes must tell. */
-static bool seems_active(const tw_interior *ip, int64_t k) {
-    const double gap = ip->now.gaps[k], z = ip->now.z[k], unit = ip->units[ip->walls[k].variable];
-    if (ip->length > 0) {
-        const double gap_ratio = gap / ip->trial.gaps[k], z_ratio = z / ip->trial.z[k];
-        if (gap_ratio * z_ratio < 0.5) {
-            return gap_ratio < z_ratio;
-        }
-    }
-    return gap / unit < z * unit / tw_interior_worth(ip);
-}
-
-static void propose(const tw_interior *ip) {
-    tw_run *run = ip->run;
-    tw_copy(ip->n, ip->now.v, run->point.x);
-    tw_copy(ip->n, ip->now.gradient, run->point.gradient);
-    run->point.value = ip->now.merit.objective;
-    for (int64_t i = 0; i < ip->m; i++) {
-        run->multipliers[i] = ip->now.y[i];
-    }
-    for (int64_t j = 0; j < ip->n + ip->m; j++) {
-        const bool fixed = ip->stiffness[j] == INFINITY;
-        run->sides[j] = (signed char)(fixed ? (ip->slopes[j] < 0 ? 1 : -1) : 0);
-        if (j < ip->n) {
-            run->bound_multipliers[j] = fixed ? -ip->slopes[j] : 0;
-        }
-    }
-    for (int64_t k = 0; k < ip->wall_count; k++) {
-        const tw_wall wall = ip->walls[k];
-        if (wall.variable < ip->n) {
-            run->bound_multipliers[wall.variable] -= wall.sign * ip->now.z[k];
-        }
-        /* A variable's lower wall is just before its upper one. */
-        if (seems_active(ip, k) && (!run->sides[wall.variable] || ip->now.gaps[k] < ip->now.gaps[k - 1])) {
-            run->sides[wall.variable] = (signed char)-wall.sign;
-        }
-    }
-}
-
-static bool judge_is_content(const tw_interior *ip) {
-    propose(ip);
-    return !ip->run->judge || ip->run->judge(ip->run->context, ip->run);
-}
-
-static double farthest_unknown(const tw_interior *ip, const double *x) {
-    double farthest = 0;
-    for (int64_t j = 0; j < ip->n; j++) {
-        const tw_limits limits = tw_interior_limits(ip, j);
-        const bool open = isinf(x[j] > 0 ? limits.upper : limits.lower);
-        farthest = tw_larger(farthest, open ? fabs(x[j]) / ip->units[j] : 0);
-    }
-    return farthest;
-}
-
-static bool runs_away(const tw_interior *ip, progress *seen) {
-    if (!(ip->now.merit.objective < ip->trial.merit.objective)) {
-        return false;
-    }
-    const double farthest = farthest_unknown(ip, ip->now.v);
-    if (farthest > seen->horizon && ip->error.primal <= 1e-8 * farthest) {
-        seen->horizon = 1.2 * farthest;
-        seen->escapes++;
-    }
-    return seen->escapes >= 3 || farthest > 1e50;
-}
-
-static void note_progress(const tw_interior *ip, progress *seen) {
-    const tw_merit before = ip->trial.merit, after = ip->now.merit;
-    const double error = tw_interior_error(ip, 0);
-    const bool level = tw_merit_rise(after, before, ip->mu) <= 0 && tw_merit_rise(before, after, ip->mu) <= 0;
-    const bool idle = error > 0.9 * seen->least_error && (level || ip->cuts > 20) &&
-                      (ip->error.primal < 1e-9 || after.infeasibility > (1 - 1e-6) * before.infeasibility);
-    seen->idle = idle ? seen->idle + 1 : 0;
-    seen->least_error = tw_smaller(seen->least_error, error);
-}
-
-/* A step that had to be cut short came from a model that is trusted too far, so the next is damped. */
-static void adapt_damping(tw_interior *ip) {
-    if (ip->cuts >= 100) {
-        ip->least_shift = tw_larger(ip->shift * 4, 1e-4 * tw_smaller(1, ip->error.dual));
-    } else if (ip->cuts == 0) {
-        ip->least_shift = ip->least_shift > 1e-6 * tw_smaller(1, ip->error.dual) ? ip->least_shift / 10 : 0;
-    }
-}
-
-/* One iteration. TW_PROPOSAL_CLOSE means that it moved. */
+/* Takes a step, or failing that restores. At a feasible point there is nothing to restore, so the step is
+ * tried again with more damping, which turns it towards the gradient. TW_PROPOSAL_CLOSE means that it moved.
+ */
 static tw_proposal advance(tw_interior *ip) {
-    for (int attempt = 0; attempt < 4; attempt++) {
-        if (!tw_interior_factor(ip)) {
-            break;
-        }
-        if (tw_interior_choose_step(ip)) {
-            if (attempt)
-                ip->least_shift = 0;
-            adapt_damping(ip);
+    const bool restorable = ip->error.primal > 1e-9;
+    for (int attempt = 0; attempt < 4 && tw_interior_factor(ip); attempt++) {
+        if (tw_interior_take_step(ip)) {
+            ip->least_shift = 0;
             return tw_interior_record(ip) ? TW_PROPOSAL_CLOSE : TW_PROPOSAL_STOPPED;
         }
-        if (ip->error.primal > 1e-9) {
+        if (restorable) {
             break;
         }
-        ip->filter.count = 0;
-        ip->secant.count = 0;
+        ip->filter.count = ip->secant.count = 0;
         ip->least_shift = tw_larger(1e3 * ip->shift, 1e-4);
     }
-    const bool failed = ip->gate->watch->stopped || ip->gate->workspace->failed;
-    return ip->error.primal > 1e-9 && !failed ? tw_interior_restore(ip) : TW_PROPOSAL_STUCK;
+    return restorable ? tw_interior_restore(ip) : TW_PROPOSAL_STUCK;
 }
 
-/* Returns with the run up to date only for TW_PROPOSAL_CLOSE. */
+/* Changes the objective's unit, and with it mu and the walls' multipliers by `factor`. */
+static void set_worth(tw_interior *ip, double worth, double factor) {
+    ip->last_shift *= ip->worth / worth;
+    ip->worth = worth;
+    ip->mu *= factor;
+    tw_scale(ip->wall_count, factor, ip->now.z);
+    ip->filter.count = 0;
+    tw_interior_measure(ip);
+}
+
+static void rescale(tw_interior *ip) {
+    tw_interior_choose_lengths(ip);
+    tw_interior_choose_row_units(ip);
+    tw_interior_weigh_residuals(ip, &ip->now);
+    tw_filter_open(&ip->filter, ip->now.merit.infeasibility);
+    const double worth = tw_interior_find_worth(ip);
+    set_worth(ip, worth, worth / ip->worth);
+}
+
+/* Keeps only the point, and goes on from it as if from a new start. */
+static void regroup(tw_interior *ip, tw_progress_log *log) {
+    ip->mu = tw_larger(ip->mu, 0.1 * tw_smaller(1, ip->error.primal) * ip->worth);
+    ip->last_shift = 0;
+    log->slow = 0;
+    tw_interior_centre_multipliers(ip);
+    if (ip->m > 0) {
+        tw_interior_estimate_multipliers(ip);
+    }
+}
+
+/* Mends what the start could not foresee: an objective that was flat there only, units that no longer fit,
+ * or multipliers that balance the gradient far worse than none would. */
+static void review(tw_interior *ip, tw_progress_log *log) {
+    if (ip->worth < 1 && ip->error.steepness > 100) {
+        const double factor = tw_smaller(1 / ip->worth, ip->error.steepness);
+        set_worth(ip, factor * ip->worth, factor);
+    }
+    const bool exploded = ip->error.dual > 1e7 * tw_larger(1, ip->error.steepness);
+    if (log->slow >= log->patience) {
+        log->patience *= 2;
+        log->milestone = log->least_error = INFINITY;
+        rescale(ip);
+        regroup(ip, log);
+    } else if (exploded && ip->error.primal > TW_INTERIOR_FEASIBLE && log->slow >= 8) {
+        regroup(ip, log);
+    }
+}
+
+/* The judge wants more. If the start's steepness had set the objective's unit far too high, it is lowered. */
+static void raise_goal(tw_interior *ip) {
+    ip->goal = tw_larger(tw_interior_error(ip, 0), 1e-4 * ip->goal) / 100;
+    const double worth = ip->worth > 100 ? tw_larger(1, tw_interior_find_worth(ip)) : ip->worth;
+    if (worth < ip->worth / 100) {
+        ip->goal = tw_smaller(FIRST_GOAL, ip->goal * ip->worth / worth);
+        set_worth(ip, worth, 1);
+    }
+}
+
+/* With TW_PROPOSAL_CLOSE the run holds the point that the judge has left there. */
 static tw_proposal iterate(tw_interior *ip) {
-    const tw_run *run = ip->run;
-    progress seen = {INFINITY, .horizon = 1e10 * tw_larger(1, farthest_unknown(ip, ip->now.v))};
-    for (;;) {
-        const double error = tw_interior_error(ip, 0);
-        if (error <= ip->goal) {
-            if (judge_is_content(ip)) {
+    tw_run *run = ip->run;
+    tw_progress_log log = tw_progress_open(ip);
+    while (log.idle < MOST_IDLE_STEPS && ip->goal > LAST_GOAL) {
+        if (tw_interior_error(ip, 0) <= ip->goal) {
+            tw_interior_propose(ip);
+            if (!run->judge || run->judge(run->context, run)) {
                 return TW_PROPOSAL_CLOSE;
             }
-            ip->goal = tw_larger(error, 1e-4 * ip->goal) / 100;
-            if (ip->goal < 1e-100) {
-                return TW_PROPOSAL_STUCK;
-            }
+            raise_goal(ip);
         }
         if (run->iterations >= run->most_iterations) {
             return TW_PROPOSAL_UNFINISHED;
         }
-        tw_interior_lower_mu(ip, seen.idle >= 2);
+        review(ip, &log);
+        tw_interior_lower_mu(ip, log.idle >= 2);
         const tw_proposal outcome = advance(ip);
         if (outcome != TW_PROPOSAL_CLOSE) {
             return outcome;
         }
-        note_progress(ip, &seen);
-        if (seen.idle >= MOST_IDLE_STEPS) {
-            return TW_PROPOSAL_STUCK;
-        }
-        if (runs_away(ip, &seen)) {
+        tw_progress_note(&log, ip);
+        if (log.escapes >= MOST_ESCAPES) {
             return TW_PROPOSAL_RUNAWAY;
         }
     }
+    return TW_PROPOSAL_STUCK;
+}
+
+static tw_proposal solve(tw_interior *ip) {
+    const tw_proposal outcome = iterate(ip);
+    const bool arrived = outcome == TW_PROPOSAL_STUCK && ip->error.primal <= TW_INTERIOR_FEASIBLE;
+    if (arrived || outcome == TW_PROPOSAL_INFEASIBLE || outcome == TW_PROPOSAL_RUNAWAY) {
+        tw_interior_propose(ip);
+    } else if (outcome != TW_PROPOSAL_CLOSE) {
+        tw_interior_propose_best(ip);
+    }
+    return outcome;
 }
 
 tw_proposal tw_interior_run(tw_run *run) {
@@ -163,10 +132,7 @@ tw_proposal tw_interior_run(tw_run *run) {
         .run = run, .gate = gate, .n = gate->size, .m = gate->constraint_count, .goal = FIRST_GOAL};
     tw_proposal outcome = TW_PROPOSAL_STUCK;
     if (tw_interior_allocate(&ip) && tw_interior_start(&ip)) {
-        outcome = iterate(&ip);
-        if (outcome != TW_PROPOSAL_CLOSE) {
-            propose(&ip);
-        }
+        outcome = solve(&ip);
     } else {
         memset(run->sides, 0, (size_t)(ip.n + ip.m));
         tw_zero(ip.n, run->bound_multipliers);

@@ -1,8 +1,8 @@
-/* The Newton step. With S = sum(z / gap) + shift on each variable, and a = -(slopes + the walls' pull):
+/* The Newton step. With a = -(slopes + the walls' pull), and S for the stiffness:
  *
- *     (H + S) dx + J' dy = a,    S ds - dy = a,    J dx - ds - softness * dy = -residuals.
+ *     (H + S + shift) dx + J' dy = a,    S ds - dy = a,    J dx - ds - softness * dy = -residuals.
  *
- * Eliminating ds leaves a system in dx and dy. */
+ * Eliminating ds leaves a system in dx and dy. A slack without limits has S = 0, and its row drops out. */
 #include "interior/state.h"
 #include "linalg/vectors.h"
 
@@ -10,36 +10,34 @@
 #define LEAST_SHIFT 1e-30
 #define GREATEST_SHIFT 1e40
 
-static double shifted_stiffness(const tw_interior *ip, int64_t variable, double shift) {
-    return ip->stiffness[variable] + shift / (ip->units[variable] * ip->units[variable]);
-}
-
-/* How far a row gives way to its multiplier, in units. While restoring, y is the weighted residual. */
-static double softness(const tw_interior *ip) {
+/* How far a row gives way to its multiplier, in units. Constraints that depend on each other need some, and
+ * more while they disagree, or their multipliers explode. While restoring, y is the weighted residual. */
+static double softness(const tw_interior *ip, bool dependent) {
     if (ip->restoring) {
         return 1;
     }
-    return ip->dependent ? 1e-8 * sqrt(sqrt(tw_within(ip->mu / ip->worth, 1e-12, 1))) / ip->worth : 0;
+    const double mu = tw_within(ip->mu / ip->worth, 1e-12, 1), disagreement = tw_smaller(1, ip->error.primal);
+    return dependent ? (1e-8 * sqrt(sqrt(mu)) + 1e-4 * disagreement) / ip->worth : 0;
 }
 
-static tw_inertia factor_shifted(tw_interior *ip, const double *hessian) {
-    const double shift = ip->shift * tw_interior_worth(ip), soft = softness(ip);
+static tw_inertia factor_shifted(tw_interior *ip, const double *hessian, double soft) {
+    const double shift = ip->shift * tw_interior_worth(ip) + ip->secant.curvature, *units = ip->units;
     for (int64_t j = 0; j < ip->n; j++) {
-        ip->diagonal[j] = shifted_stiffness(ip, j, shift + ip->secant.curvature);
+        ip->diagonal[j] = ip->stiffness[j] + shift / (units[j] * units[j]);
     }
     for (int64_t j = ip->n; j < ip->n + ip->m; j++) {
-        const double give = ip->stiffness[j] > 0 ? 1 / shifted_stiffness(ip, j, shift) : INFINITY;
-        ip->diagonal[j] = give + soft * ip->units[j] * ip->units[j];
+        ip->diagonal[j] = 1 / ip->stiffness[j] + soft * units[j] * units[j];
     }
     const tw_kkt_values values = {hessian, ip->now.jacobian, ip->diagonal, ip->diagonal + ip->n};
     return tw_kkt_factor(ip->kkt, values, true);
 }
 
+/* The search starts a little below the last shift that worked, and takes long strides if there is none. */
 static double next_shift(const tw_interior *ip, int failures) {
     if (ip->last_shift == 0) {
         return tw_larger(FIRST_SHIFT, 100 * ip->shift);
     }
-    return tw_larger(failures == 0 ? tw_larger(LEAST_SHIFT, ip->last_shift / 3) : 0, 8 * ip->shift);
+    return tw_larger(failures == 0 ? tw_larger(LEAST_SHIFT, ip->last_shift / 4) : 0, 4 * ip->shift);
 }
 
 /* Factors the system, with the Hessian shifted until the step leads downhill along the constraints. A Hessian
@@ -48,9 +46,9 @@ bool tw_interior_factor(tw_interior *ip) {
     const tw_lagrangian at = {ip->now.v, ip->restoring ? 0 : 1, ip->now.y};
     const double *hessian = ip->hessian && tw_gate_hessian(ip->gate, at, ip->hessian) ? ip->hessian : NULL;
     ip->shift = ip->least_shift;
-    ip->dependent = false;
+    bool dependent = false;
     for (int failures = 0; ip->shift <= GREATEST_SHIFT && !ip->gate->watch->stopped;) {
-        const tw_inertia inertia = factor_shifted(ip, hessian);
+        const tw_inertia inertia = factor_shifted(ip, hessian, softness(ip, dependent));
         if (inertia == TW_INERTIA_RIGHT) {
             ip->last_shift = failures > 0 ? ip->shift : ip->last_shift;
             tw_secant_prepare(&ip->secant, ip->kkt);
@@ -60,8 +58,8 @@ bool tw_interior_factor(tw_interior *ip) {
             ip->gate->workspace->failed = true;
             return false;
         }
-        if (inertia == TW_INERTIA_SINGULAR && ip->m > 0 && !ip->dependent && !ip->restoring) {
-            ip->dependent = true;
+        if (inertia == TW_INERTIA_SINGULAR && ip->m > 0 && !dependent && !ip->restoring) {
+            dependent = true;
         } else {
             ip->shift = next_shift(ip, failures++);
         }
@@ -91,13 +89,12 @@ static void meet_walls(const tw_interior *ip, tw_direction *direction) {
     direction->dual_reach = fading > share ? share / fading : 1;
 }
 
-/* Fills in a direction whose targets are set. Its y follows its v in memory. */
+/* Fills in a direction whose targets are set. */
 void tw_interior_solve(const tw_interior *ip, const double *residuals, tw_direction *direction) {
     const int64_t n = ip->n, m = ip->m;
-    const double shift = ip->shift * tw_interior_worth(ip);
     double *forces = direction->v, *solution = ip->scratch;
     for (int64_t j = 0; j < n + m; j++) {
-        forces[j] = ip->stiffness[j] < INFINITY ? -ip->slopes[j] : 0;
+        forces[j] = tw_interior_is_fixed(ip, j) ? 0 : -ip->slopes[j];
     }
     for (int64_t k = 0; k < ip->wall_count; k++) {
         const tw_wall wall = ip->walls[k];
@@ -106,7 +103,7 @@ void tw_interior_solve(const tw_interior *ip, const double *residuals, tw_direct
     tw_copy(n, forces, solution);
     for (int64_t i = 0, j = n; i < m; i++, j++) {
         const double yielded = ip->restoring ? ip->units[j] * ip->units[j] * ip->now.y[i] : 0;
-        const double slid = ip->stiffness[j] > 0 ? forces[j] / shifted_stiffness(ip, j, shift) : 0;
+        const double slid = ip->stiffness[j] > 0 ? forces[j] / ip->stiffness[j] : 0;
         solution[j] = yielded + slid - residuals[i];
     }
     tw_kkt_solve(ip->kkt, solution);
@@ -114,8 +111,7 @@ void tw_interior_solve(const tw_interior *ip, const double *residuals, tw_direct
     tw_copy(n, solution, direction->v);
     for (int64_t i = 0, j = n; i < m; i++, j++) {
         direction->y[i] = solution[j];
-        direction->v[j] =
-            ip->stiffness[j] > 0 ? (forces[j] + solution[j]) / shifted_stiffness(ip, j, shift) : 0;
+        direction->v[j] = ip->stiffness[j] > 0 ? (forces[j] + solution[j]) / ip->stiffness[j] : 0;
     }
     meet_walls(ip, direction);
 }

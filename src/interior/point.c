@@ -34,12 +34,13 @@ static double room(tw_limits limits, double value) {
     return tw_smaller(value - limits.lower, limits.upper - value);
 }
 
-/* A slack takes its constraint's value if that is further from the limits: both measures gain by it. */
+/* A slack takes its constraint's value if that leaves a fair part of its gap. So a constraint that holds with
+ * room to spare does not shorten a step merely by being curved. */
 static void move_slacks(tw_interior *ip, const tw_direction *direction, double length) {
     for (int64_t j = ip->n; j < ip->n + ip->m; j++) {
         const tw_limits limits = tw_interior_limits(ip, j);
         const double slack = ip->now.v[j] + length * direction->v[j], value = ip->trial.values[j - ip->n];
-        const bool better = room(limits, value) >= room(limits, slack) && room(limits, value) > 0;
+        const bool better = room(limits, value) >= 0.1 * room(limits, slack) && room(limits, value) > 0;
         ip->trial.v[j] = better ? value : slack;
     }
 }
@@ -67,6 +68,7 @@ static void move_gaps(tw_interior *ip, const tw_direction *direction, double len
 
 /* Sets the primal part of ip->trial. Returns false if the functions are undefined there. */
 bool tw_interior_try(tw_interior *ip, const tw_direction *direction, double length, bool with_gradient) {
+    ip->has_past = false;
     for (int64_t j = 0; j < ip->n; j++) {
         ip->trial.v[j] = ip->now.v[j] + length * direction->v[j];
     }
@@ -96,7 +98,7 @@ static void learn_curvature(tw_interior *ip) {
     double *change = ip->scratch;
     find_slopes(ip, &ip->trial, change);
     for (int64_t j = 0; j < ip->n; j++) {
-        change[j] = ip->stiffness[j] < INFINITY ? ip->slopes[j] - change[j] : 0;
+        change[j] = tw_interior_is_fixed(ip, j) ? 0 : ip->slopes[j] - change[j];
     }
     tw_secant_update(&ip->secant, ip->trial.v, ip->now.v, change);
 }
@@ -114,6 +116,7 @@ void tw_interior_accept(tw_interior *ip, const tw_direction *direction, double l
     }
     ip->now = new;
     ip->trial = old;
+    ip->has_past = true;
     ip->length = length;
     tw_interior_measure(ip);
     if (ip->secant.memory) {
@@ -135,7 +138,7 @@ void tw_interior_measure(tw_interior *ip) {
     }
     for (int64_t j = 0; j < ip->n + ip->m; j++) {
         imbalance[j] = ip->slopes[j];
-        ip->stiffness[j] = ip->stiffness[j] < INFINITY ? 0 : INFINITY;
+        ip->stiffness[j] = tw_interior_is_fixed(ip, j) ? INFINITY : 0;
     }
     double least = INFINITY, sum = 0, greatest = 0;
     for (int64_t k = 0; k < ip->wall_count; k++) {
@@ -148,10 +151,13 @@ void tw_interior_measure(tw_interior *ip) {
         greatest = tw_larger(greatest, product);
         sum += product;
     }
-    double dual = 0;
+    double dual = 0, steepness = 0;
     for (int64_t j = 0; j < ip->n + ip->m; j++) {
-        imbalance[j] = ip->stiffness[j] < INFINITY ? imbalance[j] : 0;
+        imbalance[j] = tw_interior_is_fixed(ip, j) ? 0 : imbalance[j];
         dual = tw_larger(dual, fabs(imbalance[j]) * units[j]);
+    }
+    for (int64_t j = 0; j < ip->n; j++) {
+        steepness = tw_larger(steepness, tw_interior_is_fixed(ip, j) ? 0 : fabs(now->gradient[j]) * units[j]);
     }
     ip->error = (tw_kkt_error){
         .dual = dual / worth,
@@ -160,6 +166,7 @@ void tw_interior_measure(tw_interior *ip) {
         .mean_product = sum / worth / tw_larger(1, ip->wall_count),
         .greatest_product = greatest / worth,
         .leniency = tw_larger(1, multipliers / worth / (100 * tw_larger(1, ip->m + ip->wall_count))),
+        .steepness = steepness / worth,
         .gradient_norm = sqrt(tw_dot(ip->n, imbalance, imbalance)),
     };
 }
@@ -170,16 +177,4 @@ double tw_interior_error(const tw_interior *ip, double mu) {
     const double target = mu / ip->worth;
     const double centring = tw_larger(error->greatest_product - target, target - error->least_product);
     return tw_larger(error->primal, tw_larger(error->dual, centring) / error->leniency);
-}
-
-/* Counts the iteration. Returns false if the run must stop. */
-bool tw_interior_record(tw_interior *ip) {
-    tw_run *run = ip->run;
-    double violation = 0;
-    if (run->stepping.observe) {
-        tw_copy(ip->n, ip->now.v, run->point.x);
-        run->point.value = ip->now.merit.objective;
-        violation = tw_gate_violation(ip->gate, ip->now.values);
-    }
-    return tw_run_record(run, ip->length, ip->error.gradient_norm, violation);
 }

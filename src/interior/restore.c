@@ -5,6 +5,8 @@
 #include "linalg/vectors.h"
 
 #define MOST_CUTS 40
+#define SETTLED 1e-13 /* the share of the squares that a step at a stationary point still promises */
+#define PATIENCE 100  /* steps in which the squares must fall by a hundredth */
 
 static double squares_slope(const tw_interior *ip) {
     double *change = ip->scratch, slope = 0;
@@ -37,17 +39,12 @@ static bool descend(tw_interior *ip, double slope) {
     return false;
 }
 
-static void centre_multipliers(tw_interior *ip) {
-    for (int64_t k = 0; k < ip->wall_count; k++) {
-        ip->now.z[k] = ip->mu / ip->now.gaps[k];
-    }
-    tw_zero(ip->m, ip->now.y);
-}
-
+/* Here mu is tied to the sum of squares, so that the walls never outweigh it. The damping follows Levenberg
+ * and Marquardt. */
 static tw_proposal reduce_violation(tw_interior *ip, double main_mu) {
     const double wanted = 0.9 * ip->now.merit.infeasibility, walls = tw_larger(1, ip->wall_count);
-    double damping = 1e-3;
-    while (ip->run->iterations < ip->run->most_iterations) {
+    double damping = 1e-3, milestone = ip->now.squares;
+    for (int64_t step = 1; ip->run->iterations < ip->run->most_iterations; step++) {
         const double squares = ip->now.squares;
         ip->least_shift = damping * sqrt(squares);
         if (!tw_interior_factor(ip)) {
@@ -57,45 +54,46 @@ static tw_proposal reduce_violation(tw_interior *ip, double main_mu) {
         tw_interior_solve(ip, ip->now.residuals, &ip->step);
         const double slope = tw_interior_slope(ip, &ip->step) + squares_slope(ip);
         const bool moved = isfinite(slope) && descend(ip, tw_smaller(slope, 0));
-        if (!tw_interior_record(ip)) {
+        if (moved && !tw_interior_record(ip)) {
             return TW_PROPOSAL_STOPPED;
         }
-        if (ip->now.merit.infeasibility <= wanted && tw_filter_admits(&ip->filter, ip->now.merit, main_mu)) {
+        if (ip->error.primal < 1e-11 || (ip->now.merit.infeasibility <= wanted &&
+                                         tw_filter_admits(&ip->filter, ip->now.merit, main_mu))) {
             return TW_PROPOSAL_CLOSE;
         }
-        if (ip->error.primal < 1e-11) {
-            ip->filter.count = 0;
-            return TW_PROPOSAL_CLOSE;
+        const bool settled = !moved || -slope <= tw_larger(ip->mu * walls, SETTLED * squares);
+        if (settled && ip->mu * walls <= SETTLED * squares) {
+            return ip->error.primal < 1e-8 ? TW_PROPOSAL_STUCK : TW_PROPOSAL_INFEASIBLE;
         }
-        const bool settled = !moved || -slope <= tw_larger(ip->mu * walls, 1e-13 * squares);
-        if (settled && ip->mu * walls <= 1e-13 * squares) {
-            return TW_PROPOSAL_INFEASIBLE;
+        if (step % PATIENCE == 0) {
+            if (squares > 0.99 * milestone) {
+                return TW_PROPOSAL_STUCK;
+            }
+            milestone = squares;
         }
-        ip->mu = tw_smaller(settled ? 0.1 * ip->mu : ip->mu, 0.1 * ip->now.squares / walls);
+        ip->mu = tw_smaller(settled ? (-slope < 0.01 * ip->mu * walls ? 1e-3 : 0.1) * ip->mu : ip->mu,
+                            0.1 * ip->now.squares / walls);
         damping = ip->cuts > 0 ? ldexp(damping, ip->cuts) : damping / 4;
     }
     return TW_PROPOSAL_UNFINISHED;
 }
 
+static void enter_phase(tw_interior *ip, bool restoring, double mu, double curvature) {
+    ip->restoring = restoring;
+    ip->mu = mu;
+    ip->least_shift = ip->last_shift = 0;
+    tw_secant_reset(&ip->secant, curvature);
+    tw_interior_centre_multipliers(ip);
+}
+
+/* TW_PROPOSAL_CLOSE means that the main iteration can go on. */
 tw_proposal tw_interior_restore(tw_interior *ip) {
-    const double main_mu = ip->mu, last_shift = ip->last_shift;
+    const double main_mu = ip->mu, squares = ip->now.squares;
     tw_filter_add(&ip->filter, tw_merit_margin(ip->now.merit, ip->worth), main_mu);
-    ip->restoring = true;
-    ip->mu = 0.1 * ip->now.squares / tw_larger(1, ip->wall_count);
-    ip->last_shift = 0;
-    centre_multipliers(ip);
-    tw_secant_reset(&ip->secant, ip->secant.memory ? 1e-3 * sqrt(ip->now.squares) : 0);
-    tw_interior_measure(ip);
+    enter_phase(ip, true, 0.1 * squares / tw_larger(1, ip->wall_count), 1e-3 * sqrt(squares));
     const tw_proposal outcome = reduce_violation(ip, main_mu);
-    if (outcome == TW_PROPOSAL_CLOSE) {
-        ip->restoring = false;
-        ip->mu = tw_larger(main_mu, 0 * ip->worth * tw_smaller(1, ip->error.primal));
-        ip->least_shift = 0;
-        ip->last_shift = last_shift;
-        centre_multipliers(ip);
-        tw_secant_reset(&ip->secant, ip->secant.memory ? ip->worth : 0);
-        tw_interior_measure(ip);
-        tw_interior_estimate_multipliers(ip);
+    if (outcome != TW_PROPOSAL_INFEASIBLE) {
+        enter_phase(ip, false, main_mu, ip->worth);
     }
     return outcome;
 }

@@ -21,16 +21,17 @@ static bool is_negligible(const tw_interior *ip) {
             return false;
         }
     }
-    return ip->error.primal < 1e-6;
+    return ip->error.primal < TW_INTERIOR_FEASIBLE;
 }
 
-/* Judges ip->trial, which stands for a step of this length, and moves there if it passes. */
+/* Judges ip->trial as the end of ip->step at `length`, and moves there if it passes. It was reached along
+ * `direction`, at `actual_length`. */
 static bool take_if_better(tw_interior *ip, search *line, const tw_direction *direction, double length,
                            double actual_length) {
     const tw_merit now = ip->now.merit, trial = ip->trial.merit, margin = tw_merit_margin(now, ip->worth);
     const double rise = tw_merit_rise(now, trial, ip->mu);
     const bool promising = length > line->descent_from;
-    const bool descends = promising && rise <= 1e-8 * length * line->slope;
+    const bool descends = promising && rise <= 1e-4 * length * line->slope;
     const bool better =
         promising && now.infeasibility <= ip->filter.floor ? descends : tw_merit_beats(trial, margin, ip->mu);
     if (!better || rise > 1e5 * (fabs(now.objective) + 10 * ip->worth)) {
@@ -55,7 +56,7 @@ static bool take_if_better(tw_interior *ip, search *line, const tw_direction *di
 static bool correct(tw_interior *ip, search *line) {
     tw_direction *bent = &ip->correction;
     double length = ip->step.primal_reach, infeasibility = INFINITY;
-    double *sum = ip->trial.y;
+    double *sum = ip->trial.y; /* which is free until a point is accepted */
     tw_copy(ip->wall_count, ip->step.targets, bent->targets);
     tw_copy(ip->m, ip->now.residuals, sum);
     for (int round = 0; round < MOST_CORRECTIONS && ip->trial.merit.infeasibility < 0.99 * infeasibility;
@@ -76,7 +77,7 @@ static bool correct(tw_interior *ip, search *line) {
     return false;
 }
 
-/* Below this length, the linear model says that no step can be accepted. */
+/* Below this length, the linear model says that no step can be accepted, or restoration would do better. */
 static double least_length(const tw_interior *ip, const search *line) {
     const double infeasibility = ip->now.merit.infeasibility;
     double least = 1e-5;
@@ -84,7 +85,7 @@ static double least_length(const tw_interior *ip, const search *line) {
         least = tw_smaller(least, 1e-8 * infeasibility * ip->worth / -line->slope);
         least = infeasibility <= ip->filter.floor ? tw_smaller(least, line->descent_from) : least;
     }
-    return tw_larger(0.05 * least, ip->error.primal > 1e-4 ? 0 : 0);
+    return tw_larger(0.05 * least, ip->error.primal > 1e-4 ? 1e-4 * ip->step.primal_reach : 0);
 }
 
 static bool backtrack(tw_interior *ip, search *line, bool first_only) {
@@ -133,10 +134,16 @@ bool tw_interior_search(tw_interior *ip, bool first_only) {
     if (!backtrack(ip, &line, first_only)) {
         return false;
     }
+    /* A shift that let the step grow this long was too small. */
+    if (ip->cuts >= 2 && ip->shift > 0) {
+        ip->last_shift = ldexp(ip->shift, ip->cuts);
+    }
     ip->shortened = ip->cuts > 0 ? ip->shortened + 1 : 0;
+    /* Entries from far away can hem a good path in. They are dropped, at the price of a lower ceiling. */
     if (line.filter_objected && ip->shortened >= 5) {
         ip->filter.count = 0;
-        ip->filter.ceiling = tw_larger(0.1 * ip->filter.ceiling, 10 * ip->now.merit.infeasibility);
+        ip->filter.ceiling = tw_larger(0.1 * ip->filter.ceiling,
+                                       tw_smaller(ip->filter.ceiling, 10 * ip->now.merit.infeasibility));
         ip->shortened = 1;
     }
     return true;

@@ -18,7 +18,7 @@ void tw_secant_allocate(tw_secant *secant, tw_workspace *workspace) {
 
 void tw_secant_reset(tw_secant *secant, double curvature) {
     secant->count = 0;
-    secant->curvature = curvature;
+    secant->curvature = secant->memory > 0 ? curvature : 0;
 }
 
 /* Sets a pair's loss to B s, for its step s and the model B of the pairs before it. Returns s . B s. */

@@ -31,6 +31,7 @@ typedef struct tw_secant {
 /* Finishes a model whose sizes, memory and units are set. Check workspace->failed afterwards. */
 void tw_secant_allocate(tw_secant *secant, tw_workspace *workspace);
 
+/* Forgets all steps. A model without memory stays zero. */
 void tw_secant_reset(tw_secant *secant, double curvature);
 
 /* Learns that the gradient changed by `change` between two points. */

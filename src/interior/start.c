@@ -2,6 +2,7 @@
 #include "interior/state.h"
 #include "linalg/vectors.h"
 
+/* Counts the walls, and lists them unless `walls` is NULL. */
 static int64_t list_walls(const tw_interior *ip, tw_wall *walls) {
     int64_t count = 0;
     for (int64_t j = ip->gate->bounded ? 0 : ip->n; j < ip->n + ip->m; j++) {
@@ -44,7 +45,7 @@ static tw_direction take_direction(const tw_interior *ip) {
 /* Each remembered step costs two solves an iteration, which only a large problem feels. */
 static int secant_memory(const tw_interior *ip) {
     const int asked = ip->run->stepping.memory;
-    return asked > 0 ? asked : ip->n + ip->m <= 1000 ? 12 : 6;
+    return asked > 0 ? asked : ip->n + ip->m <= 1000 ? 16 : 6;
 }
 
 bool tw_interior_allocate(tw_interior *ip) {
@@ -75,7 +76,7 @@ bool tw_interior_allocate(tw_interior *ip) {
 /* Moves a variable off its limits, by a share of its size or of the room between them. */
 static double push_inside(const tw_interior *ip, int64_t variable, double value, double share) {
     const tw_limits limits = tw_interior_limits(ip, variable);
-    if (ip->stiffness[variable] == INFINITY) {
+    if (tw_interior_is_fixed(ip, variable)) {
         return tw_within(value, limits.lower, limits.upper);
     }
     const double width = limits.upper - limits.lower, unit = ip->units[variable];
@@ -119,40 +120,6 @@ static void place_walls(tw_interior *ip) {
     }
 }
 
-/* Sets y to the multipliers that best balance the gradient, unless those are implausibly large. */
-void tw_interior_estimate_multipliers(tw_interior *ip) {
-    const int64_t n = ip->n, size = n + ip->m;
-    double *vector = ip->scratch;
-    tw_copy(n, ip->now.gradient, vector);
-    tw_zero(ip->m, vector + n);
-    for (int64_t k = 0; k < ip->wall_count; k++) {
-        vector[ip->walls[k].variable] -= ip->walls[k].sign * ip->now.z[k];
-    }
-    for (int64_t j = 0; j < size; j++) {
-        const double square = ip->units[j] * ip->units[j];
-        const bool fixed = ip->stiffness[j] == INFINITY;
-        if (j < n) {
-            ip->diagonal[j] = fixed ? INFINITY : 1 / square;
-            vector[j] = fixed ? 0 : -vector[j];
-        } else {
-            ip->diagonal[j] = ip->stiffness[j] > 0 ? (fixed ? 0 : 1) * square : INFINITY;
-            vector[j] *= -square;
-        }
-    }
-    const tw_kkt_values values = {NULL, ip->now.jacobian, ip->diagonal, ip->diagonal + n};
-    if (tw_kkt_factor(ip->kkt, values, true) != TW_INERTIA_RIGHT) {
-        return;
-    }
-    tw_kkt_solve(ip->kkt, vector);
-    for (int64_t j = n; j < size; j++) {
-        if (!(fabs(vector[j]) * ip->units[j] <= 1e3 * ip->worth)) {
-            return;
-        }
-    }
-    tw_copy(ip->m, vector + n, ip->now.y);
-    tw_interior_measure(ip);
-}
-
 static bool has_curved_constraint(const tw_interior *ip) {
     const bool *linear = ip->gate->problem->linear_constraints;
     for (int64_t i = 0; i < ip->m; i++) {
@@ -163,6 +130,7 @@ static bool has_curved_constraint(const tw_interior *ip) {
     return false;
 }
 
+/* The multipliers of linear constraints have no effect on a step, so they need no estimate. */
 static void start_cold(tw_interior *ip) {
     ip->mu = 0.1 * ip->worth;
     for (int64_t k = 0; k < ip->wall_count; k++) {
@@ -190,6 +158,7 @@ static void start_warm(tw_interior *ip) {
     tw_interior_measure(ip);
 }
 
+/* Returns false if the functions are undefined at the start, or everywhere just inside the bounds from it. */
 bool tw_interior_start(tw_interior *ip) {
     const tw_run *run = ip->run;
     tw_interior_point *now = &ip->now;
@@ -203,19 +172,21 @@ bool tw_interior_start(tw_interior *ip) {
         !(tw_gate_constraints(ip->gate, now->v, now->values) && tw_interior_differentiate(ip, now, true))) {
         return false;
     }
+    ip->kept = (tw_standing){tw_gate_violation(ip->gate, now->values) > 0 ? DBL_MAX : 0, run->point.value};
     tw_interior_choose_lengths(ip);
     const double share = run->warm ? 1e-6 : 0.01;
     if (!push_unknowns(ip, share)) {
         return false;
     }
-    tw_interior_choose_units(ip);
+    tw_interior_choose_row_units(ip);
+    ip->worth = tw_interior_find_worth(ip);
     for (int64_t i = 0; i < ip->m; i++) {
         now->v[ip->n + i] = push_inside(ip, ip->n + i, now->values[i], share);
     }
     place_walls(ip);
     tw_interior_weigh_residuals(ip, now);
     tw_filter_open(&ip->filter, now->merit.infeasibility);
-    tw_secant_reset(&ip->secant, ip->secant.memory ? ip->worth : 0);
+    tw_secant_reset(&ip->secant, ip->worth);
     if (run->warm) {
         start_warm(ip);
     } else {

@@ -19,6 +19,9 @@
 /* The relative error of a computed function. */
 #define TW_INTERIOR_ROUNDING (10 * DBL_EPSILON)
 
+/* A primal error below this is slight. */
+#define TW_INTERIOR_FEASIBLE 1e-6
+
 typedef struct tw_wall {
     int64_t variable;
     double limit, sign; /* gap = sign * (v - limit) */
@@ -46,8 +49,15 @@ typedef struct tw_kkt_error {
     double dual, primal;
     double least_product, mean_product, greatest_product; /* of gap * z */
     double leniency;                                      /* at least 1; it grows with the multipliers */
+    double steepness;                                     /* the objective's greatest slope */
     double gradient_norm;                                 /* of the Lagrangian, as the problem is written */
 } tw_kkt_error;
+
+/* What decides which of two points a stopped run should report. */
+typedef struct tw_standing {
+    double infeasibility; /* 0 if it is slight */
+    double objective;
+} tw_standing;
 
 typedef struct tw_interior {
     tw_run *run;
@@ -61,6 +71,7 @@ typedef struct tw_interior {
     double worth;  /* and in the objective */
 
     tw_interior_point now, trial; /* after a step, `trial` is the point before it */
+    bool has_past;                /* and still is */
     double *slopes;               /* the gradient in v of f + y . (c - s) */
     tw_kkt_error error;
     double mu;
@@ -69,21 +80,22 @@ typedef struct tw_interior {
     /* While restoring, the objective is `squares`, and its worth is 1. */
     bool restoring;
 
-    double *hessian;   /* NULL with a secant model */
-    tw_secant secant;  /* in use if its `memory` is not 0 */
-    double *stiffness; /* for each variable, the sum of z / gap; INFINITY if it is fixed */
-    double *diagonal;  /* `primal` and then `dual` of the system */
-    double *scratch;   /* one for each variable */
-    double shift;      /* of the Hessian, in units */
-    double last_shift; /* the latest that was not 0 */
-    double least_shift;
-    bool dependent; /* the constraints' gradients seem to be */
+    double *hessian;    /* NULL with a secant model */
+    tw_secant secant;   /* in use if its `memory` is not 0 */
+    double *stiffness;  /* for each variable, the sum of z / gap; INFINITY if it is fixed */
+    double *diagonal;   /* `primal` and then `dual` of the system */
+    double *scratch;    /* one for each variable */
+    double shift;       /* of the Hessian, in units */
+    double last_shift;  /* the latest that was not 0 */
+    double least_shift; /* damping that is asked for whatever the inertia */
 
     tw_direction step, correction;
     tw_filter filter;
     double length; /* of the last step, as a multiple of its direction */
     int cuts;      /* how often that step was halved */
     int shortened; /* steps in a row that were */
+
+    tw_standing kept; /* of run->point, which is the best so far */
 } tw_interior;
 
 /* Unlike fmax and fmin, these are one instruction. A NaN in b is passed on. */
@@ -123,15 +135,22 @@ static inline double tw_interior_worth(const tw_interior *ip) {
     return ip->restoring ? 1 : ip->worth;
 }
 
-/* start.c. Each returns false if it cannot be done: there is no room, or nothing is defined near the start.
- */
+static inline bool tw_interior_is_fixed(const tw_interior *ip, int64_t variable) {
+    return ip->stiffness[variable] == INFINITY;
+}
+
+/* start.c */
 bool tw_interior_allocate(tw_interior *ip);
 bool tw_interior_start(tw_interior *ip);
+
+/* multipliers.c */
+void tw_interior_centre_multipliers(tw_interior *ip);
 void tw_interior_estimate_multipliers(tw_interior *ip);
 
-/* units.c. The first needs `now` with its derivatives, and the second its gaps too. */
+/* units.c */
 void tw_interior_choose_lengths(tw_interior *ip);
-void tw_interior_choose_units(tw_interior *ip);
+void tw_interior_choose_row_units(tw_interior *ip);
+double tw_interior_find_worth(const tw_interior *ip);
 
 /* point.c */
 bool tw_interior_evaluate(const tw_interior *ip, tw_interior_point *point, bool with_gradient);
@@ -141,7 +160,11 @@ bool tw_interior_try(tw_interior *ip, const tw_direction *direction, double leng
 void tw_interior_accept(tw_interior *ip, const tw_direction *direction, double length);
 void tw_interior_measure(tw_interior *ip);
 double tw_interior_error(const tw_interior *ip, double mu);
+
+/* proposal.c */
 bool tw_interior_record(tw_interior *ip);
+void tw_interior_propose(tw_interior *ip);
+void tw_interior_propose_best(tw_interior *ip);
 
 /* newton.c */
 bool tw_interior_factor(tw_interior *ip);
@@ -151,12 +174,12 @@ double tw_interior_slope(const tw_interior *ip, const tw_direction *direction);
 
 /* barrier.c */
 void tw_interior_lower_mu(tw_interior *ip, bool forced);
-bool tw_interior_choose_step(tw_interior *ip);
+bool tw_interior_take_step(tw_interior *ip);
 
 /* search.c */
 bool tw_interior_search(tw_interior *ip, bool first_only);
 
-/* restore.c. TW_PROPOSAL_CLOSE means that the main iteration can go on. */
+/* restore.c */
 tw_proposal tw_interior_restore(tw_interior *ip);
 
 #endif

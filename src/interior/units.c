@@ -1,14 +1,18 @@
-/* Automatic scaling. A size in the ordinary range keeps the unit 1 that its author chose. One beyond that
- * range gets the unit which brings it to the range's edge. */
+/* Automatic scaling, from the present point and its derivatives. A size in the ordinary range keeps the unit
+ * 1 that its author chose. One outside it gets the unit that brings it to the range's edge. */
 #include "interior/state.h"
 #include "linalg/vectors.h"
 
-static double unit_for(double size, double least, double greatest) {
-    return isnormal(size) ? tw_within(size / tw_within(size, least, greatest), 1e-100, 1e100) : 1;
-}
+static const tw_limits ORDINARY_LENGTH = {0.01, 10};
+static const tw_limits ORDINARY_OBJECTIVE_SLOPE = {0.1, 10};
+static const tw_limits ORDINARY_ROW_SLOPE = {0.1, 100};
 
-static bool is_fixed(const tw_interior *ip, int64_t variable) {
-    return ip->stiffness[variable] == INFINITY;
+/* People write a start such as 1e-30 for "zero, but do not divide by it". */
+#define NEXT_TO_NOTHING 1e-20
+
+static double unit_for(double size, tw_limits ordinary) {
+    return isnormal(size) ? tw_within(size / tw_within(size, ordinary.lower, ordinary.upper), 1e-100, 1e100)
+                          : 1;
 }
 
 /* How far a constraint's value is from its nearest limit, on either side. */
@@ -44,14 +48,39 @@ static void find_reaches(const tw_interior *ip, double *reach) {
     }
 }
 
-/* A large start is taken at its word. A small one may only mean "about zero", unless the functions agree. */
+/* A large value or a narrow box is taken at its word. A small value may only mean "about zero", unless the
+ * functions agree. */
 void tw_interior_choose_lengths(tw_interior *ip) {
     double *reach = ip->scratch;
     find_reaches(ip, reach);
     for (int64_t j = 0; j < ip->n; j++) {
         const tw_limits limits = tw_interior_limits(ip, j);
-        const double size = tw_larger(fabs(ip->now.v[j]), reach[j] > 0 ? tw_smaller(1, reach[j]) : 1);
-        ip->units[j] = unit_for(tw_smaller(size, limits.upper - limits.lower), 0.01, 100);
+        const double width = limits.upper - limits.lower;
+        const bool telling = reach[j] > NEXT_TO_NOTHING && width == INFINITY;
+        const double size = tw_larger(fabs(ip->now.v[j]), telling ? tw_smaller(1, reach[j]) : 1);
+        ip->units[j] = unit_for(tw_smaller(size, width), ORDINARY_LENGTH);
+    }
+}
+
+/* The change in a function over one unit of an unknown, at this slope. */
+static double unit_change(const tw_interior *ip, int64_t unknown, double slope) {
+    return tw_interior_is_fixed(ip, unknown) ? 0 : fabs(slope) * ip->units[unknown];
+}
+
+/* A slope may be slight by chance, so a row is scaled up only if its distance from its limit is slight too.
+ */
+void tw_interior_choose_row_units(tw_interior *ip) {
+    const tw_pattern pattern = ip->gate->jacobian;
+    double *sizes = ip->units + ip->n;
+    for (int64_t i = 0; i < ip->m; i++) {
+        sizes[i] = tw_smaller(ORDINARY_ROW_SLOPE.lower, distance_to_limit(ip, i));
+    }
+    for (int64_t k = 0; k < pattern.count; k++) {
+        const int64_t i = pattern.rows[k];
+        sizes[i] = tw_larger(sizes[i], unit_change(ip, pattern.columns[k], ip->now.jacobian[k]));
+    }
+    for (int64_t i = 0; i < ip->m; i++) {
+        sizes[i] = unit_for(sizes[i], ORDINARY_ROW_SLOPE);
     }
 }
 
@@ -64,36 +93,20 @@ static double greatest_bend(const tw_interior *ip) {
     }
     double bend = 0;
     for (int64_t k = 0; k < pattern.count; k++) {
-        const int64_t row = pattern.rows[k], column = pattern.columns[k];
-        if (!is_fixed(ip, row) && !is_fixed(ip, column)) {
-            bend = tw_larger(bend, fabs(ip->hessian[k]) * ip->units[row] * ip->units[column]);
-        }
+        const double along_row = unit_change(ip, pattern.rows[k], ip->hessian[k]);
+        bend = tw_larger(bend, unit_change(ip, pattern.columns[k], along_row));
     }
     return bend;
 }
 
-/* A function's size is its steepest slope. A slope may be slight by chance, so a function is scaled up only
- * if the objective's curvature, or the constraint's distance from its limit, is slight too. */
-void tw_interior_choose_units(tw_interior *ip) {
-    const tw_pattern pattern = ip->gate->jacobian;
-    const double least = 0.1, greatest = 100;
-    double *row_units = ip->units + ip->n, slope = 0;
+/* Likewise, the objective is scaled up only if its curvature is slight too. */
+double tw_interior_find_worth(const tw_interior *ip) {
+    double size = 0;
     for (int64_t j = 0; j < ip->n; j++) {
-        slope = tw_larger(slope, is_fixed(ip, j) ? 0 : fabs(ip->now.gradient[j]) * ip->units[j]);
+        size = tw_larger(size, unit_change(ip, j, ip->now.gradient[j]));
     }
-    const double oleast = 0.1;
-    slope = slope < oleast ? tw_larger(slope, tw_smaller(oleast, greatest_bend(ip))) : slope;
-    ip->worth = unit_for(slope, oleast, 100);
-
-    for (int64_t i = 0; i < ip->m; i++) {
-        row_units[i] = tw_smaller(least, distance_to_limit(ip, i));
+    if (size < ORDINARY_OBJECTIVE_SLOPE.lower) {
+        size = tw_larger(size, tw_smaller(ORDINARY_OBJECTIVE_SLOPE.lower, greatest_bend(ip)));
     }
-    for (int64_t k = 0; k < pattern.count; k++) {
-        const int64_t i = pattern.rows[k], j = pattern.columns[k];
-        row_units[i] =
-            tw_larger(row_units[i], is_fixed(ip, j) ? 0 : fabs(ip->now.jacobian[k]) * ip->units[j]);
-    }
-    for (int64_t i = 0; i < ip->m; i++) {
-        row_units[i] = unit_for(row_units[i], least, greatest);
-    }
+    return unit_for(size, ORDINARY_OBJECTIVE_SLOPE);
 }
