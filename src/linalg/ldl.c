@@ -12,7 +12,7 @@ enum {
     SPARE_LEFT = 8,         /* a front may leave this many more rows than its border has */
     SMALL_STRIDE = 48,      /* up to here a front is cleared in one go */
     STRIP_COLUMNS = 32,     /* of a task in a shared update */
-    LEAST_SHARED_SIZE = 320 /* of a front whose update is shared among threads */
+    LEAST_SHARED_SIZE = 700 /* of a shared update; on a busy machine each costs a turn of the scheduler */
 };
 
 /* The work on one part. */
