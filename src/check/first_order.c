@@ -59,7 +59,7 @@ static bool is_polished(const tw_site *site, double last_distance, bool revised)
         return true;
     }
     const double shrinkage = site->distance / last_distance;
-    const bool enough = site->strict <= site->tolerance / 10 && tw_site_is_feasible(site);
+    const bool enough = site->strict <= site->tolerance / 100 && tw_site_is_feasible(site);
     return enough ? shrinkage > 0.01 : shrinkage > 0.95 && !revised;
 }
 

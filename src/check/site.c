@@ -236,7 +236,7 @@ static void measure_step(tw_site *site) {
         if (site->sides[j] && j != site->pinned) {
             const double slack = fabs(tw_site_limit(site, j, site->sides[j]) - x) / site->sizes[j];
             site->distance = larger(site->distance, slack);
-            site->strict = larger(site->strict, slack);
+            site->strict = larger(site->strict, slack / STRICT_SHARE);
             continue;
         }
         site->distance = larger(site->distance, fabs(site->step[j]) / site->sizes[j]);

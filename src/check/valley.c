@@ -79,42 +79,64 @@ static tw_outing visit(path *walk, double place, double level) {
 }
 
 typedef enum ending {
-    TURNS_UP, /* or meets a bound */
+    TURNS_UP,
     STAYS_LEVEL,
     FALLS_ON,
-    FADES, /* it could not be followed */
+    FADES, /* it meets a bound, or could not be followed */
 } ending;
 
 typedef struct journey {
     ending ending;
     bool fell;
-    double sloping; /* the last place with a slope: where it fell, or where it turned up */
-    double level;   /* the place after that one, or before */
+    int rises;      /* strides in a row that ended on a rising slope */
+    double sloping; /* the last place where it fell, or the first where it rose */
+    double level;   /* a place beside that one with no slope */
     double *lowest; /* the last point that it fell to */
 } journey;
 
-/* Notes one stride, and returns whether the floor rose. */
-static bool note_stride(const path *walk, int sign, tw_outing outing, double earlier_value, journey *trip) {
+/* Notes a stride from the place `from`, and returns whether the floor has turned up. One rising slope that
+ * the values do not show may be no more than cancellation. */
+static bool note_stride(const path *walk, double from, tw_outing outing, double earlier_value,
+                        journey *trip) {
     const tw_site *scout = &walk->check->scout;
-    const double rise = sign * walk->slope;
-    if (outing == TW_SETTLED &&
-        (rise > walk->least_slope || walk->last_value > earlier_value + 100 * tw_site_value_noise(scout))) {
-        return true;
+    const double place = walk->last[walk->lead];
+    const double rise = place > from ? walk->slope : -walk->slope;
+    const bool higher = walk->last_value > earlier_value + 100 * tw_site_value_noise(scout);
+    if (outing == TW_SETTLED && (higher || rise > walk->least_slope)) {
+        if (trip->rises++ == 0 && !trip->fell) {
+            trip->sloping = place;
+            trip->level = from;
+        }
+        return higher || trip->rises >= 3;
     }
+    trip->rises = 0;
+    trip->level = place;
     if (outing == TW_WENT_LOWER || rise < -walk->least_slope) {
         trip->fell = true;
-        trip->sloping = walk->last[walk->lead];
+        trip->sloping = place;
         tw_copy(scout->gate->size, walk->last, trip->lowest);
     }
     return false;
 }
 
+static double start_of(const tw_site *site, int64_t j) {
+    const double *start = site->gate->problem->start;
+    return fmin(fmax(start ? start[j] : 0, tw_site_limit(site, j, -1)), tw_site_limit(site, j, 1));
+}
+
+/* It has been level for long, and the start, which the method came down from, does not lie ahead. */
+static bool stays_level(const path *walk, int sign, const journey *trip) {
+    const tw_site *site = &walk->check->site;
+    const double place = walk->last[walk->lead];
+    const double since = trip->fell ? trip->sloping : site->point.x[walk->lead];
+    return trip->rises == 0 && fabs(to_pace(walk, place) - to_pace(walk, since)) > LEVEL_STRETCH &&
+           sign * (start_of(site, walk->lead) - place) <= 0;
+}
+
 /* Strides double while they succeed, except on a floor that is exactly level, where a narrow well may lie. */
-static void travel(path *walk, int sign, journey *trip) {
+static ending travel(path *walk, int sign, journey *trip) {
     const double bound = tw_site_limit(&walk->check->site, walk->lead, sign);
     double stride = FIRST_STRIDE;
-    trip->sloping = trip->level = walk->last[walk->lead];
-    trip->ending = FADES;
     for (int strides = 0, setbacks = 0; strides < MOST_STRIDES && setbacks < MOST_SETBACKS; strides++) {
         const double from = walk->last[walk->lead], earlier_value = walk->last_value;
         const double free_place = to_place(walk, to_pace(walk, from) + sign * stride);
@@ -125,23 +147,20 @@ static void travel(path *walk, int sign, journey *trip) {
             stride /= 4;
             continue;
         }
-        if (note_stride(walk, sign, outing, earlier_value, trip) || place == bound) {
-            *trip = (journey){TURNS_UP, trip->fell, place, from, trip->lowest};
-            return;
+        if (note_stride(walk, from, outing, earlier_value, trip) || place == bound) {
+            return trip->rises > 0 ? TURNS_UP : FADES;
         }
-        trip->level = place;
-        if (place == trip->sloping && fabs(place) > END_OF_NUMBERS) {
-            trip->ending = FALLS_ON;
-            return;
+        if (trip->fell && place == trip->sloping && fabs(place) > END_OF_NUMBERS) {
+            return FALLS_ON;
         }
-        if (fabs(to_pace(walk, place) - to_pace(walk, trip->sloping)) > LEVEL_STRETCH) {
-            trip->ending = STAYS_LEVEL;
-            return;
+        if (stays_level(walk, sign, trip)) {
+            return STAYS_LEVEL;
         }
-        stride =
-            fmin(stride * (walk->check->scout.terms[walk->lead] > 0 || trip->fell ? 2 : 1), LONGEST_STRIDE);
+        const bool blank =
+            walk->check->scout.terms[walk->lead] == 0 && fabs(to_pace(walk, place)) < LEVEL_STRETCH;
+        stride = blank && !trip->fell ? FIRST_STRIDE : fmin(2 * stride, LONGEST_STRIDE);
     }
-    trip->ending = trip->fell && walk->last_value < BOTTOMLESS ? FALLS_ON : FADES;
+    return trip->fell && walk->last_value < BOTTOMLESS ? FALLS_ON : FADES;
 }
 
 /* The slope's size there; infinite if it cannot be had. */
@@ -168,8 +187,13 @@ static bool fades_steadily(path *walk, double sloping, double level) {
             least = walk->least_slope;
         }
     }
+    /* Cancellation may cut off a slope that is tiny beside the one at the start, but above its own rounding.
+     */
     if (!(slope <= 1e3 * least)) {
-        return false;
+        const double first = steepness(walk, start_of(&walk->check->site, walk->lead));
+        if (!(slope <= 1e-10 * first && isfinite(first))) {
+            return false;
+        }
     }
     double back = copysign(1e-13 * fmax(fabs(sloping), typical), sloping - level), growth = 0;
     while (growth < 2) {
@@ -196,47 +220,51 @@ static bool underflows(tw_site *site) {
     return fetestexcept(FE_UNDERFLOW) != 0;
 }
 
+/* What a journey that fell has shown. */
+static tw_finding judge_fall(path *walk, int sign, const journey *trip) {
+    const double gain = walk->check->site.point.value - walk->last_value;
+    const bool deep =
+        walk->last_value < BOTTOMLESS || fabs(walk->slope * walk->last[walk->lead]) > 1e-6 * gain;
+    if (trip->ending == FALLS_ON ||
+        (trip->ending == STAYS_LEVEL && fades_steadily(walk, trip->sloping, trip->level))) {
+        const tw_finding_kind kind =
+            trip->ending == FALLS_ON && deep ? TW_FOUND_NO_FLOOR : TW_FOUND_ASYMPTOTE;
+        return (tw_finding){kind, walk->lead, sign * (double)INFINITY};
+    }
+    return go_on_from(walk, trip->lowest);
+}
+
 static tw_finding explore(path *walk, const double *direction, bool critical, double *lowest) {
     tw_site *site = &walk->check->site;
-    const int sign = direction[walk->lead] > 0 ? 1 : -1;
-    tw_finding finding = {TW_FOUND_NOTHING, walk->lead, sign * (double)INFINITY};
-    journey out = {.lowest = lowest}, back = {.lowest = lowest};
-    begin(walk, direction);
-    travel(walk, sign, &out);
-    if (out.ending == FALLS_ON) {
-        const bool deep =
-            walk->last_value < BOTTOMLESS ||
-            fabs(walk->slope * walk->last[walk->lead]) > 1e-6 * fabs(walk->last_value - site->point.value);
-        finding.kind = deep ? TW_FOUND_NO_FLOOR : TW_FOUND_ASYMPTOTE;
-        return finding;
+    const int onwards = direction[walk->lead] > 0 ? 1 : -1;
+    journey trips[2] = {{.lowest = lowest}, {.lowest = lowest}};
+    for (int way = 0; way < 2; way++) {
+        const int sign = way == 0 ? onwards : -onwards;
+        begin(walk, direction);
+        trips[way].ending = travel(walk, sign, &trips[way]);
+        if (trips[way].fell) {
+            return judge_fall(walk, sign, &trips[way]);
+        }
     }
-    if (out.fell && out.ending == STAYS_LEVEL && fades_steadily(walk, out.sloping, out.level)) {
-        finding.kind = TW_FOUND_ASYMPTOTE;
-        return finding;
+    for (int way = 0; way < 2; way++) {
+        const journey *wall = &trips[1 - way];
+        if (trips[way].ending == STAYS_LEVEL && wall->ending == TURNS_UP) {
+            if (way == 1) {
+                begin(walk, direction);
+            }
+            const bool endless = fades_steadily(walk, wall->sloping, wall->level);
+            const double goal = (way == 0 ? onwards : -onwards) * (double)INFINITY;
+            return (tw_finding){endless ? TW_FOUND_ASYMPTOTE : TW_FOUND_NOTHING, walk->lead, goal};
+        }
     }
-    if (out.fell) {
-        return go_on_from(walk, lowest);
-    }
-    if (out.ending != STAYS_LEVEL) {
-        return finding;
-    }
-    begin(walk, direction);
-    travel(walk, -sign, &back);
-    if (back.fell) {
-        return go_on_from(walk, lowest);
-    }
-    if (back.ending == TURNS_UP && fades_steadily(walk, back.sloping, back.level)) {
-        finding.kind = TW_FOUND_ASYMPTOTE;
-    } else if (critical && back.ending == STAYS_LEVEL && site->terms[walk->lead] == 0 && underflows(site)) {
-        finding.kind = TW_FOUND_PLATEAU;
-    }
-    return finding;
+    const bool plateau =
+        critical && trips[0].ending == STAYS_LEVEL && site->terms[walk->lead] == 0 && underflows(site);
+    return (tw_finding){plateau ? TW_FOUND_PLATEAU : TW_FOUND_NOTHING, walk->lead, 0};
 }
 
 /* From a critical point, the flattest part of the way that it came. From another, the way down. */
 static bool choose_direction(tw_check *check, bool critical, double *direction) {
     tw_site *site = &check->site;
-    const double *start = site->gate->problem->start;
     const int64_t size = site->gate->size;
     if (!critical) {
         const bool stepped = tw_site_find_step(site, TW_DOWNHILL);
@@ -247,7 +275,7 @@ static bool choose_direction(tw_check *check, bool critical, double *direction) 
     }
     for (int64_t j = 0; j < size; j++) {
         const double nudge = 1e-3 * site->sizes[j] * tw_random_signed(check->seed, (uint64_t)j);
-        direction[j] = site->point.x[j] - (start ? start[j] : 0) + nudge;
+        direction[j] = site->point.x[j] - start_of(site, j) + nudge;
     }
     return tw_check_weaken(check, direction);
 }

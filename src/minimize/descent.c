@@ -96,10 +96,19 @@ static void adopt_site(tw_solver *solver) {
     }
 }
 
+static bool has_loose_bound(const tw_site *site) {
+    for (int64_t j = 0; site->gate->bounded && j < site->gate->size; j++) {
+        if (site->sides[j] && site->point.x[j] != tw_site_limit(site, j, site->sides[j])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool passes_polished(tw_solver *solver) {
     tw_check *check = &solver->check;
     load_site(solver);
-    const bool passed = tw_check_polish(check) && tw_check_is_critical(check, true);
+    const bool passed = tw_check_polish(check) && tw_check_is_critical(check, !has_loose_bound(&check->site));
     const bool climbed =
         solver->method != TW_METHOD_INTERIOR &&
         check->site.point.value > solver->run.point.value + 100 * tw_site_value_noise(&check->site);
@@ -177,9 +186,12 @@ static bool take_proposal(tw_solver *solver, tw_proposal proposal) {
     return critical;
 }
 
-static bool has_loose_bound(const tw_site *site) {
-    for (int64_t j = 0; site->gate->bounded && j < site->gate->size; j++) {
-        if (site->sides[j] && site->point.x[j] != tw_site_limit(site, j, site->sides[j])) {
+/* Beside a pole or an edge, the curvature is so large that a steep slope makes a tiny step. */
+static bool is_steep(const tw_check *check) {
+    const tw_site *site = &check->site;
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        if (!site->sides[j] && fabs(site->residual[j]) * site->sizes[j] >
+                                   site->tolerance * fabs(check->start_value - site->point.value)) {
             return true;
         }
     }
@@ -197,36 +209,43 @@ static bool is_convex_quadratic(tw_site *site) {
     return linear && tw_curvature_factor(&site->curvature, 1e-12, false) == TW_INERTIA_RIGHT;
 }
 
+static tw_finding look_for_edge(tw_solver *solver) {
+    const tw_finding edge = tw_check_approach_edge(&solver->check);
+    if (edge.kind == TW_FOUND_EDGE) {
+        tw_solver_ask_why(solver, solver->check.scout.point.x);
+    }
+    return edge;
+}
+
 static tw_finding look_around_critical(tw_solver *solver) {
     tw_check *check = &solver->check;
-    tw_finding finding = has_loose_bound(&check->site) ? tw_check_approach_edge(check) : (tw_finding){0};
+    tw_finding finding = has_loose_bound(&check->site) ? look_for_edge(solver) : (tw_finding){0};
     if (finding.kind == TW_FOUND_NO_FLOOR) {
         return finding;
     }
     const tw_point_kind kind = solver->options.skip_curvature ? TW_POINT_UNCHECKED : tw_check_classify(check);
     solver->answer.kind = kind;
-    const bool doubtful = kind == TW_POINT_DEGENERATE && !is_convex_quadratic(&check->site);
-    if (kind == TW_POINT_SADDLE || kind == TW_POINT_MAXIMUM || doubtful) {
-        finding = doubtful ? tw_check_approach_edge(check) : finding;
-        if (finding.kind == TW_FOUND_NO_FLOOR) {
-            return finding;
-        }
-        finding = tw_check_probe(check, kind);
-        return finding.kind == TW_FOUND_NOTHING && doubtful ? tw_check_follow_valley(check, true) : finding;
+    if (kind == TW_POINT_SADDLE || kind == TW_POINT_MAXIMUM) {
+        return tw_check_probe(check, kind);
     }
-    return (tw_finding){0};
+    if (kind != TW_POINT_DEGENERATE || is_convex_quadratic(&check->site)) {
+        return (tw_finding){0};
+    }
+    finding = is_steep(check) ? look_for_edge(solver) : (tw_finding){0};
+    if (finding.kind != TW_FOUND_NOTHING) {
+        solver->answer.kind = TW_POINT_NOT_CRITICAL;
+        return finding;
+    }
+    finding = tw_check_probe(check, kind);
+    return finding.kind == TW_FOUND_NOTHING ? tw_check_follow_valley(check, true) : finding;
 }
 
 static tw_finding look_around(tw_solver *solver) {
-    tw_check *check = &solver->check;
-    const tw_finding edge = tw_check_approach_edge(check);
-    if (edge.kind == TW_FOUND_EDGE) {
-        tw_solver_ask_why(solver, check->scout.point.x);
-    }
-    if (edge.kind == TW_FOUND_NO_FLOOR || !isfinite(check->site.violation)) {
+    const tw_finding edge = look_for_edge(solver);
+    if (edge.kind == TW_FOUND_NO_FLOOR || !isfinite(solver->check.site.violation)) {
         return edge;
     }
-    const tw_finding valley = tw_check_follow_valley(check, false);
+    const tw_finding valley = tw_check_follow_valley(&solver->check, false);
     return valley.kind == TW_FOUND_NOTHING ? edge : valley;
 }
 

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdio.h>
 
+static const double UNDERFLOW = 1e-270;
+
 bool tw_quadratic_open(tw_quadratic *model, tw_gate *gate) {
     model->sizes = tw_take(gate->workspace, gate->size);
     model->terms = tw_take(gate->workspace, gate->size);
@@ -60,6 +62,9 @@ tw_proposal tw_newton_run(tw_run *run) {
     }
     do {
         tw_quadratic_move(&model, run);
+        if (tw_sum(run->gate->size, model.terms) < UNDERFLOW) {
+            return TW_PROPOSAL_STUCK;
+        }
         if (kind == TW_LINE_SEARCH_NONE && !find_plain_step(&model)) {
             snprintf(run->advice, sizeof run->advice,
                      "The Hessian cannot be inverted here, so there is no Newton step; use a line search.");
