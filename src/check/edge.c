@@ -92,7 +92,8 @@ static bool is_pole(const approach *line, double span) {
     const double near = value_at(line, -100 * span);
     const double middle = value_at(line, -100 * span * SPACING);
     const double far = value_at(line, -100 * span * SPACING * SPACING);
-    return middle - near > 1e-10 * fabs(near) && middle - near >= 0.9 * (far - middle) && isfinite(far);
+    return middle - near > 1e-10 * fabs(near) && near - line->value >= 0.3 * (middle - near) &&
+           middle - near >= 0.9 * (far - middle) && far >= middle && isfinite(far);
 }
 
 static tw_finding examine(approach *line) {

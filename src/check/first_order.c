@@ -24,7 +24,8 @@ bool tw_check_measure(tw_check *check) {
     memset(site->sides, 0, (size_t)gate->size);
     for (int64_t j = 0; gate->lower && j < gate->size; j++) {
         const double x = site->point.x[j];
-        const double near = site->tolerance * fmax(fabs(x), site->typical[j]);
+        const double near =
+            gate->constraint_count > 0 ? 0 : site->tolerance * fmax(fabs(x), site->typical[j]);
         const signed char side = gate->upper[j] - x < x - gate->lower[j] ? 1 : -1;
         site->sides[j] = (signed char)(fabs(tw_site_limit(site, j, side) - x) <= near ? side : 0);
     }
@@ -92,13 +93,13 @@ bool tw_check_polish(tw_check *check) {
     }
 }
 
-/* Without a start to go by, the typical size is a guess. The gap left, against the gain made, is not. */
-static bool has_gained_enough(const tw_check *check) {
+/* An unknown's size may be no guide: it may have begun at 0, or be a time in seconds since 1970. So the gap
+ * that is left must also be this share of the gain that was made. */
+static bool has_gained_enough(const tw_check *check, double share) {
     const tw_site *site = &check->site;
     const double gap = fabs(tw_dot(site->gate->size, site->step, site->residual)) / 2;
     const double gain = fabs(check->start_value - site->point.value);
-    return site->gate->constraint_count > 0 ||
-           gap <= site->tolerance * gain + 1e-14 * fabs(site->point.value);
+    return site->gate->constraint_count > 0 || gap <= share * gain + 1e-14 * fabs(site->point.value);
 }
 
 bool tw_check_is_critical(const tw_check *check, bool exhausted) {
@@ -106,9 +107,10 @@ bool tw_check_is_critical(const tw_check *check, bool exhausted) {
     if (!tw_site_is_feasible(site) || !isfinite(site->distance)) {
         return false;
     }
-    if (site->strict <= site->tolerance) {
+    if (site->backward <= tw_site_slope_noise(site) && (exhausted || site->strict <= site->tolerance)) {
         return true;
     }
-    return exhausted && (site->backward <= tw_site_slope_noise(site) ||
-                         (site->distance <= site->tolerance && has_gained_enough(check)));
+    return exhausted ? site->distance <= site->tolerance && has_gained_enough(check, site->tolerance)
+                     : site->strict <= site->tolerance &&
+                           has_gained_enough(check, site->tolerance * site->tolerance);
 }

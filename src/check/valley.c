@@ -27,6 +27,11 @@ typedef struct path {
     double slope, least_slope; /* along the lead at `last`, and what of it would be rounding */
 } path;
 
+static double start_of(const tw_site *site, int64_t j) {
+    const double *start = site->gate->problem->start;
+    return fmin(fmax(start ? start[j] : 0, tw_site_limit(site, j, -1)), tw_site_limit(site, j, 1));
+}
+
 static double to_pace(const path *walk, double place) {
     return asinh(place / walk->check->site.typical[walk->lead]);
 }
@@ -57,14 +62,15 @@ static tw_outing visit(path *walk, double place, double level) {
     tw_site *scout = &walk->check->scout;
     const int64_t size = scout->gate->size;
     const double stride = place - walk->last[walk->lead];
-    tw_copy(size, walk->last, scout->point.x);
     tw_zero(scout->order, scout->step);
     for (int64_t j = 0; j < size; j++) {
-        scout->step[j] = scout->sides[j] ? 0 : walk->tangent[j];
+        const double move = scout->sides[j] ? 0 : stride * walk->tangent[j];
+        const double room = fabs(tw_site_limit(scout, j, move > 0 ? 1 : -1) - walk->last[j]);
+        scout->point.x[j] =
+            walk->last[j] + (move == 0 ? 0 : move / (1 + fabs(move) / room)); /* short of a bound */
     }
-    tw_site_move(scout, stride);
-    tw_zero(size, scout->step);
     scout->point.x[walk->lead] = place;
+    tw_gate_project(scout->gate, scout->point.x);
     const tw_outing outing = tw_check_send_scout(walk->check, level, true);
     if (outing == TW_GOT_LOST) {
         return outing;
@@ -87,6 +93,7 @@ typedef enum ending {
 
 typedef struct journey {
     ending ending;
+    bool returning; /* towards the start, where a floor may rise too gently for its slope to show */
     bool fell;
     int rises;      /* strides in a row that ended on a rising slope */
     double sloping; /* the last place where it fell, or the first where it rose */
@@ -101,7 +108,10 @@ static bool note_stride(const path *walk, double from, tw_outing outing, double 
     const tw_site *scout = &walk->check->scout;
     const double place = walk->last[walk->lead];
     const double rise = place > from ? walk->slope : -walk->slope;
-    const bool higher = walk->last_value > earlier_value + 100 * tw_site_value_noise(scout);
+    const double scale = fabs(earlier_value) + walk->check->start_slope;
+    const double noise =
+        trip->returning ? tw_site_value_noise(scout) : fmin(tw_site_value_noise(scout), 1e-10 * scale);
+    const bool higher = walk->last_value > earlier_value + 1e4 * (noise + UNDERFLOW);
     if (outing == TW_SETTLED && (higher || rise > walk->least_slope)) {
         if (trip->rises++ == 0 && !trip->fell) {
             trip->sloping = place;
@@ -112,16 +122,11 @@ static bool note_stride(const path *walk, double from, tw_outing outing, double 
     trip->rises = 0;
     trip->level = place;
     if (outing == TW_WENT_LOWER || rise < -walk->least_slope) {
+        trip->sloping = rise < -walk->least_slope ? place : from;
         trip->fell = true;
-        trip->sloping = place;
         tw_copy(scout->gate->size, walk->last, trip->lowest);
     }
     return false;
-}
-
-static double start_of(const tw_site *site, int64_t j) {
-    const double *start = site->gate->problem->start;
-    return fmin(fmax(start ? start[j] : 0, tw_site_limit(site, j, -1)), tw_site_limit(site, j, 1));
 }
 
 /* It has been level for long, and the start, which the method came down from, does not lie ahead. */
@@ -141,7 +146,7 @@ static ending travel(path *walk, int sign, journey *trip) {
         const double from = walk->last[walk->lead], earlier_value = walk->last_value;
         const double free_place = to_place(walk, to_pace(walk, from) + sign * stride);
         const double place = sign * (free_place - bound) < 0 ? free_place : bound;
-        const tw_outing outing = visit(walk, place, earlier_value);
+        const tw_outing outing = visit(walk, place, earlier_value - UNDERFLOW);
         setbacks = outing == TW_GOT_LOST ? setbacks + (trip->fell ? 1 : 3) : 0;
         if (outing == TW_GOT_LOST) {
             stride /= 4;
@@ -163,9 +168,9 @@ static ending travel(path *walk, int sign, journey *trip) {
     return trip->fell && walk->last_value < BOTTOMLESS ? FALLS_ON : FADES;
 }
 
-/* The slope's size there; infinite if it cannot be had. */
-static double steepness(path *walk, double place) {
-    return visit(walk, place, -INFINITY) == TW_SETTLED ? fabs(walk->slope) : INFINITY;
+/* The slope there, in the direction `up`; infinite if it cannot be had. */
+static double steepness(path *walk, double place, double up) {
+    return visit(walk, place, -INFINITY) == TW_SETTLED ? up * walk->slope : INFINITY;
 }
 
 /* A floor that ends, as max(0, -x)^2 does, loses its slope like a power of the distance to its edge. One
@@ -173,12 +178,16 @@ static double steepness(path *walk, double place) {
  * and see how it grows from there. */
 static bool fades_steadily(path *walk, double sloping, double level) {
     const double typical = walk->check->site.typical[walk->lead];
-    double slope = INFINITY, least = 0;
+    const double up = sloping > level ? 1 : -1;
+    double slope = steepness(walk, sloping, up), least = walk->least_slope;
+    if (!(slope > least)) {
+        return false;
+    }
     for (int count = 0; count < MOST_HALVINGS && !(slope <= 1e3 * least); count++) {
         const bool apart = fabs(sloping - level) > fmax(fmax(fabs(sloping), fabs(level)), typical) / 2;
         const double middle = apart ? to_place(walk, (to_pace(walk, sloping) + to_pace(walk, level)) / 2)
                                     : (sloping + level) / 2;
-        const double found = steepness(walk, middle);
+        const double found = steepness(walk, middle, up);
         if (found <= walk->least_slope) {
             level = middle;
         } else {
@@ -190,20 +199,20 @@ static bool fades_steadily(path *walk, double sloping, double level) {
     /* Cancellation may cut off a slope that is tiny beside the one at the start, but above its own rounding.
      */
     if (!(slope <= 1e3 * least)) {
-        const double first = steepness(walk, start_of(&walk->check->site, walk->lead));
+        const double first = steepness(walk, start_of(&walk->check->site, walk->lead), up);
         if (!(slope <= 1e-10 * first && isfinite(first))) {
             return false;
         }
     }
-    double back = copysign(1e-13 * fmax(fabs(sloping), typical), sloping - level), growth = 0;
-    while (growth < 2) {
+    double back = up * 1e-13 * fmax(fabs(sloping), typical), growth = 0;
+    while (!(growth >= 2)) {
         back *= 1.5;
         if (fabs(back) > fmax(fabs(sloping), typical) / 16) {
             return true;
         }
-        growth = log(steepness(walk, sloping + back) / slope);
+        growth = log(steepness(walk, sloping + back, up) / slope);
     }
-    return isfinite(growth) && log(steepness(walk, sloping + 8 * back) / slope) >= fmin(5 * growth, 13);
+    return isfinite(growth) && log(steepness(walk, sloping + 8 * back, up) / slope) >= fmin(5 * growth, 13);
 }
 
 static tw_finding go_on_from(const path *walk, const double *lowest) {
@@ -237,7 +246,7 @@ static tw_finding judge_fall(path *walk, int sign, const journey *trip) {
 static tw_finding explore(path *walk, const double *direction, bool critical, double *lowest) {
     tw_site *site = &walk->check->site;
     const int onwards = direction[walk->lead] > 0 ? 1 : -1;
-    journey trips[2] = {{.lowest = lowest}, {.lowest = lowest}};
+    journey trips[2] = {{.lowest = lowest}, {.lowest = lowest, .returning = true}};
     for (int way = 0; way < 2; way++) {
         const int sign = way == 0 ? onwards : -onwards;
         begin(walk, direction);
@@ -291,7 +300,9 @@ tw_finding tw_check_follow_valley(tw_check *check, bool critical) {
         path walk = {.check = check, .last = direction + site->order, .tangent = direction + 2 * site->order};
         double fastest = 0;
         for (int64_t j = 0; j < site->gate->size; j++) {
-            const double rate = site->sides[j] ? 0 : fabs(direction[j]) / site->sizes[j];
+            const bool unbounded = isinf(tw_site_limit(site, j, direction[j] > 0 ? 1 : -1));
+            const double rate =
+                site->sides[j] ? 0 : (unbounded ? 1 : 0.1) * fabs(direction[j]) / site->sizes[j];
             walk.lead = rate > fastest ? j : walk.lead;
             fastest = fmax(fastest, rate);
         }

@@ -188,8 +188,14 @@ static tw_code find_start(tw_solver *solver, tw_error *error) {
                    solver->persistent ? ", and wherever else it was tried" : "", solver->undefined);
 }
 
-static void show_start(tw_solver *solver) {
+static void note_start(tw_solver *solver) {
     tw_run *run = &solver->run;
+    tw_check *check = &solver->check;
+    check->start_value = run->point.value;
+    for (int64_t j = 0; isfinite(run->point.value) && j < solver->gate.size; j++) {
+        const double worth = fabs(run->point.gradient[j]) * check->site.typical[j];
+        check->start_slope = worth > check->start_slope ? worth : check->start_slope;
+    }
     if (run->stepping.observe && !solver->gate.watch->stopped) {
         run->iterations = -1;
         tw_run_record(run, 0, tw_norm(solver->gate.size, run->point.gradient),
@@ -206,14 +212,18 @@ static bool is_worth_another_start(const tw_solver *solver) {
            solver->check.site.order <= MOST_FOR_RESTARTS && solver->run.iterations < solver->most_iterations;
 }
 
-static bool is_better(const tw_answer *answer, const tw_answer *than) {
+/* A flat point as low as an endless valley is only a place further along it. */
+static bool is_better(const tw_solver *solver) {
+    const tw_answer *answer = &solver->answer, *than = &solver->best;
+    const double gain = fabs(solver->check.start_value - than->value);
     if (answer->status != TW_CONVERGED && answer->status != TW_NO_MINIMUM) {
         return answer->feasible && !than->feasible;
     }
-    const double margin =
-        answer->status == TW_CONVERGED ? 1e-9 * fabs(than->value) : -1e-9 * fabs(than->value);
+    const double margin = 1e-9 * fabs(than->value);
+    const bool wins_ties = than->status != TW_NO_MINIMUM || answer->kind == TW_POINT_MINIMUM;
     return !than->feasible || answer->finding.kind == TW_FOUND_NO_FLOOR ||
-           answer->value <= than->value + margin;
+           (wins_ties ? answer->value <= than->value + margin
+                      : answer->value < than->value - margin - 1e-9 * gain);
 }
 
 static void descend(tw_solver *solver) {
@@ -239,14 +249,13 @@ tw_code tw_solver_search(tw_solver *solver, const tw_minimize_options *options, 
     TW_TRY(check_method(solver, error));
     TW_TRY(allocate(solver, error));
     TW_TRY(find_start(solver, error));
-    solver->check.start_value = solver->run.point.value;
-    show_start(solver);
+    note_start(solver);
     descend(solver);
     tw_answer_copy(&solver->gate, &solver->answer, &solver->best);
     for (int number = 0; number < RESTARTS && is_worth_another_start(solver); number++) {
         if (draw_start(solver, number + 1)) {
             descend(solver);
-            if (is_better(&solver->answer, &solver->best)) {
+            if (is_better(solver)) {
                 tw_answer_copy(&solver->gate, &solver->answer, &solver->best);
             }
         }
