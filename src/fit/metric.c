@@ -101,9 +101,25 @@ static tw_code confirm_constants(tw_metric *metric) {
     return TW_OK;
 }
 
+static bool holds(const tw_metric *metric, const double *dependency, double length) {
+    return length <= tw_factor_tolerance(&metric->factor, metric->noise, dependency);
+}
+
+/* A Gram matrix's rounding blurs column j's dependency on the earlier ones. One step of refinement on the
+ * real rows sharpens it, for two passes in place of a QR factorisation. */
+static tw_code refine_dependency(tw_metric *metric, const tw_request *at, int64_t j, tw_matrix dependency,
+                                 double *length) {
+    tw_rows *rows = metric->objective->rows;
+    tw_factor earlier = metric->factor;
+    earlier.r = tw_submatrix(earlier.r, 0, 0, j, j);
+    TW_TRY(tw_rows_hessian_product(rows, at, dependency.cells, metric->work));
+    tw_factor_solve(&earlier, metric->work);
+    tw_add_multiple(j, -1, metric->work, dependency.cells);
+    return tw_rows_lengths(rows, dependency, at->curvatures, length);
+}
+
 /* Tries each suspected dependency on the real rows. All must hold, since later ones rest on earlier. */
-static tw_code confirm_dependencies(tw_metric *metric, int64_t count, const double *curvatures,
-                                    bool *confirmed) {
+static tw_code confirm_dependencies(tw_metric *metric, int64_t count, const tw_request *at, bool *confirmed) {
     tw_rows *rows = metric->objective->rows;
     const int64_t size = metric->objective->size;
     const tw_matrix directions = {tw_allocate((size + 1) * count, sizeof(double)), size, count, size};
@@ -116,22 +132,25 @@ static tw_code confirm_dependencies(tw_metric *metric, int64_t count, const doub
             tw_factor_dependency(&metric->factor, j, tw_cell(directions, 0, k++));
         }
     }
-    const tw_code code = tw_rows_lengths(rows, directions, curvatures, lengths);
+    tw_code code = tw_rows_lengths(rows, directions, at->curvatures, lengths);
     *confirmed = code == TW_OK;
-    for (int64_t k = 0; k < count && *confirmed; k++) {
-        *confirmed =
-            lengths[k] <= tw_factor_tolerance(&metric->factor, metric->noise, tw_cell(directions, 0, k));
+    for (int64_t j = 0, k = 0; j < size && *confirmed; k += is_suspect(metric, j), j++) {
+        const tw_matrix dependency = tw_submatrix(directions, 0, k, size, 1);
+        if (is_suspect(metric, j) && !holds(metric, dependency.cells, lengths[k])) {
+            code = refine_dependency(metric, at, j, dependency, &lengths[k]);
+            *confirmed = code == TW_OK && holds(metric, dependency.cells, lengths[k]);
+        }
     }
     free(directions.cells);
     return code;
 }
 
-static tw_code settle_suspects(tw_metric *metric, const double *curvatures) {
+static tw_code settle_suspects(tw_metric *metric, const tw_request *at) {
     TW_TRY(confirm_constants(metric));
     const int64_t count = count_suspects(metric);
     bool confirmed = metric->summary.reduction == TW_QR && metric->summary.buckets == 0;
     if (count > 0 && !confirmed && metric->summary.reduction != TW_GRAM32) {
-        TW_TRY(confirm_dependencies(metric, count, curvatures, &confirmed));
+        TW_TRY(confirm_dependencies(metric, count, at, &confirmed));
     }
     for (int64_t j = 0; confirmed && j < metric->objective->size; j++) {
         metric->collinear[j] = metric->factor.left_out[j];
@@ -165,7 +184,8 @@ tw_code tw_metric_build(tw_metric *metric, tw_point *point, tw_request request, 
         return TW_OK;
     }
     if (metric->finding_rank) {
-        TW_TRY(settle_suspects(metric, request.curvatures));
+        request.theta = point->x;
+        TW_TRY(settle_suspects(metric, &request));
     }
     metric->safe = count_suspects(metric) == 0;
     return TW_OK;

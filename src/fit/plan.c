@@ -16,7 +16,7 @@ static const double OPERATIONS_PER_BYTE = 7;
 
 static const double SMALL_CELLS = 1e5;
 static const double CHEAP_CELLS = 4e6;
-static const double CHEAP_GRAM = 2e9;       /* rows * terms^2 */
+static const double CHEAP_GRAM = 2e9;       /* operations */
 static const double AFFORDABLE_GRAM = 5e11; /* a few seconds */
 static const double ORDERS_TO_GAIN = 23;    /* log(1e10) */
 
@@ -71,24 +71,30 @@ bool tw_plan_has_room(const tw_design *design) {
     return design->size <= MOST_TERMS && 2.5 * bytes < tw_memory_limit();
 }
 
+/* Of forming the Gram matrix and factoring it. */
+static double gram_cost(const tw_design *design) {
+    const double terms = (double)design->size;
+    return (double)design->rows * tw_rows_gram_cost(design) + terms * terms * terms / 3;
+}
+
 /* A logistic fit takes more passes than a linear one, and needs the Hessian more than once. */
 static tw_summary cheapest_summary(const tw_rows *rows) {
     const bool logistic = rows->loss == TW_LOSS_LOGISTIC;
     const double count = (double)rows->design->rows;
     const double terms = (double)rows->design->size;
     const double pass = count * (double)rows->row_bytes * OPERATIONS_PER_BYTE;
-    const double gram = count * terms * terms;
+    const double gram = gram_cost(rows->design);
     tw_summary best = EXACT_GRAM;
     double least = logistic ? 5 * gram + 9 * pass : 2 * gram + 3 * pass;
     const double rough = logistic ? 1.2 * gram + 11 * pass : gram + 5 * pass;
-    if (rough < least) {
+    if (rough < least && !tw_rows_are_sparse(rows->design)) {
         best = (tw_summary){TW_GRAM32, 0, 1};
         least = rough;
     }
     for (int64_t buckets = tw_max(4 * rows->design->size, LEAST_BUCKETS); 2 * buckets < rows->design->rows;
          buckets += buckets / 8) {
         const double passes = ORDERS_TO_GAIN / log((double)buckets / terms) + (logistic ? 5 : 2.5);
-        const double cost = (double)buckets * terms * terms + passes * pass;
+        const double cost = ((double)buckets + terms / 3) * terms * terms + passes * pass;
         if (cost < least) {
             best = (tw_summary){TW_GRAM32, buckets, 1};
             least = cost;
@@ -157,14 +163,13 @@ tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *pl
     const bool prior = options->prior != TW_PRIOR_NONE;
     const bool direct = options->method == TW_METHOD_NORMAL || options->method == TW_METHOD_QR;
     const double cells = (double)design->rows * (double)design->size;
-    const double gram = cells * (double)design->size;
     *plan = (tw_plan){.method = options->method, .diagonal = options->method == TW_METHOD_LBFGS};
-    plan->polish = cells <= CHEAP_CELLS && gram <= CHEAP_GRAM && !plan->diagonal;
+    plan->polish = cells <= CHEAP_CELLS && cells * (double)design->size <= CHEAP_GRAM && !plan->diagonal;
     plan->precise = cells <= SMALL_CELLS && plan->polish;
     plan->newton = direct || plan->precise;
-    plan->std_errors =
-        !prior && options->std_errors != TW_OFF &&
-        (options->std_errors == TW_ON || direct || gram <= AFFORDABLE_GRAM || design->size <= 256);
+    plan->std_errors = !prior && options->std_errors != TW_OFF &&
+                       (options->std_errors == TW_ON || direct || gram_cost(design) <= AFFORDABLE_GRAM ||
+                        design->size <= 256);
 
     const bool has_room = tw_plan_has_room(design);
     plan->dual = prior && options->method == TW_METHOD_AUTO && suits_dual_form(design);

@@ -265,6 +265,14 @@ static void add_cell(tw_panel panel, int64_t row, int64_t column, double value) 
     }
 }
 
+void tw_cursor_add_numbers(const tw_cursor *cursor, int64_t part, tw_panel panel) {
+    const tw_frame *frame = &cursor->rows->frame;
+    const int64_t j = cursor->rows->design->parts[part].first_term;
+    const tw_standard standard = {frame->centre + j, frame->scale + j, frame->centre32 + j,
+                                  frame->scale32 + j};
+    cursor->rows->kernels->add_to_panel(&cursor->views[part].block, &standard, cursor->factors, &panel);
+}
+
 void tw_cursor_add_to_panel(const tw_cursor *cursor, tw_panel panel, bool intercept_last) {
     const tw_design *design = cursor->rows->design;
     const tw_frame *frame = &cursor->rows->frame;
@@ -275,11 +283,9 @@ void tw_cursor_add_to_panel(const tw_cursor *cursor, tw_panel panel, bool interc
         const tw_view *view = &cursor->views[k];
         const int64_t j = design->parts[k].first_term;
         if (design->parts[k].layout != TW_BY_LEVELS) {
-            const tw_standard standard = {frame->centre + j, frame->scale + j, frame->centre32 + j,
-                                          frame->scale32 + j};
             tw_panel own = panel;
             own.cells = (char *)panel.cells + (j - intercept_last) * (panel.single ? 4 : 8);
-            cursor->rows->kernels->add_to_panel(&view->block, &standard, cursor->factors, &own);
+            tw_cursor_add_numbers(cursor, k, own);
             continue;
         }
         for (int64_t i = 0; i < cursor->count; i++) {

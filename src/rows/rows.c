@@ -13,6 +13,7 @@ enum {
     COLUMN_RUN_BYTES = 1 << 11,   /* a run of one column that memory delivers at full speed */
     COLUMN_BLOCK_BYTES = 1 << 24, /* a limit for very wide tables */
     LANE_BYTES = 1 << 18,         /* the least work worth a task */
+    LEVEL_BYTES = 64,             /* of numbers take as long as looking up one level and adding to its sum */
     MOST_LANES = 128,
     MOST_PARTIAL_SUMS = 1 << 22
 };
@@ -24,7 +25,7 @@ static void choose_blocks(tw_rows *rows) {
     rows->row_bytes = 8;
     for (const tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
         const int64_t size = part->column->type == TW_FLOAT32 ? 4 : 8;
-        const int64_t bytes = part->layout == TW_BY_LEVELS ? 4 : size * part->terms;
+        const int64_t bytes = part->layout == TW_BY_LEVELS ? LEVEL_BYTES : size * part->terms;
         rows->row_bytes += bytes;
         column_bytes += part->layout == TW_BY_ROWS ? 0 : bytes;
         cell_bytes = tw_min(cell_bytes, size);
@@ -78,6 +79,7 @@ void tw_rows_close(tw_rows *rows) {
 
 typedef struct sweep {
     tw_rows *rows;
+    int64_t lanes;
     tw_visitor visit;
     void *context;
 } sweep;
@@ -85,12 +87,17 @@ typedef struct sweep {
 static void sweep_lane(void *context, int64_t lane, int thread) {
     const sweep *job = context;
     const tw_rows *rows = job->rows;
-    if (tw_watch_poll(rows->watch, thread, (double)lane / (double)rows->lanes)) {
-        return;
-    }
     const int64_t blocks = tw_divide_up(rows->design->rows, rows->block_rows);
+    const int64_t begin = blocks * lane / job->lanes;
+    const int64_t poll_every = tw_divide_up(blocks, rows->lanes);
     tw_cursor *cursor = &rows->cursors[thread];
-    for (int64_t block = blocks * lane / rows->lanes; block < blocks * (lane + 1) / rows->lanes; block++) {
+    for (int64_t block = begin, poll_at = begin; block < blocks * (lane + 1) / job->lanes; block++) {
+        if (block == poll_at) {
+            poll_at += poll_every;
+            if (tw_watch_poll(rows->watch, thread, (double)block / (double)blocks)) {
+                return;
+            }
+        }
         const int64_t first = block * rows->block_rows;
         tw_cursor_move(cursor, first, tw_min(rows->block_rows, rows->design->rows - first),
                        first + rows->block_rows);
@@ -98,9 +105,12 @@ static void sweep_lane(void *context, int64_t lane, int thread) {
     }
 }
 
-tw_code tw_rows_sweep(tw_rows *rows, tw_visitor visit, void *context) {
-    sweep job = {rows, visit, context};
-    tw_parallel(rows->threads, rows->lanes, sweep_lane, &job);
+tw_code tw_rows_sweep_lanes(tw_rows *rows, int64_t lanes, tw_visitor visit, void *context) {
+    tw_parallel(rows->threads, lanes, sweep_lane, &(sweep){rows, lanes, visit, context});
     rows->passes++;
     return rows->watch->stopped ? TW_STOPPED : TW_OK;
+}
+
+tw_code tw_rows_sweep(tw_rows *rows, tw_visitor visit, void *context) {
+    return tw_rows_sweep_lanes(rows, rows->lanes, visit, context);
 }

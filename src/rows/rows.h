@@ -37,7 +37,7 @@ typedef struct tw_rows {
     tw_survey survey; /* NULLs until tw_rows_survey */
     int64_t passes;
 
-    int64_t row_bytes;         /* as the kernels read it: integers become doubles */
+    int64_t row_bytes;         /* the work in a row, as bytes that the kernels read */
     int64_t block_rows;        /* a power of two */
     int64_t lanes;             /* stretches of rows, each with partial sums of its own */
     struct tw_cursor *cursors; /* one for each thread */
@@ -67,6 +67,10 @@ tw_code tw_rows_evaluate(tw_rows *rows, tw_request *request);
 /* The value and the gradient alone, with their sums in twice the precision. About twenty times slower. */
 tw_code tw_rows_evaluate_precisely(tw_rows *rows, tw_request *request);
 
+/* The Hessian times a direction. Of `at`, only theta and the curvatures are read. */
+tw_code tw_rows_hessian_product(tw_rows *rows, const tw_request *at, const double *direction,
+                                double *product);
+
 typedef enum tw_reduction {
     TW_GRAM32, /* the Gram matrix, from float32 products */
     TW_GRAM64,
@@ -80,6 +84,11 @@ typedef struct tw_summary {
     int64_t buckets; /* 0 for the rows themselves */
     int copies;      /* independent sketches, stacked; each takes a pass */
 } tw_summary;
+
+/* The operations that one row adds to a Gram matrix: the square of the terms, or less if the rows are sparse,
+ * which is when enough of the terms are levels. */
+double tw_rows_gram_cost(const tw_design *design);
+bool tw_rows_are_sparse(const tw_design *design);
 
 /* Room for a summary of `size` terms; release matrix->cells with tw_rows_free_matrix. */
 bool tw_rows_allocate_matrix(int64_t size, tw_matrix *matrix);

@@ -43,12 +43,15 @@ static void move_intercept_first(tw_matrix gram) {
 
 tw_code tw_rows_summarise(tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed,
                           tw_matrix matrix) {
-    const tw_tiles tiles = tw_tiles_begin(rows, request, summary, seed);
     tw_parallel(rows->threads, tw_divide_up(matrix.columns + 1, COLUMNS_IN_TASK), clear_columns, &matrix);
     for (int64_t j = 1; request->diagonal && j < matrix.columns; j++) {
         *tw_cell(matrix, j, j) =
             summary.reduction == TW_QR ? sqrt(request->diagonal[j]) : request->diagonal[j];
     }
+    if (summary.reduction != TW_QR && summary.buckets == 0 && tw_rows_are_sparse(rows->design)) {
+        return tw_summarise_sparse(rows, request, matrix);
+    }
+    const tw_tiles tiles = tw_tiles_begin(rows, request, summary, seed);
     if (summary.reduction == TW_QR || matrix.columns <= WIDEST_BY_LANES) {
         TW_TRY(tw_summarise_by_lanes(rows, &tiles, matrix));
     } else {

@@ -1,4 +1,4 @@
-/* The two ways in which threads share a summary. */
+/* The ways in which threads share a summary. */
 #ifndef TW_ROWS_SUMMARY_H
 #define TW_ROWS_SUMMARY_H
 
@@ -10,6 +10,9 @@ tw_code tw_summarise_by_lanes(tw_rows *rows, const tw_tiles *tiles, tw_matrix ma
 
 /* The threads fill one panel together, and then each adds its share of one Gram matrix. */
 tw_code tw_summarise_by_strips(tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix);
+
+/* Each lane sums only the products that are not zero. For the rows themselves, if tw_rows_are_sparse. */
+tw_code tw_summarise_sparse(tw_rows *rows, tw_request *request, tw_matrix matrix);
 
 /* Where the Gram kernel writes. Tiles have the intercept last, so everything lands one place down the
  * diagonal, with the intercept's sums in a spare column past the end. */

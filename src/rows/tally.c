@@ -1,8 +1,12 @@
 /* The fused pass: eta, the loss and the gradient, while a block is in cache. */
 #include "rows/tally.h"
 
+#include "base/error.h"
 #include "base/integers.h"
+#include "base/memory.h"
 #include "linalg/vectors.h"
+
+#include <stdlib.h>
 
 /* A lane holds three vectors. Each starts 7 cells into a cache line, which aligns term 1, where the kernels
  * begin. The value is kept in the gap. */
@@ -112,5 +116,35 @@ tw_code tw_rows_evaluate(tw_rows *rows, tw_request *request) {
     tw_tally tally = tw_tally_begin(rows, request);
     const tw_code code = tw_rows_sweep(rows, visit, &tally);
     tw_tally_end(&tally);
+    return code;
+}
+
+typedef struct hessian_product {
+    tw_tally tally;
+    double *direction; /* as coefficients */
+} hessian_product;
+
+static void multiply_block(void *context, tw_cursor *cursor, int64_t lane) {
+    const hessian_product *job = context;
+    tw_tally_differentiate(&job->tally, cursor);
+    tw_cursor_predict(cursor, job->direction, cursor->factors);
+    for (int64_t i = 0; i < cursor->count; i++) {
+        cursor->factors[i] *= cursor->curvature[i];
+    }
+    tw_cursor_accumulate(cursor, cursor->factors, lane_vector(job->tally.rows, lane, GRADIENT));
+}
+
+tw_code tw_rows_hessian_product(tw_rows *rows, const tw_request *at, const double *direction,
+                                double *product) {
+    tw_request request = {.theta = at->theta, .curvatures = at->curvatures, .gradient = product};
+    hessian_product job = {tw_tally_begin(rows, &request),
+                           tw_allocate(rows->design->size + 1, sizeof(double))};
+    if (!job.direction) {
+        return tw_out_of_memory(rows->error);
+    }
+    tw_rows_to_coefficients(rows, direction, job.direction);
+    const tw_code code = tw_rows_sweep(rows, multiply_block, &job);
+    tw_tally_end(&job.tally);
+    free(job.direction);
     return code;
 }
