@@ -13,6 +13,7 @@ enum {
     WEIGHTY_ROWS = 8,  /* ...the later ones that matter most */
     PLAIN_COLUMNS = 2, /* the name and the value */
     ALL_COLUMNS = 6,
+    ROUGH_DIGITS = 3,
 };
 
 typedef struct phrase {
@@ -22,6 +23,16 @@ typedef struct phrase {
 /* The distance to the nearer limit; negative beyond it. */
 static double slack_of(item each) {
     return fmin(each.state.value - each.lower, each.upper - each.state.value);
+}
+
+/* At an optimum, an active one shows as its limit: what is left over is rounding, and would look like a miss.
+ */
+static double shown_value(item each, tw_status status) {
+    const double value = each.state.value;
+    if (status != TW_CONVERGED || !each.state.active) {
+        return value;
+    }
+    return value - each.lower < each.upper - value ? each.lower : each.upper;
 }
 
 static phrase limits_text(item each) {
@@ -52,9 +63,9 @@ static phrase price_text(const item_list *list, item each) {
     bool improves = !equality || multiplier > 0;
     const char *added = list->kind == TW_CONSTRAINT ? "added on the right" : "added to it";
     phrase price;
-    snprintf(price.text, sizeof price.text, "objective %s %.3g per unit %s",
-             improves == list->problem->maximize ? "rises" : "falls", fabs(multiplier),
-             equality ? added : "of slack");
+    snprintf(price.text, sizeof price.text, "objective %s %s per unit %s",
+             improves == list->problem->maximize ? "rises" : "falls",
+             significant(fabs(multiplier), ROUGH_DIGITS).text, equality ? added : "of slack");
     return price;
 }
 
@@ -65,12 +76,12 @@ static phrase meaning_text(const item_list *list, item each, tw_status status) {
     double slack = slack_of(each);
     phrase meaning = {""};
     if (slack < 0) {
-        snprintf(meaning.text, sizeof meaning.text, "%smissed by %.3g",
-                 each.state.in_conflict ? "in conflict; " : "", -slack);
+        snprintf(meaning.text, sizeof meaning.text, "%smissed by %s",
+                 each.state.in_conflict ? "in conflict; " : "", significant(-slack, ROUGH_DIGITS).text);
     } else if (each.state.in_conflict) {
         meaning = (phrase){"in conflict"};
     } else if (slack > 0) {
-        snprintf(meaning.text, sizeof meaning.text, "%.3g to spare", slack);
+        snprintf(meaning.text, sizeof meaning.text, "%s to spare", significant(slack, ROUGH_DIGITS).text);
     }
     return meaning;
 }
@@ -78,7 +89,7 @@ static phrase meaning_text(const item_list *list, item each, tw_status status) {
 static void add_row(grid *rows, const item_list *list, int64_t index, tw_status status) {
     const item each = item_at(list, index);
     const item_name name = name_at(list, index);
-    const numeral value = significant(each.state.value, DIGITS);
+    const numeral value = significant(shown_value(each, status), DIGITS);
     if (!has_limit(each)) {
         grid_add_row(rows, (const char *[]){name.text, value.text, "", "", "", ""});
         return;
@@ -135,7 +146,7 @@ void print_item_table(const item_list *list, tw_status status, bool list_all) {
     int64_t indices[WEIGHTY_ROWS + 1];
     int weighty = first < list->count ? find_weighty(list, status, indices) : 0;
     if (weighty > 0) {
-        const char *title = status == TW_CONVERGED ? "... dearest" : "... worst";
+        const char *title = status == TW_CONVERGED ? "... costliest:" : "... worst:";
         grid_add_row(&rows, (const char *[]){title, "", "", "", "", ""});
     }
     for (int i = 0; i < weighty; i++) {

@@ -3,6 +3,7 @@
 #include "minimize_answer.h"
 #include "text.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,14 +19,17 @@ static void print_title(const minimize_answer *answer) {
     char *name = printable_copy(strlen(source) > LONGEST_TITLE ? "the problem" : source);
     switch (answer->result->status) {
     case TW_CONVERGED:
-        printf("A %s%s of %s\n\n", answer->result->point == TW_POINT_UNCHECKED ? "critical point" : "local ",
-               answer->result->point == TW_POINT_UNCHECKED ? "" : goal, name);
+        if (answer->result->point == TW_POINT_UNCHECKED) {
+            printf("A critical point of %s\n\n", name);
+        } else {
+            printf("A local %s of %s\n\n", goal, name);
+        }
         break;
     case TW_NO_MINIMUM:
         printf("No %s of %s. The search stopped here:\n\n", goal, name);
         break;
     case TW_INFEASIBLE:
-        printf("The constraints of %s were not met. The search came nearest here:\n\n", name);
+        printf("No point was found that meets the constraints. The search came nearest here:\n\n");
         break;
     default:
         printf("No %s of %s was confirmed. The best point so far:\n\n", goal, name);
@@ -73,6 +77,30 @@ static void print_size(const item_list *unknowns, const item_list *constraints) 
                limited_by);
 }
 
+/* Those of the measures that are known. */
+static void print_evidence(const minimize_answer *answer) {
+    const tw_minimize_result *result = answer->result;
+    const struct {
+        const char *name;
+        double value;
+    } measures[] = {
+        {"gradient norm", result->gradient_norm},
+        {"worst violation", answer->problem->constraint_count > 0 ? result->violation : NAN},
+        {"relative distance to go", result->status == TW_CONVERGED ? result->distance : NAN},
+    };
+    char text[256];
+    size_t length = 0;
+    for (size_t i = 0; i < sizeof measures / sizeof *measures; i++) {
+        if (isfinite(measures[i].value)) {
+            length += (size_t)snprintf(text + length, sizeof text - length, "%s%s %s", length > 0 ? ", " : "",
+                                       measures[i].name, significant(measures[i].value, 2).text);
+        }
+    }
+    if (length > 0) {
+        print_fact("Evidence", "%s", text);
+    }
+}
+
 void print_minimize_report(const minimize_answer *answer, bool list_all) {
     const tw_minimize_result *result = answer->result;
     const item_list unknowns = unknowns_of(answer->problem, result);
@@ -83,8 +111,9 @@ void print_minimize_report(const minimize_answer *answer, bool list_all) {
 
     print_fact("Objective", "%s", significant(result->objective, OBJECTIVE_DIGITS).text);
     print_fact("Point", "%s", point_text(result->point, answer->problem->maximize));
+    print_evidence(answer);
     print_size(&unknowns, &constraints);
-    print_fact("Solved by", "%s: %s iteration%s, %s evaluation%s, %s s", tw_method_name(result->method),
+    print_fact("Method", "%s: %s iteration%s, %s evaluation%s, %s s", tw_method_name(result->method),
                grouped(result->iterations).text, plural(result->iterations),
                grouped(result->evaluations).text, plural(result->evaluations),
                significant(answer->seconds, 2).text);

@@ -86,22 +86,27 @@ static void an_undefined_point_only_shortens_the_step(void **state) {
     }
 }
 
+/* Returns how many calls were made. */
+static int64_t assert_stops(int kind, int64_t stop_at, tw_status status) {
+    bowl model;
+    open_bowl(&model, 3, kind % KNOWLEDGE_KINDS, kind / KNOWLEDGE_KINDS);
+    model.stop_at = stop_at;
+    tw_minimize_result result = minimize(&model.problem, (tw_minimize_options){0});
+    assert_int_equal(result.status, status);
+    if (!isnan(result.objective)) {
+        assert_relative(result.objective, bowl_height(3, result.x), 1e-15);
+    }
+    tw_minimize_result_free(&result);
+    return model.calls;
+}
+
+/* The very last call may come after the verdict. */
 static void a_stop_at_any_call_is_the_last_call(void **state) {
     (void)state;
     for (int kind = 0; kind < KNOWLEDGE_KINDS * RESTRICTION_KINDS; kind++) {
-        bowl model;
-        bool stopped = true;
-        for (int64_t stop_at = 1; stopped; stop_at += 1 + stop_at / 20) {
-            open_bowl(&model, 3, kind % KNOWLEDGE_KINDS, kind / KNOWLEDGE_KINDS);
-            model.stop_at = stop_at;
-            tw_minimize_result result = minimize(&model.problem, (tw_minimize_options){0});
-            stopped = model.calls >= stop_at;
-            assert_true(model.calls <= stop_at);
-            assert_int_equal(result.status, stopped ? TW_INTERRUPTED : TW_CONVERGED);
-            if (!isnan(result.objective)) {
-                assert_relative(result.objective, bowl_height(3, result.x), 1e-15);
-            }
-            tw_minimize_result_free(&result);
+        const int64_t calls = assert_stops(kind, 0, TW_CONVERGED);
+        for (int64_t stop_at = 1; stop_at < calls; stop_at += 1 + stop_at / 100) {
+            assert_int_equal(assert_stops(kind, stop_at, TW_INTERRUPTED), stop_at);
         }
     }
 }

@@ -144,10 +144,14 @@ class Report(TestCase):
     def test_each_multiplier_is_put_in_words(self):
         for goal, better, worse in (("minimize ", "falls", "rises"), ("maximize -", "rises", "falls")):
             report = minimize("-", table=PRICED.format(goal=goal)).stdout
-            self.assertIn(f">= 1 yes -2.00000 objective {better} 2 per unit of slack", line_of(report, "y"))
-            self.assertIn(f"<= 0 yes 4.00000 objective {better} 4 per unit of slack", line_of(report, "cap"))
-            self.assertIn(f"objective {worse} 6 per unit added on the right", line_of(report, "pin"))
-            self.assertIn("in [-2, 7] no 0 2 to spare", line_of(report, "loose"))
+            self.assertIn(
+                f">= 1 yes -2.00000 objective {better} 2.00 per unit of slack", line_of(report, "y")
+            )
+            self.assertIn(
+                f"<= 0 yes 4.00000 objective {better} 4.00 per unit of slack", line_of(report, "cap")
+            )
+            self.assertIn(f"objective {worse} 6.00 per unit added on the right", line_of(report, "pin"))
+            self.assertIn("in [-2, 7] no 0 2.00 to spare", line_of(report, "loose"))
             self.assertEqual(line_of(report, "Point"), f"Point a {goal[:3]}imum")
             self.assertIn("converged: ", line_of(report, "Status"))
 
@@ -158,7 +162,7 @@ class Report(TestCase):
         self.assertNotIn("conflict", line_of(done.stdout, "c2"))
         self.assertRegex(done.stderr, r"\Athalweg: infeasible: .*\n\Z")
 
-    def test_a_long_list_keeps_its_start_and_its_dearest(self):
+    def test_a_long_list_keeps_its_start_and_its_costliest(self):
         problem = "var x[1..500] in [0, inf]\nminimize sum(i in 1..500, i*x[i])"
         report = minimize("-", table=problem).stdout
         self.assertEqual(
