@@ -9,7 +9,7 @@
 enum {
     MOST_FACTORS = 3,
     WORTH_BLOCKS = 32,
-    WORTH_THREADS = 1 << 17
+    WORTH_THREADS = 1 << 18
 };
 
 /* On each turn, `to` grows by scale times the factors. No turn reads what another writes. */
@@ -33,6 +33,20 @@ static void flow_by_turns(const flow *all) {
     }
 }
 
+static void add_block(const flow *own, int64_t first, int64_t count, const double *products) {
+    const tw_strand to = own->to;
+    const double scale = own->scale;
+    if (tw_places_advance_by(to.places, first, count, 1)) {
+        own->kernels->add_multiple(count, tw_strand_at(to, first), scale, products);
+    } else if (tw_places_advance_by(to.places, first, count, 0)) {
+        *tw_strand_at(to, first) += scale * own->kernels->sum(count, products);
+    } else {
+        for (int64_t i = 0; i < count; i++) {
+            *tw_strand_at(to, first + i) += scale * products[i];
+        }
+    }
+}
+
 static void flow_by_blocks(void *context, int64_t task, int thread) {
     (void)thread;
     const flow *own = context;
@@ -51,7 +65,7 @@ static void flow_by_blocks(void *context, int64_t task, int thread) {
         if (tw_is_uniform(own->to.places)) {
             sum += own->kernels->sum(count, product);
         } else {
-            own->kernels->add_multiple(count, tw_strand_at(own->to, first), own->scale, product);
+            add_block(own, first, count, product);
         }
     }
     if (tw_is_uniform(own->to.places)) {
@@ -73,8 +87,7 @@ static void add_products(const tw_linear *linear, int64_t count, tw_strand to, c
         return;
     }
     const int64_t tasks = tw_divide_up(count, TW_TASK_TURNS);
-    if (count < WORTH_BLOCKS || !isfinite(own.scale) ||
-        !(tw_is_contiguous(to.places) || tw_is_uniform(to.places))) {
+    if (count < WORTH_BLOCKS || !isfinite(own.scale) ) {
         flow_by_turns(&own);
     } else if (count >= WORTH_THREADS && tw_is_contiguous(to.places)) {
         tw_parallel(tw_thread_count(linear->threads), tasks, flow_by_blocks, &own);

@@ -1,5 +1,7 @@
 #include "expr/matrices.h"
 
+#include "base/integers.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -16,7 +18,7 @@ static void pour(const tw_feed *feed, const double *weights, double *values) {
     }
 }
 
-static inline void add_multiple(const tw_matrices *matrices, double factor, tw_row row) {
+static inline void add_multiple(const tw_matrices *matrices, double factor, tw_row row, int64_t last_column) {
     const int32_t *columns = matrices->indices;
     const double *values = matrices->values;
     double *sums = matrices->sums;
@@ -24,6 +26,9 @@ static inline void add_multiple(const tw_matrices *matrices, double factor, tw_r
         for (int32_t k = row.begin; k < row.end; k++) {
             sums[columns[k]] += tw_chain(factor, values[k]);
         }
+    } else if (factor != 0 && row.is_run) {
+        const int64_t count = tw_min(row.end - row.begin, last_column + 1 - columns[row.begin]);
+        matrices->linear->kernels->add_multiple(count, sums + columns[row.begin], factor, values + row.begin);
     } else if (factor != 0) {
         for (int32_t k = row.begin; k < row.end; k++) {
             sums[columns[k]] += factor * values[k];
@@ -40,7 +45,7 @@ static void combine(const tw_matrices *matrices, const tw_elimination *which) {
     for (int64_t k = 0; k < which->combination_count; k++) {
         const tw_combination own = which->combinations[k];
         for (; multiple < own.end_multiple; multiple++) {
-            add_multiple(matrices, values[multiple], matrices->rows[indices[multiple]]);
+            add_multiple(matrices, values[multiple], matrices->rows[indices[multiple]], own.last_column);
         }
         for (int32_t slot = own.row.begin; slot < own.row.end; slot++) {
             values[slot] += sums[indices[slot]];

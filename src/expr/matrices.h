@@ -47,7 +47,9 @@ const double *tw_eliminate(const tw_matrices *matrices, const tw_elimination *wh
 /* What expr/patterns.c plans, and expr/matrices.c carries out. */
 
 typedef struct tw_row {
-    int32_t begin, end; /* slots */
+    int32_t begin;        /* slots */
+    signed int end : 31;
+    unsigned is_run : 1; /* it is long, and its columns are consecutive */
 } tw_row;
 
 /* Takes a batch's derivatives to the slots that they add to. Slot 0 stands for none. */
@@ -61,6 +63,7 @@ typedef struct tw_feed {
 typedef struct tw_combination {
     tw_row row;
     int32_t end_multiple;
+    int32_t last_column; /* that it may have */
 } tw_combination;
 
 #endif

@@ -12,7 +12,9 @@ enum {
     ENTRIES_PER_PART = 8,
     FREE_WORK = 1000000000,
     WORK_PER_PART = 100,
-    MOST_SLOTS = 1000000000
+    MOST_SLOTS = 1000000000,
+    SHORTEST_RUN = 24,
+    RUN_SPEEDUP = 8
 };
 
 typedef enum purpose {
@@ -38,9 +40,10 @@ typedef struct planner {
     int64_t first_row, first_own_row, end_row; /* the matrix's own rows come last */
     stream *streams;
     int64_t stream_count;
-    int32_t *ends;  /* of each row's parts */
+    int32_t *starts; /* of each row's parts, from `first_row` on, and then their count */
     int32_t *parts; /* sorted by row: first the row that each is from, and in the end its slot */
     int64_t part_count, multiple_count;
+    int64_t next_multiple; /* its slot */
     int32_t *latest; /* the last slot that each column was given */
     int64_t most_slots, work_left;
 } planner;
@@ -82,7 +85,7 @@ static void add_stream(planner *self, const tw_batch *batch, purpose use, tw_pla
     for (; turn < batch->count; turn++) {
         own.parts[turn] = -1;
         if (has_part(self, &own, turn)) {
-            own.parts[turn] = self->ends[tw_place(into, turn) - self->first_row]++;
+            own.parts[turn] = self->starts[tw_place(into, turn) - self->first_row + 1]++;
             parts++;
             multiples += tw_place(from, turn) >= self->unknown_count;
         }
@@ -94,16 +97,14 @@ static void add_stream(planner *self, const tw_batch *batch, purpose use, tw_pla
 
 static void sort_parts(planner *self) {
     const int64_t rows = self->end_row - self->first_row;
-    for (int64_t k = 1; k < rows; k++) {
-        self->ends[k] += self->ends[k - 1];
+    for (int64_t k = 1; k <= rows; k++) { self->starts[k] += self->starts[k - 1];
     }
     self->parts = tw_arena_take(self->arena, self->part_count, sizeof *self->parts);
     for (int64_t k = 0; k < self->stream_count; k++) {
         const stream own = self->streams[k];
         for (int64_t turn = 0; turn < own.batch->count; turn++) {
             if (own.parts[turn] >= 0) {
-                own.parts[turn] =
-                    self->ends[tw_place(own.into, turn) - self->first_row] - 1 - own.parts[turn];
+                own.parts[turn] += self->starts[tw_place(own.into, turn) - self->first_row];
                 self->parts[own.parts[turn]] = (int32_t)tw_place(own.from, turn);
             }
         }
@@ -116,68 +117,86 @@ static void reserve_slots(const planner *self, int64_t more) {
                                       matrices->slot_count + more, sizeof *matrices->indices);
 }
 
-/* The column's slot in the row that is being laid out. */
-static inline int32_t slot_for(const planner *self, tw_row *row, int32_t column) {
-    if (self->latest[column] < row->begin) {
-        self->matrices->indices[row->end] = column;
-        self->latest[column] = row->end++;
+/* The column's slot in the row that is being laid out, whose slots are from `begin` to the last. */
+static inline int32_t slot_for(const planner *self, int64_t begin, int32_t column) {
+    tw_matrices *matrices = self->matrices;
+    if (self->latest[column] < begin) {
+        matrices->indices[matrices->slot_count] = column;
+        self->latest[column] = (int32_t)matrices->slot_count++;
     }
     return self->latest[column];
 }
 
-static tw_row lay_out_row(planner *self, int64_t id, int64_t first_part, int32_t *multiple) {
+static void lay_out_row(planner *self, int64_t id) {
     tw_matrices *matrices = self->matrices;
-    tw_row row = {(int32_t)matrices->slot_count, (int32_t)matrices->slot_count};
-    const int64_t last = last_column(self, id);
+    const int64_t begin = matrices->slot_count, last = last_column(self, id), first_multiple = self->next_multiple;
     reserve_slots(self, self->unknown_count);
-    for (int64_t k = first_part; k < self->ends[id - self->first_row]; k++) {
-        const int32_t from = self->parts[k];
-        if (from < self->unknown_count) {
-            self->parts[k] = slot_for(self, &row, from);
+    int32_t *indices = matrices->indices;
+    const int32_t *starts = &self->starts[id - self->first_row];
+    for (int32_t *part = self->parts + starts[0], *end = self->parts + starts[1]; part < end; part++) {
+        if (*part < self->unknown_count) {
+            *part = slot_for(self, begin, *part);
             continue;
         }
-        const tw_row source = matrices->rows[from];
-        self->work_left -= source.end - source.begin;
-        for (int32_t slot = source.begin; slot < source.end && self->work_left >= 0; slot++) {
-            if (matrices->indices[slot] <= last) {
-                slot_for(self, &row, matrices->indices[slot]);
+        if (self->next_multiple == first_multiple || indices[self->next_multiple - 1] != *part) {
+            indices[self->next_multiple++] = *part;
+            const tw_row source = matrices->rows[*part];
+            for (int32_t slot = source.begin; slot < source.end && matrices->slot_count - begin <= last; slot++) {
+                if (indices[slot] <= last) {
+                    slot_for(self, begin, indices[slot]);
+                }
             }
         }
-        matrices->indices[*multiple] = from;
-        self->parts[k] = (*multiple)++;
+        *part = (int32_t)self->next_multiple - 1;
     }
-    matrices->slot_count = row.end;
-    return row;
+    const int64_t count = matrices->slot_count - begin;
+    const tw_row row = {(int32_t)begin, (int32_t)matrices->slot_count,
+                        count >= SHORTEST_RUN && tw_places_advance_by(tw_listed(indices), begin, count, 1)};
+    matrices->rows[id] = row;
+    if (self->next_multiple > first_multiple) {
+        self->plan->combinations[self->plan->combination_count++] = (tw_combination){row, (int32_t)self->next_multiple, (int32_t)last};
+    }
 }
 
-/* False if the rows pass their limits. */
+/* Counts the multiplications for some rows, whose sources are laid out. False if they pass the limit. */
+static bool afford(planner *self, int64_t first_id, int64_t end_id) {
+    for (int64_t id = first_id; id < end_id && self->multiple_count > 0; id++) {
+        const int32_t *starts = &self->starts[id - self->first_row];
+        for (int32_t k = starts[0]; k < starts[1]; k++) {
+            if (self->parts[k] >= self->unknown_count && (k == starts[0] || self->parts[k] != self->parts[k - 1])) {
+                const tw_row source = self->matrices->rows[self->parts[k]];
+                self->work_left -= (source.end - source.begin) / (source.is_run ? RUN_SPEEDUP : 1);
+            }
+        }
+    }
+    return self->work_left >= 0;
+}
+
+/* The matrix's own rows do not depend on each other, so their work is known, and may be refused, beforehand. */
 static bool lay_out_rows(planner *self) {
     tw_matrices *matrices = self->matrices;
     tw_elimination *plan = self->plan;
     const int64_t most_combinations = tw_min(self->multiple_count, self->end_row - self->first_row);
     plan->combinations = tw_arena_take(self->arena, most_combinations, sizeof *plan->combinations);
     reserve_slots(self, self->part_count + self->unknown_count);
-    int32_t multiple = (int32_t)plan->first_slot;
+    self->next_multiple = plan->first_slot;
     matrices->slot_count += self->multiple_count;
-    for (int64_t id = self->first_row, first_part = 0; id < self->end_row; id++) {
-        if (id <= self->first_own_row) {
+    bool fits = true;
+    for (int64_t id = self->first_row; id < self->end_row && fits; id++) {
+        if (id == self->first_own_row) {
             plan->first_entry = matrices->slot_count;
+            fits = afford(self, id, self->end_row);
         }
-        if (first_part == self->ends[id - self->first_row]) {
-            continue;
-        }
-        const int32_t first_multiple = multiple;
-        matrices->rows[id] = lay_out_row(self, id, first_part, &multiple);
-        first_part = self->ends[id - self->first_row];
-        if (multiple > first_multiple) {
-            plan->combinations[plan->combination_count++] = (tw_combination){matrices->rows[id], multiple};
-        }
-        if (matrices->slot_count > self->most_slots || self->work_left < 0) {
-            return false;
+        if (self->starts[id - self->first_row] < self->starts[id - self->first_row + 1]) {
+            fits = fits && (id >= self->first_own_row || afford(self, id, id + 1));
+            if (fits) {
+                lay_out_row(self, id);
+            }
+            fits &= matrices->slot_count <= self->most_slots;
         }
     }
     plan->end_slot = matrices->slot_count;
-    return true;
+    return fits;
 }
 
 static void make_feeds(const planner *self) {
@@ -218,7 +237,7 @@ static void begin(planner *self, tw_elimination *plan, int64_t own_rows, int64_t
     self->first_own_row = end_row - own_rows;
     self->end_row = end_row;
     self->stream_count = self->part_count = self->multiple_count = 0;
-    self->ends = tw_arena_zeros(self->arena, end_row - self->first_row, sizeof *self->ends);
+    self->starts = tw_arena_zeros(self->arena, end_row - self->first_row + 1, sizeof *self->starts);
     plan->first_slot = self->matrices->slot_count;
 }
 
@@ -232,7 +251,7 @@ static bool finish(planner *self) {
         }
         tw_arena_drop(self->arena, self->parts, self->part_count, sizeof *self->parts);
     }
-    tw_arena_drop(self->arena, self->ends, self->end_row - self->first_row, sizeof *self->ends);
+    tw_arena_drop(self->arena, self->starts, self->end_row - self->first_row + 1, sizeof *self->starts);
     if (fits) {
         list_pattern(self);
     } else {
@@ -298,5 +317,10 @@ void tw_matrices_plan(tw_matrices *matrices, const tw_linear *linear, tw_arena *
     matrices->values = tw_arena_take(arena, matrices->slot_count, sizeof *matrices->values);
     if (matrices->jacobian.combination_count + matrices->hessian.combination_count > 0) {
         matrices->sums = tw_arena_zeros(arena, self.unknown_count, sizeof *matrices->sums);
+    } else {
+        tw_arena_drop(arena, matrices->rows, self.row_count, sizeof *matrices->rows);
+        tw_arena_drop(arena, matrices->indices, matrices->slot_capacity, sizeof *matrices->indices);
+        matrices->rows = NULL;
+        matrices->indices = NULL;
     }
 }

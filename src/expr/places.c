@@ -4,14 +4,24 @@
 
 #include <string.h>
 
-tw_places tw_places_compact(const int32_t *list, int64_t count) {
-    const int32_t step = count > 1 ? list[1] - list[0] : 0;
-    for (int64_t i = 2; i < count; i++) {
-        if (list[i] - list[i - 1] != step) {
-            return tw_listed(list);
-        }
+bool tw_places_advance_by(tw_places places, int64_t first, int64_t count, int32_t step) {
+    if (!places.list) {
+        return places.step == step;
     }
-    return (tw_places){.first = count ? list[0] : 0, .step = step};
+    if (tw_place(places, first + count - 1) - tw_place(places, first) != step * (count - 1)) {
+        return false;
+    }
+    const int32_t *list = places.list + first, list_step = step * places.step; /* a list has the step 1 or -1 */
+    int32_t misses = 0;
+    for (int64_t i = 1; i < count; i++) {
+        misses |= (list[i] - list[i - 1]) ^ list_step;
+    }
+    return !misses;
+}
+
+tw_places tw_places_compact(const int32_t *list, int64_t count) {
+    const tw_places even = {.first = count ? list[0] : 0, .step = count > 1 ? list[1] - list[0] : 0};
+    return count < 3 || tw_places_advance_by(tw_listed(list), 0, count, even.step) ? even : tw_listed(list);
 }
 
 tw_places tw_places_copy(tw_arena *arena, const int32_t *list, int64_t count) {
@@ -23,7 +33,7 @@ tw_places tw_places_copy(tw_arena *arena, const int32_t *list, int64_t count) {
 }
 
 const double *tw_strand_view(tw_strand strand, int64_t first, int64_t count, double *buffer) {
-    if (tw_is_contiguous(strand.places) && count % TW_MOST_LANES == 0) {
+    if (count % TW_MOST_LANES == 0 && tw_places_advance_by(strand.places, first, count, 1)) {
         return tw_strand_at(strand, first);
     }
     for (int64_t i = 0; i < count; i++) {

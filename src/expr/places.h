@@ -49,6 +49,9 @@ static inline tw_places tw_listed(const int32_t *list) {
     return (tw_places){.list = list, .step = 1};
 }
 
+/* Whether each of these turns has the place `step` after the one before. A grid's lists mostly do. */
+bool tw_places_advance_by(tw_places places, int64_t first, int64_t count, int32_t step);
+
 /* The same places as `list`, without it if they are evenly spaced. */
 tw_places tw_places_compact(const int32_t *list, int64_t count);
 
