@@ -3,6 +3,7 @@
 #define TW_TESTS_FORMULAS_H
 
 #include "files.h"
+#include "numerics.h"
 
 #include <math.h>
 #include <thalweg/formula.h>
@@ -31,7 +32,7 @@ static inline tw_formula *parse(const char *text) {
     return parse_with(text, (tw_formula_options){0});
 }
 
-static inline void assert_within(const char *what, double found, double expected, double tolerance) {
+static inline void assert_close(const char *what, double found, double expected, double tolerance) {
     if (found != expected && !(fabs(found - expected) <= tolerance && isfinite(expected))) {
         fail_msg("%s: %.17g, not %.17g", what, found, expected);
     }
@@ -85,6 +86,17 @@ static inline snapshot snapshot_of(const char *text, const double *x) {
     return at;
 }
 
+/* The names of the unknowns or the constraints, with a space after each. */
+static inline void assert_names(const tw_formula *formula, tw_item item, const char *expected) {
+    const tw_problem *problem = tw_formula_problem(formula);
+    char all[1024] = "", name[TW_NAME_SIZE];
+    for (int64_t k = 0; k < (item == TW_UNKNOWN ? problem->size : problem->constraint_count); k++) {
+        problem->name(problem->user, item, k, name);
+        snprintf(all + strlen(all), sizeof all - strlen(all), "%s ", name);
+    }
+    assert_string_equal(all, expected);
+}
+
 /* Compares arrays, to within a share of the largest number that is expected. */
 static inline void assert_alike(const char *what, const double *found, const double *expected, int64_t count,
                                 double share) {
@@ -93,7 +105,7 @@ static inline void assert_alike(const char *what, const double *found, const dou
         largest = fmax(largest, fabs(expected[k]));
     }
     for (int64_t k = 0; k < count; k++) {
-        assert_within(what, found[k], expected[k], share * largest);
+        assert_close(what, found[k], expected[k], share * largest);
     }
 }
 

@@ -35,13 +35,13 @@ static void assert_known_of(tw_formula *formula, const known *own, bool by_diffe
     const double *x = tw_formula_problem(formula)->start;
     const snapshot at = snapshot_at(formula, x);
     const double share = 2e-14; /* a few roundings, times the condition of exp in the tails */
-    assert_within(own->formula, at.value, own->value, share * fabs(own->value));
+    assert_close(own->formula, at.value, own->value, share * fabs(own->value));
     if (by_differences) {
         assert_matches_differences(own->formula, formula, x);
     } else {
-        assert_within(own->formula, at.gradient[0], own->slope, share * fabs(own->slope));
-        assert_within(own->formula, at.hessian[0][0], own->curvature, share * fabs(own->curvature));
-        assert_within(own->formula, at.products[0][0], own->curvature, share * fabs(own->curvature));
+        assert_close(own->formula, at.gradient[0], own->slope, share * fabs(own->slope));
+        assert_close(own->formula, at.hessian[0][0], own->curvature, share * fabs(own->curvature));
+        assert_close(own->formula, at.products[0][0], own->curvature, share * fabs(own->curvature));
     }
     tw_formula_free(formula);
 }

@@ -1,24 +1,22 @@
 /* Seeded random problems, each written twice: with indices, and unrolled. */
 #include "formulas.h"
 
-#include "base/random.h"
-
 enum {
     SIZE = 5,
     DEEPEST = 4,
-    PROBLEMS = 300
+    PROBLEMS = 2000
 };
 
 typedef struct writer {
     FILE *out;
     bool unrolled;
-    uint64_t seed, draws;
+    dice dice;
     int lets; /* those that may be used */
     int depth, indices[DEEPEST + 2];
 } writer;
 
 static int draw(writer *self, int count) {
-    return (int)(tw_random_bits(self->seed, self->draws++) % (uint64_t)count);
+    return (int)roll_below(&self->dice, count);
 }
 
 /* With a subscript from 1 to SIZE. */
@@ -63,10 +61,10 @@ static void write_reduction(writer *self, int height) {
     } else {
         fprintf(self->out, "(%d", product);
     }
-    const uint64_t draws = self->draws;
+    const uint64_t draws = self->dice.thrown;
     const int low = triangular ? self->indices[level - 1] + 1 : 1;
     for (int i = self->unrolled && low <= SIZE ? low : SIZE; i <= SIZE; i++) {
-        self->draws = draws;
+        self->dice.thrown = draws;
         self->indices[level] = i;
         if (self->unrolled) {
             fputs(low > SIZE ? " + 0*" : (const char *[]){" + ", "*"}[product], self->out);
@@ -105,7 +103,7 @@ static void write_expression(writer *self, int height) {
         write_leaf(self);
         return;
     }
-    for (const char *at = forms[draw(self, sizeof forms / sizeof *forms)]; *at; at++) {
+    for (const char *at = forms[draw(self, COUNT_OF(forms))]; *at; at++) {
         if (*at == '@') {
             write_expression(self, draw(self, 3) ? height - 1 : 0);
         } else if (*at == '#') {
@@ -118,10 +116,10 @@ static void write_expression(writer *self, int height) {
 /* NOLINTEND(misc-no-recursion) */
 
 static void write_family(writer *self, const char *head, const char *joint, const char *tail) {
-    const uint64_t draws = self->draws;
+    const uint64_t draws = self->dice.thrown;
     self->depth = 1;
     for (int i = self->unrolled ? 1 : SIZE; i <= SIZE; i++) {
-        self->draws = draws;
+        self->dice.thrown = draws;
         self->indices[0] = i;
         fprintf(self->out, self->unrolled ? "%s%d" : "%s[i0 in 1..%d]", head, i);
         fputs(joint, self->out);
@@ -134,7 +132,7 @@ static void write_family(writer *self, const char *head, const char *joint, cons
 static char *write_problem(uint64_t seed, bool unrolled) {
     char *text = NULL;
     size_t length = 0;
-    writer self = {.out = open_memstream(&text, &length), .unrolled = unrolled, .seed = seed};
+    writer self = {.out = open_memstream(&text, &length), .unrolled = unrolled, .dice = {seed}};
     fputs("param n = 5\nparam order = [3, 1, 3, 5, 2]\n", self.out);
     fputs(unrolled ? "var x1; var x2; var x3; var x4; var x5\n" : "var x[1..n]\n", self.out);
     write_family(&self, "let p", " = sin(", ")\n");

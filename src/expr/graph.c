@@ -12,15 +12,21 @@ double tw_operate(tw_op op, double a, double b, double c) {
     return operate(op, a, b, c);
 }
 
-static inline tw_node_id *slot_for(const tw_graph *graph, const tw_node *node) {
-    const uint64_t arguments = (uint64_t)(uint32_t)node->a << 32 | (uint32_t)node->b;
-    uint64_t hash = (arguments + ((uint64_t)node->domain << 8 | node->op) * 0xBF58476D1CE4E5B9U);
+/* What makes two nodes the same. */
+typedef struct identity {
+    tw_op op;
+    int32_t domain, a, b;
+} identity;
+
+static inline tw_node_id *slot_for(const tw_graph *graph, identity own) {
+    const uint64_t arguments = (uint64_t)(uint32_t)own.a << 32 | (uint32_t)own.b;
+    uint64_t hash = arguments + ((uint64_t)own.domain << 8 | own.op) * 0xBF58476D1CE4E5B9U;
     hash = (hash ^ hash >> 29) * 0x9E3779B97F4A7C15U;
     const int64_t mask = graph->table_size - 1;
     for (int64_t at = (int64_t)(hash >> 32) & mask;; at = (at + 1) & mask) {
         const tw_node *held = &graph->nodes[graph->table[at]];
-        if (graph->table[at] == TW_ZERO || (held->a == node->a && held->b == node->b &&
-                                            held->op == node->op && held->domain == node->domain)) {
+        if (graph->table[at] == TW_ZERO ||
+            (held->a == own.a && held->b == own.b && held->op == own.op && held->domain == own.domain)) {
             return &graph->table[at];
         }
     }
@@ -35,31 +41,40 @@ static void enlarge_table(tw_graph *graph) {
     graph->table = tw_arena_zeros(graph->arena, graph->table_size, sizeof *old);
     for (int64_t at = 0; at < old_size; at++) {
         if (old[at] != TW_ZERO) {
-            *slot_for(graph, &graph->nodes[old[at]]) = old[at];
+            const tw_node *node = &graph->nodes[old[at]];
+            *slot_for(graph, (identity){node->op, node->domain, node->a, node->b}) = old[at];
         }
     }
     tw_arena_drop(graph->arena, old, old_size, sizeof *old);
 }
 
-tw_node_id tw_graph_add(tw_graph *graph, tw_node node) {
+static inline tw_node_id append(tw_graph *graph, identity own) {
     if (graph->count == TW_MOST_NODES) {
         tw_arena_fail(graph->arena, TW_ERROR_INPUT,
                       "the problem is too large: the limit is %d operations, with those of its derivatives; "
                       "write it with indexed sums",
                       TW_MOST_NODES);
     }
-    graph->nodes = tw_arena_grow(graph->arena, graph->nodes, &graph->capacity, graph->count + 1, sizeof node);
-    graph->nodes[graph->count] = node;
+    graph->nodes =
+        tw_arena_grow(graph->arena, graph->nodes, &graph->capacity, graph->count + 1, sizeof(tw_node));
+    graph->nodes[graph->count] = (tw_node){.op = own.op, .domain = own.domain, .a = own.a, .b = own.b};
     return (tw_node_id)graph->count++;
 }
 
-static inline tw_node_id intern(tw_graph *graph, tw_node node) {
+tw_node_id tw_graph_add(tw_graph *graph, tw_node node) {
+    const tw_node_id id = append(graph, (identity){0});
+    graph->nodes[id] = node;
+    return id;
+}
+
+static tw_node_id intern(tw_graph *graph, tw_op op, int32_t domain, int32_t a, int32_t b) {
     if (graph->table_size <= 2 * graph->count) {
         enlarge_table(graph);
     }
-    tw_node_id *slot = slot_for(graph, &node);
+    const identity own = {op, domain, a, b};
+    tw_node_id *slot = slot_for(graph, own);
     if (*slot == TW_ZERO) {
-        *slot = tw_graph_add(graph, node);
+        *slot = append(graph, own);
     }
     return *slot;
 }
@@ -76,14 +91,18 @@ void tw_graph_start(tw_graph *graph, tw_arena *arena, int64_t expected_nodes) {
 }
 
 tw_node_id tw_constant(tw_graph *graph, double value) {
-    tw_node_id halves[2];
+    if (value == 0) {
+        return TW_ZERO;
+    }
+    int32_t halves[2];
     memcpy(halves, &value, sizeof halves);
-    const tw_node node = {.op = TW_CONSTANT, .sign = tw_sign_of(value), .a = halves[0], .b = halves[1]};
-    return value == 0 ? TW_ZERO : intern(graph, node);
+    const tw_node_id id = intern(graph, TW_CONSTANT, 0, halves[0], halves[1]);
+    graph->nodes[id].sign = tw_sign_of(value);
+    return id;
 }
 
 tw_node_id tw_key(tw_graph *graph, int32_t domain, int32_t a, int32_t b) {
-    return intern(graph, (tw_node){.op = TW_KEY, .domain = domain, .a = a, .b = b});
+    return intern(graph, TW_KEY, domain, a, b);
 }
 
 static int degree_of(tw_op op, int a, int b) {
@@ -112,6 +131,7 @@ static int64_t sign_of(const tw_graph *graph, tw_op op, tw_node_id left, tw_node
     case TW_MULTIPLY:
     case TW_DIVIDE:
     case TW_MIN:
+    case TW_RAISED_MIN:
         return tw_min(a, b);
     case TW_MAX:
         return tw_max(a, b);
@@ -134,16 +154,21 @@ static int64_t sign_of(const tw_graph *graph, tw_op op, tw_node_id left, tw_node
     }
 }
 
-tw_node tw_describe(const tw_graph *graph, tw_op op, tw_node_id a, tw_node_id b) {
-    const tw_node *left = &graph->nodes[a], *right = &graph->nodes[b];
-    return (tw_node){
-        .op = op,
-        .degree = (uint8_t)tw_min(degree_of(op, left->degree, right->degree), TW_NO_POLYNOMIAL),
-        .sign = (uint8_t)sign_of(graph, op, a, b),
-        .domain = left->domain ? left->domain : right->domain,
-        .a = a,
-        .b = b,
-    };
+static tw_node_id describe(tw_graph *graph, tw_node_id id, tw_op op, tw_node_id a, tw_node_id b) {
+    tw_node *nodes = graph->nodes;
+    nodes[id].degree = (uint8_t)tw_min(degree_of(op, nodes[a].degree, nodes[b].degree), TW_NO_POLYNOMIAL);
+    nodes[id].sign = (uint8_t)sign_of(graph, op, a, b);
+    return id;
+}
+
+static tw_node_id operation(tw_graph *graph, tw_op op, tw_node_id a, tw_node_id b) {
+    return describe(graph, intern(graph, op, tw_domain_of(graph, a, b), a, b), op, a, b);
+}
+
+tw_node_id tw_add_kink(tw_graph *graph, tw_op op, tw_node_id a, tw_node_id b, tw_node_id width) {
+    const tw_node_id id = append(graph, (identity){op, tw_domain_of(graph, a, b), a, b});
+    graph->nodes[id].c = width;
+    return describe(graph, id, op, a, b);
 }
 
 static tw_node_id constant_power(tw_graph *graph, tw_node_id base, tw_node_id exponent) {
@@ -152,10 +177,10 @@ static tw_node_id constant_power(tw_graph *graph, tw_node_id base, tw_node_id ex
         return power == 0 ? TW_ONE : base;
     }
     if (power == 2 || power == 0.5) {
-        return intern(graph, tw_describe(graph, power == 2 ? TW_SQUARE : TW_SQRT, base, TW_ZERO));
+        return operation(graph, power == 2 ? TW_SQUARE : TW_SQRT, base, TW_ZERO);
     }
     const bool whole = fabs(power) <= LARGEST_WHOLE_POWER && power == (int)power;
-    return intern(graph, tw_describe(graph, whole ? TW_WHOLE_POWER : TW_POWER, base, exponent));
+    return operation(graph, whole ? TW_WHOLE_POWER : TW_POWER, base, exponent);
 }
 
 static tw_node_id product(tw_graph *graph, tw_op op, tw_node_id a, tw_node_id b) {
@@ -163,9 +188,9 @@ static tw_node_id product(tw_graph *graph, tw_op op, tw_node_id a, tw_node_id b)
         return a == TW_ONE ? b : a;
     }
     if (a == b) {
-        return intern(graph, tw_describe(graph, TW_SQUARE, a, TW_ZERO));
+        return operation(graph, TW_SQUARE, a, TW_ZERO);
     }
-    return intern(graph, tw_describe(graph, op, a < b ? a : b, a < b ? b : a));
+    return operation(graph, op, a < b ? a : b, a < b ? b : a);
 }
 
 tw_node_id tw_apply(tw_graph *graph, tw_op op, tw_node_id a, tw_node_id b) {
@@ -182,7 +207,7 @@ tw_node_id tw_apply(tw_graph *graph, tw_op op, tw_node_id a, tw_node_id b) {
     if (((op == TW_ADD || op == TW_SUBTRACT) && b == TW_ZERO) || (op == TW_DIVIDE && b == TW_ONE)) {
         return a;
     }
-    return op == TW_ADD && a == TW_ZERO ? b : intern(graph, tw_describe(graph, op, a, b));
+    return op == TW_ADD && a == TW_ZERO ? b : operation(graph, op, a, b);
 }
 
 void tw_label(tw_graph *graph, tw_node_id id, tw_span text) {

@@ -3,6 +3,7 @@
 #ifndef TW_EXPR_GRAPH_H
 #define TW_EXPR_GRAPH_H
 
+#include "base/integers.h"
 #include "base/text.h"
 #include "expr/arena.h"
 #include "kernels/operators.h"
@@ -61,14 +62,18 @@ tw_node_id tw_graph_add(tw_graph *graph, tw_node node);
 
 tw_node_id tw_constant(tw_graph *graph, double value);
 
-/* The TW_KEY node for a and b in this domain. Its c is TW_ZERO until the caller sets it. */
+/* The TW_KEY node for a and b in this domain. Its c is TW_ZERO until something is remembered. */
 tw_node_id tw_key(tw_graph *graph, int32_t domain, int32_t a, int32_t b);
+
+static inline void tw_remember(tw_graph *graph, tw_node_id key, int32_t made) {
+    graph->nodes[key].c = made;
+}
 
 /* op(a, b), simplified. Arguments that are not constants share a domain. A kink is sharp. */
 tw_node_id tw_apply(tw_graph *graph, tw_op op, tw_node_id a, tw_node_id b);
 
-/* A node for op(a, b) with its degree and sign, which is not in the graph yet. */
-tw_node tw_describe(const tw_graph *graph, tw_op op, tw_node_id a, tw_node_id b);
+/* A new kink, which is rounded over `width`. */
+tw_node_id tw_add_kink(tw_graph *graph, tw_op op, tw_node_id a, tw_node_id b, tw_node_id width);
 
 /* Gives a node its text, unless it has one. */
 void tw_label(tw_graph *graph, tw_node_id id, tw_span text);
@@ -90,6 +95,15 @@ static inline bool tw_is_kink(tw_op op) {
 
 static inline bool tw_is_constant(const tw_graph *graph, tw_node_id id) {
     return graph->nodes[id].op == TW_CONSTANT;
+}
+
+/* That of an operator on a and b. A domain's number is above its ancestors'. */
+static inline int32_t tw_domain_of(const tw_graph *graph, tw_node_id a, tw_node_id b) {
+    return (int32_t)tw_max(graph->nodes[a].domain, graph->nodes[b].domain);
+}
+
+static inline tw_span tw_text_of(const tw_node *node) {
+    return (tw_span){node->text, node->text ? node->text + node->text_length : NULL};
 }
 
 /* Whether it depends on the unknowns. */

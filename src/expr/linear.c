@@ -87,7 +87,7 @@ static void add_products(const tw_linear *linear, int64_t count, tw_strand to, c
         return;
     }
     const int64_t tasks = tw_divide_up(count, TW_TASK_TURNS);
-    if (count < WORTH_BLOCKS || !isfinite(own.scale) ) {
+    if (count < WORTH_BLOCKS || !isfinite(own.scale)) {
         flow_by_turns(&own);
     } else if (count >= WORTH_THREADS && tw_is_contiguous(to.places)) {
         tw_parallel(tw_thread_count(linear->threads), tasks, flow_by_blocks, &own);

@@ -59,7 +59,7 @@ static tw_strand strand_for(tw_model *model, tw_node_id id, outputs *wanted) {
     if (graph->nodes[key].c == TW_ZERO) {
         const int32_t array = tw_add_array(model, model->domains[domain].count, TW_ZERO);
         wanted->items[wanted->count++] = (tw_output){.node = id, .values = model->arrays[array].values};
-        graph->nodes[key].c = array;
+        tw_remember(graph, key, array);
     }
     return (tw_strand){model->arrays[graph->nodes[key].c].values, TW_IN_ORDER};
 }

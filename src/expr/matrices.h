@@ -47,7 +47,7 @@ const double *tw_eliminate(const tw_matrices *matrices, const tw_elimination *wh
 /* What expr/patterns.c plans, and expr/matrices.c carries out. */
 
 typedef struct tw_row {
-    int32_t begin;        /* slots */
+    int32_t begin; /* slots */
     signed int end : 31;
     unsigned is_run : 1; /* it is long, and its columns are consecutive */
 } tw_row;

@@ -88,9 +88,8 @@ static tw_node_id import(tw_model *model, int32_t domain, tw_node_id id) {
             store(model, node.a, 0, id);
         }
         const tw_node_id fetch = tw_fetch_each(model, node.a, domain, (tw_places){.first = node.b});
-        graph->nodes[fetch].text = node.text;
-        graph->nodes[fetch].text_length = node.text_length;
-        graph->nodes[key].c = fetch;
+        tw_label(graph, fetch, tw_text_of(&node));
+        tw_remember(graph, key, fetch);
     }
     return graph->nodes[key].c;
 }
@@ -135,26 +134,24 @@ static tw_node_id through_array(tw_model *model, tw_node_id id) {
     if (graph->nodes[key].c == TW_ZERO) {
         const tw_node_id fetch =
             tw_fetch_each(model, tw_keep(model, node.domain, id), node.domain, TW_IN_ORDER);
-        graph->nodes[fetch].text = node.text;
-        graph->nodes[fetch].text_length = node.text_length;
-        graph->nodes[key].c = fetch;
+        tw_label(graph, fetch, tw_text_of(&node));
+        tw_remember(graph, key, fetch);
     }
     return graph->nodes[key].c;
 }
 
 static tw_node_id kink(tw_model *model, tw_op op, tw_node_id a, tw_node_id b) {
     tw_graph *graph = &model->graph;
-    const tw_node_id left = through_array(model, a);
-    tw_node node = tw_describe(graph, op, left, through_array(model, b));
-    const tw_node_id key = tw_key(graph, node.domain, tw_key(graph, node.domain, a, b), -(int32_t)op);
+    const int32_t domain = tw_domain_of(graph, a, b);
+    const tw_node_id key = tw_key(graph, domain, tw_key(graph, domain, a, b), -(int32_t)op);
     if (graph->nodes[key].c == TW_ZERO) {
-        const int64_t count = model->domains[node.domain].count;
+        const tw_node_id left = through_array(model, a), right = through_array(model, b);
+        const int64_t count = model->domains[domain].count;
         const int32_t widths =
             add_array(model, (tw_array){.count = count,
                                         .values = tw_arena_zeros(&model->arena, count, sizeof(double))});
-        node.c = tw_fetch_each(model, widths, node.domain, TW_IN_ORDER);
-        const tw_node_id added = tw_graph_add(graph, node);
-        graph->nodes[key].c = added;
+        tw_remember(graph, key,
+                    tw_add_kink(graph, op, left, right, tw_fetch_each(model, widths, domain, TW_IN_ORDER)));
     }
     return graph->nodes[key].c;
 }
@@ -171,13 +168,14 @@ static bool is_norm(const tw_graph *graph, tw_op op, tw_node_id a, tw_node_id b)
 
 tw_node_id tw_combine(tw_model *model, tw_op op, tw_node_id a, tw_node_id b) {
     tw_graph *graph = &model->graph;
-    const int32_t domain = (int32_t)tw_max(graph->nodes[a].domain, graph->nodes[b].domain);
+    const int32_t domain = tw_domain_of(graph, a, b);
     if (domain) {
         a = import(model, domain, a);
         b = import(model, domain, b);
     }
     if (tw_is_kink(op) && (tw_varies(graph, a) || tw_varies(graph, b))) {
-        return kink(model, op, a, b);
+        const bool keeps_sign = op == TW_MIN && graph->nodes[a].sign && graph->nodes[b].sign;
+        return kink(model, keeps_sign ? TW_RAISED_MIN : op, a, b);
     }
     if ((op == TW_SQRT || op == TW_POWER) && is_norm(graph, op, a, b)) {
         a = kink(model, TW_LIFT, a, TW_ZERO);

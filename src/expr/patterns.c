@@ -41,10 +41,10 @@ typedef struct planner {
     stream *streams;
     int64_t stream_count;
     int32_t *starts; /* of each row's parts, from `first_row` on, and then their count */
-    int32_t *parts; /* sorted by row: first the row that each is from, and in the end its slot */
+    int32_t *parts;  /* sorted by row: first the row that each is from, and in the end its slot */
     int64_t part_count, multiple_count;
     int64_t next_multiple; /* its slot */
-    int32_t *latest; /* the last slot that each column was given */
+    int32_t *latest;       /* the last slot that each column was given */
     int64_t most_slots, work_left;
 } planner;
 
@@ -97,7 +97,8 @@ static void add_stream(planner *self, const tw_batch *batch, purpose use, tw_pla
 
 static void sort_parts(planner *self) {
     const int64_t rows = self->end_row - self->first_row;
-    for (int64_t k = 1; k <= rows; k++) { self->starts[k] += self->starts[k - 1];
+    for (int64_t k = 1; k <= rows; k++) {
+        self->starts[k] += self->starts[k - 1];
     }
     self->parts = tw_arena_take(self->arena, self->part_count, sizeof *self->parts);
     for (int64_t k = 0; k < self->stream_count; k++) {
@@ -129,7 +130,8 @@ static inline int32_t slot_for(const planner *self, int64_t begin, int32_t colum
 
 static void lay_out_row(planner *self, int64_t id) {
     tw_matrices *matrices = self->matrices;
-    const int64_t begin = matrices->slot_count, last = last_column(self, id), first_multiple = self->next_multiple;
+    const int64_t begin = matrices->slot_count, last = last_column(self, id),
+                  first_multiple = self->next_multiple;
     reserve_slots(self, self->unknown_count);
     int32_t *indices = matrices->indices;
     const int32_t *starts = &self->starts[id - self->first_row];
@@ -141,7 +143,8 @@ static void lay_out_row(planner *self, int64_t id) {
         if (self->next_multiple == first_multiple || indices[self->next_multiple - 1] != *part) {
             indices[self->next_multiple++] = *part;
             const tw_row source = matrices->rows[*part];
-            for (int32_t slot = source.begin; slot < source.end && matrices->slot_count - begin <= last; slot++) {
+            for (int32_t slot = source.begin; slot < source.end && matrices->slot_count - begin <= last;
+                 slot++) {
                 if (indices[slot] <= last) {
                     slot_for(self, begin, indices[slot]);
                 }
@@ -154,7 +157,8 @@ static void lay_out_row(planner *self, int64_t id) {
                         count >= SHORTEST_RUN && tw_places_advance_by(tw_listed(indices), begin, count, 1)};
     matrices->rows[id] = row;
     if (self->next_multiple > first_multiple) {
-        self->plan->combinations[self->plan->combination_count++] = (tw_combination){row, (int32_t)self->next_multiple, (int32_t)last};
+        self->plan->combinations[self->plan->combination_count++] =
+            (tw_combination){row, (int32_t)self->next_multiple, (int32_t)last};
     }
 }
 
@@ -163,7 +167,8 @@ static bool afford(planner *self, int64_t first_id, int64_t end_id) {
     for (int64_t id = first_id; id < end_id && self->multiple_count > 0; id++) {
         const int32_t *starts = &self->starts[id - self->first_row];
         for (int32_t k = starts[0]; k < starts[1]; k++) {
-            if (self->parts[k] >= self->unknown_count && (k == starts[0] || self->parts[k] != self->parts[k - 1])) {
+            if (self->parts[k] >= self->unknown_count &&
+                (k == starts[0] || self->parts[k] != self->parts[k - 1])) {
                 const tw_row source = self->matrices->rows[self->parts[k]];
                 self->work_left -= (source.end - source.begin) / (source.is_run ? RUN_SPEEDUP : 1);
             }
@@ -172,7 +177,8 @@ static bool afford(planner *self, int64_t first_id, int64_t end_id) {
     return self->work_left >= 0;
 }
 
-/* The matrix's own rows do not depend on each other, so their work is known, and may be refused, beforehand. */
+/* The matrix's own rows do not depend on each other, so their work is known, and may be refused, beforehand.
+ */
 static bool lay_out_rows(planner *self) {
     tw_matrices *matrices = self->matrices;
     tw_elimination *plan = self->plan;

@@ -11,7 +11,8 @@ bool tw_places_advance_by(tw_places places, int64_t first, int64_t count, int32_
     if (tw_place(places, first + count - 1) - tw_place(places, first) != step * (count - 1)) {
         return false;
     }
-    const int32_t *list = places.list + first, list_step = step * places.step; /* a list has the step 1 or -1 */
+    const int32_t *list = places.list + first,
+                  list_step = step * places.step; /* a list has the step 1 or -1 */
     int32_t misses = 0;
     for (int64_t i = 1; i < count; i++) {
         misses |= (list[i] - list[i - 1]) ^ list_step;

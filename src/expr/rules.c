@@ -24,13 +24,13 @@ static tw_partials of_one(tw_term slope, tw_term curvature) {
     return (tw_partials){{slope}, {curvature}};
 }
 
+static tw_partials multiply(tw_site at) {
+    return (tw_partials){{term(at, 1, at.b), term(at, 1, at.a)}, {[1] = {1, TW_ONE}}};
+}
+
 static tw_partials add(tw_site at) {
     return (tw_partials){
         .slope = {{at.op == TW_NEGATE ? -1 : 1, TW_ONE}, {at.op == TW_ADD ? 1 : -1, TW_ONE}}};
-}
-
-static tw_partials multiply(tw_site at) {
-    return (tw_partials){{term(at, 1, at.b), term(at, 1, at.a)}, {[1] = {1, TW_ONE}}};
 }
 
 static tw_partials divide(tw_site at) {
@@ -192,6 +192,7 @@ const tw_operator tw_operators[TW_OP_COUNT] = {
     [TW_SOFTPLUS] = {logistic, "softplus", 1},
     [TW_ABS] = {absolute, "abs", 1},
     [TW_MIN] = {extreme, "min", 2},
+    [TW_RAISED_MIN] = {extreme, "", 2},
     [TW_MAX] = {extreme, "max", 2},
     [TW_LIFT] = {lift, "", 1},
     [TW_FLOOR] = {NULL, "floor", 1},
@@ -205,8 +206,7 @@ tw_partials tw_partials_of(tw_graph *graph, tw_node_id id) {
     const tw_partials partials =
         tw_operators[node.op].derive((tw_site){graph, node.op, id, node.a, node.b, node.c});
     for (int64_t k = first_new; k < graph->count; k++) {
-        graph->nodes[k].text = node.text;
-        graph->nodes[k].text_length = node.text_length;
+        tw_label(graph, (tw_node_id)k, tw_text_of(&node));
     }
     return partials;
 }

@@ -38,6 +38,10 @@ static inline real excess(real u, real width) {
     return choose(width == 0, splat(0), width * width / (2 * (rounded_abs(u, width) + magnitude(u))));
 }
 
+static inline real rounded_min(real a, real b, real width) {
+    return choose((a < b) | is_nan(a), a, b) - excess(a - b, width);
+}
+
 /* At a sharp kink the derivatives are the mean of those on either side. */
 static inline real kink_derivative(tw_op op, real u, real width) {
     const real r = rounded_abs(u, width);
@@ -100,8 +104,9 @@ SPECIALISED real operate(tw_op op, real a, real b, real c) {
     case TW_WHOLE_POWER: return whole_power(a, (int)first_lane(b));
     case TW_SQRT: return root(a + 0); /* the root of -0 is -0, which would turn the slope's sign */
     case TW_ABS: return rounded_abs(a, c);
-    case TW_MIN: return choose((a < b) | is_nan(a), a, b) - excess(a - b, c);
-    case TW_MAX: return choose((a > b) | is_nan(a), a, b) + excess(a - b, c);
+    case TW_MIN: return rounded_min(a, b, c);
+case TW_RAISED_MIN: return rounded_min(a, b, c) + c / 2;
+    case TW_MAX: return -rounded_min(-a, -b, c);
     case TW_LIFT: return a + c * c;
     case TW_CHAIN: return chain(a, b);
     case TW_SIGN:

@@ -46,6 +46,7 @@ typedef enum tw_op {
     /* Kinks, rounded over the width c. With c = 0 they are sharp. */
     TW_ABS,
     TW_MIN,
+    TW_RAISED_MIN, /* min + c/2, which is never below the sharp min, and so keeps its sign */
     TW_MAX,
     TW_LIFT, /* a + c^2, which is what a norm takes the root of */
 

@@ -52,7 +52,7 @@ tw_node_id tw_index_node(tw_parser *parser, int32_t level) {
     if (parser->graph->nodes[key].c == TW_ZERO) {
         const tw_node_id index = tw_fetch(model, model->domains[level].index, parser->domain,
                                           tw_ancestry(model, parser->domain, level));
-        parser->graph->nodes[key].c = index;
+        tw_remember(parser->graph, key, index);
     }
     return parser->graph->nodes[key].c;
 }
@@ -247,8 +247,7 @@ tw_node_id tw_element(tw_parser *parser, const tw_subscripts *written) {
     if (graph->nodes[key].c == TW_ZERO) {
         const tw_places places =
             tw_places_copy(graph->arena, tw_locate(parser, symbol, written), tw_turn_count(parser));
-        const tw_node_id element = tw_fetch(parser->model, symbol.array, parser->domain, places);
-        graph->nodes[key].c = element;
+        tw_remember(graph, key, tw_fetch(parser->model, symbol.array, parser->domain, places));
     }
     parser->domain = around;
     return graph->nodes[key].c;
