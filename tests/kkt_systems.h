@@ -136,8 +136,8 @@ static inline double solve_error(tw_kkt *kkt, const test_system *s, const double
     return worst;
 }
 
-/* Refinement stops at 1e-12, by a measure that is a little kinder to rows with small terms. */
-static const double SOLVED = 1e-10;
+/* Refinement stops at 1e-10, by a measure that is a little kinder to rows with small terms. */
+static const double SOLVED = 1e-9;
 
 /* Stopping early must not change the verdict, and a system that has one must be solved. */
 static inline void check_system(const test_system *s, const char *kernels, tw_inertia expected,

@@ -67,7 +67,7 @@ static void an_equation_on_a_grid_as_the_constraints(void **state) {
 }
 
 /* The states have too little curvature to be pivots without their equations. */
-static void waiting_equations_bring_a_new_order_once(void **state) {
+static void weak_equations_bring_a_new_order_once(void **state) {
     (void)state;
     test_system s = control_system(80, 5);
     for (int64_t k = 0; k < s.hessian.count; k++) {
@@ -196,7 +196,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_shifted_grid_turns_at_its_least_eigenvalue),
         cmocka_unit_test(an_equation_on_a_grid_as_the_constraints),
-        cmocka_unit_test(waiting_equations_bring_a_new_order_once),
+        cmocka_unit_test(weak_equations_bring_a_new_order_once),
         cmocka_unit_test(one_dense_row_beside_little_curvature),
         cmocka_unit_test(far_more_rows_than_unknowns),
         cmocka_unit_test(a_long_chain_costs_a_few_solves),

@@ -75,6 +75,9 @@ typedef struct tw_kernels {
     /* Returns the sum of the weighted losses. */
     double (*loss)(tw_loss loss, const tw_loss_rows *rows);
 
+    /* Adds a lower triangle, in column order, whose row i is row places[i] of the front. */
+    void (*add_to_front)(const tw_front *front, const double *cells, int64_t stride, int64_t count,
+                         const int32_t *places);
     /* Eliminates up to TW_PIVOT_BLOCK rows. True if it must be called again, after `update_front`. */
     bool (*choose_pivots)(tw_front *front);
     /* Applies the waiting updates to columns `first` to `end` - 1. */

@@ -1,4 +1,4 @@
-/* What is done with the columns of L: the Schur complement, and the two substitutions. */
+/* What is done with the columns of L: the Schur complement, its sum into another front, and substitution. */
 #include "kernels/schur.h"
 #include "kernels/variant.h"
 
@@ -68,5 +68,30 @@ void TW_VARIANT(tw_substitute_backward)(tw_trapezoid lower, double *x) {
             }
         }
         store(x + first, load(solved));
+    }
+}
+
+/* Places ascend, so a vector of rows lies together in the front if its last is LANES - 1 after its first. */
+void TW_VARIANT(tw_add_to_front)(const tw_front *front, const double *cells, int64_t stride, int64_t count,
+                                 const int32_t *places) {
+    double *const to_cells = front->cells;
+    const int64_t to_stride = front->lower.stride;
+    for (int64_t j = 0; j < count; j++) {
+        const double *from = cells + j * stride;
+        double *to = to_cells + places[j] * to_stride;
+        int64_t i = count;
+        for (; i - LANES >= j; i -= LANES) {
+            const int32_t *at = places + i - LANES;
+            if (at[LANES - 1] - at[0] == LANES - 1) {
+                store(to + at[0], load(to + at[0]) + load(from + i - LANES));
+                continue;
+            }
+            UNROLLED for (int lane = 0; lane < LANES; lane++) {
+                to[at[lane]] += from[i - LANES + lane];
+            }
+        }
+        while (i-- > j) {
+            to[places[i]] += from[i];
+        }
     }
 }

@@ -11,6 +11,7 @@ const tw_kernels TW_VARIANT(tw_kernels) = {
     .add_to_panel = TW_VARIANT(tw_add_to_panel),
     .gram = TW_VARIANT(tw_gram),
     .loss = TW_VARIANT(tw_loss),
+    .add_to_front = TW_VARIANT(tw_add_to_front),
     .choose_pivots = TW_VARIANT(tw_choose_pivots),
     .update_front = TW_VARIANT(tw_update_front),
     .substitute_forward = TW_VARIANT(tw_substitute_forward),

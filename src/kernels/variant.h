@@ -18,6 +18,8 @@ void TW_VARIANT(tw_add_to_panel)(const tw_block *block, const tw_standard *stand
                                  const tw_panel *panel);
 void TW_VARIANT(tw_gram)(const tw_strips *strips, double *gram, int64_t gram_stride);
 double TW_VARIANT(tw_loss)(tw_loss loss, const tw_loss_rows *rows);
+void TW_VARIANT(tw_add_to_front)(const tw_front *front, const double *cells, int64_t stride, int64_t count,
+                                 const int32_t *places);
 bool TW_VARIANT(tw_choose_pivots)(tw_front *front);
 void TW_VARIANT(tw_update_front)(const tw_front *shared, int64_t first, int64_t end);
 void TW_VARIANT(tw_substitute_forward)(tw_trapezoid lower, double *x);

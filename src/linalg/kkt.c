@@ -13,7 +13,8 @@
 #include <stdlib.h>
 
 enum {
-    ALWAYS_DENSE = 48, /* rows; up to here ordering costs more than it saves in a typical run */
+    ALWAYS_DENSE = 48,  /* rows; up to here ordering costs more than it saves in a typical run */
+    ROWS_PER_PAIR = 16, /* fewer pairs than this implies would hardly change an order */
     MOST_REFINEMENTS = 10
 };
 
@@ -32,9 +33,9 @@ typedef enum vector_name {
 static const double QUICK_THRESHOLD = 1e-3, CAREFUL_THRESHOLD = 0.25;
 static const double MOST_PIVOT_ERROR = 0.125; /* relative; it is also the rate at which refinement gains */
 static const double SLIGHT_DUAL = 1e-13, FIRM_DUAL = 1e-10; /* in rows that are scaled to 1 */
-/* Another order is tried when the operations pass those planned by this factor, and by this number. */
-static const double CROWDED = 1.25, LEAST_REPLANNED = 1e7;
-static const double GOOD_ERROR = 1e-12;
+static const double HEAVY = 500;   /* operations a row, above which a second order is worth looking for */
+static const double CROWDED = 1.5; /* what waiting for pivots is expected to multiply the operations by */
+static const double GOOD_ERROR = 1e-10;
 static const double FIRST_TERMS_SHARE = 1e-3, UNDERFLOWING = 1e-250;
 
 struct tw_kkt {
@@ -42,7 +43,8 @@ struct tw_kkt {
     tw_kkt_matrix matrix;
     tw_ldl ldl;
     double *vectors;
-    double replan_above; /* operations */
+    double operations;   /* that the next factorisation is expected to take */
+    double replan_above; /* INFINITY once the order is final */
     bool solvable;       /* the factors are whole, and belong to the present scales */
 };
 
@@ -62,7 +64,10 @@ static bool plan(tw_kkt *kkt) {
         return false;
     }
     tw_kkt_matrix_lay_out(matrix);
-    kkt->replan_above = CROWDED * kkt->ldl.tree.operations + LEAST_REPLANNED;
+    if (matrix->shape.constraints > 0 && kkt->ldl.tree.operations > HEAVY * (double)size) {
+        kkt->operations = CROWDED * kkt->ldl.tree.operations;
+        kkt->replan_above = 0;
+    }
     return true;
 }
 
@@ -92,20 +97,22 @@ void tw_kkt_free(tw_kkt *kkt) {
     }
 }
 
-/* An equation such as a stencil's is a stable pivot only together with the unknown that it determines. If
- * waiting for those has cost more than an order that keeps such pairs together would, it changes to that. */
+/* An equation such as a stencil's is a stable pivot only together with the unknown that it determines, and
+ * waiting for that costs. Changes to an order that keeps such pairs together, if it takes fewer operations.
+ */
 static bool replan_in_pairs(tw_kkt *kkt) {
-    const double operations = kkt->replan_above < INFINITY ? tw_ldl_operations(&kkt->ldl) : 0;
-    if (operations <= kkt->replan_above) {
-        return false;
-    }
+    const double operations = kkt->operations;
     tw_kkt_matrix *matrix = &kkt->matrix;
     int32_t *partners = (int32_t *)kkt->vectors, *moves = partners + matrix->merged.size;
-    tw_kkt_matrix_pair(matrix, QUICK_THRESHOLD, partners, vector_at(kkt, TERMS));
+    kkt->replan_above = CROWDED * operations;
+    if (tw_kkt_matrix_pair(matrix, QUICK_THRESHOLD, partners, vector_at(kkt, TERMS)) <
+        matrix->merged.size / ROWS_PER_PAIR) {
+        return false;
+    }
     tw_ldl paired = {.kernels = kkt->ldl.kernels, .threads = kkt->ldl.threads};
     if (!tw_tree_plan(&matrix->merged, partners, moves, &paired.tree) ||
         paired.tree.operations > operations || !tw_ldl_prepare(&paired)) {
-        kkt->replan_above = fmax(paired.tree.operations, CROWDED * operations);
+        kkt->replan_above = fmax(paired.tree.operations, kkt->replan_above);
         tw_ldl_free(&paired);
         return false;
     }
@@ -212,11 +219,13 @@ tw_inertia tw_kkt_factor(tw_kkt *kkt, tw_kkt_values values, bool stop_early) {
     if (!set_and_equilibrate(kkt, values)) {
         return TW_INERTIA_SINGULAR;
     }
+    if (kkt->operations > kkt->replan_above && replan_in_pairs(kkt)) {
+        set_and_equilibrate(kkt, values);
+    }
     bool settled = false;
     tw_inertia inertia = attempt(kkt, QUICK_THRESHOLD, stop_early, &settled);
-    if (inertia == TW_INERTIA_RIGHT && replan_in_pairs(kkt)) {
-        set_and_equilibrate(kkt, values);
-        inertia = attempt(kkt, QUICK_THRESHOLD, stop_early, &settled);
+    if (inertia == TW_INERTIA_RIGHT && kkt->replan_above < INFINITY) {
+        kkt->operations = tw_ldl_operations(&kkt->ldl);
     }
     if (settled) {
         return inertia;

@@ -147,10 +147,11 @@ bool tw_kkt_matrix_set_duals(tw_kkt_matrix *matrix, const double *dual, double l
     return raised;
 }
 
-void tw_kkt_matrix_pair(const tw_kkt_matrix *matrix, double weak, int32_t *partners, double *work) {
+int32_t tw_kkt_matrix_pair(const tw_kkt_matrix *matrix, double weak, int32_t *partners, double *work) {
     const tw_kkt_shape shape = matrix->shape;
     const tw_symmetric *merged = &matrix->merged;
     double *largest = work;
+    int32_t pairs = 0;
     for (int32_t i = 0; i < merged->size; i++) {
         partners[i] = i;
         largest[i] = 0;
@@ -167,7 +168,9 @@ void tw_kkt_matrix_pair(const tw_kkt_matrix *matrix, double weak, int32_t *partn
                 partners[column] == column && fabs(merged->values[merged->starts[row]]) < weak) {
                 partners[row] = column;
                 partners[column] = row;
+                pairs++;
             }
         }
     }
+    return pairs;
 }

@@ -30,6 +30,6 @@ bool tw_kkt_matrix_set_duals(tw_kkt_matrix *matrix, const double *dual, double l
 /* Pairs each constraint whose diagonal is below `weak` with the unknown that has its largest coefficient, in
  * the caller's units, if that is still free. All other rows of `merged` are their own partners. `work` is as
  * long as a row. */
-void tw_kkt_matrix_pair(const tw_kkt_matrix *matrix, double weak, int32_t *partners, double *work);
+int32_t tw_kkt_matrix_pair(const tw_kkt_matrix *matrix, double weak, int32_t *partners, double *work);
 
 #endif

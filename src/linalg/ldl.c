@@ -114,17 +114,15 @@ static void add_child(const worker *w, const tw_ldl_front *child, const tw_front
     const int32_t *rows = tw_ldl_rows(w->ldl, child);
     const int64_t count = child->size - child->pivots, stride = tw_front_stride(child->size);
     int32_t *places = front->rows + front->size;
+    if (count == 0) {
+        return;
+    }
     for (int64_t i = 0; i < count; i++) {
         places[i] = w->places[rows[child->pivots + i]];
     }
     const double *cells = w->ldl->parts[child->part].stacks[child->stack].items;
-    for (int64_t j = 0; j < count; j++) {
-        const double *restrict from = cells + child->cells + (child->pivots + j) * stride + child->pivots;
-        double *restrict to = front->cells + places[j] * front->lower.stride;
-        for (int64_t i = j; i < count; i++) {
-            to[places[i]] += from[i];
-        }
-    }
+    w->ldl->kernels->add_to_front(front, cells + child->cells + child->pivots * (stride + 1), stride, count,
+                                  places);
 }
 
 typedef struct shared_update {

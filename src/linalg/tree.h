@@ -7,7 +7,7 @@
 
 enum {
     TW_NO_NODE = -1,
-    TW_MOST_BRANCHES = 32
+    TW_MOST_BRANCHES = 8
 };
 
 /* A node's own rows, and its border in `borders`, end where those of the next node begin. */
