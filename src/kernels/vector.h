@@ -34,7 +34,13 @@
 
 /* A function whose flags are constants where it is called, so that each use is compiled for its case. */
 #define SPECIALISED static inline __attribute__((always_inline))
+
+/* Given a count, Clang unrolls before inlining has made the loop's length a constant. */
+#ifdef __clang__
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 enum {
     LANES = VECTOR_BYTES / 8,
