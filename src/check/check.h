@@ -11,7 +11,7 @@ typedef struct tw_check {
     tw_site site;  /* the point that is judged */
     tw_site scout; /* points near it; opened when first needed */
     double start_value;
-    double start_slope; /* the most that one unknown's typical size was worth there */
+    
     uint64_t seed;
 } tw_check;
 

@@ -56,9 +56,8 @@ static bool evaluate_on_bounds(tw_site *site) {
 
 /* Steps that shrink fast go on to the last digit. Slow ones, at a degenerate point, stop sooner. */
 static bool is_polished(const tw_site *site, double last_distance, bool revised) {
-    if (site->distance > FARTHEST || (site->strict <= 2 * DBL_EPSILON && tw_site_is_feasible(site))) {
-        return true;
-    }
+    if (revised && site->imbalance > site->tolerance) { return false; }
+if (site->strict <= 2 * DBL_EPSILON && tw_site_is_feasible(site)) { return true; }
     const double shrinkage = site->distance / last_distance;
     const bool enough = site->strict <= site->tolerance / 100 && tw_site_is_feasible(site);
     return enough ? shrinkage > 0.01 : shrinkage > 0.95 && !revised;
@@ -79,11 +78,9 @@ bool tw_check_polish(tw_check *check) {
         if (!tw_site_find_step(site, anew || revised ? TW_TO_CRITICAL_POINT : TW_AS_BEFORE)) {
             return false;
         }
-        const bool first = steps == 0 && site->gate->lower; /* the multipliers are still only a guess */
-        if ((is_polished(site, last_distance, revised) && (!first || site->distance > FARTHEST)) ||
-            steps == MOST_STEPS || revisions > MOST_REVISIONS) {
-            return true;
-        }
+const bool first = steps == 0 && site->gate->lower; /* the multipliers are still only a guess */
+        if (revisions > MOST_REVISIONS) { return false; }
+        if (site->distance > FARTHEST || steps == MOST_STEPS || (!first && is_polished(site, last_distance, revised))) { return true; }
         last_distance = site->distance;
         anew = site->strict > 1e-7 || site->inertia != TW_INERTIA_RIGHT;
         revised = tw_site_move(site, 1);
@@ -104,7 +101,9 @@ static bool has_gained_enough(const tw_check *check, double share) {
 
 bool tw_check_is_critical(const tw_check *check, bool exhausted) {
     const tw_site *site = &check->site;
-    if (!tw_site_is_feasible(site) || !isfinite(site->distance)) {
+    /* Where the constraints alone fix the point, the step is small whatever the multipliers are. */
+    const bool balanced = site->gate->constraint_count == 0 || site->imbalance <= site->tolerance;
+    if (!tw_site_is_feasible(site) || !isfinite(site->distance) || !balanced) {
         return false;
     }
     if (site->backward <= tw_site_slope_noise(site) && (exhausted || site->strict <= site->tolerance)) {

@@ -6,6 +6,7 @@
 #include <math.h>
 
 static const double STRICT_SHARE = 1e-6; /* of the typical size, for an unknown that is heading for 0 */
+static const double START_SHARE = 1e-8; /* of the start's slope, for an objective that is heading for 0 */
 static const double FEASIBLE_SHARE = 1e-3;
 static const double LEAST_SHIFT = 1e-8; /* keeps rounding from moving far along a flat direction */
 static const double STEEPEST = 1e99;
@@ -42,6 +43,7 @@ void tw_site_copy(const tw_site *from, tw_site *to) {
     memcpy(to->sides, from->sides, (size_t)from->order);
     to->pinned = from->pinned;
     to->tolerance = from->tolerance;
+ to->start_slope = from->start_slope;
     to->curvature.most_products = from->curvature.most_products;
 }
 
@@ -94,13 +96,15 @@ static void measure_constraints(tw_site *site) {
  * the largest. */
 static void measure_residuals(tw_site *site) {
     const int64_t size = site->gate->size;
+    double largest = 0, unbalanced = 0;
     site->energy = site->backward = 0;
     for (int64_t j = 0; j < size; j++) {
-        site->energy =
-            larger(site->energy, site->terms[j] < STEEPEST && (!site->sides[j] || j == site->pinned)
-                                     ? site->terms[j] * site->sizes[j]
-                                     : 0);
+        const double energy = site->terms[j] < STEEPEST ? site->terms[j] * site->sizes[j] : 0;
+        largest = larger(largest, energy);
+        site->energy = larger(site->energy, !site->sides[j] || j == site->pinned ? energy : 0);
+        unbalanced = larger(unbalanced, site->sides[j] ? 0 : fabs(site->residual[j]) * site->sizes[j]);
     }
+    site->imbalance = ratio(unbalanced, largest + START_SHARE * site->start_slope);
     for (int64_t j = 0; site->order > size && j < size; j++) {
         site->terms[j] = larger(site->terms[j], 1e-6 * site->energy / site->sizes[j]);
     }
@@ -111,9 +115,30 @@ static void measure_residuals(tw_site *site) {
     }
 }
 
+/* An unknown near 0 takes its typical size, unless its curvature shows that a far smaller move matters. */
+static void measure_sizes(tw_site *site) {
+    const tw_gate *gate = site->gate;
+    const double *x = site->point.x;
+    double *bends = site->sizes;
+    tw_zero(gate->size, bends);
+    for (int64_t k = 0; site->curvature.hessian && k < gate->hessian.count; k++) {
+        const int64_t j = gate->hessian.rows[k];
+        bends[j] += j == gate->hessian.columns[k] ? fabs(site->curvature.hessian[k]) : 0;
+    }
+    double matters = fabs(site->point.value) + START_SHARE * site->start_slope;
+    for (int64_t j = 0; j < gate->size; j++) {
+        matters = larger(matters, bends[j] * x[j] * x[j]);
+    }
+    for (int64_t j = 0; j < gate->size; j++) {
+        const double typical = site->typical[j];
+        const bool stiff = bends[j] * typical * typical > matters && matters > 1e-280 && fabs(x[j]) < typical;
+        site->sizes[j] = larger(fabs(x[j]), stiff ? sqrt(matters / bends[j]) : typical);
+    }
+}
+
 static void measure(tw_site *site) {
+    measure_sizes(site);
     for (int64_t j = 0; j < site->gate->size; j++) {
-        site->sizes[j] = larger(fabs(site->point.x[j]), site->typical[j]);
         site->residual[j] = site->point.gradient[j];
         site->terms[j] = fabs(site->point.gradient[j]);
     }
@@ -240,8 +265,9 @@ static void measure_step(tw_site *site) {
             continue;
         }
         site->distance = larger(site->distance, fabs(site->step[j]) / site->sizes[j]);
-        site->strict =
-            larger(site->strict, fabs(site->step[j]) / larger(fabs(x), STRICT_SHARE * site->typical[j]));
+        const double least = STRICT_SHARE * site->typical[j];
+        const double size = site->sizes[j] < least ? site->sizes[j] : larger(fabs(x), least);
+        site->strict = larger(site->strict, fabs(site->step[j]) / size);
     }
 }
 
@@ -275,6 +301,15 @@ bool tw_site_move(tw_site *site, double share) {
     }
     tw_add_multiple(gate->constraint_count, share, site->step + gate->size, site->multipliers);
     return blocked;
+}
+
+bool tw_site_has_run(const tw_site *site, double factor) {
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        if (fabs(site->point.x[j]) > factor * site->typical[j]) {
+            return true;
+        }
+    }
+    return false;
 }
 
 double tw_site_value_noise(const tw_site *site) {

@@ -12,6 +12,7 @@ typedef struct tw_site {
     int64_t order;
     double tolerance;
     const double *typical; /* each unknown's size at the start */
+    double start_slope; /* the most that one of those was worth there, in the objective's units */
 
     tw_point point;
     double *multipliers;
@@ -21,11 +22,12 @@ typedef struct tw_site {
     /* From tw_site_evaluate. */
     double *values, *jacobian;
     tw_curvature curvature;
-    double *sizes;    /* of the unknowns: |x|, or the typical size if that is more */
+    double *sizes;    /* of the unknowns: |x|, or more for one that is as good as 0 */
     double *residual; /* order: the Lagrangian's gradient; an active constraint's excess over its limit */
     double *terms;    /* order: the size of what each residual is the sum of */
     double energy;    /* the largest change in the Lagrangian that one unknown's terms stand for */
-    double backward;  /* the largest residual over its terms */
+    double backward; /* the largest residual over its terms */
+    double imbalance; /* the largest of the gradient's, times its size, over the largest terms */
     double violation; /* the same for the constraints alone, active or not */
 
     /* From tw_site_find_step. */
@@ -84,6 +86,9 @@ static inline bool tw_site_is_feasible(const tw_site *site) {
 static inline double tw_site_slope_noise(const tw_site *site) {
     return site->gate->differences == 2 ? 1e-9 : 1e-13;
 }
+
+/* Whether some unknown has grown to this many times its typical size. */
+bool tw_site_has_run(const tw_site *site, double factor);
 
 /* A change in the objective that rounding could account for. */
 double tw_site_value_noise(const tw_site *site);

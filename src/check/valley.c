@@ -10,6 +10,7 @@
 
 static const double FIRST_STRIDE = 0.25, LONGEST_STRIDE = 16;
 static const double LEVEL_STRETCH = 9; /* a factor of 8,000 in the lead */
+static const double FAR = 1e6; /* times the typical size */
 static const double END_OF_NUMBERS = 1e140, BOTTOMLESS = -1e100, UNDERFLOW = 1e-290;
 
 enum {
@@ -108,7 +109,7 @@ static bool note_stride(const path *walk, double from, tw_outing outing, double 
     const tw_site *scout = &walk->check->scout;
     const double place = walk->last[walk->lead];
     const double rise = place > from ? walk->slope : -walk->slope;
-    const double scale = fabs(earlier_value) + walk->check->start_slope;
+    const double scale = fabs(earlier_value) + scout->start_slope;
     const double noise =
         trip->returning ? tw_site_value_noise(scout) : fmin(tw_site_value_noise(scout), 1e-10 * scale);
     const bool higher = walk->last_value > earlier_value + 1e4 * (noise + UNDERFLOW);
@@ -198,8 +199,7 @@ static bool fades_steadily(path *walk, double sloping, double level) {
     }
     /* Cancellation may cut off a slope that is tiny beside the one at the start, but above its own rounding.
      */
-    if (!(slope <= 1e3 * least)) {
-        const double first = steepness(walk, start_of(&walk->check->site, walk->lead), up);
+    if (!(slope <= fmax(1e3 * least, 1e-100))) { const double first = steepness(walk, start_of(&walk->check->site, walk->lead), up);
         if (!(slope <= 1e-10 * first && isfinite(first))) {
             return false;
         }
@@ -271,10 +271,18 @@ static tw_finding explore(path *walk, const double *direction, bool critical, do
     return (tw_finding){plateau ? TW_FOUND_PLATEAU : TW_FOUND_NOTHING, walk->lead, 0};
 }
 
-/* From a critical point, the flattest part of the way that it came. From another, the way down. */
+/* From a critical point, the flattest part of the way that it came. After a long run, all of that way.
+ * Otherwise, the way down. */
 static bool choose_direction(tw_check *check, bool critical, double *direction) {
     tw_site *site = &check->site;
     const int64_t size = site->gate->size;
+    if (!critical && tw_site_has_run(site, FAR)) {
+        for (int64_t j = 0; j < size; j++) {
+            const double way = site->point.x[j] - start_of(site, j);
+            direction[j] = fabs(way) > FAR / 1e3 * site->typical[j] ? way : 0;
+        }
+        return true;
+    }
     if (!critical) {
         const bool stepped = tw_site_find_step(site, TW_DOWNHILL);
         for (int64_t j = 0; j < size; j++) {

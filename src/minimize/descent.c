@@ -236,8 +236,8 @@ static tw_finding look_around_critical(tw_solver *solver) {
         solver->answer.kind = TW_POINT_NOT_CRITICAL;
         return finding;
     }
-    finding = tw_check_probe(check, kind);
-    return finding.kind == TW_FOUND_NOTHING ? tw_check_follow_valley(check, true) : finding;
+    finding = tw_check_follow_valley(check, true);
+    return finding.kind == TW_FOUND_NOTHING ? tw_check_probe(check, kind) : finding;
 }
 
 static tw_finding look_around(tw_solver *solver) {
@@ -278,8 +278,8 @@ static bool examine(tw_solver *solver, tw_proposal proposal) {
         answer->finding = look_around(solver);
     }
     answer->status = status_of(solver, critical);
-    if (answer->status == TW_NO_MINIMUM) {
-        answer->kind = TW_POINT_NOT_CRITICAL;
+    answer->adrift = answer->status == TW_CONVERGED && answer->kind == TW_POINT_DEGENERATE && tw_site_has_run(&solver->check.site, 1e3);
+if (answer->status == TW_NO_MINIMUM) { answer->kind = TW_POINT_NOT_CRITICAL;
     }
     return critical;
 }
@@ -307,6 +307,14 @@ static bool came_to_nothing(tw_solver *solver) {
     return true;
 }
 
+/* Where a quasi-Newton method has failed, a Hessian from differences is worth its cost. */
+static bool turn_to_newton(tw_solver *solver) {
+    const bool turns = solver->method != TW_METHOD_NEWTON && !solver->gate.lower && solver->check.site.curvature.hessian &&
+                       solver->answer.kind == TW_POINT_NOT_CRITICAL;
+    solver->method = turns ? TW_METHOD_NEWTON : solver->method;
+    return turns;
+}
+
 void tw_solver_descend(tw_solver *solver) {
     const tw_answer *answer = &solver->answer;
     int64_t leg = solver->persistent ? FIRST_LEG : solver->most_iterations;
@@ -325,7 +333,7 @@ void tw_solver_descend(tw_solver *solver) {
             tw_answer_copy(&solver->gate, answer, &solver->earlier);
         }
         leg *= proposal == TW_PROPOSAL_UNFINISHED ? 2 : 1;
-        bool goes_on = proposal == TW_PROPOSAL_UNFINISHED;
+        bool goes_on = turn_to_newton(solver) || proposal == TW_PROPOSAL_UNFINISHED;
         if (answer->finding.kind == TW_FOUND_LOWER) {
             goes_on = follow_scout(solver);
         } else if (!answer->feasible && !solver->seeks_feasibility && recoveries++ < MOST_RECOVERIES) {

@@ -194,7 +194,7 @@ static void note_start(tw_solver *solver) {
     check->start_value = run->point.value;
     for (int64_t j = 0; isfinite(run->point.value) && j < solver->gate.size; j++) {
         const double worth = fabs(run->point.gradient[j]) * check->site.typical[j];
-        check->start_slope = worth > check->start_slope ? worth : check->start_slope;
+        check->site.start_slope = worth > check->site.start_slope ? worth : check->site.start_slope;
     }
     if (run->stepping.observe && !solver->gate.watch->stopped) {
         run->iterations = -1;
@@ -206,7 +206,7 @@ static void note_start(tw_solver *solver) {
 /* Another start may find a feasible point, or a minimum below the valley that led off to infinity. */
 static bool is_worth_another_start(const tw_solver *solver) {
     const tw_answer *best = &solver->best;
-    const bool unsettled = best->status == TW_STALLED || best->finding.kind == TW_FOUND_ASYMPTOTE ||
+    const bool unsettled = best->status == TW_STALLED || best->adrift || best->finding.kind == TW_FOUND_ASYMPTOTE ||
                            (best->status == TW_INFEASIBLE && !best->conflict_is_global);
     return unsettled && solver->persistent && !solver->seeks_feasibility && !solver->gate.watch->stopped &&
            solver->check.site.order <= MOST_FOR_RESTARTS && solver->run.iterations < solver->most_iterations;
@@ -220,7 +220,7 @@ static bool is_better(const tw_solver *solver) {
         return answer->feasible && !than->feasible;
     }
     const double margin = 1e-9 * fabs(than->value);
-    const bool wins_ties = than->status != TW_NO_MINIMUM || answer->kind == TW_POINT_MINIMUM;
+    const bool wins_ties = than->status == TW_STALLED || answer->kind == TW_POINT_MINIMUM;
     return !than->feasible || answer->finding.kind == TW_FOUND_NO_FLOOR ||
            (wins_ties ? answer->value <= than->value + margin
                       : answer->value < than->value - margin - 1e-9 * gain);
