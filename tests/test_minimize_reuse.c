@@ -89,7 +89,7 @@ static void with_any_unconstrained_method(void **state) {
     (void)state;
     bowl model;
     open_bowl(&model, 5, WITH_HESSIAN, UNRESTRICTED);
-    for (tw_method method = TW_METHOD_LBFGS; method < TW_METHOD_INTERIOR; method++) {
+    for (tw_method method = TW_METHOD_LBFGS; method <= TW_METHOD_INTERIOR; method++) {
         assert_reusable(&model.problem, method);
     }
 }

@@ -11,7 +11,7 @@ typedef struct tw_check {
     tw_site site;  /* the point that is judged */
     tw_site scout; /* points near it; opened when first needed */
     double start_value;
-    
+
     uint64_t seed;
 } tw_check;
 
@@ -28,6 +28,9 @@ bool tw_check_polish(tw_check *check);
 /* The first-order test, after either. `exhausted` says that no better point is to be had, so that an unknown
  * near 0 is measured by its typical size, and a residual that is lost in rounding passes too. */
 bool tw_check_is_critical(const tw_check *check, bool exhausted);
+
+/* False where the multipliers grow without end, so that only Fritz John's conditions hold. */
+bool tw_check_has_multipliers(const tw_check *check);
 
 /* The second-order test, of a critical point. It spoils the site's step. */
 tw_point_kind tw_check_classify(tw_check *check);

@@ -37,8 +37,10 @@ static double value_at(const approach *line, double length) {
 
 static bool falls_at(const approach *line, double length) {
     place(line, length);
-    return tw_gate_gradient(line->site->gate, line->trial) && line->trial->value <= line->value &&
-           tw_dot(line->site->gate->size, line->trial->gradient, line->direction) < 0;
+    const bool defined = tw_gate_gradient(line->site->gate, line->trial);
+    const double slope =
+        defined ? tw_dot(line->site->gate->size, line->trial->gradient, line->direction) : NAN;
+    return line->trial->value <= line->value && slope < 0 && isfinite(slope);
 }
 
 /* Moves the base, and turns down the gradient there. False if there is no way down. */

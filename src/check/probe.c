@@ -41,7 +41,7 @@ tw_outing tw_check_send_scout(tw_check *check, double level, bool feasibly) {
     double last_distance = INFINITY;
     for (int steps = 0; steps < MOST_STEPS && tw_site_evaluate(scout, true); steps++) {
         const double noise = feasibly ? tw_site_value_noise(scout) : 0;
-        if (tw_site_is_feasible(scout) &&
+        if (scout->violation <= (feasibly ? 10 * tw_site_slope_noise(scout) : scout->tolerance / 100) &&
             (merit(scout) < level - noise || (!feasibly && is_lower_by_slopes(check)))) {
             return TW_WENT_LOWER;
         }

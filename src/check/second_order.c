@@ -21,6 +21,18 @@ tw_site *tw_check_scout(tw_check *check) {
     return &check->scout;
 }
 
+bool tw_check_has_multipliers(const tw_check *check) {
+    const tw_site *site = &check->site;
+    const tw_pattern pattern = site->gate->jacobian;
+    double largest = 0, change = 0;
+    for (int64_t k = 0; k < pattern.count; k++) {
+        const double scale = fabs(site->jacobian[k]) * site->typical[pattern.columns[k]];
+        largest = fmax(largest, fabs(site->multipliers[pattern.rows[k]]) * scale);
+        change = fmax(change, fabs(site->step[site->gate->size + pattern.rows[k]]) * scale);
+    }
+    return change <= largest / 10 || largest <= site->tolerance * site->start_slope || site->start_slope == 0;
+}
+
 static void draw(const tw_check *check, double *vector) {
     const tw_site *site = &check->site;
     tw_zero(site->order, vector);
@@ -139,7 +151,8 @@ static tw_point_kind classify(tw_check *check, bool conclusive, double *random, 
     tw_curvature *curvature = &site->curvature;
     tw_inertia inertia = curvature->hessian ? site->inertia : inertia_by_products(check, work);
     if (inertia == TW_INERTIA_RIGHT) {
-        const bool minimum = site->distance <= site->tolerance && is_steady(check, random, work);
+        const bool minimum = site->distance <= site->tolerance && tw_check_has_multipliers(check) &&
+                             is_steady(check, random, work);
         return minimum ? TW_POINT_MINIMUM : TW_POINT_DEGENERATE;
     }
     if (!curvature->hessian) {

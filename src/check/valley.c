@@ -10,7 +10,7 @@
 
 static const double FIRST_STRIDE = 0.25, LONGEST_STRIDE = 16;
 static const double LEVEL_STRETCH = 9; /* a factor of 8,000 in the lead */
-static const double FAR = 1e6; /* times the typical size */
+static const double FAR = 1e6;         /* times the typical size */
 static const double END_OF_NUMBERS = 1e140, BOTTOMLESS = -1e100, UNDERFLOW = 1e-290;
 
 enum {
@@ -199,7 +199,8 @@ static bool fades_steadily(path *walk, double sloping, double level) {
     }
     /* Cancellation may cut off a slope that is tiny beside the one at the start, but above its own rounding.
      */
-    if (!(slope <= fmax(1e3 * least, 1e-100))) { const double first = steepness(walk, start_of(&walk->check->site, walk->lead), up);
+    if (!(slope <= fmax(1e3 * least, 1e-100))) {
+        const double first = steepness(walk, start_of(&walk->check->site, walk->lead), up);
         if (!(slope <= 1e-10 * first && isfinite(first))) {
             return false;
         }
@@ -231,11 +232,13 @@ static bool underflows(tw_site *site) {
 
 /* What a journey that fell has shown. */
 static tw_finding judge_fall(path *walk, int sign, const journey *trip) {
-    const double gain = walk->check->site.point.value - walk->last_value;
+    const double gain = walk->check->site.point.value - walk->last_value + walk->check->site.start_slope;
     const bool deep =
         walk->last_value < BOTTOMLESS || fabs(walk->slope * walk->last[walk->lead]) > 1e-6 * gain;
-    if (trip->ending == FALLS_ON ||
-        (trip->ending == STAYS_LEVEL && fades_steadily(walk, trip->sloping, trip->level))) {
+    const bool fades = trip->ending == STAYS_LEVEL &&
+                       (fades_steadily(walk, trip->sloping, trip->level) ||
+                        fades_steadily(walk, walk->check->site.point.x[walk->lead], trip->level));
+    if (trip->ending == FALLS_ON || fades) {
         const tw_finding_kind kind =
             trip->ending == FALLS_ON && deep ? TW_FOUND_NO_FLOOR : TW_FOUND_ASYMPTOTE;
         return (tw_finding){kind, walk->lead, sign * (double)INFINITY};
@@ -271,12 +274,12 @@ static tw_finding explore(path *walk, const double *direction, bool critical, do
     return (tw_finding){plateau ? TW_FOUND_PLATEAU : TW_FOUND_NOTHING, walk->lead, 0};
 }
 
-/* From a critical point, the flattest part of the way that it came. After a long run, all of that way.
- * Otherwise, the way down. */
+/* After a long run, the way that it came. Otherwise the flattest part of that way from a critical point, and
+ * the way down from another. */
 static bool choose_direction(tw_check *check, bool critical, double *direction) {
     tw_site *site = &check->site;
     const int64_t size = site->gate->size;
-    if (!critical && tw_site_has_run(site, FAR)) {
+    if (tw_site_has_run(site, FAR)) {
         for (int64_t j = 0; j < size; j++) {
             const double way = site->point.x[j] - start_of(site, j);
             direction[j] = fabs(way) > FAR / 1e3 * site->typical[j] ? way : 0;

@@ -8,6 +8,8 @@
 
 #include <math.h>
 
+static const double ADRIFT = 1e3; /* times an unknown's typical size */
+
 enum {
     FIRST_LEG = 400, /* iterations before a first look at where a long run is heading */
     MOST_ROUNDS = 24,
@@ -60,8 +62,9 @@ static void load_site(tw_solver *solver) {
             (signed char)((run->point.x[j] == gate->upper[j]) - (run->point.x[j] == gate->lower[j]));
     }
     /* Conjugate gradients may spend about as much as the run did, or next to nothing. */
-    site->curvature.most_products = solver->options.skip_curvature ? tw_clamp(gate->evaluations / 64, 1, 20)
-                                                                   : tw_max(50, gate->evaluations / 4);
+    site->curvature.most_products = solver->options.skip_curvature
+                                        ? tw_clamp(gate->evaluations / 64, 1, 20)
+                                        : tw_max(gate->differences ? 50 : 1000, gate->evaluations / 4);
 }
 
 /* A multiplier that pulls the wrong way by no more than rounding is zero. */
@@ -190,7 +193,7 @@ static bool take_proposal(tw_solver *solver, tw_proposal proposal) {
 static bool is_steep(const tw_check *check) {
     const tw_site *site = &check->site;
     for (int64_t j = 0; j < site->gate->size; j++) {
-        if (!site->sides[j] && fabs(site->residual[j]) * site->sizes[j] >
+        if (!site->sides[j] && fabs(site->residual[j]) * fmax(site->sizes[j], site->typical[j]) >
                                    site->tolerance * fabs(check->start_value - site->point.value)) {
             return true;
         }
@@ -266,6 +269,13 @@ static tw_status status_of(const tw_solver *solver, bool critical) {
     return cut_short && solver->run.iterations >= solver->most_iterations ? TW_LIMIT : TW_STALLED;
 }
 
+/* Far out, a constraint's terms grow so large that any violation looks small beside them. */
+static bool is_plainly_feasible(const tw_site *site) {
+    return site->gate->constraint_count == 0 ||
+           (tw_site_is_feasible(site) && (!tw_site_has_run(site, ADRIFT) ||
+                                          tw_gate_violation(site->gate, site->values) <= site->tolerance));
+}
+
 /* Fills in the answer. Returns whether the point is critical. */
 static bool examine(tw_solver *solver, tw_proposal proposal) {
     tw_answer *answer = &solver->answer;
@@ -273,13 +283,23 @@ static bool examine(tw_solver *solver, tw_proposal proposal) {
     const bool spent =
         solver->run.iterations >= solver->most_iterations && proposal == TW_PROPOSAL_UNFINISHED;
     if (critical) {
+        answer->lacks_multipliers = !tw_check_has_multipliers(&solver->check);
         answer->finding = look_around_critical(solver);
-    } else if (!spent && proposal != TW_PROPOSAL_UNSTABLE && proposal != TW_PROPOSAL_INFEASIBLE) {
+    } else if (!spent && proposal != TW_PROPOSAL_UNSTABLE &&
+               (proposal == TW_PROPOSAL_RUNAWAY || is_plainly_feasible(&solver->check.site))) {
         answer->finding = look_around(solver);
     }
     answer->status = status_of(solver, critical);
-    answer->adrift = answer->status == TW_CONVERGED && answer->kind == TW_POINT_DEGENERATE && tw_site_has_run(&solver->check.site, 1e3);
-if (answer->status == TW_NO_MINIMUM) { answer->kind = TW_POINT_NOT_CRITICAL;
+    answer->adrift = answer->status == TW_CONVERGED && answer->kind == TW_POINT_DEGENERATE &&
+                     tw_site_has_run(&solver->check.site, ADRIFT);
+    if (answer->adrift && !is_plainly_feasible(&solver->check.site)) {
+        answer->status = TW_STALLED;
+        answer->kind = TW_POINT_NOT_CRITICAL;
+        answer->feasible = false;
+        return false;
+    }
+    if (answer->status == TW_NO_MINIMUM) {
+        answer->kind = TW_POINT_NOT_CRITICAL;
     }
     return critical;
 }
@@ -309,8 +329,8 @@ static bool came_to_nothing(tw_solver *solver) {
 
 /* Where a quasi-Newton method has failed, a Hessian from differences is worth its cost. */
 static bool turn_to_newton(tw_solver *solver) {
-    const bool turns = solver->method != TW_METHOD_NEWTON && !solver->gate.lower && solver->check.site.curvature.hessian &&
-                       solver->answer.kind == TW_POINT_NOT_CRITICAL;
+    const bool turns = solver->method != TW_METHOD_NEWTON && !solver->gate.lower &&
+                       solver->check.site.curvature.hessian && solver->answer.kind == TW_POINT_NOT_CRITICAL;
     solver->method = turns ? TW_METHOD_NEWTON : solver->method;
     return turns;
 }
@@ -336,7 +356,8 @@ void tw_solver_descend(tw_solver *solver) {
         bool goes_on = turn_to_newton(solver) || proposal == TW_PROPOSAL_UNFINISHED;
         if (answer->finding.kind == TW_FOUND_LOWER) {
             goes_on = follow_scout(solver);
-        } else if (!answer->feasible && !solver->seeks_feasibility && recoveries++ < MOST_RECOVERIES) {
+        } else if (!goes_on && !answer->feasible && !solver->seeks_feasibility &&
+                   recoveries++ < MOST_RECOVERIES) {
             goes_on = !tw_solver_find_conflict(solver) && tw_solver_evaluate(solver);
         }
         if (!goes_on) {

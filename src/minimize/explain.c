@@ -24,6 +24,9 @@ static void explain_convergence(const tw_solver *solver, tw_minimize_result *res
     const wording words = wording_for(solver);
     if (best->at_kink) {
         TW_SAY(result, "the point is at a kink, where a subgradient meets the first-order conditions");
+    } else if (best->lacks_multipliers) {
+        TW_SAY(result, "Fritz John's conditions hold, but no finite multipliers exist here, so those shown "
+                       "mean nothing");
     } else {
         TW_SAY(result, solver->gate.lower ? "the KKT conditions hold" : "the gradient vanishes");
     }

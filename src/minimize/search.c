@@ -77,7 +77,8 @@ static tw_code allocate(tw_solver *solver, tw_error *error) {
     tw_gate *gate = &solver->gate;
     const tw_minimize_options *options = &solver->options;
     const int64_t size = gate->size, order = size + gate->constraint_count;
-    double *memory = tw_take(gate->workspace, 3 * size + (gate->lower ? order : 0));
+    const int64_t limits = gate->lower || solver->method == TW_METHOD_INTERIOR ? order : 0;
+    double *memory = tw_take(gate->workspace, 3 * size + limits);
     signed char *sides = tw_take_items(gate->workspace, order, sizeof *sides);
     const bool entries = !options->skip_curvature || gate->problem->hessian || gate->constraint_count > 0;
     solver->check = (tw_check){.seed = options->seed};
@@ -90,7 +91,7 @@ static tw_code allocate(tw_solver *solver, tw_error *error) {
         memory[j] = tw_gate_typical(gate, j);
     }
     memset(sides, 0, (size_t)order);
-    tw_zero(gate->lower ? order : 0, memory + 3 * size);
+    tw_zero(limits, memory + 3 * size);
     solver->check.site.tolerance = options->tolerance > 0 ? options->tolerance : 1e-6;
     solver->run = (tw_run){.gate = gate,
                            .stepping = options->stepping,
@@ -99,7 +100,7 @@ static tw_code allocate(tw_solver *solver, tw_error *error) {
                            .gradient_goal = options->gradient_goal,
                            .point = {.x = memory + size, .gradient = memory + 2 * size},
                            .bound_multipliers = memory + 3 * size,
-                           .multipliers = memory + 3 * size + (gate->lower ? size : 0),
+                           .multipliers = memory + 3 * size + (limits ? size : 0),
                            .sides = sides};
     return TW_OK;
 }
@@ -171,10 +172,21 @@ void tw_solver_ask_why(tw_solver *solver, const double *x) {
     snprintf(solver->undefined, sizeof solver->undefined, "%.*s", (int)sizeof solver->undefined - 1, text);
 }
 
+/* Even a run that is stopped at once has a point to report. */
+static bool evaluate_whatever_the_time(tw_solver *solver) {
+    tw_watch *watch = solver->gate.watch;
+    tw_watch unwatched = {0};
+    solver->gate.watch = &unwatched;
+    const bool defined = tw_solver_evaluate(solver);
+    solver->gate.watch = watch;
+    watch->stopped = watch->stopped || unwatched.stopped;
+    return defined;
+}
+
 static tw_code find_start(tw_solver *solver, tw_error *error) {
     solver->moved_start = false;
     TW_TRY(load_start(solver, error));
-    if (tw_solver_evaluate(solver) || solver->gate.watch->stopped) {
+    if (evaluate_whatever_the_time(solver) || solver->gate.watch->stopped) {
         return TW_OK;
     }
     tw_solver_ask_why(solver, solver->run.point.x);
@@ -206,7 +218,8 @@ static void note_start(tw_solver *solver) {
 /* Another start may find a feasible point, or a minimum below the valley that led off to infinity. */
 static bool is_worth_another_start(const tw_solver *solver) {
     const tw_answer *best = &solver->best;
-    const bool unsettled = best->status == TW_STALLED || best->adrift || best->finding.kind == TW_FOUND_ASYMPTOTE ||
+    const bool unsettled = best->status == TW_STALLED || best->adrift ||
+                           best->finding.kind == TW_FOUND_ASYMPTOTE ||
                            (best->status == TW_INFEASIBLE && !best->conflict_is_global);
     return unsettled && solver->persistent && !solver->seeks_feasibility && !solver->gate.watch->stopped &&
            solver->check.site.order <= MOST_FOR_RESTARTS && solver->run.iterations < solver->most_iterations;

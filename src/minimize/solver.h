@@ -19,8 +19,8 @@ typedef struct tw_answer {
     tw_proposal proposal;
     tw_finding finding;
     double distance, gradient_norm;
-    bool at_kink;
-    bool adrift; /* it converged on a flat, far from the start */
+    bool at_kink, lacks_multipliers;
+    bool adrift;             /* it converged on a flat, far from the start */
     bool conflict_is_global; /* with TW_INFEASIBLE, whose multipliers are not zero for the limits in conflict
                               */
 } tw_answer;

@@ -18,7 +18,8 @@ static bool may_go_on(const tw_gate *gate) {
 
 static bool heed(tw_gate *gate, tw_reply reply) {
     if (reply == TW_STOP) {
-        gate->halted = gate->watch->stopped = true;
+        gate->halted = true;
+        gate->watch->stopped = true;
     }
     return reply == TW_GO_ON;
 }

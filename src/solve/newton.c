@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 static const double UNDERFLOW = 1e-270;
+static const double FIRST_REACH = 0.9;
 
 bool tw_quadratic_open(tw_quadratic *model, tw_gate *gate) {
     model->sizes = tw_take(gate->workspace, gate->size);
@@ -51,10 +52,25 @@ static bool find_safe_step(tw_quadratic *model, double *shift) {
     return found;
 }
 
+/* Where the curvature is slight, the full step would leap over the nearest valleys, or over a pole. So the
+ * search begins within a reach of the unknowns' sizes, which doubles while it is used up. */
+static double first_step(const tw_quadratic *model, double *reach) {
+    double length = 0;
+    for (int64_t j = 0; j < model->curvature.gate->size; j++) {
+        const double share = fabs(model->step[j]) / model->sizes[j];
+        length = share > length ? share : length;
+    }
+    const bool exact = model->curvature.gate->problem->quadratic && model->curvature.shift == 0;
+    const double step = exact || length <= *reach ? 1 : *reach / length;
+    *reach = step < 1 ? 2 * *reach : fmax(*reach / 2, FIRST_REACH);
+    return step;
+}
+
 tw_proposal tw_newton_run(tw_run *run) {
     const tw_line_search kind = tw_run_line_search(run, TW_LINE_SEARCH_WOLFE);
-    const double rate = run->stepping.learning_rate > 0 ? run->stepping.learning_rate : 1;
-    double shift = 1e-3;
+    const double rate = run->stepping.learning_rate;
+    const bool by_reach = rate == 0 && run->stepping.line_search == TW_LINE_SEARCH_AUTO;
+    double shift = 1e-3, reach = FIRST_REACH;
     tw_quadratic model;
     tw_line line;
     if (!tw_quadratic_open(&model, run->gate)) {
@@ -74,7 +90,12 @@ tw_proposal tw_newton_run(tw_run *run) {
             return TW_PROPOSAL_STUCK;
         }
         const double slope = tw_dot(run->gate->size, run->point.gradient, model.step);
-        line = (tw_line){.kind = kind, .direction = model.step, .slope = slope, .step = rate};
+        line = (tw_line){.kind = kind, .direction = model.step, .slope = slope, .step = rate > 0 ? rate : 1};
+        if (by_reach) {
+            line.step = first_step(&model, &reach);
+            line.kind =
+                model.curvature.shift > 0 ? TW_LINE_SEARCH_BACKTRACKING : kind; /* Wolfe's would leap too */
+        }
     } while (tw_run_search(run, &line) && tw_run_goes_on(run, tw_run_measure(run, line.step)));
     return run->proposal;
 }
