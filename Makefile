@@ -27,7 +27,10 @@ test:
 	@cmake --build $(BUILD)
 	@cd $(BUILD) && ctest --output-on-failure --no-tests=error $(if $(ONLY),-R "$(ONLY)")
 
-bench: all $(PEERS)/installed
+bench: $(BUILD)/build.ninja $(PEERS)/installed
+	@scripts/install-packages bench
+	@$(CONFIGURE)
+	@cmake --build $(BUILD)
 	@$(PEERS)/bin/python bench/run.py $(BUILD) $(BENCH_FLAGS) $(ONLY)
 
 $(PEERS)/installed: bench/requirements.txt

@@ -13,6 +13,7 @@
 
 static const double GRADIENT_DROP = 1e-6; /* from the start */
 static const double BATCH_SECONDS = 0.02;
+static const double LONG_SECONDS = 2; /* a solve that is timed only once */
 
 enum {
     MEMORY = 10,
@@ -158,7 +159,7 @@ static void run_nlopt(course *c) {
  */
 static double time_solver(course *c, void (*run)(course *)) {
     double least = INFINITY;
-    for (int batch = 0; batch < BATCHES; batch++) {
+    for (int batch = 0; batch < BATCHES && (batch == 0 || least < LONG_SECONDS); batch++) {
         const double began = omp_get_wtime();
         int solves = 0;
         do {

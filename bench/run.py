@@ -105,7 +105,7 @@ BENCHMARKS: dict[str, RaceBenchmark | CsvBenchmark] = {
         Table("embedding", 1_000_000, 4096), {"linear": NUMPY}, only_favourites=True, limit=300
     ),
 }
-NAMES = ["tiny", *BENCHMARKS]
+NAMES = ["tiny", "lbfgs", *BENCHMARKS]
 
 
 def run_tiny(build: Path) -> Results:
@@ -117,9 +117,20 @@ def run_tiny(build: Path) -> Results:
     ]
 
 
+def run_lbfgs(build: Path) -> Results:
+    program = build / "bench/lbfgs_race"
+    if not program.exists():
+        return [(("Skipped", "Why"), ("L-BFGS", "libLBFGS or NLopt is not installed"))]
+    lines = subprocess.check_output([program], text=True, env=USER_ENVIRONMENT).splitlines()
+    heading, _, *rows = (tuple(line.strip("| ").split(" | ")) for line in lines)
+    return [(heading, row) for row in rows]
+
+
 def run_benchmark(name: str, build: Path, shrink: int) -> Results:
     if name == "tiny":
         return run_tiny(build)
+    if name == "lbfgs":
+        return run_lbfgs(build)
     table = replace(BENCHMARKS[name].table, rows=BENCHMARKS[name].table.rows // shrink)
     if reason := shortage(table, build):
         log(f"Skipping {name}: {reason}")

@@ -38,7 +38,8 @@ typedef struct tw_fit_options {
     double noise_sd;    /* of a linear model under a prior; 0 estimates it */
 
     tw_method method;
-    tw_stepping stepping; /* a learning rate works on the raw coefficients, and the observer sees them */
+    tw_stepping
+        stepping; /* a learning rate and the observer work on the raw coefficients and the mean cost */
     tw_switch std_errors; /* TW_AUTO leaves them out where they would dominate a long run */
     double tolerance;     /* the gap to the least objective that counts as converged, relative; 0 is 1e-10 */
     int64_t max_iterations; /* 0 is 10,000 */

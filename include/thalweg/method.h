@@ -51,7 +51,7 @@ typedef struct tw_stepping {
     tw_line_search line_search;
     double learning_rate; /* the fixed step, or with a line search the first one to try */
     double momentum;      /* the share of the last step that TW_METHOD_MOMENTUM keeps; 0 is 0.9 */
-    int memory;           /* the steps that L-BFGS remembers; 0 chooses */
+    int memory;           /* the steps that L-BFGS remembers, up to 1000; 0 chooses */
     tw_reply (*observe)(void *user, const tw_iterate *iterate);
 } tw_stepping;
 

@@ -45,10 +45,13 @@ static const char *fault_in(const tw_fit_options *options) {
     return NULL;
 }
 
-/* L-BFGS, left to itself, is part of the fit's own search. */
+/* A setting that belongs to a method chooses it. L-BFGS, left to itself, is part of the fit's own search. */
 static tw_method textbook_method(const tw_fit_options *options) {
     const bool steps =
         options->stepping.learning_rate > 0 || options->stepping.line_search != TW_LINE_SEARCH_AUTO;
+    if (options->method == TW_METHOD_AUTO && options->stepping.momentum > 0) {
+        return TW_METHOD_MOMENTUM;
+    }
     if (options->method == TW_METHOD_AUTO) {
         return steps ? TW_METHOD_GD : TW_METHOD_AUTO;
     }

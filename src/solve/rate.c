@@ -60,7 +60,7 @@ static void advise_on_crawl(tw_run *run, double rate, double along, double great
                  "The steps crawl along a narrow valley, whose curvature runs from %.2g to %.2g, so no fixed "
                  "learning rate does much better than %g. Rescale the problem, or try --method lbfgs",
                  along, greatest, rate);
-    } else if (greatest > 0) {
+    } else {
         snprintf(
             run->advice, sizeof run->advice,
             "The learning rate %g is too low: the steps crawl. Try %.2g, or leave it out for a line search",
@@ -83,14 +83,16 @@ void tw_advise_on_rate(tw_run *run, tw_fixed_steps steps) {
     const tw_point *lowest = run->course.best.value < run->point.value ? &run->course.best : &run->point;
     tw_copy(gate->size, lowest->gradient, vector);
     const double along = stretch(gate, lowest->x, vector, product);
+    const double most_stable = (2 - 10 * CRAWL) * (1 + steps.momentum) / steps.rate; /* curvature */
+    const bool crawls = along > 0 && steps.rate * along < CRAWL * (1 - steps.momentum);
+    if (proposal != TW_PROPOSAL_UNSTABLE && run->course.descending && !crawls && along <= most_stable) {
+        return;
+    }
     const double here = greatest_curvature(gate, lowest->x, vector, product);
     const double greatest = fmax(here, greatest_curvature(gate, steps.start, vector, product));
-
-    const bool barely_stable = steps.rate * here > (2 - 10 * CRAWL) * (1 + steps.momentum);
-    if (proposal == TW_PROPOSAL_UNSTABLE || (proposal == TW_PROPOSAL_UNFINISHED && barely_stable)) {
+    if (proposal == TW_PROPOSAL_UNSTABLE || (proposal == TW_PROPOSAL_UNFINISHED && here > most_stable)) {
         advise_lower(run, steps.rate, greatest);
-    } else if (steps.rate * along < CRAWL * (1 - steps.momentum) &&
-               tw_norm(gate->size, lowest->gradient) > 0) {
-        advise_on_crawl(run, steps.rate, along, greatest);
+    } else if (crawls) {
+        advise_on_crawl(run, steps.rate, along, fmax(along, greatest));
     }
 }

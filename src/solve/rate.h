@@ -9,7 +9,8 @@ typedef struct tw_fixed_steps {
     const double *start;
 } tw_fixed_steps;
 
-/* Writes run->advice if the rate is to blame for run->proposal. It costs a few dozen gradients. */
+/* Writes run->advice if the rate is to blame for run->proposal. Finding the cause takes a few dozen
+ * gradients. */
 void tw_advise_on_rate(tw_run *run, tw_fixed_steps steps);
 
 #endif
