@@ -40,6 +40,24 @@ static void every_line_search_serves_every_method(void **state) {
     }
 }
 
+/* Its value has lost its last six digits, as one does that comes from a difference. */
+static double rough(int64_t size, const double *x, double *gradient) {
+    uint64_t bits = 0;
+    memcpy(&bits, x, sizeof bits);
+    return (1e3 + valleys(size, x, gradient)) * (1 + 1e-10 * tw_random_signed(bits, 0));
+}
+
+static void slopes_decide_where_the_values_prove_noisy(void **state) {
+    (void)state;
+    for (int m = 0; m < COUNT_OF(SLOPED); m++) {
+        attempt a = in_valley(SLOPED[m]);
+        a.f = rough;
+        a = make(a);
+        assert_in_range(a.evaluations, 1, 10 * a.iterations);
+        assert_solved(a);
+    }
+}
+
 static void values_alone_find_the_minimum(void **state) {
     (void)state;
     for (int k = 0; k < 4; k++) {
@@ -199,6 +217,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_scale_shift_and_units_do_not_matter),
         cmocka_unit_test(every_line_search_serves_every_method),
+        cmocka_unit_test(slopes_decide_where_the_values_prove_noisy),
         cmocka_unit_test(values_alone_find_the_minimum),
         cmocka_unit_test(a_seed_fixes_a_random_search),
         cmocka_unit_test(the_simplex_keeps_its_shape_in_many_dimensions),

@@ -81,6 +81,27 @@ static void threads_do_not_change_a_bit(void **state) {
     free(three.x);
 }
 
+/* The chain's pattern repeats, so a long one is as hard as a short one, whose history is in float64. */
+static void a_history_in_float32_costs_no_iterations_at_any_scale(void **state) {
+    (void)state;
+    int64_t iterations = 0;
+    for (int k = 0; k < 3; k++) {
+        const double scale = k < 2 ? 1e-80 : 1e80;
+        const int64_t size = k == 0 ? 2000 : 100003;
+        const attempt a = make((attempt){TW_METHOD_LBFGS,
+                                         {.memory = 5},
+                                         chain,
+                                         size,
+                                         .scale = scale,
+                                         .unit = pow(scale, 0.6),
+                                         .gradient_goal = 1e-12 * pow(scale, 0.4) * sqrt((double)size)});
+        iterations = k == 0 ? a.iterations : iterations;
+        assert_int_equal(a.proposal, TW_PROPOSAL_CLOSE);
+        assert_in_range(a.iterations, 1, iterations + 3);
+        free(a.x);
+    }
+}
+
 /* The largest slope that no bound excuses. */
 static double worst_free_slope(const attempt *a) {
     double *gradient = zeros(a->size, sizeof *gradient);
@@ -117,7 +138,7 @@ static void lbfgs_meets_the_conditions_under_bounds(void **state) {
     for (int seed = 0; seed < 200; seed++) {
         double worst = 0;
         const attempt plan = {TW_METHOD_LBFGS, .f = seed % 2 ? chain : valleys,
-                              .size = seed == 1 ? 20000 : 2 + 2 * (seed % 7), .gradient_goal = 1e-9};
+                              .size = seed == 1 ? 100000 : 2 + 2 * (seed % 7), .gradient_goal = 1e-9};
         const attempt a = make_in_box(plan, seed, &worst);
         assert_int_equal(a.proposal, TW_PROPOSAL_CLOSE);
         assert_at_most(worst, 1e-9);
@@ -157,6 +178,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_compact_form_is_the_two_loop_recursion),
         cmocka_unit_test(threads_do_not_change_a_bit),
+        cmocka_unit_test(a_history_in_float32_costs_no_iterations_at_any_scale),
         cmocka_unit_test(lbfgs_meets_the_conditions_under_bounds),
         cmocka_unit_test(values_alone_meet_them_too),
         cmocka_unit_test(lbfgs_leaves_a_bound_where_the_slope_is_infinite),

@@ -107,7 +107,8 @@ static tw_code allocate(tw_fitter *fit) {
     fit->point.x = vectors;
     fit->collinear = tw_allocate_zeros(size, sizeof *fit->collinear);
     fit->eta = logistic ? tw_allocate(fit->design.rows, sizeof *fit->eta) : NULL;
-    fit->lbfgs = tw_lbfgs_create(fit->workspace, size, lbfgs_memory(fit), fit->options->kernels);
+    fit->lbfgs = tw_lbfgs_create(fit->workspace,
+                                 (tw_lbfgs_shape){size, lbfgs_memory(fit), .kernels = fit->options->kernels});
     if (!vectors || !fit->collinear || (logistic && !fit->eta) || !fit->lbfgs) {
         return tw_out_of_memory(fit->rows.error);
     }

@@ -64,7 +64,8 @@ bool tw_fit_show(tw_fitter *fit, const tw_point *point, double step) {
                                 .step = step};
     fit->next_to_show = fit->iterations + 1;
     if (fit->stepping.observe(fit->options->user, &iterate) == TW_STOP) {
-        fit->halted = fit->watch.stopped = true;
+        fit->halted = true;
+        fit->watch.stopped = true;
     }
     return !fit->halted;
 }

@@ -7,20 +7,17 @@
 
 bool tw_compact_open(tw_compact *form, int memory, const char *kernels, tw_workspace *workspace) {
     const int width = (int)tw_round_up(memory, 8);
-    double **lines = tw_take_items(workspace, 3 * memory, sizeof *lines);
     double *cells = tw_take(workspace, (3 * memory + 4) * width);
     if (workspace->failed) {
         return false;
     }
     tw_zero((3 * memory + 4) * width, cells);
-    for (int k = 0; k < 3 * memory; k++) {
-        lines[k] = cells + (4 + k) * width;
-    }
     *form = (tw_compact){.kernels = tw_history_kernels_like(tw_kernels_find(kernels)),
                          .memory = memory,
-                         .rows = lines,
-                         .columns = lines + memory,
-                         .zy = lines + 2 * memory,
+                         .width = width,
+                         .rows = cells + 4 * width,
+                         .columns = cells + (4 + memory) * width,
+                         .zy = cells + (4 + 2 * memory) * width,
                          .diagonal = cells,
                          .a = cells + width,
                          .b = cells + 2 * width,
@@ -34,8 +31,9 @@ void tw_compact_forget(tw_compact *form) {
 }
 
 /* The sum of a matrix's lines, each times its weight. */
-static void combine(const tw_compact *form, double *const *lines, const double *weights, double *sum) {
-    form->kernels->combine(&(tw_bundle){lines, form->count, 0, tw_round_up(form->count, 8)}, weights, sum);
+static void combine(const tw_compact *form, const double *lines, const double *weights, double *sum) {
+    form->kernels->combine(&(tw_bundle){lines, form->width, tw_round_up(form->count, 8), form->count, false},
+                           weights, sum);
 }
 
 void tw_compact_add(tw_compact *form, const tw_pair_products *products) {
@@ -50,9 +48,11 @@ void tw_compact_add(tw_compact *form, const tw_pair_products *products) {
     form->a[new] = inverse;
     form->count = tw_compact_next_count(form);
     for (int i = 0; i < form->count; i++) {
-        form->columns[i][new] = form->rows[new][i] = 0;
-        form->columns[new][i] = form->rows[i][new] = form->a[i];
-        form->zy[new][i] = form->zy[i][new] = products[i].zy;
+        const int across = new * form->width + i;
+        const int down = i * form->width + new;
+        form->columns[down] = form->rows[across] = 0;
+        form->columns[across] = form->rows[down] = form->a[i];
+        form->zy[across] = form->zy[down] = products[i].zy;
     }
     form->diagonal[new] = products[new].sy;
     if (convex) {
@@ -62,7 +62,7 @@ void tw_compact_add(tw_compact *form, const tw_pair_products *products) {
 }
 
 void tw_compact_weigh(const tw_compact *form, const tw_pair_products *products, double *weights) {
-    const double scale = tw_compact_is_informed(form) ? form->scale : 1;
+    const double scale = tw_compact_scale(form);
     for (int i = 0; i < form->count; i++) {
         form->work[i] = products[i].sg;
     }
@@ -72,9 +72,8 @@ void tw_compact_weigh(const tw_compact *form, const tw_pair_products *products, 
         form->work[i] = scale * (products[i].zg - form->work[i]) - form->diagonal[i] * form->a[i];
     }
     combine(form, form->rows, form->work, form->b);
-    weights[0] = -scale;
     for (int i = 0; i < form->count; i++) {
-        weights[2 * i + 1] = form->b[i];
-        weights[2 * i + 2] = scale * form->a[i];
+        weights[2 * i] = form->b[i];
+        weights[2 * i + 1] = scale * form->a[i];
     }
 }

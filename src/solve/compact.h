@@ -24,8 +24,9 @@ typedef struct tw_compact {
     int next;     /* the slot for the next pair */
     double scale; /* of P, from the newest pair; 0 if there is none */
 
-    double **rows, **columns; /* of the inverse of R; lines are padded to whole vectors */
-    double **zy;
+    int width;              /* from one line of these matrices to the next */
+    double *rows, *columns; /* of the inverse of R */
+    double *zy;
     double *diagonal, *a, *b, *work;
 } tw_compact;
 
@@ -39,6 +40,10 @@ static inline bool tw_compact_is_informed(const tw_compact *form) {
     return form->scale > 0;
 }
 
+static inline double tw_compact_scale(const tw_compact *form) {
+    return tw_compact_is_informed(form) ? form->scale : 1;
+}
+
 /* The slots that will be in use once the next is filled. */
 static inline int tw_compact_next_count(const tw_compact *form) {
     return form->count + (form->next == form->count);
@@ -48,7 +53,7 @@ static inline int tw_compact_next_count(const tw_compact *form) {
  * model passes gets no weight, and is overwritten by the one after it. */
 void tw_compact_add(tw_compact *form, const tw_pair_products *products);
 
-/* The direction's weights: for P g, and then for s and z of each slot. */
+/* The direction's weights for s and z of each slot. */
 void tw_compact_weigh(const tw_compact *form, const tw_pair_products *products, double *weights);
 
 #endif

@@ -16,8 +16,15 @@ tw_proposal tw_lbfgs_run(tw_run *run);
  */
 typedef struct tw_lbfgs tw_lbfgs;
 
-/* It remembers `memory` steps, and lives in the workspace. NULL if there is no room. */
-tw_lbfgs *tw_lbfgs_create(tw_workspace *workspace, int64_t size, int memory, const char *kernels);
+typedef struct tw_lbfgs_shape {
+    int64_t size;
+    int memory;  /* steps */
+    bool single; /* keep them in float32; not with a preconditioner */
+    const char *kernels;
+} tw_lbfgs_shape;
+
+/* It lives in the workspace. NULL if there is no room. */
+tw_lbfgs *tw_lbfgs_create(tw_workspace *workspace, tw_lbfgs_shape shape);
 
 /* Call it when the function or its preconditioner changes. */
 void tw_lbfgs_forget(tw_lbfgs *solver);

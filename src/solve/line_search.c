@@ -8,9 +8,10 @@
 #include <float.h>
 #include <math.h>
 
-static const double DECREASE = 1e-4;  /* Armijo's constant */
-static const double FLATTENING = 0.9; /* Wolfe's */
-static const double VALUE_ROUNDING = 1e-13;
+static const double DECREASE = 1e-4;        /* Armijo's constant */
+static const double FLATTENING = 0.9;       /* Wolfe's */
+static const double VALUE_ROUNDING = 1e-13; /* relative; a sum over many unknowns is allowed more */
+static const double MOST_NOISE = 1e-8;
 static const double ENDLESS = 1e120; /* a growth of the step or of the value that nothing real needs */
 
 enum {
@@ -209,8 +210,18 @@ static bool settle(const search *s, const bracket *b) {
     return step > b->least_change && (step == s->line->step || isfinite(try_step(s, step).value));
 }
 
+/* A small change in value that the slopes come nowhere near explaining is rounding that was not foreseen.
+ * Then the doubt is raised, and the search has to start again. */
+static bool reveals_noise(search *s, trial a, trial b) {
+    const double change = fabs(b.value - a.value);
+    const bool noise = change > s->doubt && change < MOST_NOISE * fabs(a.value) &&
+                       change > 10 * (b.step - a.step) * (fabs(a.slope) + fabs(b.slope));
+    s->doubt = noise ? 10 * change : s->doubt;
+    return noise;
+}
+
 /* Brackets a step that is lower and flat enough, and closes in on it. */
-static bool find_flat_step(const search *s) {
+static bool find_flat_step(search *s) {
     const double first_step = s->line->step;
     bracket b = {s->start, s->start, {INFINITY, INFINITY, NAN}, 4, {INFINITY, INFINITY}, 0, 0};
     double step = first_step;
@@ -222,6 +233,9 @@ static bool find_flat_step(const search *s) {
         }
         if (s->line->interpolate && s->gate->problem->quadratic && isfinite(end.value)) {
             return false; /* the step is lost in rounding */
+        }
+        if (reveals_noise(s, b.low, end)) {
+            return false;
         }
         const bool lower = is_lower(s, end) && end.value <= b.low.value + s->doubt;
         if (lower && (is_flat(s, &b, end) || is_endless(s, end, first_step))) {
@@ -244,11 +258,14 @@ static bool find_flat_step(const search *s) {
     return settle(s, &b);
 }
 
-static bool backtrack(const search *s) {
+static bool backtrack(search *s) {
     double least_change = 0;
     double step = s->line->step;
     for (int count = 0; count < MOST_HALVINGS && step > least_change && !s->gate->watch->stopped; count++) {
         const trial end = try_step(s, step);
+        if (reveals_noise(s, s->start, end)) {
+            return false;
+        }
         if (is_lower(s, end)) {
             return end.value != s->start.value || step > resolution(s);
         }
@@ -259,12 +276,13 @@ static bool backtrack(const search *s) {
 }
 
 bool tw_search_line(tw_gate *gate, const tw_point *origin, tw_line *line, tw_point *found) {
-    const search s = {.gate = gate,
-                      .origin = origin,
-                      .line = line,
-                      .found = found,
-                      .start = {0, origin->value, line->slope},
-                      .doubt = line->doubt + VALUE_ROUNDING * fabs(origin->value)};
+    const double rounding = VALUE_ROUNDING + DBL_EPSILON * (double)gate->size;
+    search s = {.gate = gate,
+                .origin = origin,
+                .line = line,
+                .found = found,
+                .start = {0, origin->value, line->slope},
+                .doubt = line->doubt + rounding * fabs(origin->value)};
     line->doubt = 0;
     if (line->kind == TW_LINE_SEARCH_NONE) {
         return isfinite(try_step(&s, line->step).value);
@@ -272,5 +290,14 @@ bool tw_search_line(tw_gate *gate, const tw_point *origin, tw_line *line, tw_poi
     if (!(line->slope < 0 && isfinite(line->slope) && line->step > 0 && isfinite(line->step))) {
         return false;
     }
-    return line->kind == TW_LINE_SEARCH_BACKTRACKING ? backtrack(&s) : find_flat_step(&s);
+    const double first_step = line->step;
+    double doubt = -1;
+    while (s.doubt > doubt) {
+        doubt = s.doubt;
+        line->step = first_step;
+        if (line->kind == TW_LINE_SEARCH_BACKTRACKING ? backtrack(&s) : find_flat_step(&s)) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -25,7 +25,8 @@ bool tw_run_record(tw_run *run, double step, double gradient_norm, double violat
         const tw_iterate iterate = {run->iterations, gate->size, run->point.x, objective,
                                     gradient_norm,   step,       violation};
         if (run->stepping.observe(run->user, &iterate) == TW_STOP) {
-            gate->halted = gate->watch->stopped = true;
+            gate->halted = true;
+            gate->watch->stopped = true;
         }
     }
     return !gate->watch->stopped;

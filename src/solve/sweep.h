@@ -6,7 +6,7 @@
 #include "problem/gate.h"
 
 enum {
-    TW_STRETCH = 8192
+    TW_STRETCH = 4096
 };
 
 typedef struct tw_pass {
