@@ -63,8 +63,9 @@ static void rounded_kinks_have_exact_derivatives(void **state) {
     const char *const texts[] = {
         "abs(x - y)^1.5 + max(x, y^2, 0.1)*min(x*y, 0) + sqrt(x^2 + y^2)",
         "sqrt(min(x^2, y^2)) + abs(abs(x) - y)",
-        "var x[1..3]; minimize max(i in 1..3, abs(x[i] - x[1]*i)) + sum(i in 1..2, sqrt(x[i]^2 + x[i+1]^2))\n"
-        "subject to [i in 1..3]: min(x[i], i*x[2]^2) <= 1",
+        ("var x[1..3]; minimize max(i in 1..3, abs(x[i] - x[1]*i)) + sum(i in 1..2, sqrt(x[i]^2 + "
+         "x[i+1]^2))\n"
+         "subject to [i in 1..3]: min(x[i], i*x[2]^2) <= 1"),
     };
     for (int k = 0; k < COUNT_OF(texts); k++) {
         tw_formula *formula = parse(texts[k]);

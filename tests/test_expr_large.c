@@ -5,11 +5,11 @@
 
 static const char *const shapes[] = {
     "param n = 270001; var x[1..n]; minimize sum(i in 1..n-1, (x[i+1] - x[i]^2)^2 + sin(i*x[i])/i)",
-    "param n = 150; var x[0..n, 0..n]; var k; let e[i in 0..n, j in 0..n] = exp(k*x[i,j])\n"
-    "minimize sum(i in 1..n, j in 1..n, (x[i,j] - x[i-1,j])^2*e[i,j-1])\n"
-    "subject to [i in 1..n-1, j in 1..n-1]: x[i+1,j]*x[i,j+1] == e[i,j]",
-    "param n = 140; var x[1..n]; minimize sum(i in 1..2*n, softplus(sum(j in 1..n, cos(i*j)*x[j])/9))\n"
-    "subject to [i in 1..n]: sum(j in 1..i, x[j]^2)^2 <= prod(j in i..n, 1 + x[j]/9)",
+    ("param n = 150; var x[0..n, 0..n]; var k; let e[i in 0..n, j in 0..n] = exp(k*x[i,j])\n"
+     "minimize sum(i in 1..n, j in 1..n, (x[i,j] - x[i-1,j])^2*e[i,j-1])\n"
+     "subject to [i in 1..n-1, j in 1..n-1]: x[i+1,j]*x[i,j+1] == e[i,j]"),
+    ("param n = 140; var x[1..n]; minimize sum(i in 1..2*n, softplus(sum(j in 1..n, cos(i*j)*x[j])/9))\n"
+     "subject to [i in 1..n]: sum(j in 1..i, x[j]^2)^2 <= prod(j in i..n, 1 + x[j]/9)"),
 };
 
 /* One after another: the value, the gradient, the constraints, and the products of the Jacobian and of the

@@ -132,7 +132,7 @@ static void write_family(writer *self, const char *head, const char *joint, cons
 static char *write_problem(uint64_t seed, bool unrolled) {
     char *text = NULL;
     size_t length = 0;
-    writer self = {.out = open_memstream(&text, &length), .unrolled = unrolled, .dice = {seed}};
+    writer self = {.out = open_memstream(&text, &length), .unrolled = unrolled, .dice.seed = seed};
     fputs("param n = 5\nparam order = [3, 1, 3, 5, 2]\n", self.out);
     fputs(unrolled ? "var x1; var x2; var x3; var x4; var x5\n" : "var x[1..n]\n", self.out);
     write_family(&self, "let p", " = sin(", ")\n");

@@ -91,7 +91,7 @@ static void constraints_have_their_names_values_and_limits(void **state) {
                                 "subject to 4 >= x[1]*x[2]\n"
                                 "subject to [i in 1..2]: -i <= x[i]/2 <= i\n"
                                 "subject to falling: 9 >= abs(x[2]) >= 8\n"
-                                "subject to 1 <= 2");
+                                "subject to\n  1 <= 2");
     const tw_problem *problem = tw_formula_problem(formula);
     const snapshot at = snapshot_at(formula, problem->start);
     assert_names(formula, TW_CONSTRAINT, "c1 under[1] under[2] c4 c5[1] c5[2] falling c7 ");

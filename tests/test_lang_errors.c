@@ -41,7 +41,7 @@ static void each_slip_is_named(void **state) {
         {"floor(x)", "floor jumps"},
         {"x\u00b2", "(U+00B2) has no meaning here; write powers as x^2"},
         {"|x|", "write abs(x)"},
-        {"x + \xff", "the byte 0xff is not text"},
+        {"x + \xff", "the byte 0xff is not text; save the problem as UTF-8\n  x +  \n"},
         {"x + 1e999", "this number is too large"},
         {"x + log(1 - 2)", "1:5: log(1 - 2) is not a number"},
         {"x^2 <= 1", "a constraint goes in --subject-to"},

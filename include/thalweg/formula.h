@@ -16,7 +16,7 @@ typedef struct tw_formula_options {
     const char *kernels;           /* "avx512", "avx2" or "baseline"; NULL is the best */
 } tw_formula_options;
 
-/* From one expression, whose free names are the unknowns, or from the statements of a .opt file.
+/* From one expression, whose free names are the unknowns, or from statements as in a .opt file.
  * `options` may be NULL. */
 TW_API tw_code tw_formula_parse(const char *text, const tw_formula_options *options, tw_formula **formula,
                                 tw_error *error);

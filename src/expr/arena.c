@@ -36,10 +36,16 @@ void tw_arena_exhausted(tw_arena *arena) {
                   "the problem is too large for this machine's memory; use fewer unknowns or terms");
 }
 
+void tw_arena_foresee(tw_arena *arena, double bytes) {
+    if (arena->bytes + bytes > SURELY_FITS && arena->bytes + bytes > 0.8 * tw_memory_limit()) {
+        tw_arena_exhausted(arena);
+    }
+}
+
 static void *add_block(tw_arena *arena, size_t bytes) {
+    tw_arena_foresee(arena, (double)bytes);
     arena->bytes += (double)bytes;
-    const bool fits = arena->bytes < SURELY_FITS || arena->bytes < 0.8 * tw_memory_limit();
-    block *added = fits ? malloc(sizeof *added) : NULL;
+    block *added = malloc(sizeof *added);
     void *memory = added ? tw_allocate((int64_t)bytes, 1) : NULL;
     if (!memory) {
         free(added);
@@ -70,11 +76,12 @@ void *tw_arena_zeros(tw_arena *arena, int64_t count, size_t size) {
     return memset(tw_arena_take(arena, count, size), 0, (size_t)count * size);
 }
 
-static void remove_block(block **link) {
-    block *removed = *link;
-    *link = removed->earlier;
-    free(removed->memory);
-    free(removed);
+/* Returns the block before it. */
+static block *free_block(block *own) {
+    block *earlier = own->earlier;
+    free(own->memory);
+    free(own);
+    return earlier;
 }
 
 void tw_arena_drop(tw_arena *arena, const void *items, int64_t count, size_t size) {
@@ -84,7 +91,7 @@ void tw_arena_drop(tw_arena *arena, const void *items, int64_t count, size_t siz
         while ((*link)->memory != items) {
             link = &(*link)->earlier;
         }
-        remove_block(link);
+        *link = free_block(*link);
         arena->bytes -= (double)bytes;
     }
 }
@@ -97,11 +104,12 @@ void *tw_arena_move(tw_arena *arena, void *items, int64_t *capacity, int64_t nee
         tw_arena_drop(arena, items, *capacity, size);
     }
     *capacity = larger;
-    return moved;
+    return moved; // NOLINT(clang-analyzer-unix.Malloc): it is never the block that was dropped
 }
 
 void tw_arena_free(tw_arena *arena) {
-    while (arena->blocks) {
-        remove_block(&arena->blocks);
+    for (block *next = arena->blocks; next;) {
+        next = free_block(next);
     }
+    arena->blocks = NULL;
 }

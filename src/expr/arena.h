@@ -21,6 +21,9 @@ typedef struct tw_arena {
 void *tw_arena_take(tw_arena *arena, int64_t count, size_t size);
 void *tw_arena_zeros(tw_arena *arena, int64_t count, size_t size);
 
+/* Fails now if so many more bytes will not fit, rather than after much of them has been filled. */
+void tw_arena_foresee(tw_arena *arena, double bytes);
+
 /* Gives back what was taken with this count and size. Small requests stay until the end. */
 void tw_arena_drop(tw_arena *arena, const void *items, int64_t count, size_t size);
 

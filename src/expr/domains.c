@@ -2,9 +2,14 @@
 #include "expr/model.h"
 
 #include "base/integers.h"
+#include "base/sentence.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+
+enum {
+    BYTES_PER_TURN = 64 /* about what the simplest loop comes to */
+};
 
 static int32_t add_domain(tw_model *model, tw_domain domain) {
     model->domains = tw_arena_grow(&model->arena, model->domains, &model->domain_capacity,
@@ -15,6 +20,7 @@ static int32_t add_domain(tw_model *model, tw_domain domain) {
 
 int32_t tw_add_domain(tw_model *model, int32_t parent, const int32_t *starts, const double *lows) {
     const int64_t run_count = model->domains[parent].count, count = starts[run_count];
+    tw_arena_foresee(&model->arena, (double)count * BYTES_PER_TURN);
     const int32_t index = tw_add_array(model, count, TW_ZERO);
     double *values = model->arrays[index].values;
     int32_t *runs = run_count > 1 ? tw_arena_take(&model->arena, count, sizeof *runs) : NULL;
@@ -156,20 +162,21 @@ int32_t tw_reduce(tw_model *model, tw_op op, int32_t outer, int32_t inner, tw_no
     return array;
 }
 
-void tw_element_name(const tw_model *model, tw_span name, int32_t shape, int64_t turn, char *text,
-                     size_t size) {
+/* Writes "name[3,4]" for a turn of a shape. */
+static void element_name(const tw_model *model, tw_span name, int32_t shape, int64_t turn, char *text,
+                         size_t size) {
     double subscripts[TW_MOST_INDICES];
     int count = 0;
     for (; shape; shape = model->domains[shape].parent) {
         subscripts[count++] = tw_index_value(model, shape, turn);
         turn = tw_place(model->domains[shape].runs, turn);
     }
-    size_t length = (size_t)tw_min(tw_span_length(name), (int64_t)size - 1);
-    memmove(text, name.begin, length);
+    const size_t length = (size_t)tw_min(tw_span_length(name), (int64_t)size - 1);
+    memcpy(text, name.begin, length);
     text[length] = '\0';
-    for (int k = count - 1; k >= 0 && length < size; k--) {
-        length += (size_t)snprintf(text + length, size - length, "%c%" PRId64 "%s",
-                                   k == count - 1 ? '[' : ',', (int64_t)subscripts[k], k ? "" : "]");
+    for (int k = count - 1; k >= 0; k--) {
+        tw_append(text, size, "%c%" PRId64 "%s", k == count - 1 ? '[' : ',', (int64_t)subscripts[k],
+                  k ? "" : "]");
     }
 }
 
@@ -181,9 +188,10 @@ void tw_member_name(const tw_model *model, const tw_groups *groups, int64_t inde
         *(groups->items[middle].first <= index ? &low : &high) = middle;
     }
     tw_group group = groups->items[low];
+    char by_position[24];
     if (!group.name.begin) {
-        snprintf(text, size, "c%" PRId64, low + 1);
-        group.name = tw_span_of(text);
+        snprintf(by_position, sizeof by_position, "c%" PRId64, low + 1);
+        group.name = tw_span_of(by_position);
     }
-    tw_element_name(model, group.name, group.shape, index - group.first, text, size);
+    element_name(model, group.name, group.shape, index - group.first, text, size);
 }

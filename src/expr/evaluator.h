@@ -61,7 +61,7 @@ typedef struct tw_evaluator {
 void tw_link(tw_evaluator *evaluator, tw_model *model);
 
 /* The part of tw_link for one loop, whose arrays have their memory and their cells. */
-void tw_link_loop(tw_evaluator *evaluator, int32_t loop);
+void tw_link_loop(tw_evaluator *evaluator, int32_t id);
 
 void tw_add_batch(tw_arena *arena, tw_batches *batches, tw_batch batch);
 

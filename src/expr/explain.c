@@ -1,8 +1,9 @@
 /* Tracing a value or a derivative that is not finite to the sub-expression where it first appears. */
 #include "expr/evaluator.h"
 
+#include "base/sentence.h"
+
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 enum {
@@ -26,14 +27,6 @@ typedef struct inquiry {
     int64_t turn;
     char *text;
 } inquiry;
-
-__attribute__((format(printf, 2, 3))) static void say(const inquiry *self, const char *format, ...) {
-    const size_t length = strlen(self->text);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(self->text + length, TW_MESSAGE_SIZE - length, format, arguments);
-    va_end(arguments);
-}
 
 static tw_excerpt text_of(const tw_node *node) {
     char flat[UINT8_MAX]; /* on one line */
@@ -61,7 +54,8 @@ static void say_where(const inquiry *self, tw_node_id culprit) {
             snprintf(name, sizeof name, "%s", text_of(node).text);
         }
         if (*name && shown++ < MOST_SHOWN) {
-            say(self, "%s %s = %.9g", shown > 1 ? "," : " at", name, self->values[queue[k]]);
+            tw_append(self->text, TW_MESSAGE_SIZE, "%s %s = %.9g", shown > 1 ? "," : " at", name,
+                      self->values[queue[k]]);
         }
         for (int i = 0; i < 2 && tw_is_operator(node->op) && count < MOST_VISITED; i++) {
             queue[count] = i ? node->b : node->a;
@@ -72,7 +66,7 @@ static void say_where(const inquiry *self, tw_node_id culprit) {
             count += seen == count;
         }
     }
-    say(self, "%s", shown > MOST_SHOWN ? ", ..." : "");
+    tw_append(self->text, TW_MESSAGE_SIZE, "%s", shown > MOST_SHOWN ? ", ..." : "");
 }
 
 /* The node as it was written, for one that its derivatives added. */
@@ -96,9 +90,10 @@ static bool accuse(const inquiry *self, tw_node_id id) {
         return false;
     }
     if (derived) {
-        say(self, "a derivative of %s is not finite", text_of(node).text);
+        tw_append(self->text, TW_MESSAGE_SIZE, "a derivative of %s is not finite", text_of(node).text);
     } else {
-        say(self, "%s is %s", text_of(node).text, isnan(value) ? "not a number" : "infinite");
+        tw_append(self->text, TW_MESSAGE_SIZE, "%s is %s", text_of(node).text,
+                  isnan(value) ? "not a number" : "infinite");
     }
     say_where(self, derived ? origin_of(self, id) : id);
     return true;
@@ -150,6 +145,7 @@ void tw_explain(tw_evaluator *evaluator, const double *x, char text[TW_MESSAGE_S
         finite &= isfinite(model->arrays[TW_CONSTRAINTS].values[i]) != 0;
     }
     if (!search(&self, finite ? IN_DERIVATIVE : NOT_A_NUMBER) && !search(&self, INFINITE)) {
-        say(&self, "%s", finite ? "a derivative overflows" : "the objective or a constraint is not finite");
+        tw_append(text, TW_MESSAGE_SIZE, "%s",
+                  finite ? "a derivative overflows" : "the objective or a constraint is not finite");
     }
 }

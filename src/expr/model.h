@@ -126,10 +126,6 @@ void tw_add_loop(tw_model *model, tw_loop loop);
  */
 int32_t tw_reduce(tw_model *model, tw_op op, int32_t outer, int32_t inner, tw_node_id body);
 
-/* Writes "name[3,4]" for a turn of a shape. */
-void tw_element_name(const tw_model *model, tw_span name, int32_t shape, int64_t turn, char *text,
-                     size_t size);
-
 /* The name of one of the unknowns, or of the constraints. */
 void tw_member_name(const tw_model *model, const tw_groups *groups, int64_t index, char *text, size_t size);
 

@@ -28,13 +28,28 @@ static int64_t count_characters(const char *begin, const char *end) {
     return count;
 }
 
-/* Copies a piece of a line, with blanks for whatever could move a terminal's cursor. */
-static void copy_harmless(tw_span piece, char *out) {
-    for (const char *at = piece.begin; at < piece.end; at++) {
-        const unsigned char byte = (unsigned char)*at;
-        const bool two_byte_control = byte == 0xC2 && (at[1] & 0xE0) == 0x80;
-        *out++ = (char)(byte < ' ' || byte == 0x7F || two_byte_control ? ' ' : *at);
-        at += two_byte_control;
+/* The bytes of the character there. 0 for a control character, and for what is not UTF-8. */
+static int printable_length(const char *at, unsigned *point) {
+    const unsigned char lead = (unsigned char)*at;
+    const int length = 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0);
+    *point = length == 1 ? lead : lead & 0xFFU >> (length + 1);
+    for (int k = 1; k < length; k++) {
+        if (!continues_character(at[k])) {
+            return 0;
+        }
+        *point = *point << 6 | (at[k] & 0x3FU);
+    }
+    const bool printable = length == 1 ? lead >= ' ' && lead < 0x7F : *point >= 0xA0 && lead <= 0xF4;
+    return printable ? length : 0;
+}
+
+/* Copies a piece of a line, with blanks for whatever a terminal could not show. */
+static void copy_printable(tw_span piece, char *out) {
+    for (const char *at = piece.begin; at < piece.end;) {
+        const int length = printable_length(at, &(unsigned){0});
+        memcpy(out, length ? at : " ", (size_t)tw_max(length, 1));
+        out += tw_max(length, 1);
+        at += tw_max(length, 1);
     }
     *out = '\0';
 }
@@ -64,12 +79,28 @@ void tw_complain(const tw_lexer *lexer, const char *place, const char *format, .
         piece.end--;
     }
     char shown[SHOWN_BEFORE + SHOWN_AFTER + 1];
-    copy_harmless(piece, shown);
+    copy_printable(piece, shown);
     const char *lead = piece.begin > line.begin ? "..." : "";
     tw_arena_fail(lexer->arena, TW_ERROR_INPUT, "%.256s:%" PRId64 ":%" PRId64 ": %s\n  %s%s%s\n  %*s^",
                   lexer->source_name, number, count_characters(line.begin, place) + 1, cause, lead, shown,
                   piece.end < line.end ? "..." : "",
                   (int)strlen(lead) + (int)count_characters(piece.begin, place), "");
+}
+
+void tw_refuse_character(const tw_lexer *lexer, const char *at) {
+    unsigned point = 0;
+    const int length = printable_length(at, &point);
+    if (length == 0) {
+        tw_complain(lexer, at, "the byte 0x%02x is not text; save the problem as UTF-8", (unsigned char)*at);
+    }
+    if (length == 1) {
+        tw_complain(lexer, at, "\"%c\" has no meaning here%s", *at,
+                    *at == '|' ? "; write abs(x) for |x|" : "");
+    }
+    const bool raised =
+        point == 0xB2 || point == 0xB3 || point == 0xB9 || (point >= 0x2070 && point <= 0x207F);
+    tw_complain(lexer, at, "\"%.*s\" (U+%04X) has no meaning here%s", length, at, point,
+                raised ? "; write powers as x^2" : "");
 }
 
 static const char *advice_for(const tw_lexer *lexer) {

@@ -106,7 +106,7 @@ static tw_code make(job *own, const tw_formula_options *options, tw_formula **ma
     *made = NULL;
     own->options = options ? *options : (tw_formula_options){0};
     const tw_operator_kernels *kernels = tw_operator_kernels_find(own->options.kernels);
-    if (!kernels) {
+    if (!kernels && own->options.kernels) {
         return TW_FAIL(error, TW_ERROR_INPUT, "this processor has no kernels called \"%s\"",
                        tw_excerpt_of_name(own->options.kernels).text);
     }

@@ -141,11 +141,12 @@ void tw_parse_subscripts(tw_parser *parser, tw_subscripts *written) {
     tw_close_bracket(&parser->lexer, opening);
 }
 
-/* The element is missing on this turn, since subscript k is not in the run from `start` to `end` of `level`.
+/* The element is missing on this turn, since subscript k is not in the turns from run[0] to run[1] of
+ * `level`.
  */
 _Noreturn static void refuse_element(tw_parser *parser, const tw_subscripts *written, int64_t turn, int k,
                                      int32_t level, const int32_t *run) {
-    double values[TW_MOST_INDICES];
+    double values[TW_MOST_INDICES] = {0};
     for (int i = 0; i < written->count; i++) {
         values[i] = tabulated(parser, written->nodes[i], 0)[turn];
     }

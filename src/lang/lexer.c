@@ -75,28 +75,6 @@ static const char *read_number(tw_lexer *lexer, const char *begin) {
     return at;
 }
 
-_Noreturn static void refuse_character(const tw_lexer *lexer, const char *at) {
-    const unsigned char lead = (unsigned char)*at;
-    const int length = lead < 0xC2 || lead > 0xF4 ? 1 : 2 + (lead >= 0xE0) + (lead >= 0xF0);
-    unsigned point = lead & 0xFFU >> (length + 1);
-    int valid = 1;
-    for (; valid < length && (at[valid] & 0xC0) == 0x80; valid++) {
-        point = point << 6 | (at[valid] & 0x3FU);
-    }
-    if (lead < ' ' || lead == 0x7F || (lead >= 0x80 && (length == 1 || valid < length))) {
-        tw_complain(lexer, at, "the byte 0x%02x is not text; save the problem as UTF-8", lead);
-    }
-    const tw_excerpt shown = tw_excerpt_of((tw_span){at, at + length});
-    if (length == 1) {
-        tw_complain(lexer, at, "\"%s\" has no meaning here%s", shown.text,
-                    lead == '|' ? "; write abs(x) for |x|" : "");
-    }
-    const bool raised =
-        point == 0xB2 || point == 0xB3 || point == 0xB9 || (point >= 0x2070 && point <= 0x207F);
-    tw_complain(lexer, at, "\"%s\" (U+%04X) has no meaning here%s", shown.text, point,
-                raised ? "; write powers as x^2" : "");
-}
-
 static const char *read_look_alike(tw_lexer *lexer, const char *at) {
     for (size_t k = 0; k < sizeof look_alikes / sizeof *look_alikes; k++) {
         tw_span rest = {at, lexer->source.end};
@@ -106,7 +84,7 @@ static const char *read_look_alike(tw_lexer *lexer, const char *at) {
             return rest.begin;
         }
     }
-    refuse_character(lexer, at);
+    tw_refuse_character(lexer, at);
 }
 
 /* A sign of two characters if `second` follows, and otherwise of one. */

@@ -70,6 +70,8 @@ _Noreturn void tw_complain(const tw_lexer *lexer, const char *place, const char 
 /* Fails because the token in hand is not `wanted`, with advice if that is a usual slip. */
 _Noreturn void tw_unexpected(const tw_lexer *lexer, const char *wanted) __attribute__((cold));
 
+_Noreturn void tw_refuse_character(const tw_lexer *lexer, const char *at) __attribute__((cold));
+
 static inline void tw_expect(tw_lexer *lexer, int kind, const char *wanted) {
     if (!tw_accept(lexer, kind)) {
         tw_unexpected(lexer, wanted);

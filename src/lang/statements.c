@@ -180,10 +180,12 @@ static void parse_statement(tw_parser *parser) {
         if (!tw_accept_word(lexer, "to")) {
             tw_complain(lexer, lexer->token.begin, "expected \"to\" after \"subject\"");
         }
+        tw_accept(lexer, TW_TOKEN_BREAK); /* the words may stand on a line of their own */
         tw_parse_constraint(parser);
         break;
     default:
         parser->maximize = kind >= MAXIMIZE;
+        tw_accept(lexer, TW_TOKEN_BREAK);
         tw_parse_objective(parser);
     }
 }

@@ -1,6 +1,8 @@
 /* What names stand for. */
 #include "lang/parser.h"
 
+#include "base/sentence.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -131,11 +133,10 @@ const tw_symbol *tw_resolve_array(tw_parser *parser, tw_span name) {
 }
 
 tw_span tw_subscripted_name(const tw_subscripts *written, const double *values, char text[TW_NAME_SIZE]) {
-    int length =
-        snprintf(text, TW_NAME_SIZE, "%.*s", (int)tw_span_length(written->name), written->name.begin);
-    for (int k = 0; k < written->count && length < TW_NAME_SIZE; k++) {
-        length += snprintf(text + length, (size_t)(TW_NAME_SIZE - length), "%c%.15g%s", k ? ',' : '[',
-                           values[k] + 0, k + 1 < written->count ? "" : "]");
+    snprintf(text, TW_NAME_SIZE, "%.*s", (int)tw_span_length(written->name), written->name.begin);
+    for (int k = 0; k < written->count; k++) {
+        tw_append(text, TW_NAME_SIZE, "%c%.15g%s", k ? ',' : '[', values[k] + 0,
+                  k + 1 < written->count ? "" : "]");
     }
     return tw_span_of(text);
 }
