@@ -174,6 +174,21 @@ static double steepness(path *walk, double place, double up) {
     return visit(walk, place, -INFINITY) == TW_SETTLED ? up * walk->slope : INFINITY;
 }
 
+/* Whether the slope grows from here as an exponential does, or more slowly. */
+static bool grows_steadily(path *walk, double place, double up) {
+    const double slope = steepness(walk, place, up);
+    const double farthest = fmax(fabs(place), walk->check->site.typical[walk->lead]) / 16;
+    double back = 1e-12 * farthest, growth = 0;
+    while (!(growth >= 2) && back < farthest) {
+        back *= 1.5;
+        growth = log(steepness(walk, place + up * back, up) / slope);
+    }
+    const bool steady = back >= farthest
+                            ? growth > -1
+                            : log(steepness(walk, place + up * 8 * back, up) / slope) >= fmin(5 * growth, 13);
+    return steady && isfinite(growth);
+}
+
 /* A floor that ends, as max(0, -x)^2 does, loses its slope like a power of the distance to its edge. One
  * that never ends loses it at a steady rate, or slower. So close in on where the slope sinks into rounding,
  * and see how it grows from there. */
@@ -181,6 +196,7 @@ static bool fades_steadily(path *walk, double sloping, double level) {
     const double typical = walk->check->site.typical[walk->lead];
     const double up = sloping > level ? 1 : -1;
     double slope = steepness(walk, sloping, up), least = walk->least_slope;
+    const double wall = walk->last_value;
     if (!(slope > least)) {
         return false;
     }
@@ -197,23 +213,16 @@ static bool fades_steadily(path *walk, double sloping, double level) {
             least = walk->least_slope;
         }
     }
-    /* Cancellation may cut off a slope that is tiny beside the one at the start, but above its own rounding.
-     */
-    if (!(slope <= fmax(1e3 * least, 1e-100))) {
-        const double first = steepness(walk, start_of(&walk->check->site, walk->lead), up);
-        if (!(slope <= 1e-10 * first && isfinite(first))) {
-            return false;
-        }
+    const double floor = walk->last_value;
+    if (!grows_steadily(walk, sloping, up)) {
+        return false;
     }
-    double back = up * 1e-13 * fmax(fabs(sloping), typical), growth = 0;
-    while (!(growth >= 2)) {
-        back *= 1.5;
-        if (fabs(back) > fmax(fabs(sloping), typical) / 16) {
-            return true;
-        }
-        growth = log(steepness(walk, sloping + back, up) / slope);
-    }
-    return isfinite(growth) && log(steepness(walk, sloping + 8 * back, up) / slope) >= fmin(5 * growth, 13);
+    /* The values must bear the slopes out. Cancellation may cut off a slope that is above its own rounding,
+     * but then it is tiny beside the one at the start. */
+    const double first = steepness(walk, start_of(&walk->check->site, walk->lead), up);
+    const double top = isfinite(first) ? fmax(wall, walk->last_value) : wall;
+    return top - floor > 1e-14 * fabs(floor) &&
+           (slope <= fmax(1e3 * least, 1e-100) || (slope <= 1e-10 * first && isfinite(first)));
 }
 
 static tw_finding go_on_from(const path *walk, const double *lowest) {

@@ -215,14 +215,15 @@ static void note_start(tw_solver *solver) {
     }
 }
 
-/* Another start may find a feasible point, or a minimum below the valley that led off to infinity. */
-static bool is_worth_another_start(const tw_solver *solver) {
-    const tw_answer *best = &solver->best;
-    const bool unsettled = best->status == TW_STALLED || best->adrift ||
-                           best->finding.kind == TW_FOUND_ASYMPTOTE ||
-                           (best->status == TW_INFEASIBLE && !best->conflict_is_global);
-    return unsettled && solver->persistent && !solver->seeks_feasibility && !solver->gate.watch->stopped &&
+static bool may_start_again(const tw_solver *solver) {
+    return solver->persistent && !solver->seeks_feasibility && !solver->gate.watch->stopped &&
            solver->check.site.order <= MOST_FOR_RESTARTS && solver->run.iterations < solver->most_iterations;
+}
+
+/* Another start may find a feasible point, or a minimum below the valley that led off to infinity. */
+static bool is_unsettled(const tw_answer *best) {
+    return best->status == TW_STALLED || best->adrift || best->finding.kind == TW_FOUND_ASYMPTOTE ||
+           (best->status == TW_INFEASIBLE && !best->conflict_is_global);
 }
 
 /* A flat point as low as an endless valley is only a place further along it. */
@@ -247,6 +248,57 @@ static void descend(tw_solver *solver) {
     }
 }
 
+/* Past negative curvature, the valley that Newton's method ends in depends on how far it dares to step. So
+ * it runs again with bolder steps. Returns whether that did better. */
+static bool descend_boldly(tw_solver *solver) {
+    const tw_answer *answer = &solver->answer, *best = &solver->best;
+    const int64_t most_iterations = solver->most_iterations;
+    if (solver->method != TW_METHOD_NEWTON || !solver->gate.met_concavity || solver->gate.differences > 0 ||
+        solver->options.stepping.line_search != TW_LINE_SEARCH_AUTO || solver->options.warm_start ||
+        solver->moved_start || best->finding.kind == TW_FOUND_NO_FLOOR || load_start(solver, NULL) != TW_OK ||
+        !tw_solver_evaluate(solver)) {
+        return false;
+    }
+    const bool settled = !is_unsettled(best);
+    solver->most_iterations =
+        settled ? tw_min(most_iterations, 2 * solver->run.iterations + 50) : most_iterations;
+    solver->run.stepping.line_search = TW_LINE_SEARCH_WOLFE;
+    descend(solver);
+    solver->run.stepping.line_search = TW_LINE_SEARCH_AUTO;
+    solver->most_iterations = most_iterations;
+    const double margin = 1e-9 * (fabs(best->value) + fabs(solver->check.start_value - best->value));
+    return settled ? answer->status == TW_CONVERGED && answer->value < best->value - margin
+                   : is_better(solver);
+}
+
+/* The observer sees none of these descents, but only a jump to the answer if one of them finds a better. */
+static void start_again(tw_solver *solver) {
+    tw_run *run = &solver->run;
+    int64_t counted = run->iterations;
+    bool improved = false;
+    run->stepping.observe = NULL;
+    for (int number = 0;
+         number <= RESTARTS && may_start_again(solver) && (number == 0 || is_unsettled(&solver->best));
+         number++) {
+        const bool drawn = number > 0 && draw_start(solver, number);
+        if (drawn) {
+            descend(solver);
+        }
+        if (number == 0 ? descend_boldly(solver) : drawn && is_better(solver)) {
+            tw_answer_copy(&solver->gate, &solver->answer, &solver->best);
+            counted = run->iterations;
+            improved = true;
+        }
+    }
+    run->stepping.observe = solver->options.stepping.observe;
+    run->iterations = counted - improved;
+    if (improved) {
+        tw_solver_resume(solver, &solver->best);
+        run->point.value = solver->best.value;
+        tw_run_record(run, 1, solver->best.gradient_norm, solver->gate.constraint_count > 0 ? NAN : 0);
+    }
+}
+
 tw_code tw_solver_search(tw_solver *solver, const tw_minimize_options *options, tw_error *error) {
     const char *fault = fault_in(options);
     if (fault) {
@@ -265,13 +317,6 @@ tw_code tw_solver_search(tw_solver *solver, const tw_minimize_options *options, 
     note_start(solver);
     descend(solver);
     tw_answer_copy(&solver->gate, &solver->answer, &solver->best);
-    for (int number = 0; number < RESTARTS && is_worth_another_start(solver); number++) {
-        if (draw_start(solver, number + 1)) {
-            descend(solver);
-            if (is_better(solver)) {
-                tw_answer_copy(&solver->gate, &solver->answer, &solver->best);
-            }
-        }
-    }
+    start_again(solver);
     return solver->gate.workspace->failed ? tw_out_of_memory(error) : TW_OK;
 }

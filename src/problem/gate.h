@@ -33,6 +33,7 @@ typedef struct tw_gate {
     const char *kernels;
     tw_kkt *kkt;
     int64_t evaluations;
+    bool met_concavity; /* some Hessian that was factored had negative curvature */
 } tw_gate;
 
 /* Checks the problem, and finishes a gate whose `problem`, `watch`, `workspace`, `threads` and `kernels` are

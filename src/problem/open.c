@@ -142,7 +142,7 @@ tw_code tw_gate_open(tw_gate *gate, tw_error *error) {
     }
     gate->size = gate->problem->size;
     gate->constraint_count = gate->problem->constraint_count;
-    gate->halted = false;
+    gate->halted = gate->met_concavity = false;
     gate->evaluations = 0;
     TW_TRY(open_patterns(gate, error)); /* first, so that they keep their place in the workspace */
     return open_limits(gate, error);

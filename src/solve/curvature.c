@@ -106,6 +106,7 @@ static tw_inertia factor(tw_curvature *curvature, bool even_indefinite) {
     const tw_kkt_values values = {curvature->hessian, curvature->jacobian, diagonal, diagonal + gate->size};
     const tw_inertia inertia = kkt ? tw_kkt_factor(kkt, values, !even_indefinite) : TW_INERTIA_NO_MEMORY;
     gate->workspace->failed |= inertia == TW_INERTIA_NO_MEMORY;
+    gate->met_concavity |= inertia == TW_INERTIA_INDEFINITE;
     return inertia;
 }
 
