@@ -32,10 +32,10 @@ typedef struct tw_lexer {
 /* With the first token in hand. A text that is one expression may break its lines anywhere. */
 tw_lexer tw_lexer_start(tw_arena *arena, const char *source_name, tw_span source, bool one_expression);
 
-/* The same, on a copy of a text, or on a file's content, which the arena keeps. "-" is standard input. */
+/* The same, on a copy of a text, or on a file's content, which the arena keeps. "-" is standard input.
+ * The caller closes `opened`, even after a failure. */
 tw_lexer tw_lexer_of_copy(tw_arena *arena, const char *source_name, const char *text, bool one_expression);
-tw_lexer tw_lexer_of_file(tw_arena *arena, const char *path,
-                          int *opened); /* the caller closes that, even after a failure */
+tw_lexer tw_lexer_of_file(tw_arena *arena, const char *path, int *opened);
 
 void tw_advance(tw_lexer *lexer);
 

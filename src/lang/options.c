@@ -19,7 +19,6 @@ void tw_read_settings(tw_parser *parser, const char *const *texts) {
     }
 }
 
-/* The last of several counts. */
 tw_setting *tw_use_setting(const tw_parser *parser, tw_span name) {
     tw_setting *found = NULL;
     for (int64_t k = 0; k < parser->setting_count; k++) {

@@ -78,40 +78,50 @@ static inline double *tw_reserve(const tw_parser *parser, tw_numbers *numbers, i
 }
 
 /* expressions.c */
-tw_node_id tw_parse_expression(tw_parser *parser);
-tw_node_id tw_parse_fixed(tw_parser *parser, const char *what); /* which must not depend on the unknowns */
 
-/* symbols.c */
+tw_node_id tw_parse_expression(tw_parser *parser);
+/* One that must not depend on the unknowns. `what` names it in the error: "a bound". */
+tw_node_id tw_parse_fixed(tw_parser *parser, const char *what);
+
+/* symbols.c. A symbol moves when another is declared. */
+
 const tw_symbol *tw_find_symbol(const tw_parser *parser, tw_span name);
 void tw_declare(tw_parser *parser, tw_span name, tw_symbol symbol);
+/* Numbers a name, which must be new. */
 int32_t tw_add_name(const tw_parser *parser, tw_dictionary *dictionary, tw_span name);
-int32_t tw_add_group(tw_parser *parser, tw_item item,
-                     tw_span name);                          /* in the shape in scope; returns its first */
-int32_t tw_declare_unknown(tw_parser *parser, tw_span name); /* likewise, with no bounds and the start 0 */
+/* These add unknowns or constraints in the shape in scope, and return the number of the first. */
+int32_t tw_add_group(tw_parser *parser, tw_item item, tw_span name);
+int32_t tw_declare_unknown(tw_parser *parser, tw_span name);
+/* What a name stands for without subscripts, and with them. These declare a free name. */
 tw_node_id tw_resolve(tw_parser *parser, tw_span name);
 const tw_symbol *tw_resolve_array(tw_parser *parser, tw_span name);
+/* The name of the element whose subscripts have these values, and for a free array its unknown. */
 tw_span tw_subscripted_name(const tw_subscripts *written, const double *values, char text[TW_NAME_SIZE]);
 int32_t tw_free_element(tw_parser *parser, const tw_subscripts *written, const double *values);
 tw_hint tw_near_symbol(const tw_parser *parser, tw_span name);
 
 /* indices.c */
+
+bool tw_at_range(const tw_parser *parser);
 void tw_parse_range(tw_parser *parser); /* "i in 1..n" or "1..3", which comes into scope */
 void tw_parse_shape(tw_parser *parser); /* ranges in square brackets, if there are any */
-bool tw_at_range(const tw_parser *parser);
-int32_t tw_index_named(const tw_parser *parser, tw_span name); /* its domain, or 0 */
+/* The domain of the index in scope that has this name, or 0; and that index as a node. */
+int32_t tw_index_named(const tw_parser *parser, tw_span name);
 tw_node_id tw_index_node(tw_parser *parser, int32_t level);
 void tw_parse_subscripts(tw_parser *parser, tw_subscripts *written);
-const int32_t *tw_locate(tw_parser *parser, tw_symbol symbol,
-                         const tw_subscripts *written); /* in its array, on each turn */
+/* For each turn in scope, where the element is in the symbol's array. Valid until the next call. */
+const int32_t *tw_locate(tw_parser *parser, tw_symbol symbol, const tw_subscripts *written);
 tw_node_id tw_element(tw_parser *parser, const tw_subscripts *written);
 tw_hint tw_turn_text(const tw_parser *parser, int64_t turn); /* " at i = 3, j = 1" */
 
 /* lists.c */
+
 tw_symbol tw_parse_list(tw_parser *parser);
-tw_node_id tw_parse_values(tw_parser *parser,
-                           const char *what); /* a list or a fixed expression, for the shape in scope */
+/* A list or a fixed expression, with a value for each turn in scope. */
+tw_node_id tw_parse_values(tw_parser *parser, const char *what);
 
 /* statements.c */
+
 typedef enum tw_opening {
     TW_OPENS_EXPRESSION,
     TW_OPENS_OBJECTIVE,
@@ -119,19 +129,25 @@ typedef enum tw_opening {
 } tw_opening;
 
 tw_opening tw_opening_of(const tw_lexer *lexer);
-void tw_parse_numbers(tw_parser *parser, const char *what, const tw_numbers *numbers,
-                      int64_t first); /* for the shape in scope */
 void tw_parse_statements(tw_parser *parser);
 void tw_parse_objective(tw_parser *parser);
-void tw_declare_set_param(tw_parser *parser, tw_span name); /* in the shape in scope, from --set */
+/* As tw_parse_values, into `numbers` from `first` on. */
+void tw_parse_numbers(tw_parser *parser, const char *what, const tw_numbers *numbers, int64_t first);
+/* Declares a param in the shape in scope, with its value from --set. */
+void tw_declare_set_param(tw_parser *parser, tw_span name);
+/* Refuses a start that is not finite, and bounds with nothing between them. */
 void tw_check_unknowns(const tw_parser *parser, const char *place, int64_t first, int64_t count);
 
 /* constraints.c */
+
 void tw_parse_constraint(tw_parser *parser);
 
 /* options.c */
+
 void tw_read_settings(tw_parser *parser, const char *const *texts);
+/* The last item of --set with this name, or NULL. */
 tw_setting *tw_use_setting(const tw_parser *parser, tw_span name);
+/* All but --set, after the statements. */
 void tw_apply_options(tw_parser *parser, const tw_formula_options *options);
 
 #endif
