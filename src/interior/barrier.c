@@ -7,8 +7,21 @@ static double least_mu(const tw_interior *ip) {
     return 1e-4 * ip->goal * ip->worth;
 }
 
+/* Newton's decrement says that a barrier problem is solved even where the gradient will not get small, as on
+ * the floor of a curved valley. */
+static bool is_centred(const tw_interior *ip) {
+    return ip->wall_count > 0 && fabs(ip->promise) < 1 * ip->mu &&
+           ip->error.primal <= 10 * ip->mu / ip->worth;
+}
+
+/* Whether it is time to ask the judge. */
+bool tw_interior_is_close(const tw_interior *ip) {
+    return tw_interior_error(ip, 0) <= ip->goal || (ip->mu <= least_mu(ip) && is_centred(ip));
+}
+
 /* Fiacco and McCormick's rule, with a fall that quickens as mu gets small. */
 void tw_interior_lower_mu(tw_interior *ip, bool forced) {
+    forced |= is_centred(ip);
     while (ip->mu > least_mu(ip) && (forced || tw_interior_error(ip, ip->mu) <= 10 * ip->mu / ip->worth)) {
         const double factor = tw_within(sqrt(ip->mu / ip->worth), 1e-3, 0.2);
         ip->mu = tw_larger(least_mu(ip), factor * ip->mu);

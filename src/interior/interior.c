@@ -77,7 +77,7 @@ static void review(tw_interior *ip, tw_progress_log *log) {
 
 /* The judge wants more. If the start's steepness had set the objective's unit far too high, it is lowered. */
 static void raise_goal(tw_interior *ip) {
-    ip->goal = tw_larger(tw_interior_error(ip, 0), 1e-4 * ip->goal) / 100;
+    ip->goal = tw_within(tw_interior_error(ip, 0), 1e-4 * ip->goal, ip->goal) / 100;
     const double worth = ip->worth > 100 ? tw_larger(1, tw_interior_find_worth(ip)) : ip->worth;
     if (worth < ip->worth / 100) {
         ip->goal = tw_smaller(FIRST_GOAL, ip->goal * ip->worth / worth);
@@ -90,7 +90,7 @@ static tw_proposal iterate(tw_interior *ip) {
     tw_run *run = ip->run;
     tw_progress_log log = tw_progress_open(ip);
     while (log.idle < MOST_IDLE_STEPS && ip->goal > LAST_GOAL) {
-        if (tw_interior_error(ip, 0) <= ip->goal) {
+        if (tw_interior_is_close(ip)) {
             tw_interior_propose(ip);
             if (!run->judge || run->judge(run->context, run)) {
                 return TW_PROPOSAL_CLOSE;

@@ -10,6 +10,7 @@ void tw_interior_centre_multipliers(tw_interior *ip) {
         ip->now.z[k] = ip->mu / ip->now.gaps[k];
     }
     tw_zero(ip->m, ip->now.y);
+    ip->promise = INFINITY;
     tw_interior_measure(ip);
 }
 

@@ -73,7 +73,9 @@ static tw_proposal reduce_violation(tw_interior *ip, double main_mu) {
         }
         ip->mu = tw_smaller(settled ? (-slope < 0.01 * ip->mu * walls ? 1e-3 : 0.1) * ip->mu : ip->mu,
                             0.1 * ip->now.squares / walls);
-        damping = ip->cuts > 0 ? ldexp(damping, ip->cuts) : damping / 4;
+        if (moved) {
+            damping = ip->cuts > 0 ? ldexp(damping, ip->cuts) : damping / 4;
+        }
     }
     return TW_PROPOSAL_UNFINISHED;
 }

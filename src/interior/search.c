@@ -120,6 +120,7 @@ bool tw_interior_search(tw_interior *ip, bool first_only) {
     if (!isfinite(line.slope)) {
         return false;
     }
+    ip->promise = -line.slope;
     if (line.slope < 0) {
         const double infeasibility = ip->now.merit.infeasibility;
         line.descent_from =
@@ -136,7 +137,7 @@ bool tw_interior_search(tw_interior *ip, bool first_only) {
     }
     /* A shift that let the step grow this long was too small. */
     if (ip->cuts >= 2 && ip->shift > 0) {
-        ip->last_shift = ldexp(ip->shift, ip->cuts);
+        ip->last_shift = ip->shift * tw_smaller(ldexp(1, ip->cuts), 1e6);
     }
     ip->shortened = ip->cuts > 0 ? ip->shortened + 1 : 0;
     /* Entries from far away can hem a good path in. They are dropped, at the price of a lower ceiling. */

@@ -187,6 +187,7 @@ bool tw_interior_start(tw_interior *ip) {
     tw_interior_weigh_residuals(ip, now);
     tw_filter_open(&ip->filter, now->merit.infeasibility);
     tw_secant_reset(&ip->secant, ip->worth);
+    ip->promise = INFINITY;
     if (run->warm) {
         start_warm(ip);
     } else {

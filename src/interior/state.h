@@ -91,9 +91,10 @@ typedef struct tw_interior {
 
     tw_direction step, correction;
     tw_filter filter;
-    double length; /* of the last step, as a multiple of its direction */
-    int cuts;      /* how often that step was halved */
-    int shortened; /* steps in a row that were */
+    double promise; /* the fall in the barrier function that the last direction's slope foretold */
+    double length;  /* of the last step, as a multiple of its direction */
+    int cuts;       /* how often that step was halved */
+    int shortened;  /* steps in a row that were */
 
     tw_standing kept; /* of run->point, which is the best so far */
 } tw_interior;
@@ -127,8 +128,7 @@ static inline tw_limits tw_interior_limits(const tw_interior *ip, int64_t variab
 
 /* Limits with no room for a point between them count as equal. */
 static inline bool tw_limits_fix(tw_limits limits) {
-    return limits.upper - limits.lower < 8 * DBL_EPSILON * fabs(limits.lower) + DBL_MIN &&
-           limits.lower > -INFINITY;
+    return limits.upper - limits.lower < 8 * DBL_EPSILON * fabs(limits.lower) + DBL_MIN;
 }
 
 static inline double tw_interior_worth(const tw_interior *ip) {
@@ -173,6 +173,7 @@ void tw_interior_solve(const tw_interior *ip, const double *residuals, tw_direct
 double tw_interior_slope(const tw_interior *ip, const tw_direction *direction);
 
 /* barrier.c */
+bool tw_interior_is_close(const tw_interior *ip);
 void tw_interior_lower_mu(tw_interior *ip, bool forced);
 bool tw_interior_take_step(tw_interior *ip);
 
