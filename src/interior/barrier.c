@@ -7,6 +7,11 @@ static double least_mu(const tw_interior *ip) {
     return 1e-4 * ip->goal * ip->worth;
 }
 
+/* mu may rise, to free a run that is jammed against a wall, but not until the walls swamp the objective. */
+static double greatest_mu(const tw_interior *ip) {
+    return tw_within(100 * ip->worth / ip->wall_count, ip->mu, 10 * ip->mu);
+}
+
 /* Newton's decrement says that a barrier problem is solved even where the gradient will not get small, as on
  * the floor of a curved valley. */
 static bool is_centred(const tw_interior *ip) {
@@ -55,7 +60,7 @@ static void predict(tw_interior *ip) {
     const double ratio = tw_smaller(1, mean_product_after(ip, probe) / mean);
     const double unsolved = tw_larger(ip->error.primal, ip->error.dual / ip->error.leniency) * ip->worth;
     const double floor = tw_larger(least_mu(ip), tw_smaller(ip->mu, 1e-4 * unsolved));
-    ip->mu = tw_within(tw_larger(ratio * ratio * ratio, 1e-3) * mean, floor, 10 * ip->mu);
+    ip->mu = tw_within(tw_larger(ratio * ratio * ratio, 1e-3) * mean, floor, greatest_mu(ip));
     const double belief = tw_smaller(probe->primal_reach, probe->dual_reach);
     for (int64_t k = 0; k < ip->wall_count; k++) {
         ip->step.targets[k] = ip->mu - belief * opening(ip, probe, k) * probe->z[k];

@@ -1,6 +1,6 @@
 #include "interior/filter.h"
 
-#include "interior/state.h"
+#include "interior/scalars.h"
 
 double tw_merit_rise(tw_merit from, tw_merit to, double mu) {
     const double noise = TW_INTERIOR_ROUNDING * (fabs(from.objective) + mu * fabs(from.barrier));

@@ -8,11 +8,10 @@
 #define MOST_IDLE_STEPS 8
 #define MOST_ESCAPES 3
 
-/* Takes a step, or failing that restores. At a feasible point there is nothing to restore, so the step is
- * tried again with more damping, which turns it towards the gradient. TW_PROPOSAL_CLOSE means that it moved.
- */
+/* Takes a step, or failing that restores; TW_PROPOSAL_CLOSE means that it moved. At a feasible point there is
+ * nothing to restore, so the step is tried again with more damping, which turns it towards the gradient. */
 static tw_proposal advance(tw_interior *ip) {
-    const bool restorable = ip->error.primal > 1e-9;
+    const bool restorable = ip->error.primal > tw_larger(1e-9, 2 * tw_interior_play(ip));
     for (int attempt = 0; attempt < 4 && tw_interior_factor(ip); attempt++) {
         if (tw_interior_take_step(ip)) {
             ip->least_shift = 0;

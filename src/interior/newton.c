@@ -89,9 +89,17 @@ static void meet_walls(const tw_interior *ip, tw_direction *direction) {
     direction->dual_reach = fading > share ? share / fading : 1;
 }
 
+/* The residual, in units, that a step leaves alone. Limits may have no interior between them, as with x >= 1
+ * and x = 1. Meeting them exactly would close a gap while mu is still large, and its multiplier would
+ * explode. This way the gap closes no faster than mu falls. */
+double tw_interior_play(const tw_interior *ip) {
+    return ip->wall_count > 0 && !ip->restoring ? 1e-6 * tw_smaller(ip->mu / ip->worth, 1) : 0;
+}
+
 /* Fills in a direction whose targets are set. */
 void tw_interior_solve(const tw_interior *ip, const double *residuals, tw_direction *direction) {
     const int64_t n = ip->n, m = ip->m;
+    const double play = tw_interior_play(ip);
     double *forces = direction->v, *solution = ip->scratch;
     for (int64_t j = 0; j < n + m; j++) {
         forces[j] = tw_interior_is_fixed(ip, j) ? 0 : -ip->slopes[j];
@@ -104,7 +112,8 @@ void tw_interior_solve(const tw_interior *ip, const double *residuals, tw_direct
     for (int64_t i = 0, j = n; i < m; i++, j++) {
         const double yielded = ip->restoring ? ip->units[j] * ip->units[j] * ip->now.y[i] : 0;
         const double slid = ip->stiffness[j] > 0 ? forces[j] / ip->stiffness[j] : 0;
-        solution[j] = yielded + slid - residuals[i];
+        const double allowed = play * ip->units[j];
+        solution[j] = yielded + slid - (residuals[i] - tw_within(residuals[i], -allowed, allowed));
     }
     tw_kkt_solve(ip->kkt, solution);
     tw_secant_correct(&ip->secant, solution);

@@ -54,7 +54,7 @@ static void move_gaps(tw_interior *ip, const tw_direction *direction, double len
         const double old = ip->now.gaps[k], measured = wall.sign * (ip->trial.v[wall.variable] - wall.limit);
         const double gap = measured > 1e-12 * fabs(wall.limit)
                                ? measured
-                               : old + length * wall.sign * direction->v[wall.variable];
+                               : tw_larger(measured, old + length * wall.sign * direction->v[wall.variable]);
         ip->trial.gaps[k] = gap;
         change += wall.tether * (gap - old);
         product *= gap / old;

@@ -42,7 +42,7 @@ static bool descend(tw_interior *ip, double slope) {
 /* Here mu is tied to the sum of squares, so that the walls never outweigh it. The damping follows Levenberg
  * and Marquardt. */
 static tw_proposal reduce_violation(tw_interior *ip, double main_mu) {
-    const double wanted = 0.9 * ip->now.merit.infeasibility, walls = tw_larger(1, ip->wall_count);
+    const double wanted = 0.1 * ip->now.merit.infeasibility, walls = tw_larger(1, ip->wall_count);
     double damping = 1e-3, milestone = ip->now.squares;
     for (int64_t step = 1; ip->run->iterations < ip->run->most_iterations; step++) {
         const double squares = ip->now.squares;

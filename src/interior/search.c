@@ -1,5 +1,4 @@
-/* The filter line search, with second-order corrections (Waechter and Biegler, 2006, sections 2.3 and 2.4).
- */
+/* The filter line search of Waechter and Biegler (2006), with second-order corrections. */
 #include "interior/state.h"
 #include "linalg/vectors.h"
 
@@ -16,8 +15,8 @@ typedef struct search {
 /* Whether the step moves no variable by more than rounding does. */
 static bool is_negligible(const tw_interior *ip) {
     for (int64_t j = 0; j < ip->n + ip->m; j++) {
-        if (fabs(ip->step.v[j]) >
-            TW_INTERIOR_ROUNDING * (fabs(ip->now.v[j]) + (j < ip->n ? 0 : ip->units[j]))) {
+        const double size = fabs(ip->now.v[j]) + (j < ip->n ? 0 : ip->units[j]);
+        if (fabs(ip->step.v[j]) > TW_INTERIOR_ROUNDING * size) {
             return false;
         }
     }
@@ -34,7 +33,8 @@ static bool take_if_better(tw_interior *ip, search *line, const tw_direction *di
     const bool descends = promising && rise <= 1e-4 * length * line->slope;
     const bool better =
         promising && now.infeasibility <= ip->filter.floor ? descends : tw_merit_beats(trial, margin, ip->mu);
-    if (!better || rise > 1e5 * (fabs(now.objective) + 10 * ip->worth)) {
+    const bool soars = rise > 1e5 * (fabs(now.objective) + 10 * ip->worth);
+    if (!better || soars) {
         return false;
     }
     if (!tw_filter_admits(&ip->filter, trial, ip->mu)) {
@@ -110,6 +110,21 @@ static bool backtrack(tw_interior *ip, search *line, bool first_only) {
     return false;
 }
 
+static void learn_from_cuts(tw_interior *ip, const search *line) {
+    /* A shift that let the step grow this long was too small. */
+    if (ip->cuts >= 2 && ip->shift > 0) {
+        ip->last_shift = ip->shift * tw_smaller(ldexp(1, ip->cuts), 1e6);
+    }
+    ip->shortened = ip->cuts > 0 ? ip->shortened + 1 : 0;
+    /* Entries from far away can hem a good path in. They are dropped, at the price of a lower ceiling. */
+    if (line->filter_objected && ip->shortened >= 5) {
+        ip->filter.count = 0;
+        ip->filter.ceiling = tw_larger(0.1 * ip->filter.ceiling,
+                                       tw_smaller(ip->filter.ceiling, 10 * ip->now.merit.infeasibility));
+        ip->shortened = 1;
+    }
+}
+
 /* Moves along ip->step, or with `first_only` to its end or not at all. Returns whether it moved. */
 bool tw_interior_search(tw_interior *ip, bool first_only) {
     search line = {
@@ -135,17 +150,6 @@ bool tw_interior_search(tw_interior *ip, bool first_only) {
     if (!backtrack(ip, &line, first_only)) {
         return false;
     }
-    /* A shift that let the step grow this long was too small. */
-    if (ip->cuts >= 2 && ip->shift > 0) {
-        ip->last_shift = ip->shift * tw_smaller(ldexp(1, ip->cuts), 1e6);
-    }
-    ip->shortened = ip->cuts > 0 ? ip->shortened + 1 : 0;
-    /* Entries from far away can hem a good path in. They are dropped, at the price of a lower ceiling. */
-    if (line.filter_objected && ip->shortened >= 5) {
-        ip->filter.count = 0;
-        ip->filter.ceiling = tw_larger(0.1 * ip->filter.ceiling,
-                                       tw_smaller(ip->filter.ceiling, 10 * ip->now.merit.infeasibility));
-        ip->shortened = 1;
-    }
+    learn_from_cuts(ip, &line);
     return true;
 }

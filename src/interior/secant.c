@@ -1,6 +1,6 @@
 #include "interior/secant.h"
 
-#include "interior/state.h"
+#include "interior/scalars.h"
 #include "linalg/vectors.h"
 
 /* One pair more than the memory, in which the next is put together. */

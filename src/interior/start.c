@@ -80,15 +80,10 @@ static double push_inside(const tw_interior *ip, int64_t variable, double value,
         return tw_within(value, limits.lower, limits.upper);
     }
     const double width = limits.upper - limits.lower, unit = ip->units[variable];
-    if (limits.lower > -INFINITY) {
-        value =
-            tw_larger(value, limits.lower + share * tw_smaller(width, tw_larger(unit, fabs(limits.lower))));
-    }
-    if (limits.upper < INFINITY) {
-        value =
-            tw_smaller(value, limits.upper - share * tw_smaller(width, tw_larger(unit, fabs(limits.upper))));
-    }
-    return value;
+    const double above = share * tw_smaller(width, tw_larger(unit, fabs(limits.lower)));
+    const double below = share * tw_smaller(width, tw_larger(unit, fabs(limits.upper)));
+    return tw_within(value, isinf(limits.lower) ? limits.lower : limits.lower + above,
+                     isinf(limits.upper) ? limits.upper : limits.upper - below);
 }
 
 /* Where the functions are undefined after the push, gentler ones are tried. */
@@ -130,11 +125,12 @@ static bool has_curved_constraint(const tw_interior *ip) {
     return false;
 }
 
-/* The multipliers of linear constraints have no effect on a step, so they need no estimate. */
+/* Each z starts at one unit, or less for a wall so far off that it may stand for infinity. The multipliers of
+ * linear constraints have no effect on a step, so they need no estimate. */
 static void start_cold(tw_interior *ip) {
     ip->mu = 0.1 * ip->worth;
     for (int64_t k = 0; k < ip->wall_count; k++) {
-        ip->now.z[k] = ip->worth / ip->units[ip->walls[k].variable];
+        ip->now.z[k] = ip->worth / tw_larger(ip->units[ip->walls[k].variable], ip->now.gaps[k] / 100);
     }
     tw_zero(ip->m, ip->now.y);
     tw_interior_measure(ip);

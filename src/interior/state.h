@@ -10,14 +10,9 @@
 #define TW_INTERIOR_STATE_H
 
 #include "interior/filter.h"
+#include "interior/scalars.h"
 #include "interior/secant.h"
 #include "solve/run.h"
-
-#include <float.h>
-#include <math.h>
-
-/* The relative error of a computed function. */
-#define TW_INTERIOR_ROUNDING (10 * DBL_EPSILON)
 
 /* A primal error below this is slight. */
 #define TW_INTERIOR_FEASIBLE 1e-6
@@ -71,7 +66,7 @@ typedef struct tw_interior {
     double worth;  /* and in the objective */
 
     tw_interior_point now, trial; /* after a step, `trial` is the point before it */
-    bool has_past;                /* and still is */
+    bool has_past;                /* until a new point is tried */
     double *slopes;               /* the gradient in v of f + y . (c - s) */
     tw_kkt_error error;
     double mu;
@@ -94,23 +89,10 @@ typedef struct tw_interior {
     double promise; /* the fall in the barrier function that the last direction's slope foretold */
     double length;  /* of the last step, as a multiple of its direction */
     int cuts;       /* how often that step was halved */
-    int shortened;  /* steps in a row that were */
+    int shortened;  /* how many steps in a row were cut */
 
     tw_standing kept; /* of run->point, which is the best so far */
 } tw_interior;
-
-/* Unlike fmax and fmin, these are one instruction. A NaN in b is passed on. */
-static inline double tw_larger(double a, double b) {
-    return a > b ? a : b;
-}
-
-static inline double tw_smaller(double a, double b) {
-    return a < b ? a : b;
-}
-
-static inline double tw_within(double value, double low, double high) {
-    return tw_smaller(high, tw_larger(low, value));
-}
 
 typedef struct tw_limits {
     double lower, upper;
@@ -169,6 +151,7 @@ void tw_interior_propose_best(tw_interior *ip);
 /* newton.c */
 bool tw_interior_factor(tw_interior *ip);
 void tw_interior_aim(const tw_interior *ip, double mu, tw_direction *direction);
+double tw_interior_play(const tw_interior *ip);
 void tw_interior_solve(const tw_interior *ip, const double *residuals, tw_direction *direction);
 double tw_interior_slope(const tw_interior *ip, const tw_direction *direction);
 
