@@ -24,7 +24,14 @@ static tw_merit restoration_merit(const tw_interior_point *point) {
     return (tw_merit){.objective = point->squares, .barrier = point->merit.barrier};
 }
 
-static bool descend(tw_interior *ip, double slope) {
+/* Takes a step from the factored system. Returns the fall that its slope promised, or 0 if it found none. */
+static double descend(tw_interior *ip) {
+    tw_interior_aim(ip, ip->mu, &ip->step);
+    tw_interior_solve(ip, ip->now.residuals, &ip->step);
+    const double slope = tw_interior_slope(ip, &ip->step) + squares_slope(ip);
+    if (!(slope < 0 && isfinite(slope))) {
+        return 0;
+    }
     double length = ip->step.primal_reach;
     for (ip->cuts = 0; ip->cuts < MOST_CUTS && !ip->gate->watch->stopped; ip->cuts++) {
         if (tw_interior_try(ip, &ip->step, length, false) &&
@@ -32,50 +39,64 @@ static bool descend(tw_interior *ip, double slope) {
                 1e-4 * length * slope &&
             tw_interior_differentiate(ip, &ip->trial, false)) {
             tw_interior_accept(ip, &ip->step, length);
-            return true;
+            return -slope;
         }
         length /= 2;
     }
-    return false;
+    return 0;
 }
 
-/* Here mu is tied to the sum of squares, so that the walls never outweigh it. The damping follows Levenberg
- * and Marquardt. */
+/* mu is tied to the sum of squares, so that the walls never outweigh it. */
+static double greatest_mu(const tw_interior *ip) {
+    return 0.1 * ip->now.squares / tw_larger(1, ip->wall_count);
+}
+
+/* Lowers mu once a step promises less than the walls account for. Returns false if neither leaves anything to
+ * gain. */
+static bool lower_mu(tw_interior *ip, double promise) {
+    const double walls_share = ip->mu * tw_larger(1, ip->wall_count), slight = SETTLED * ip->now.squares;
+    if (promise <= tw_larger(walls_share, slight)) {
+        if (walls_share <= slight) {
+            return false;
+        }
+        ip->mu *= promise < 0.01 * walls_share ? 1e-3 : 0.1;
+    }
+    ip->mu = tw_smaller(ip->mu, greatest_mu(ip));
+    return true;
+}
+
+static bool is_restored(const tw_interior *ip, double wanted, double main_mu) {
+    const tw_merit merit = ip->now.merit;
+    return ip->error.primal < 1e-11 ||
+           (merit.infeasibility <= wanted && tw_filter_admits(&ip->filter, merit, main_mu));
+}
+
+/* The damping follows Levenberg and Marquardt. */
 static tw_proposal reduce_violation(tw_interior *ip, double main_mu) {
-    const double wanted = 0.1 * ip->now.merit.infeasibility, walls = tw_larger(1, ip->wall_count);
+    const double wanted = 0.1 * ip->now.merit.infeasibility;
     double damping = 1e-3, milestone = ip->now.squares;
     for (int64_t step = 1; ip->run->iterations < ip->run->most_iterations; step++) {
-        const double squares = ip->now.squares;
-        ip->least_shift = damping * sqrt(squares);
+        ip->least_shift = damping * sqrt(ip->now.squares);
         if (!tw_interior_factor(ip)) {
             return TW_PROPOSAL_STUCK;
         }
-        tw_interior_aim(ip, ip->mu, &ip->step);
-        tw_interior_solve(ip, ip->now.residuals, &ip->step);
-        const double slope = tw_interior_slope(ip, &ip->step) + squares_slope(ip);
-        const bool moved = isfinite(slope) && descend(ip, tw_smaller(slope, 0));
-        if (moved && !tw_interior_record(ip)) {
-            return TW_PROPOSAL_STOPPED;
+        const double promise = descend(ip);
+        if (promise > 0) {
+            damping = ldexp(damping, ip->cuts > 0 ? ip->cuts : -2);
+            if (!tw_interior_record(ip)) {
+                return TW_PROPOSAL_STOPPED;
+            }
         }
-        if (ip->error.primal < 1e-11 || (ip->now.merit.infeasibility <= wanted &&
-                                         tw_filter_admits(&ip->filter, ip->now.merit, main_mu))) {
+        if (is_restored(ip, wanted, main_mu)) {
             return TW_PROPOSAL_CLOSE;
         }
-        const bool settled = !moved || -slope <= tw_larger(ip->mu * walls, SETTLED * squares);
-        if (settled && ip->mu * walls <= SETTLED * squares) {
+        if (!lower_mu(ip, promise)) {
             return ip->error.primal < 1e-8 ? TW_PROPOSAL_STUCK : TW_PROPOSAL_INFEASIBLE;
         }
-        if (step % PATIENCE == 0) {
-            if (squares > 0.99 * milestone) {
-                return TW_PROPOSAL_STUCK;
-            }
-            milestone = squares;
+        if (step % PATIENCE == 0 && ip->now.squares > 0.99 * milestone) {
+            return TW_PROPOSAL_STUCK;
         }
-        ip->mu = tw_smaller(settled ? (-slope < 0.01 * ip->mu * walls ? 1e-3 : 0.1) * ip->mu : ip->mu,
-                            0.1 * ip->now.squares / walls);
-        if (moved) {
-            damping = ip->cuts > 0 ? ldexp(damping, ip->cuts) : damping / 4;
-        }
+        milestone = step % PATIENCE == 0 ? ip->now.squares : milestone;
     }
     return TW_PROPOSAL_UNFINISHED;
 }
@@ -90,9 +111,9 @@ static void enter_phase(tw_interior *ip, bool restoring, double mu, double curva
 
 /* TW_PROPOSAL_CLOSE means that the main iteration can go on. */
 tw_proposal tw_interior_restore(tw_interior *ip) {
-    const double main_mu = ip->mu, squares = ip->now.squares;
+    const double main_mu = ip->mu;
     tw_filter_add(&ip->filter, tw_merit_margin(ip->now.merit, ip->worth), main_mu);
-    enter_phase(ip, true, 0.1 * squares / tw_larger(1, ip->wall_count), 1e-3 * sqrt(squares));
+    enter_phase(ip, true, greatest_mu(ip), 1e-3 * sqrt(ip->now.squares));
     const tw_proposal outcome = reduce_violation(ip, main_mu);
     if (outcome != TW_PROPOSAL_INFEASIBLE) {
         enter_phase(ip, false, main_mu, ip->worth);
