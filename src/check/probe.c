@@ -38,12 +38,18 @@ static bool is_lower_by_slopes(const tw_check *check) {
 
 tw_outing tw_check_send_scout(tw_check *check, double level, bool feasibly) {
     tw_site *scout = &check->scout;
-    double last_distance = INFINITY;
+    double last_distance = INFINITY, last_value = INFINITY, share = 0;
     for (int steps = 0; steps < MOST_STEPS && tw_site_evaluate(scout, true); steps++) {
         const double noise = feasibly ? tw_site_value_noise(scout) : 0;
         if (scout->violation <= (feasibly ? 10 * tw_site_slope_noise(scout) : scout->tolerance / 100) &&
             (merit(scout) < level - noise || (!feasibly && is_lower_by_slopes(check)))) {
             return TW_WENT_LOWER;
+        }
+        if (scout->gate->constraint_count == 0 &&
+            scout->point.value > last_value + tw_site_value_noise(scout)) {
+            share /= 2;
+            tw_site_move(scout, -share);
+            continue;
         }
         bool revised = tw_site_hold_violated(scout);
         revised |= steps > 0 && tw_site_release(scout, -fmax(1e-10, last_distance * last_distance)) > 0;
@@ -60,7 +66,10 @@ tw_outing tw_check_send_scout(tw_check *check, double level, bool feasibly) {
             return TW_SETTLED;
         }
         last_distance = scout->distance;
-        tw_site_move(scout, fmin(1, (feasibly ? 2 : 2 * RADIUS * (steps + 1)) / scout->distance));
+        share = fmin(1, (feasibly ? 2 : 2 * RADIUS * (steps + 1)) / scout->distance);
+        last_value = scout->point.value;
+        last_value = tw_site_move(scout, share) ? INFINITY
+                                                : last_value; /* a step that met a bound cannot be retraced */
     }
     return TW_GOT_LOST;
 }

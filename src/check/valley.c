@@ -16,7 +16,7 @@ static const double END_OF_NUMBERS = 1e140, BOTTOMLESS = -1e100, UNDERFLOW = 1e-
 enum {
     MOST_STRIDES = 150,
     MOST_SETBACKS = 6,
-    MOST_HALVINGS = 70
+    HALVINGS = 36
 };
 
 typedef struct path {
@@ -87,44 +87,50 @@ static tw_outing visit(path *walk, double place, double level) {
 
 typedef enum ending {
     TURNS_UP,
-    STAYS_LEVEL,
+    STAYS_LEVEL, /* by its slope */
     FALLS_ON,
-    FADES, /* it meets a bound, or could not be followed */
+    MEETS_BOUND,
+    FADES, /* it could not be followed */
 } ending;
+
+typedef struct spot {
+    double place, value;
+} spot;
 
 typedef struct journey {
     ending ending;
     bool returning; /* towards the start, where a floor may rise too gently for its slope to show */
     bool fell;
     int rises;      /* strides in a row that ended on a rising slope */
-    double sloping; /* the last place where it fell, or the first where it rose */
-    double level;   /* a place beside that one with no slope */
+    double sloping; /* the last place where it fell */
+    spot end;
+    double last_drop;
     double *lowest; /* the last point that it fell to */
 } journey;
 
-/* Notes a stride from the place `from`, and returns whether the floor has turned up. One rising slope that
- * the values do not show may be no more than cancellation. */
-static bool note_stride(const path *walk, double from, tw_outing outing, double earlier_value,
-                        journey *trip) {
+/* A change in the objective that is plain, whatever its terms may say of rounding. */
+static double plain_change(const path *walk) {
+    return 1e-9 * (fabs(walk->last_value) + walk->check->site.start_slope);
+}
+
+/* Notes a stride, and returns whether the floor has turned up. One rising slope that the values do not show
+ * may be no more than cancellation. */
+static bool note_stride(const path *walk, tw_outing outing, journey *trip) {
     const tw_site *scout = &walk->check->scout;
-    const double place = walk->last[walk->lead];
-    const double rise = place > from ? walk->slope : -walk->slope;
-    const double scale = fabs(earlier_value) + scout->start_slope;
+    const spot reached = {walk->last[walk->lead], walk->last_value};
+    const double rise = reached.place > trip->end.place ? walk->slope : -walk->slope;
     const double noise =
-        trip->returning ? tw_site_value_noise(scout) : fmin(tw_site_value_noise(scout), 1e-10 * scale);
-    const bool higher = walk->last_value > earlier_value + 1e4 * (noise + UNDERFLOW);
+        fmin(1e4 * tw_site_value_noise(scout), trip->returning ? INFINITY : 1e3 * plain_change(walk));
+    trip->last_drop = trip->end.value - reached.value;
+    trip->end = reached;
+    const bool higher = -trip->last_drop > noise + UNDERFLOW;
     if (outing == TW_SETTLED && (higher || rise > walk->least_slope)) {
-        if (trip->rises++ == 0 && !trip->fell) {
-            trip->sloping = place;
-            trip->level = from;
-        }
-        return higher || trip->rises >= 3;
+        return ++trip->rises >= 3 || higher;
     }
     trip->rises = 0;
-    trip->level = place;
     if (outing == TW_WENT_LOWER || rise < -walk->least_slope) {
-        trip->sloping = rise < -walk->least_slope ? place : from;
         trip->fell = true;
+        trip->sloping = reached.place;
         tw_copy(scout->gate->size, walk->last, trip->lowest);
     }
     return false;
@@ -132,31 +138,30 @@ static bool note_stride(const path *walk, double from, tw_outing outing, double 
 
 /* It has been level for long, and the start, which the method came down from, does not lie ahead. */
 static bool stays_level(const path *walk, int sign, const journey *trip) {
-    const tw_site *site = &walk->check->site;
-    const double place = walk->last[walk->lead];
-    const double since = trip->fell ? trip->sloping : site->point.x[walk->lead];
-    return trip->rises == 0 && fabs(to_pace(walk, place) - to_pace(walk, since)) > LEVEL_STRETCH &&
-           sign * (start_of(site, walk->lead) - place) <= 0;
+    const double place = trip->end.place;
+    return trip->rises == 0 && fabs(to_pace(walk, place) - to_pace(walk, trip->sloping)) > LEVEL_STRETCH &&
+           sign * (start_of(&walk->check->site, walk->lead) - place) <= 0;
 }
 
 /* Strides double while they succeed, except on a floor that is exactly level, where a narrow well may lie. */
 static ending travel(path *walk, int sign, journey *trip) {
     const double bound = tw_site_limit(&walk->check->site, walk->lead, sign);
     double stride = FIRST_STRIDE;
+    trip->end = (spot){walk->last[walk->lead], walk->last_value};
+    trip->sloping = trip->end.place;
     for (int strides = 0, setbacks = 0; strides < MOST_STRIDES && setbacks < MOST_SETBACKS; strides++) {
-        const double from = walk->last[walk->lead], earlier_value = walk->last_value;
-        const double free_place = to_place(walk, to_pace(walk, from) + sign * stride);
+        const double free_place = to_place(walk, to_pace(walk, trip->end.place) + sign * stride);
         const double place = sign * (free_place - bound) < 0 ? free_place : bound;
-        const tw_outing outing = visit(walk, place, earlier_value - UNDERFLOW);
+        const tw_outing outing = visit(walk, place, trip->end.value - UNDERFLOW);
         setbacks = outing == TW_GOT_LOST ? setbacks + (trip->fell ? 1 : 3) : 0;
         if (outing == TW_GOT_LOST) {
             stride /= 4;
             continue;
         }
-        if (note_stride(walk, from, outing, earlier_value, trip) || place == bound) {
-            return trip->rises > 0 ? TURNS_UP : FADES;
+        if (note_stride(walk, outing, trip) || place == bound) {
+            return trip->rises > 0 ? TURNS_UP : MEETS_BOUND;
         }
-        if (trip->fell && place == trip->sloping && fabs(place) > END_OF_NUMBERS) {
+        if (place == trip->sloping && fabs(place) > END_OF_NUMBERS) {
             return FALLS_ON;
         }
         if (stays_level(walk, sign, trip)) {
@@ -164,65 +169,56 @@ static ending travel(path *walk, int sign, journey *trip) {
         }
         const bool blank =
             walk->check->scout.terms[walk->lead] == 0 && fabs(to_pace(walk, place)) < LEVEL_STRETCH;
-        stride = blank && !trip->fell ? FIRST_STRIDE : fmin(2 * stride, LONGEST_STRIDE);
+        stride = blank && !trip->fell ? FIRST_STRIDE
+                                      : fmin(2 * stride, trip->sloping == place ? LONGEST_STRIDE : 2);
     }
     return trip->fell && walk->last_value < BOTTOMLESS ? FALLS_ON : FADES;
 }
 
-/* The slope there, in the direction `up`; infinite if it cannot be had. */
-static double steepness(path *walk, double place, double up) {
-    return visit(walk, place, -INFINITY) == TW_SETTLED ? up * walk->slope : INFINITY;
+/* The floor's height there; infinite if it cannot be had. */
+static double height(path *walk, double place) {
+    if (visit(walk, place, -INFINITY) == TW_SETTLED) {
+        return walk->last_value;
+    }
+    tw_zero(walk->check->site.gate->size,
+            walk->tangent); /* it may have been drawn over a far shorter stride */
+    return visit(walk, place, -INFINITY) == TW_SETTLED ? walk->last_value : INFINITY;
 }
 
-/* Whether the slope grows from here as an exponential does, or more slowly. */
-static bool grows_steadily(path *walk, double place, double up) {
-    const double slope = steepness(walk, place, up);
-    const double farthest = fmax(fabs(place), walk->check->site.typical[walk->lead]) / 16;
-    double back = 1e-12 * farthest, growth = 0;
-    while (!(growth >= 2) && back < farthest) {
-        back *= 1.5;
-        growth = log(steepness(walk, place + up * back, up) / slope);
+/* Where the floor comes down to this much above its end, past a place. NaN if it jumps by that height, as
+ * it does when the scout slips into another valley. */
+static double find_height(path *walk, double above, spot floor, double rise) {
+    double below = floor.place, reached = INFINITY;
+    for (int count = 0; count < HALVINGS && !isnan(above); count++) {
+        const double middle = to_place(walk, (to_pace(walk, above) + to_pace(walk, below)) / 2);
+        const double found = height(walk, middle) - floor.value;
+        reached = found > rise ? found : reached;
+        *(found > rise ? &above : &below) = middle;
     }
-    const bool steady = back >= farthest
-                            ? growth > -1
-                            : log(steepness(walk, place + up * 8 * back, up) / slope) >= fmin(5 * growth, 13);
-    return steady && isfinite(growth);
+    return reached <= 1.1 * rise ? above : NAN;
 }
 
-/* A floor that ends, as max(0, -x)^2 does, loses its slope like a power of the distance to its edge. One
- * that never ends loses it at a steady rate, or slower. So close in on where the slope sinks into rounding,
- * and see how it grows from there. */
-static bool fades_steadily(path *walk, double sloping, double level) {
-    const double typical = walk->check->site.typical[walk->lead];
-    const double up = sloping > level ? 1 : -1;
-    double slope = steepness(walk, sloping, up), least = walk->least_slope;
-    const double wall = walk->last_value;
-    if (!(slope > least)) {
-        return false;
-    }
-    for (int count = 0; count < MOST_HALVINGS && !(slope <= 1e3 * least); count++) {
-        const bool apart = fabs(sloping - level) > fmax(fmax(fabs(sloping), fabs(level)), typical) / 2;
-        const double middle = apart ? to_place(walk, (to_pace(walk, sloping) + to_pace(walk, level)) / 2)
-                                    : (sloping + level) / 2;
-        const double found = steepness(walk, middle, up);
-        if (found <= walk->least_slope) {
-            level = middle;
-        } else {
-            sloping = middle;
-            slope = found;
-            least = walk->least_slope;
-        }
-    }
-    const double floor = walk->last_value;
-    if (!grows_steadily(walk, sloping, up)) {
-        return false;
-    }
-    /* The values must bear the slopes out. Cancellation may cut off a slope that is above its own rounding,
-     * but then it is tiny beside the one at the start. */
-    const double first = steepness(walk, start_of(&walk->check->site, walk->lead), up);
-    const double top = isfinite(first) ? fmax(wall, walk->last_value) : wall;
-    return top - floor > 1e-14 * fabs(floor) &&
-           (slope <= fmax(1e3 * least, 1e-100) || (slope <= 1e-10 * first && isfinite(first)));
+/* Whether the last of two equal factors, down to `least` above the floor, takes about as long as the first.
+ */
+static bool keeps_pace(path *walk, spot top, spot floor, double least) {
+    const double factor = fmin(100, cbrt((top.value - floor.value) / least));
+    const double first = find_height(walk, top.place, floor, least * factor * factor);
+    const double second = find_height(walk, first, floor, least * factor);
+    const double third = find_height(walk, second, floor, least);
+    return (third - second) / (second - first) >= pow(factor, -0.11);
+}
+
+/* A floor that ends, as max(0, -x)^2 does, comes down like a power of the distance to its edge, so ever
+ * faster. One that never ends, as exp(-x) and 1/x, takes as long for each factor, or longer. That may show
+ * only near the floor, or only well above the noise of cancellation. */
+static bool never_ends(path *walk, spot wall, spot floor) {
+    const double start = start_of(&walk->check->site, walk->lead);
+    const bool behind = (start - wall.place) * (floor.place - wall.place) <= 0;
+    const double start_value = behind ? height(walk, start) : INFINITY;
+    const spot top = isfinite(start_value) && start_value > wall.value ? (spot){start, start_value} : wall;
+    const double drop = top.value - floor.value, rounding = 1e-14 * fabs(floor.value);
+    return drop > 100 * rounding && (keeps_pace(walk, top, floor, fmax(1e-6 * drop, rounding)) ||
+                                     keeps_pace(walk, top, floor, fmax(1e-20 * drop, rounding)));
 }
 
 static tw_finding go_on_from(const path *walk, const double *lowest) {
@@ -239,43 +235,64 @@ static bool underflows(tw_site *site) {
     return fetestexcept(FE_UNDERFLOW) != 0;
 }
 
-/* What a journey that fell has shown. */
-static tw_finding judge_fall(path *walk, int sign, const journey *trip) {
-    const double gain = walk->check->site.point.value - walk->last_value + walk->check->site.start_slope;
-    const bool deep =
-        walk->last_value < BOTTOMLESS || fabs(walk->slope * walk->last[walk->lead]) > 1e-6 * gain;
-    const bool fades = trip->ending == STAYS_LEVEL &&
-                       (fades_steadily(walk, trip->sloping, trip->level) ||
-                        fades_steadily(walk, walk->check->site.point.x[walk->lead], trip->level));
-    if (trip->ending == FALLS_ON || fades) {
-        const tw_finding_kind kind =
-            trip->ending == FALLS_ON && deep ? TW_FOUND_NO_FLOOR : TW_FOUND_ASYMPTOTE;
-        return (tw_finding){kind, walk->lead, sign * (double)INFINITY};
+static bool is_far(const path *walk, double place) {
+    return fabs(place) > FAR * walk->check->site.typical[walk->lead];
+}
+
+/* Far down a curved valley, rounding alone makes the floor rise, or loses the scout. */
+static bool ends_in_noise(const path *walk, const journey *trip) {
+    const bool rose = trip->ending == TURNS_UP && trip->rises == 1 &&
+                      -trip->last_drop <= tw_site_value_noise(&walk->check->scout);
+    return is_far(walk, trip->end.place) && !trip->returning && (rose || trip->ending == FADES);
+}
+
+static bool is_endless(path *walk, const journey *trip) {
+    const tw_site *site = &walk->check->site;
+    const spot wall = {site->point.x[walk->lead], site->point.value};
+    const double start_value = walk->check->start_value;
+    if (trip->ending == STAYS_LEVEL) {
+        return trip->last_drop > plain_change(walk) || (trip->fell && never_ends(walk, wall, trip->end));
     }
-    return go_on_from(walk, trip->lowest);
+    if (!ends_in_noise(walk, trip)) {
+        return false;
+    }
+    const bool deep =
+        trip->end.value + trip->last_drop < start_value - 1e3 * (fabs(start_value) + site->start_slope);
+    return trip->ending == TURNS_UP && deep
+               ? true
+               : fabs(trip->last_drop) <= plain_change(walk) && never_ends(walk, wall, trip->end);
+}
+
+static tw_finding judge_journey(path *walk, int sign, const journey *trip) {
+    const double goal = sign * (double)INFINITY;
+    if (trip->ending == FALLS_ON && trip->last_drop > plain_change(walk)) {
+        return (tw_finding){TW_FOUND_NO_FLOOR, walk->lead, goal};
+    }
+    if (trip->ending == FALLS_ON || is_endless(walk, trip)) {
+        return (tw_finding){TW_FOUND_ASYMPTOTE, walk->lead, goal};
+    }
+    return trip->fell ? go_on_from(walk, trip->lowest) : (tw_finding){TW_FOUND_NOTHING, walk->lead, 0};
 }
 
 static tw_finding explore(path *walk, const double *direction, bool critical, double *lowest) {
     tw_site *site = &walk->check->site;
-    const int onwards = direction[walk->lead] > 0 ? 1 : -1;
+    const int signs[2] = {direction[walk->lead] > 0 ? 1 : -1, direction[walk->lead] > 0 ? -1 : 1};
     journey trips[2] = {{.lowest = lowest}, {.lowest = lowest, .returning = true}};
     for (int way = 0; way < 2; way++) {
-        const int sign = way == 0 ? onwards : -onwards;
+        journey *trip = &trips[way];
         begin(walk, direction);
-        trips[way].ending = travel(walk, sign, &trips[way]);
-        if (trips[way].fell) {
-            return judge_fall(walk, sign, &trips[way]);
+        trip->ending = travel(walk, signs[way], trip);
+        const tw_finding finding = judge_journey(walk, signs[way], trip);
+        if (finding.kind != TW_FOUND_NOTHING) {
+            return finding;
         }
     }
     for (int way = 0; way < 2; way++) {
-        const journey *wall = &trips[1 - way];
-        if (trips[way].ending == STAYS_LEVEL && wall->ending == TURNS_UP) {
-            if (way == 1) {
-                begin(walk, direction);
-            }
-            const bool endless = fades_steadily(walk, wall->sloping, wall->level);
-            const double goal = (way == 0 ? onwards : -onwards) * (double)INFINITY;
-            return (tw_finding){endless ? TW_FOUND_ASYMPTOTE : TW_FOUND_NOTHING, walk->lead, goal};
+        if (trips[way].ending == STAYS_LEVEL && trips[1 - way].ending == TURNS_UP) {
+            begin(walk, direction);
+            const bool endless = never_ends(walk, trips[1 - way].end, trips[way].end);
+            return (tw_finding){endless ? TW_FOUND_ASYMPTOTE : TW_FOUND_NOTHING, walk->lead,
+                                signs[way] * (double)INFINITY};
         }
     }
     const bool plateau =

@@ -15,6 +15,7 @@ enum {
     MOST_FOR_BFGS = 100,
     MOST_FOR_RESTARTS = 2000, /* unknowns and constraints */
     RESTARTS = 6,
+    FIRST_DESCENT = 1200, /* iterations */
     TRIAL_STARTS = 60
 };
 
@@ -226,18 +227,20 @@ static bool is_unsettled(const tw_answer *best) {
            (best->status == TW_INFEASIBLE && !best->conflict_is_global);
 }
 
-/* A flat point as low as an endless valley is only a place further along it. */
+/* An endless valley does not unseat a sound minimum, and a flat point as low as such a valley is only a
+ * place further along it. */
 static bool is_better(const tw_solver *solver) {
     const tw_answer *answer = &solver->answer, *than = &solver->best;
-    const double gain = fabs(solver->check.start_value - than->value);
-    if (answer->status != TW_CONVERGED && answer->status != TW_NO_MINIMUM) {
-        return answer->feasible && !than->feasible;
+    const bool sound = than->status == TW_CONVERGED && !than->adrift;
+    if (answer->status != TW_CONVERGED && (answer->status != TW_NO_MINIMUM || sound)) {
+        return answer->feasible && !than->feasible && than->status != TW_LIMIT;
     }
-    const double margin = 1e-9 * fabs(than->value);
-    const bool wins_ties = than->status == TW_STALLED || answer->kind == TW_POINT_MINIMUM;
+    const double margin = 1e-9 * (fabs(than->value) + fabs(solver->check.start_value - than->value));
+    const bool wins_ties = than->status == TW_STALLED || than->status == TW_LIMIT ||
+                           (!sound && answer->kind == TW_POINT_MINIMUM) || (than->adrift && !answer->adrift);
     return !than->feasible || answer->finding.kind == TW_FOUND_NO_FLOOR ||
-           (wins_ties ? answer->value <= than->value + margin
-                      : answer->value < than->value - margin - 1e-9 * gain);
+           (wins_ties ? answer->value <= than->value + 1e-9 * fabs(than->value)
+                      : answer->value < than->value - margin);
 }
 
 static void descend(tw_solver *solver) {
@@ -248,54 +251,63 @@ static void descend(tw_solver *solver) {
     }
 }
 
-/* Past negative curvature, the valley that Newton's method ends in depends on how far it dares to step. So
- * it runs again with bolder steps. Returns whether that did better. */
-static bool descend_boldly(tw_solver *solver) {
-    const tw_answer *answer = &solver->answer, *best = &solver->best;
-    const int64_t most_iterations = solver->most_iterations;
-    if (solver->method != TW_METHOD_NEWTON || !solver->gate.met_concavity || solver->gate.differences > 0 ||
-        solver->options.stepping.line_search != TW_LINE_SEARCH_AUTO || solver->options.warm_start ||
-        solver->moved_start || best->finding.kind == TW_FOUND_NO_FLOOR || load_start(solver, NULL) != TW_OK ||
-        !tw_solver_evaluate(solver)) {
-        return false;
-    }
-    const bool settled = !is_unsettled(best);
-    solver->most_iterations =
-        settled ? tw_min(most_iterations, 2 * solver->run.iterations + 50) : most_iterations;
-    solver->run.stepping.line_search = TW_LINE_SEARCH_WOLFE;
+/* A descent that the observer does not see. If it does better, the path jumps to its end. */
+static void try_descent(tw_solver *solver, int64_t iterations) {
+    tw_run *run = &solver->run;
+    const int64_t earlier = run->iterations, most = solver->most_iterations;
+    solver->most_iterations = tw_min(most, earlier + iterations);
+    run->stepping.observe = NULL;
     descend(solver);
-    solver->run.stepping.line_search = TW_LINE_SEARCH_AUTO;
-    solver->most_iterations = most_iterations;
-    const double margin = 1e-9 * (fabs(best->value) + fabs(solver->check.start_value - best->value));
-    return settled ? answer->status == TW_CONVERGED && answer->value < best->value - margin
-                   : is_better(solver);
+    run->stepping = solver->options.stepping;
+    solver->most_iterations = most;
+    if (!is_better(solver)) {
+        run->iterations = earlier;
+        return;
+    }
+    tw_answer_copy(&solver->gate, &solver->answer, &solver->best);
+    tw_solver_resume(solver, &solver->best);
+    run->point.value = solver->best.value;
+    run->iterations = tw_max(run->iterations - 1, earlier);
+    tw_run_record(run, 1, solver->best.gradient_norm, solver->gate.constraint_count > 0 ? NAN : 0);
 }
 
-/* The observer sees none of these descents, but only a jump to the answer if one of them finds a better. */
-static void start_again(tw_solver *solver) {
-    tw_run *run = &solver->run;
-    int64_t counted = run->iterations;
-    bool improved = false;
-    run->stepping.observe = NULL;
-    for (int number = 0;
-         number <= RESTARTS && may_start_again(solver) && (number == 0 || is_unsettled(&solver->best));
-         number++) {
-        const bool drawn = number > 0 && draw_start(solver, number);
-        if (drawn) {
-            descend(solver);
-        }
-        if (number == 0 ? descend_boldly(solver) : drawn && is_better(solver)) {
-            tw_answer_copy(&solver->gate, &solver->answer, &solver->best);
-            counted = run->iterations;
-            improved = true;
-        }
+static void descend_for(tw_solver *solver, int64_t iterations) {
+    const int64_t most = solver->most_iterations;
+    solver->most_iterations = tw_min(most, iterations);
+    descend(solver);
+    solver->most_iterations = most;
+    tw_answer_copy(&solver->gate, &solver->answer, &solver->best);
+}
+
+/* Past negative curvature, the valley that Newton's method ends in depends on how far it dares to step. So
+ * it runs again with bolder steps, before a long first descent uses up the iterations. */
+static void descend_twice(tw_solver *solver) {
+    const tw_answer *best = &solver->best;
+    descend_for(solver, FIRST_DESCENT);
+    if (solver->gate.met_concavity && best->finding.kind != TW_FOUND_NO_FLOOR && may_start_again(solver) &&
+        load_start(solver, NULL) == TW_OK && tw_solver_evaluate(solver)) {
+        solver->run.stepping.line_search = TW_LINE_SEARCH_WOLFE;
+        try_descent(solver, is_unsettled(best) ? FIRST_DESCENT : solver->run.iterations + 50);
     }
-    run->stepping.observe = solver->options.stepping.observe;
-    run->iterations = counted - improved;
-    if (improved) {
-        tw_solver_resume(solver, &solver->best);
-        run->point.value = solver->best.value;
-        tw_run_record(run, 1, solver->best.gradient_norm, solver->gate.constraint_count > 0 ? NAN : 0);
+    if (best->status == TW_LIMIT && may_start_again(solver)) {
+        tw_solver_resume(solver, best);
+        tw_solver_evaluate(solver);
+        descend_for(solver, solver->most_iterations);
+    }
+}
+
+static void explore(tw_solver *solver) {
+    if (solver->method == TW_METHOD_NEWTON && may_start_again(solver) && !solver->options.warm_start &&
+        solver->options.stepping.line_search == TW_LINE_SEARCH_AUTO) {
+        descend_twice(solver);
+    } else {
+        descend_for(solver, solver->most_iterations);
+    }
+    for (int number = 1; number <= RESTARTS && is_unsettled(&solver->best) && may_start_again(solver);
+         number++) {
+        if (draw_start(solver, number)) {
+            try_descent(solver, FIRST_DESCENT);
+        }
     }
 }
 
@@ -315,8 +327,6 @@ tw_code tw_solver_search(tw_solver *solver, const tw_minimize_options *options, 
     TW_TRY(allocate(solver, error));
     TW_TRY(find_start(solver, error));
     note_start(solver);
-    descend(solver);
-    tw_answer_copy(&solver->gate, &solver->answer, &solver->best);
-    start_again(solver);
+    explore(solver);
     return solver->gate.workspace->failed ? tw_out_of_memory(error) : TW_OK;
 }
