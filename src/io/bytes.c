@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/growth.h"
+#include "base/integers.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -64,15 +65,18 @@ static tw_code read_stream(int file, const char *source, tw_bytes *bytes, tw_err
     }
 }
 
-/* The file goes on top of a longer mapping of zeros, which provides the padding. */
+/* The kernel picks the file's address, aligned so that huge pages of the page cache can be mapped whole.
+ * The padding is the rest of the file's last page, and then a page of zeros that is laid over the end. */
 static tw_code map_file(int file, int64_t size, const char *source, tw_bytes *bytes, tw_error *error) {
-    const size_t padded = (size_t)size + TW_BYTES_PADDING;
-    void *memory = mmap(NULL, padded, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const size_t pages_end = (size_t)tw_round_up(size, sysconf(_SC_PAGESIZE));
+    const size_t padded = pages_end + TW_BYTES_PADDING;
+    char *memory = mmap(NULL, padded, PROT_READ, MAP_PRIVATE, file, 0);
     if (memory == MAP_FAILED) {
         return fail_from_system("map", source, error);
     }
     *bytes = (tw_bytes){.storage = {memory, padded}, .size = size};
-    if (mmap(memory, (size_t)size, PROT_READ, MAP_PRIVATE | MAP_FIXED, file, 0) == MAP_FAILED) {
+    const int zeros = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+    if (mmap(memory + pages_end, TW_BYTES_PADDING, PROT_READ, zeros, -1, 0) == MAP_FAILED) {
         return fail_from_system("map", source, error);
     }
     return TW_OK;
