@@ -3,6 +3,8 @@
 #define CLI_COMMANDS_H
 
 int fit_command(int argc, char **argv);
+int predict_command(int argc, char **argv);
 int minimize_command(int argc, char **argv);
+int analyze_command(int argc, char **argv);
 
 #endif

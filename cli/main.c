@@ -18,8 +18,10 @@ typedef struct command {
 } command;
 
 static const command COMMANDS[] = {
-    {"fit", "fit a linear or logistic regression to a table", fit_command},
+    {"fit", "fit a regression, a curve or a likelihood to a table", fit_command},
+    {"predict", "apply a saved model to a table", predict_command},
     {"minimize", "minimise a formula or a .opt file, under any bounds and constraints", minimize_command},
+    {"analyze", "prove a formula convex or not, and find its critical points", analyze_command},
     {0},
 };
 

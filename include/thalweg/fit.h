@@ -1,20 +1,22 @@
-/* Fitting linear and logistic models to a table. docs/fit.md gives the conventions. */
+/* Fitting a model to a table. docs/fit.md gives the conventions. */
 #ifndef THALWEG_FIT_H
 #define THALWEG_FIT_H
 
 #include <signal.h>
+#include <thalweg/curve.h>
+#include <thalweg/inference.h>
 #include <thalweg/method.h>
+#include <thalweg/prior.h>
 #include <thalweg/table.h>
 
 typedef enum tw_model {
     TW_LINEAR = 0, /* least squares: the Gaussian likelihood */
-    TW_LOGISTIC,   /* a two-valued target, whose later value is 1 */
+    TW_LOGISTIC, /* two classes, of which the later is 1; more classes, by softmax; or counts out of `trials`
+                  */
+    TW_POISSON,  /* counts, with a log link */
+    TW_CURVE,    /* least squares on curve.formula */
+    TW_LIKELIHOOD, /* curve.formula is one row's log-likelihood */
 } tw_model;
-
-typedef enum tw_prior {
-    TW_PRIOR_NONE = 0,
-    TW_PRIOR_NORMAL, /* on every raw coefficient but the intercept, with mean 0 */
-} tw_prior;
 
 typedef enum tw_switch {
     TW_AUTO = 0,
@@ -25,26 +27,37 @@ typedef enum tw_switch {
 /* All zeros are the defaults, so `tw_fit_options options = {.target = "price"}` is complete. A list of
  * names ends with NULL. A name that matches no column exactly may match one in another letter case. */
 typedef struct tw_fit_options {
-    const char *target;
-    const char *const *features;    /* NULL is every column but the target and the weights */
+    const char *target;             /* a column, or a formula of columns */
+    const char *const *features;    /* columns, formulas of them, or "a:b"; NULL is every other column */
     const char *const *exclude;     /* taken out of the features */
     const char *const *categorical; /* columns of numbers to treat as categories */
     const char *weights;            /* relative precisions (linear), or counts of rows (logistic) */
+    const char *trials;             /* of a binomial target */
+    const char *offset;             /* added to the linear predictor: a column, or a formula of columns */
+    const char *const *baselines;   /* "column=level", in place of the first level */
+    const char *positive_class;     /* the target's value that counts as 1 */
     bool no_intercept;
 
     tw_model model;
+    tw_curve_options curve;
     tw_prior prior;
-    double prior_scale; /* the prior's standard deviation */
-    double noise_sd;    /* of a linear model under a prior; 0 estimates it */
+    double prior_scale; /* a normal prior's standard deviation, or a Laplace prior's scale */
+    tw_scale_choice scale_choice;
+    const char *log_prior; /* a formula in the terms' names */
+    double noise_sd;       /* of a linear model under a prior; 0 estimates it */
+
+    tw_inference_options inference;
+    int folds; /* of any cross-validation; 0 is 10 */
 
     tw_method method;
+    const double *warm_start; /* a first guess at each term's estimate; NULL is none */
     tw_stepping
         stepping; /* a learning rate and the observer work on the raw coefficients and the mean cost */
     tw_switch std_errors; /* TW_AUTO leaves them out where they would dominate a long run */
     double tolerance;     /* the gap to the least objective that counts as converged, relative; 0 is 1e-10 */
     int64_t max_iterations; /* 0 is 10,000 */
     double max_seconds;     /* 0 is no limit */
-    uint64_t seed;          /* of the sketch */
+    uint64_t seed;          /* of the sketch, the folds, and the search for a start */
     int threads;            /* 0 is all cores; the result has the same bits for any number */
     const char *kernels;    /* "avx512", "avx2" or "baseline"; NULL is the best that the processor runs */
 
@@ -73,6 +86,9 @@ typedef struct tw_fit_result {
 
     tw_term *terms; /* the intercept first */
     int64_t term_count;
+    double *covariance; /* term_count by term_count, where there are standard errors; else NULL */
+    char **classes;     /* of a softmax model, whose terms come class by class, for all but the first */
+    int64_t class_count;
     char *target;                /* the column's name as the table spells it */
     char *positive_class;        /* the value of a two-valued target that counts as 1, or NULL */
     const char *std_errors_note; /* why there are no standard errors, or NULL if there are */
@@ -87,6 +103,11 @@ typedef struct tw_fit_result {
     double deviance;       /* the residual sum of squares of a linear model */
     double null_deviance;  /* of the intercept alone, or of no term at all if there is no intercept */
     double r_squared, adjusted_r_squared, noise_sd; /* of a linear model */
+
+    double prior_scale; /* as given or chosen */
+    tw_path path;       /* if it was chosen */
+    tw_inference inference;
+    struct tw_predictor *predictor; /* for predict.h */
 
     char solver[128];    /* how it was solved, in words */
     const char *kernels; /* the instruction set that ran */

@@ -6,9 +6,9 @@ typedef struct step {
     tw_node_id id;
     int32_t arguments[2]; /* the steps of those that depend on the unknowns, or -1 */
     tw_partials partials;
-    tw_term adjoint;        /* the root's derivative by this node */
-    tw_term tangent;        /* this node's derivative by the fetch in hand */
-    tw_term second_adjoint; /* the adjoint's derivative by that fetch */
+    tw_partial adjoint;        /* the root's derivative by this node */
+    tw_partial tangent;        /* this node's derivative by the fetch in hand */
+    tw_partial second_adjoint; /* the adjoint's derivative by that fetch */
 } step;
 
 typedef struct deriver {
@@ -18,32 +18,33 @@ typedef struct deriver {
     tw_derivatives found;
 } deriver;
 
-static tw_node_id node_of(tw_graph *graph, tw_term term) {
+static tw_node_id node_of(tw_graph *graph, tw_partial term) {
     return tw_apply(graph, TW_MULTIPLY, tw_constant(graph, term.scale), term.node);
 }
 
-static tw_term times(tw_graph *graph, tw_term a, tw_term b) {
+static tw_partial times(tw_graph *graph, tw_partial a, tw_partial b) {
     if (a.scale == 0 || b.scale == 0) {
-        return (tw_term){0};
+        return (tw_partial){0};
     }
-    return (tw_term){a.scale * b.scale, tw_apply(graph, TW_CHAIN, a.node, b.node)};
+    return (tw_partial){a.scale * b.scale, tw_apply(graph, TW_CHAIN, a.node, b.node)};
 }
 
-static tw_term plus(tw_graph *graph, tw_term a, tw_term b) {
+static tw_partial plus(tw_graph *graph, tw_partial a, tw_partial b) {
     if (a.scale == 0 || b.scale == 0) {
         return a.scale == 0 ? b : a;
     }
     if (a.node == b.node) {
-        return (tw_term){a.scale + b.scale, a.node};
+        return (tw_partial){a.scale + b.scale, a.node};
     }
     if (a.scale == b.scale || a.scale == -b.scale) {
-        return (tw_term){a.scale, tw_apply(graph, a.scale == b.scale ? TW_ADD : TW_SUBTRACT, a.node, b.node)};
+        return (tw_partial){a.scale,
+                            tw_apply(graph, a.scale == b.scale ? TW_ADD : TW_SUBTRACT, a.node, b.node)};
     }
     const tw_node_id left = node_of(graph, a);
-    return (tw_term){1, tw_apply(graph, TW_ADD, left, node_of(graph, b))};
+    return (tw_partial){1, tw_apply(graph, TW_ADD, left, node_of(graph, b))};
 }
 
-static void add_product(tw_graph *graph, tw_term *sum, tw_term a, tw_term b) {
+static void add_product(tw_graph *graph, tw_partial *sum, tw_partial a, tw_partial b) {
     *sum = plus(graph, *sum, times(graph, a, b));
 }
 
@@ -52,7 +53,7 @@ static bool is_input(const deriver *self, int64_t k) {
     return node->op == TW_FETCH && node->degree > 0;
 }
 
-static void record(deriver *self, tw_node_id by, tw_node_id and_by, tw_term term) {
+static void record(deriver *self, tw_node_id by, tw_node_id and_by, tw_partial term) {
     tw_derivatives *found = &self->found;
     if (term.scale != 0) {
         found->items = tw_arena_grow(self->graph->arena, found->items, &found->capacity, found->count + 1,
@@ -83,7 +84,7 @@ static void list_steps(deriver *self, tw_node_id root) {
 
 static void find_gradient(deriver *self) {
     step *steps = self->steps;
-    steps[self->count - 1].adjoint = (tw_term){1, TW_ONE};
+    steps[self->count - 1].adjoint = (tw_partial){1, TW_ONE};
     for (int64_t k = self->count - 1; k >= 0; k--) {
         for (int i = 0; i < 2; i++) {
             if (steps[k].arguments[i] >= 0) {
@@ -100,8 +101,8 @@ static void find_gradient(deriver *self) {
 static void find_tangents(const deriver *self, int64_t input) {
     for (int64_t k = 0; k < self->count; k++) {
         step *own = &self->steps[k];
-        own->tangent = (tw_term){k == input, TW_ONE};
-        own->second_adjoint = (tw_term){0};
+        own->tangent = (tw_partial){k == input, TW_ONE};
+        own->second_adjoint = (tw_partial){0};
         for (int i = 0; i < 2; i++) {
             if (own->arguments[i] >= 0) {
                 add_product(self->graph, &own->tangent, own->partials.slope[i],
@@ -112,7 +113,7 @@ static void find_tangents(const deriver *self, int64_t input) {
 }
 
 static void pass_down(const deriver *self, const step *own, int i) {
-    tw_term *sum = &self->steps[own->arguments[i]].second_adjoint;
+    tw_partial *sum = &self->steps[own->arguments[i]].second_adjoint;
     add_product(self->graph, sum, own->second_adjoint, own->partials.slope[i]);
     for (int j = 0; j < 2; j++) {
         if (own->arguments[j] >= 0 && self->steps[own->arguments[j]].tangent.scale != 0) {

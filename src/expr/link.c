@@ -114,7 +114,8 @@ static tw_scalar_terms room_for_terms(tw_arena *arena, int64_t count, bool with_
     return terms;
 }
 
-static inline void add_term(tw_scalar_terms *terms, fact owner, int32_t source, int32_t other, tw_term term) {
+static inline void add_term(tw_scalar_terms *terms, fact owner, int32_t source, int32_t other,
+                            tw_partial term) {
     const double scale = tw_chain(owner.scale, term.scale);
     if (scale != 0) {
         const int64_t k = terms->count++;

@@ -3,37 +3,37 @@
 
 #include <math.h>
 
-static tw_node_id unary(tw_site at, tw_op op, tw_node_id a) {
+static tw_node_id unary(tw_application at, tw_op op, tw_node_id a) {
     return tw_apply(at.graph, op, a, TW_ZERO);
 }
 
-static tw_node_id binary(tw_site at, tw_node_id a, tw_op op, tw_node_id b) {
+static tw_node_id binary(tw_application at, tw_node_id a, tw_op op, tw_node_id b) {
     return tw_apply(at.graph, op, a, b);
 }
 
-static tw_node_id inverse(tw_site at, tw_node_id a) {
+static tw_node_id inverse(tw_application at, tw_node_id a) {
     return binary(at, TW_ONE, TW_DIVIDE, a);
 }
 
-static tw_term term(tw_site at, double scale, tw_node_id node) {
-    return tw_is_constant(at.graph, node) ? (tw_term){scale * tw_constant_value(at.graph, node), TW_ONE}
-                                          : (tw_term){scale, node};
+static tw_partial term(tw_application at, double scale, tw_node_id node) {
+    return tw_is_constant(at.graph, node) ? (tw_partial){scale * tw_constant_value(at.graph, node), TW_ONE}
+                                          : (tw_partial){scale, node};
 }
 
-static tw_partials of_one(tw_term slope, tw_term curvature) {
+static tw_partials of_one(tw_partial slope, tw_partial curvature) {
     return (tw_partials){{slope}, {curvature}};
 }
 
-static tw_partials multiply(tw_site at) {
+static tw_partials multiply(tw_application at) {
     return (tw_partials){{term(at, 1, at.b), term(at, 1, at.a)}, {[1] = {1, TW_ONE}}};
 }
 
-static tw_partials add(tw_site at) {
+static tw_partials add(tw_application at) {
     return (tw_partials){
         .slope = {{at.op == TW_NEGATE ? -1 : 1, TW_ONE}, {at.op == TW_ADD ? 1 : -1, TW_ONE}}};
 }
 
-static tw_partials divide(tw_site at) {
+static tw_partials divide(tw_application at) {
     const tw_node_id share = inverse(at, at.b);
     if (!tw_varies(at.graph, at.b)) {
         return (tw_partials){.slope = {term(at, 1, share)}};
@@ -43,12 +43,12 @@ static tw_partials divide(tw_site at) {
                          {[1] = {-1, unary(at, TW_SQUARE, share)}, {2, binary(at, slope, TW_CHAIN, share)}}};
 }
 
-static tw_partials square(tw_site at) {
-    return of_one((tw_term){2, at.a}, (tw_term){2, TW_ONE});
+static tw_partials square(tw_application at) {
+    return of_one((tw_partial){2, at.a}, (tw_partial){2, TW_ONE});
 }
 
 /* TW_CHAIN gives x^0, x^1 and 0^y their finite derivatives at 0. */
-static tw_partials power(tw_site at) {
+static tw_partials power(tw_application at) {
     const tw_node_id less_one = binary(at, at.b, TW_SUBTRACT, TW_ONE);
     const tw_node_id once = binary(at, at.a, TW_POWER, less_one);
     const tw_node_id twice = binary(at, at.a, TW_POWER, binary(at, less_one, TW_SUBTRACT, TW_ONE));
@@ -65,55 +65,55 @@ static tw_partials power(tw_site at) {
                           {1, binary(at, by_exponent, TW_CHAIN, log_base)}}};
 }
 
-static tw_partials square_root(tw_site at) {
+static tw_partials square_root(tw_application at) {
     const tw_node_id share = inverse(at, at.value);
-    return of_one((tw_term){0.5, share},
-                  (tw_term){-0.25, binary(at, share, TW_POWER, tw_constant(at.graph, 3))});
+    return of_one((tw_partial){0.5, share},
+                  (tw_partial){-0.25, binary(at, share, TW_POWER, tw_constant(at.graph, 3))});
 }
 
-static tw_partials exponential(tw_site at) {
-    const tw_term slope = {1, unary(at, TW_EXP, at.a)};
+static tw_partials exponential(tw_application at) {
+    const tw_partial slope = {1, unary(at, TW_EXP, at.a)};
     return of_one(slope, slope);
 }
 
-static tw_partials logarithm(tw_site at) {
+static tw_partials logarithm(tw_application at) {
     const double scale = at.op == TW_LOG10 ? M_LOG10E : 1;
     const tw_node_id share = inverse(at, at.op == TW_LOG1P ? binary(at, TW_ONE, TW_ADD, at.a) : at.a);
-    return of_one((tw_term){scale, share}, (tw_term){-scale, unary(at, TW_SQUARE, share)});
+    return of_one((tw_partial){scale, share}, (tw_partial){-scale, unary(at, TW_SQUARE, share)});
 }
 
-static tw_partials sine(tw_site at) {
-    const tw_term slope =
-        at.op == TW_SIN ? (tw_term){1, unary(at, TW_COS, at.a)} : (tw_term){-1, unary(at, TW_SIN, at.a)};
-    return of_one(slope, (tw_term){-1, at.value});
+static tw_partials sine(tw_application at) {
+    const tw_partial slope = at.op == TW_SIN ? (tw_partial){1, unary(at, TW_COS, at.a)}
+                                             : (tw_partial){-1, unary(at, TW_SIN, at.a)};
+    return of_one(slope, (tw_partial){-1, at.value});
 }
 
-static tw_partials hyperbolic_sine(tw_site at) {
-    return of_one((tw_term){1, unary(at, at.op == TW_SINH ? TW_COSH : TW_SINH, at.a)},
-                  (tw_term){1, at.value});
+static tw_partials hyperbolic_sine(tw_application at) {
+    return of_one((tw_partial){1, unary(at, at.op == TW_SINH ? TW_COSH : TW_SINH, at.a)},
+                  (tw_partial){1, at.value});
 }
 
-static tw_partials tangent(tw_site at) {
+static tw_partials tangent(tw_application at) {
     const tw_node_id slope = binary(at, TW_ONE, TW_ADD, unary(at, TW_SQUARE, at.value));
-    return of_one((tw_term){1, slope}, (tw_term){2, binary(at, at.value, TW_MULTIPLY, slope)});
+    return of_one((tw_partial){1, slope}, (tw_partial){2, binary(at, at.value, TW_MULTIPLY, slope)});
 }
 
-static tw_partials hyperbolic_tangent(tw_site at) {
+static tw_partials hyperbolic_tangent(tw_application at) {
     const tw_node_id slope = unary(at, TW_SQUARE, inverse(at, unary(at, TW_COSH, at.a)));
-    return of_one((tw_term){1, slope}, (tw_term){-2, binary(at, at.value, TW_MULTIPLY, slope)});
+    return of_one((tw_partial){1, slope}, (tw_partial){-2, binary(at, at.value, TW_MULTIPLY, slope)});
 }
 
-static tw_partials arc_sine(tw_site at) {
+static tw_partials arc_sine(tw_application at) {
     const double sign = at.op == TW_ASIN ? 1 : -1;
     const tw_node_id rest =
         binary(at, binary(at, TW_ONE, TW_SUBTRACT, at.a), TW_MULTIPLY, binary(at, TW_ONE, TW_ADD, at.a));
     const tw_node_id slope = inverse(at, unary(at, TW_SQRT, rest));
-    return of_one((tw_term){sign, slope},
-                  (tw_term){sign, binary(at, binary(at, at.a, TW_MULTIPLY, slope), TW_DIVIDE, rest)});
+    return of_one((tw_partial){sign, slope},
+                  (tw_partial){sign, binary(at, binary(at, at.a, TW_MULTIPLY, slope), TW_DIVIDE, rest)});
 }
 
 /* atan(a) is atan2(a, 1). */
-static tw_partials arc_tangent(tw_site at) {
+static tw_partials arc_tangent(tw_application at) {
     const tw_node_id b = at.op == TW_ATAN ? TW_ONE : at.b;
     const tw_node_id squares = binary(at, unary(at, TW_SQUARE, at.a), TW_ADD, unary(at, TW_SQUARE, b));
     const tw_node_id p = binary(at, b, TW_DIVIDE, squares), q = binary(at, at.a, TW_DIVIDE, squares);
@@ -122,42 +122,44 @@ static tw_partials arc_tangent(tw_site at) {
     return (tw_partials){{{1, p}, {-1, q}}, {{-2, both}, {1, cross}, {2, both}}};
 }
 
-static tw_partials error_function(tw_site at) {
+static tw_partials error_function(tw_application at) {
     const tw_node_id bell = unary(at, TW_EXP, unary(at, TW_NEGATE, unary(at, TW_SQUARE, at.a)));
-    return of_one((tw_term){M_2_SQRTPI, bell}, (tw_term){-2 * M_2_SQRTPI, binary(at, at.a, TW_CHAIN, bell)});
+    return of_one((tw_partial){M_2_SQRTPI, bell},
+                  (tw_partial){-2 * M_2_SQRTPI, binary(at, at.a, TW_CHAIN, bell)});
 }
 
-static tw_partials log_gamma(tw_site at) {
-    return of_one((tw_term){1, unary(at, TW_DIGAMMA, at.a)}, (tw_term){1, unary(at, TW_TRIGAMMA, at.a)});
+static tw_partials log_gamma(tw_application at) {
+    return of_one((tw_partial){1, unary(at, TW_DIGAMMA, at.a)},
+                  (tw_partial){1, unary(at, TW_TRIGAMMA, at.a)});
 }
 
-static tw_partials logistic(tw_site at) {
+static tw_partials logistic(tw_application at) {
     const tw_node_id share = unary(at, TW_SIGMOID, at.a);
     const tw_node_id spread =
         binary(at, share, TW_MULTIPLY, unary(at, TW_SIGMOID, unary(at, TW_NEGATE, at.a)));
     if (at.op == TW_SOFTPLUS) {
-        return of_one((tw_term){1, share}, (tw_term){1, spread});
+        return of_one((tw_partial){1, share}, (tw_partial){1, spread});
     }
     const tw_node_id lean = unary(at, TW_TANH, binary(at, at.a, TW_MULTIPLY, tw_constant(at.graph, 0.5)));
-    return of_one((tw_term){1, spread}, (tw_term){-1, binary(at, spread, TW_MULTIPLY, lean)});
+    return of_one((tw_partial){1, spread}, (tw_partial){-1, binary(at, spread, TW_MULTIPLY, lean)});
 }
 
-static tw_partials absolute(tw_site at) {
-    return of_one((tw_term){1, binary(at, at.a, TW_SIGN, at.width)},
-                  (tw_term){1, binary(at, at.a, TW_BEND, at.width)});
+static tw_partials absolute(tw_application at) {
+    return of_one((tw_partial){1, binary(at, at.a, TW_SIGN, at.width)},
+                  (tw_partial){1, binary(at, at.a, TW_BEND, at.width)});
 }
 
-static tw_partials extreme(tw_site at) {
+static tw_partials extreme(tw_application at) {
     const tw_node_id lead = binary(at, at.a, TW_SUBTRACT, at.b);
-    const tw_term a_higher = {1, binary(at, lead, TW_STEP, at.width)};
-    const tw_term b_higher = {1, binary(at, unary(at, TW_NEGATE, lead), TW_STEP, at.width)};
-    const tw_term up = {0.5, binary(at, lead, TW_BEND, at.width)}, down = {-0.5, up.node};
+    const tw_partial a_higher = {1, binary(at, lead, TW_STEP, at.width)};
+    const tw_partial b_higher = {1, binary(at, unary(at, TW_NEGATE, lead), TW_STEP, at.width)};
+    const tw_partial up = {0.5, binary(at, lead, TW_BEND, at.width)}, down = {-0.5, up.node};
     return at.op == TW_MAX ? (tw_partials){{a_higher, b_higher}, {up, down, up}}
                            : (tw_partials){{b_higher, a_higher}, {down, up, down}};
 }
 
 /* The slope is 1, but 0 at the tip of a sharp norm, where it cancels the root's infinite derivatives. */
-static tw_partials lift(tw_site at) {
+static tw_partials lift(tw_application at) {
     return (tw_partials){.slope = {{1, unary(at, TW_SIGN, at.value)}}};
 }
 
@@ -204,7 +206,7 @@ tw_partials tw_partials_of(tw_graph *graph, tw_node_id id) {
     const tw_node node = graph->nodes[id];
     const int64_t first_new = graph->count;
     const tw_partials partials =
-        tw_operators[node.op].derive((tw_site){graph, node.op, id, node.a, node.b, node.c});
+        tw_operators[node.op].derive((tw_application){graph, node.op, id, node.a, node.b, node.c});
     for (int64_t k = first_new; k < graph->count; k++) {
         tw_label(graph, (tw_node_id)k, tw_text_of(&node));
     }

@@ -6,27 +6,27 @@
 #include "expr/graph.h"
 
 /* scale * node. All zeros is zero. Most derivatives of polynomials are such terms, and need no new node. */
-typedef struct tw_term {
+typedef struct tw_partial {
     double scale;
     tw_node_id node;
-} tw_term;
+} tw_partial;
 
 /* Those by an argument that does not depend on the unknowns may be left zero. */
 typedef struct tw_partials {
-    tw_term slope[2];     /* by a, and by b */
-    tw_term curvature[3]; /* by arguments i and j at i + j */
+    tw_partial slope[2];     /* by a, and by b */
+    tw_partial curvature[3]; /* by arguments i and j at i + j */
 } tw_partials;
 
 /* A node under differentiation, with its arguments. */
-typedef struct tw_site {
+typedef struct tw_application {
     tw_graph *graph;
     tw_op op;
     tw_node_id value, a, b, width;
-} tw_site;
+} tw_application;
 
 typedef struct tw_operator {
-    tw_partials (*derive)(tw_site at); /* NULL if it is never applied to unknowns */
-    char name[12];                     /* of a function of the language; empty for the rest */
+    tw_partials (*derive)(tw_application at); /* NULL if it is never applied to unknowns */
+    char name[12];                            /* of a function of the language; empty for the rest */
     int arguments;
 } tw_operator;
 

@@ -1,4 +1,5 @@
-/* tw_fit: checks the options, sets the fit up, and runs it. */
+/* Checks the options, sets the fit up, and runs it. */
+#include "fit/fit.h"
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
@@ -169,7 +170,8 @@ static tw_code run(tw_fitter *fit, const tw_table *table, tw_fit_result *result,
     return TW_OK;
 }
 
-tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_result *result, tw_error *error) {
+tw_code tw_fit_design(const tw_table *table, const tw_fit_options *options, tw_fit_result *result,
+                      tw_error *error) {
     const double began = tw_seconds();
     *result = (tw_fit_result){0};
     const char *fault = fault_in(options);
@@ -199,7 +201,7 @@ tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_resu
     tw_design_free(&fit.design);
     result->seconds = tw_seconds() - began;
     if (code != TW_OK) {
-        tw_fit_result_free(result);
+        tw_fit_release(result);
     }
     return code;
 }

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/twofold.h"
 #include "fit/distributions.h"
+#include "fit/fit.h"
 #include "fit/fitter.h"
 #include "linalg/vectors.h"
 
@@ -210,7 +211,13 @@ tw_code tw_fit_fill_result(tw_fitter *fit, tw_fit_result *result) {
     return result->std_errors_note ? TW_OK : fill_inference(fit, result);
 }
 
-void tw_fit_result_free(tw_fit_result *result) {
+void tw_fit_release(tw_fit_result *result) {
+    for (int64_t k = 0; k < result->class_count; k++) {
+        free(result->classes[k]);
+    }
+    free(result->classes);
+    free(result->covariance);
+    free(result->path.steps);
     for (int64_t k = 0; k < result->term_count; k++) {
         free(result->terms[k].name);
     }

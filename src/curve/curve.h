@@ -1,0 +1,15 @@
+/* Fits that are written as formulas. */
+#ifndef TW_CURVE_CURVE_H
+#define TW_CURVE_CURVE_H
+
+#include <thalweg/fit.h>
+
+/* TW_CURVE and TW_LIKELIHOOD, under any prior of a given scale. */
+tw_code tw_fit_curve(const tw_table *table, const tw_fit_options *options, tw_fit_result *result,
+                     tw_error *error);
+
+/* A built-in model under TW_PRIOR_FORMULA. */
+tw_code tw_fit_with_log_prior(const tw_table *table, const tw_fit_options *options, tw_fit_result *result,
+                              tw_error *error);
+
+#endif

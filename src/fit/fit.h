@@ -1,0 +1,17 @@
+/* The built-in models, on columns as they are, with no prior or a normal one of a given scale. */
+#ifndef TW_FIT_FIT_H
+#define TW_FIT_FIT_H
+
+#include <thalweg/fit.h>
+
+/* Has the signature of tw_fit, as every engine does. */
+tw_code tw_fit_design(const tw_table *table, const tw_fit_options *options, tw_fit_result *result,
+                      tw_error *error);
+
+/* Frees what an engine puts in a result, all of which comes from malloc. */
+void tw_fit_release(tw_fit_result *result);
+
+typedef tw_code (*tw_engine)(const tw_table *table, const tw_fit_options *options, tw_fit_result *result,
+                             tw_error *error);
+
+#endif

@@ -1,0 +1,11 @@
+/* What options.inference asks for, beyond what the engines give. */
+#ifndef TW_INFER_INFER_H
+#define TW_INFER_INFER_H
+
+#include "fit/fit.h"
+#include "terms/terms.h"
+
+/* `engine` made the result from these terms, and can fit variations on them. */
+tw_code tw_infer(const tw_terms *terms, tw_engine engine, tw_fit_result *result, tw_error *error);
+
+#endif

@@ -1,0 +1,44 @@
+/* tw_fit: makes the terms, hands them to the engine that suits the model, and adds what is asked for. */
+#include "base/error.h"
+#include "base/watch.h"
+#include "curve/curve.h"
+#include "infer/infer.h"
+#include "predict/predictor.h"
+#include "prior/prior.h"
+
+static tw_engine engine_for(const tw_fit_options *options) {
+    if (options->model == TW_CURVE || options->model == TW_LIKELIHOOD) {
+        return tw_fit_curve;
+    }
+    if (options->prior == TW_PRIOR_FORMULA) {
+        return tw_fit_with_log_prior;
+    }
+    return options->prior == TW_PRIOR_LAPLACE || options->scale_choice != TW_SCALE_GIVEN ? tw_fit_path
+                                                                                         : tw_fit_design;
+}
+
+static tw_code fit_terms(const tw_terms *terms, tw_fit_result *result, tw_error *error) {
+    const tw_engine engine = engine_for(&terms->options);
+    TW_TRY(engine(terms->table, &terms->options, result, error));
+    TW_TRY(tw_infer(terms, engine, result, error));
+    return tw_predictor_attach(terms, result, error);
+}
+
+tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_result *result, tw_error *error) {
+    const double began = tw_seconds();
+    tw_terms terms = {0};
+    *result = (tw_fit_result){0};
+    tw_code code = tw_terms_create(table, options, &terms, error);
+    code = code == TW_OK ? fit_terms(&terms, result, error) : code;
+    tw_terms_free(&terms);
+    if (code != TW_OK) {
+        tw_fit_result_free(result);
+    }
+    result->seconds = tw_seconds() - began;
+    return code;
+}
+
+void tw_fit_result_free(tw_fit_result *result) {
+    tw_predictor_detach(result);
+    tw_fit_release(result);
+}
