@@ -1,6 +1,3 @@
-find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
-find_library(JANSSON_LIBRARY jansson REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 add_executable(thalweg ${sources})
 target_include_directories(thalweg SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
