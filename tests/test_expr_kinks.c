@@ -31,7 +31,8 @@ static void a_width_is_what_its_argument_changes_by(void **state) {
     (void)state;
     const struct {
         const char *text;
-        double value; /* on the kink, at 0, with lengths of 3e-6 and 4e-6 */
+        double value; /* on the kink, at 0, with lengths of 3e-6 and 4e-6, to within the 1% that the band
+                         takes off */
     } cases[] = {
         {"abs(1000*x - y)", 3.004e-3},
         {"max(x, 2*y)", 5.5e-6},
@@ -50,7 +51,7 @@ static void a_width_is_what_its_argument_changes_by(void **state) {
         for (int round = 0; round < 2; round++) {
             problem->round_kinks(problem->user, problem->start, (double[]){3e-6, 4e-6});
             assert_close(cases[k].text, snapshot_at(formula, problem->start).value, cases[k].value,
-                         1e-14 * fabs(cases[k].value));
+                         0.0101 * fabs(cases[k].value) + (cases[k].value == 0) * 1e-13);
         }
         problem->round_kinks(problem->user, problem->start, NULL);
         assert_close(cases[k].text, snapshot_at(formula, problem->start).value, 0, 0);

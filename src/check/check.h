@@ -22,8 +22,9 @@ tw_site *tw_check_scout(tw_check *check);
 bool tw_check_measure(tw_check *check);
 
 /* Takes Newton's steps on the active limits, from a guess at those in site.sides, to the last digits. That
- * leaves the inactive multipliers exactly zero. It gives up soon where the steps do not shrink. */
-bool tw_check_polish(tw_check *check);
+ * leaves the inactive multipliers exactly zero. Where the steps do not shrink it gives up soon, or a little
+ * later on the last chance. */
+bool tw_check_polish(tw_check *check, bool last_chance);
 
 /* The first-order test, after either. `exhausted` says that no better point is to be had, so that an unknown
  * near 0 is measured by its typical size, and a residual that is lost in rounding passes too. */

@@ -56,14 +56,18 @@ static bool evaluate_on_bounds(tw_site *site) {
 
 /* Steps that shrink fast go on to the last digit. Slow ones, at a degenerate point, stop sooner. */
 static bool is_polished(const tw_site *site, double last_distance, bool revised) {
-    if (revised && site->imbalance > site->tolerance) { return false; }
-if (site->strict <= 2 * DBL_EPSILON && tw_site_is_feasible(site)) { return true; }
+    if (revised && site->imbalance > site->tolerance) {
+        return false;
+    }
+    if (site->strict <= 2 * DBL_EPSILON && tw_site_is_feasible(site)) {
+        return true;
+    }
     const double shrinkage = site->distance / last_distance;
     const bool enough = site->strict <= site->tolerance / 100 && tw_site_is_feasible(site);
     return enough ? shrinkage > 0.01 : shrinkage > 0.95 && !revised;
 }
 
-bool tw_check_polish(tw_check *check) {
+bool tw_check_polish(tw_check *check, bool last_chance) {
     tw_site *site = &check->site;
     site->curvature.dual_shift = 0;
     if (!evaluate_on_bounds(site)) {
@@ -78,12 +82,17 @@ bool tw_check_polish(tw_check *check) {
         if (!tw_site_find_step(site, anew || revised ? TW_TO_CRITICAL_POINT : TW_AS_BEFORE)) {
             return false;
         }
-const bool first = steps == 0 && site->gate->lower; /* the multipliers are still only a guess */
-        if (revisions > MOST_REVISIONS) { return false; }
-        if (site->distance > FARTHEST || steps == MOST_STEPS || (!first && is_polished(site, last_distance, revised))) { return true; }
+        const bool first = steps == 0 && site->gate->lower; /* the multipliers are still only a guess */
+        if (revisions > (last_chance ? 4 : 1) * MOST_REVISIONS) {
+            return false;
+        }
+        if ((site->distance > FARTHEST && (!last_chance || steps > MOST_REVISIONS)) || steps == MOST_STEPS ||
+            (!first && is_polished(site, last_distance, revised))) {
+            return true;
+        }
         last_distance = site->distance;
         anew = site->strict > 1e-7 || site->inertia != TW_INERTIA_RIGHT;
-        revised = tw_site_move(site, 1);
+        revised = tw_site_move(site, fmin(1, FARTHEST / site->distance)) || site->distance > FARTHEST;
         if (!tw_site_evaluate(site, anew)) {
             return false;
         }

@@ -22,8 +22,9 @@ enum {
 typedef struct path {
     tw_check *check;
     int64_t lead;
-    double *last;    /* the point last reached */
-    double *tangent; /* the others' change for each unit of the lead */
+    const double *direction; /* of the valley at the site */
+    double *last;            /* the point last reached */
+    double *tangent;         /* the others' change for each unit of the lead */
     double last_value;
     double slope, least_slope; /* along the lead at `last`, and what of it would be rounding */
 } path;
@@ -46,7 +47,8 @@ static void read_slope(path *walk, const tw_site *at) {
     walk->least_slope = fmax(tw_site_slope_noise(at) * at->terms[walk->lead], UNDERFLOW);
 }
 
-static void begin(path *walk, const double *direction) {
+static void begin(path *walk) {
+    const double *direction = walk->direction;
     const tw_site *site = &walk->check->site;
     tw_site *scout = tw_check_scout(walk->check);
     scout->pinned = walk->lead;
@@ -180,8 +182,7 @@ static double height(path *walk, double place) {
     if (visit(walk, place, -INFINITY) == TW_SETTLED) {
         return walk->last_value;
     }
-    tw_zero(walk->check->site.gate->size,
-            walk->tangent); /* it may have been drawn over a far shorter stride */
+    begin(walk); /* the tangent may have been drawn over a far shorter stride */
     return visit(walk, place, -INFINITY) == TW_SETTLED ? walk->last_value : INFINITY;
 }
 
@@ -217,8 +218,10 @@ static bool never_ends(path *walk, spot wall, spot floor) {
     const double start_value = behind ? height(walk, start) : INFINITY;
     const spot top = isfinite(start_value) && start_value > wall.value ? (spot){start, start_value} : wall;
     const double drop = top.value - floor.value, rounding = 1e-14 * fabs(floor.value);
-    return drop > 100 * rounding && (keeps_pace(walk, top, floor, fmax(1e-6 * drop, rounding)) ||
-                                     keeps_pace(walk, top, floor, fmax(1e-20 * drop, rounding)));
+    const bool rounded = walk->check->site.gate->problem->round_kinks; /* which blurs an edge */
+    return drop > 100 * tw_site_value_noise(&walk->check->site) &&
+           (keeps_pace(walk, top, floor, fmax(1e-6 * drop, rounding)) ||
+            (!rounded && keeps_pace(walk, top, floor, fmax(1e-20 * drop, rounding))));
 }
 
 static tw_finding go_on_from(const path *walk, const double *lowest) {
@@ -274,13 +277,14 @@ static tw_finding judge_journey(path *walk, int sign, const journey *trip) {
     return trip->fell ? go_on_from(walk, trip->lowest) : (tw_finding){TW_FOUND_NOTHING, walk->lead, 0};
 }
 
-static tw_finding explore(path *walk, const double *direction, bool critical, double *lowest) {
+static tw_finding explore(path *walk, bool critical, double *lowest) {
     tw_site *site = &walk->check->site;
-    const int signs[2] = {direction[walk->lead] > 0 ? 1 : -1, direction[walk->lead] > 0 ? -1 : 1};
+    const int onwards = walk->direction[walk->lead] > 0 ? 1 : -1;
+    const int signs[2] = {onwards, -onwards};
     journey trips[2] = {{.lowest = lowest}, {.lowest = lowest, .returning = true}};
     for (int way = 0; way < 2; way++) {
         journey *trip = &trips[way];
-        begin(walk, direction);
+        begin(walk);
         trip->ending = travel(walk, signs[way], trip);
         const tw_finding finding = judge_journey(walk, signs[way], trip);
         if (finding.kind != TW_FOUND_NOTHING) {
@@ -289,7 +293,7 @@ static tw_finding explore(path *walk, const double *direction, bool critical, do
     }
     for (int way = 0; way < 2; way++) {
         if (trips[way].ending == STAYS_LEVEL && trips[1 - way].ending == TURNS_UP) {
-            begin(walk, direction);
+            begin(walk);
             const bool endless = never_ends(walk, trips[1 - way].end, trips[way].end);
             return (tw_finding){endless ? TW_FOUND_ASYMPTOTE : TW_FOUND_NOTHING, walk->lead,
                                 signs[way] * (double)INFINITY};
@@ -334,7 +338,10 @@ tw_finding tw_check_follow_valley(tw_check *check, bool critical) {
     const int64_t mark = workspace->taken;
     double *direction = tw_take(workspace, 4 * site->order);
     if (ready && direction && choose_direction(check, critical, direction)) {
-        path walk = {.check = check, .last = direction + site->order, .tangent = direction + 2 * site->order};
+        path walk = {.check = check,
+                     .direction = direction,
+                     .last = direction + site->order,
+                     .tangent = direction + 2 * site->order};
         double fastest = 0;
         for (int64_t j = 0; j < site->gate->size; j++) {
             const bool unbounded = isinf(tw_site_limit(site, j, direction[j] > 0 ? 1 : -1));
@@ -343,8 +350,7 @@ tw_finding tw_check_follow_valley(tw_check *check, bool critical) {
             walk.lead = rate > fastest ? j : walk.lead;
             fastest = fmax(fastest, rate);
         }
-        finding =
-            isnormal(fastest) ? explore(&walk, direction, critical, direction + 3 * site->order) : finding;
+        finding = isnormal(fastest) ? explore(&walk, critical, direction + 3 * site->order) : finding;
     }
     workspace->taken = mark;
     return finding;

@@ -108,10 +108,11 @@ static bool has_loose_bound(const tw_site *site) {
     return false;
 }
 
-static bool passes_polished(tw_solver *solver) {
+static bool passes_polished(tw_solver *solver, bool last_chance) {
     tw_check *check = &solver->check;
     load_site(solver);
-    const bool passed = tw_check_polish(check) && tw_check_is_critical(check, !has_loose_bound(&check->site));
+    const bool passed = tw_check_polish(check, last_chance && solver->method == TW_METHOD_INTERIOR) &&
+                        tw_check_is_critical(check, !has_loose_bound(&check->site));
     const bool climbed =
         solver->method != TW_METHOD_INTERIOR &&
         check->site.point.value > solver->run.point.value + 100 * tw_site_value_noise(&check->site);
@@ -135,7 +136,7 @@ static bool polishes(const tw_solver *solver) {
 static bool judge(void *context, tw_run *run) {
     (void)run;
     tw_solver *solver = context;
-    solver->accepted = polishes(solver) ? passes_polished(solver) : passes_as_it_is(solver, false);
+    solver->accepted = polishes(solver) ? passes_polished(solver, false) : passes_as_it_is(solver, false);
     return solver->accepted;
 }
 
@@ -166,8 +167,10 @@ static bool take_proposal(tw_solver *solver, tw_proposal proposal) {
     const tw_run *run = &solver->run;
     tw_answer *answer = &solver->answer;
     const bool exhausted = proposal != TW_PROPOSAL_UNFINISHED;
-    const bool critical = solver->accepted || (exhausted && polishes(solver) && passes_polished(solver)) ||
-                          passes_as_it_is(solver, exhausted);
+    const bool critical =
+        solver->accepted ||
+        (exhausted && polishes(solver) && passes_polished(solver, proposal == TW_PROPOSAL_STUCK)) ||
+        passes_as_it_is(solver, exhausted);
     const bool measured = isfinite(site->violation);
     *answer = (tw_answer){answer->x,
                           answer->multipliers,

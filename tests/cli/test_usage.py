@@ -38,7 +38,7 @@ class Help(TestCase):
     def test_the_program_lists_its_commands(self):
         done = run("--help")
         self.assertEqual((done.returncode, done.stderr), (0, ""))
-        self.assertRegex(done.stdout, r"\n  fit .*\n  minimize ")
+        self.assertRegex(done.stdout, r"\n  fit .*\n  predict .*\n  minimize .*\n  analyze ")
 
     def test_no_words_give_the_usage_as_an_error(self):
         done = run()

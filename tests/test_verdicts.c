@@ -1,0 +1,257 @@
+/* Problems on which a solver is tempted to claim too much, or too little. Every answer is a closed form. */
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+#include <thalweg/thalweg.h>
+
+#include <cmocka.h>
+
+typedef struct example {
+    const char *text, *start;
+    tw_status status;
+    double objective;    /* with TW_CONVERGED */
+    tw_point_kind point; /* TW_POINT_UNCHECKED is any */
+    tw_method method;
+    const char *says;
+    const char *bounds, *subject_to[4];
+} example;
+
+static bool holds(const example *expected, const tw_minimize_result *result) {
+    const double error = fabs(result->objective - expected->objective);
+    return result->status == expected->status &&
+           (result->status != TW_CONVERGED || error <= 1e-7 * fabs(expected->objective) + 1e-10) &&
+           (expected->point == TW_POINT_UNCHECKED || result->point == expected->point) &&
+           (!expected->says || strstr(result->reason, expected->says));
+}
+
+static void run_all(const example *examples) {
+    int wrong = 0;
+    for (const example *each = examples; each->text; each++) {
+        const tw_formula_options reading = {.start = (const char *[]){each->start, NULL},
+                                            .bounds = (const char *[]){each->bounds, NULL},
+                                            .subject_to = each->subject_to};
+        tw_formula *formula = NULL;
+        tw_minimize_result result = {0};
+        tw_error error;
+        if (tw_formula_parse(each->text, &reading, &formula, &error) != TW_OK ||
+            tw_minimize(tw_formula_problem(formula), &(tw_minimize_options){.method = each->method}, &result,
+                        &error) != TW_OK) {
+            print_error("%s: %s\n", each->text, error.message);
+            wrong++;
+        } else if (!holds(each, &result)) {
+            print_error("%s: %s, %s, %.12g at %.12g after %d: %s\n", each->text,
+                        tw_status_name(result.status), tw_point_kind_name(result.point), result.objective,
+                        result.x[0], (int)result.iterations, result.reason);
+            wrong++;
+        }
+        tw_minimize_result_free(&result);
+        tw_formula_free(formula);
+    }
+    assert_int_equal(wrong, 0);
+}
+
+#define MINIMUM(value) .status = TW_CONVERGED, .objective = (value), .point = TW_POINT_MINIMUM
+#define FLAT(value) .status = TW_CONVERGED, .objective = (value), .point = TW_POINT_DEGENERATE
+#define REACHES(value) .status = TW_CONVERGED, .objective = (value)
+#define ENDLESS .status = TW_NO_MINIMUM
+
+static void leaves_what_is_not_a_minimum(void **state) {
+    (void)state;
+    run_all((const example[]){
+        {"cos(x)", NULL, MINIMUM(-1)},
+        {"(x^2 - 1)^2 + (y^2 - 4)^2", NULL, MINIMUM(0)},
+        {"(x*y - 1)^2", NULL, FLAT(0)},
+        {"x^3 + x^4", NULL, MINIMUM(-27.0 / 256)},
+        {"x^3 + x^4", "x=3", MINIMUM(-27.0 / 256)},
+        {"x^5 + x^6", "x=2", MINIMUM(-3125.0 / 46656)},
+        {"x^6 - x^4", NULL, MINIMUM(-4.0 / 27)},
+        {"1e12 + x^3 + x^4", "x=3", MINIMUM(1e12 - 27.0 / 256)},
+        {"x^3 - 3*x*y^2 + (x^2 + y^2)^2", NULL, MINIMUM(-27.0 / 256)},
+        {"(y - x^2)*(y - 3*x^2) + x^6", NULL, MINIMUM(-4.0 / 27)},
+        {"x*y*z + (x^4 + y^4 + z^4)/4", NULL, MINIMUM(-0.25)},
+        {"(x - y)^2 + (x + y - 2)^3 + (x + y - 2)^4", "x=4,y=1", MINIMUM(-27.0 / 256)},
+        {"x^2 - abs(x)", NULL, REACHES(-0.25)},
+        {"1e-20*(x^4 - 2*x^2)", NULL, MINIMUM(-1e-20)},
+        {"-exp(-(x - 50)^2)", NULL, MINIMUM(-1)},
+        {"-x^2", NULL, MINIMUM(-4), .bounds = "x=0:2"},
+        {"x^3", "x=1", MINIMUM(-1), .bounds = "x=-1:2"},
+        {"-x*y", NULL, MINIMUM(-1), .bounds = "x=0:1,y=0:1"},
+        {"x*y", NULL, MINIMUM(-0.5), .subject_to = {"x^2 + y^2 <= 1"}},
+        {"x*y*z", NULL, MINIMUM(-1), .subject_to = {"x^2 + y^2 + z^2 == 3"}},
+        {"y", "x=1,y=1", MINIMUM(-1), .bounds = "x=-1:5", .subject_to = {"y == x^3"}},
+        {"x^2 + y^2", "x=0,y=3", MINIMUM(0.75), .subject_to = {"y >= 1 - x^2"}},
+        {0},
+    });
+}
+
+static void names_where_a_plain_method_ends(void **state) {
+    (void)state;
+    run_all((const example[]){
+        {"x^2 - y^2 + y^4", "x=1", TW_STALLED, .point = TW_POINT_SADDLE, .method = TW_METHOD_BFGS},
+        {"cos(x) + cos(y)", NULL, TW_STALLED, .point = TW_POINT_MAXIMUM, .method = TW_METHOD_GD},
+        {"x^3 + x^4", NULL, TW_STALLED, .point = TW_POINT_DEGENERATE, .method = TW_METHOD_NEWTON},
+        {"x^2 - y^2 + y^4", "x=1", MINIMUM(-0.25), .method = TW_METHOD_TRUST_REGION},
+        {"x^4 + y^2", "x=1,y=1", FLAT(0), .method = TW_METHOD_NEWTON},
+        {"5 + x^2 + (y - 1)^2", "x=3", MINIMUM(5), .method = TW_METHOD_NELDER_MEAD},
+        {"abs(x - 1) + abs(y + 2)", NULL, REACHES(0), .method = TW_METHOD_NELDER_MEAD},
+        {"x + y", NULL, ENDLESS, .method = TW_METHOD_GD},
+        {"exp(x)", NULL, ENDLESS, .method = TW_METHOD_BFGS},
+        {0},
+    });
+}
+
+static void accepts_minima_that_are_flat(void **state) {
+    (void)state;
+    run_all((const example[]){
+        {"x^4", "x=1", FLAT(0)},
+        {"(x - 3)^8 + 1", NULL, FLAT(1)},
+        {"(x + y - 1)^2", NULL, FLAT(0)},
+        {"(x^2 + y^2 - 1)^2", "x=2", FLAT(0)},
+        {"(x - 1)^4 + (x - y)^2", NULL, FLAT(0)},
+        {"x^2*y^2", "x=1,y=2", FLAT(0)},
+        {"max(0, 1 - x)^2", NULL, FLAT(0)},
+        {"max(0, 1 - x - y)^3 + (x - y)^2", NULL, FLAT(0)},
+        {"max(0, 1 - x) + abs(y - 2)", NULL, REACHES(0)},
+        {"(a*exp(-b) - 2)^2", "a=1,b=1", FLAT(0)},
+        {"(x*y - 1e14)^2/1e28", "x=1e5,y=1e5", REACHES(0)},
+        {"cos(x^2 - y/2) + cos(y^2 - z/2)", "x=1,y=1,z=1", FLAT(-2)},
+        {"(a*exp(b + c) - 3)^2 + (a*exp(2*b + 2*c) - 6)^2", "a=1", FLAT(0)},
+        {"(abs(x) - x)^2", "x=-5", REACHES(0)},
+        {"x^2 + 0*y", "x=1", REACHES(0)},
+        {"x*y", "x=1,y=2", REACHES(0), .bounds = "x=0:inf,y=0:inf"},
+        {"x + y", NULL, FLAT(1), .bounds = "x=0:1,y=0:1", .subject_to = {"x + y >= 1"}},
+        {"0*x", "x=1", FLAT(0), .subject_to = {"x^2 + y^2 == 4"}},
+        {"(x - 2)^2 + y^2 + 9", "x=-2,y=-2", REACHES(10), .bounds = "y=0:inf",
+         .subject_to = {"(1 - x)^3 >= y"}},
+        {"x", "x=1", FLAT(0), .says = "Fritz John", .subject_to = {"x^2 <= 0"}},
+        {0},
+    });
+}
+
+static void sees_descents_that_never_end(void **state) {
+    (void)state;
+    run_all((const example[]){
+        {"x", NULL, ENDLESS, .says = "without end as x goes to minus infinity"},
+        {"x^3", NULL, ENDLESS},
+        {"x^2 - y^2", "x=1", ENDLESS},
+        {"-exp(x)", NULL, ENDLESS},
+        {"-log(x) + (y - 1)^2", "x=1", ENDLESS, .says = "without end as x"},
+        {"-log(log(x))", "x=3", ENDLESS},
+        {"-sqrt(x)", "x=1", ENDLESS},
+        {"(y - x^2)^2 - x", NULL, ENDLESS},
+        {"(x - y)^2 - log(x + y)", "x=1", ENDLESS},
+        {"exp(-x)", NULL, ENDLESS, .says = "ever more slowly"},
+        {"1e9 + exp(-x)", NULL, ENDLESS},
+        {"exp(x)", "x=-900", ENDLESS},
+        {"exp(-x^2)", NULL, ENDLESS},
+        {"1/x", "x=1", ENDLESS},
+        {"1/(1 + x^2)", NULL, ENDLESS},
+        {"-x/(1 + x)", NULL, ENDLESS},
+        {"tanh(x) + y^2", "y=1", ENDLESS},
+        {"1/sqrt(x)", "x=2", ENDLESS},
+        {"1 - erf(x)", NULL, ENDLESS},
+        {"sigmoid(x)^2", NULL, ENDLESS},
+        {"log(x + 1) - log(x)", "x=1", ENDLESS},
+
+        {"1/(x + y) + (x - 2*y)^2", "x=1,y=1", ENDLESS},
+        {"(a*(1 - exp(-b)) - 1)^2 + (a*(1 - exp(-2*b)) - 2)^2", "a=2,b=1", ENDLESS},
+        {"atan(x)", NULL, ENDLESS, .says = "ever more slowly"},
+        {"x*exp(-x)", "x=2", ENDLESS},
+        {"sqrt(1 + x^2) - x", NULL, ENDLESS},
+        {"log(1 + exp(-x))", NULL, ENDLESS},
+        {"softplus(1000 - x)", NULL, ENDLESS},
+        {"exp(-x - y) + (x - y)^2", NULL, ENDLESS},
+        {"softplus(-w - b) + softplus(b) + softplus(-b)", NULL, ENDLESS},
+        {"softplus(-2*w - b) + softplus(w + b) + softplus(-w - b)", NULL, ENDLESS},
+        {"(x*y - 1)^2 + x^2", "x=1,y=1", ENDLESS},
+        {"exp(-x) + abs(y)", "y=1", ENDLESS},
+        {"log(x)", "x=1", ENDLESS, .says = "nears 0"},
+        {"log(x)", "x=0.5", ENDLESS, .bounds = "x=0:1"},
+        {"-1/(x - 2)^2", NULL, ENDLESS},
+        {"log((x - 1)^2 + (y - 2)^2)", NULL, ENDLESS},
+        {"1/x", "x=2", ENDLESS, .bounds = "x=1:inf"},
+        {"x", "x=1,y=1", ENDLESS, .bounds = "x=0:inf", .subject_to = {"x*y >= 1"}},
+        {"y", NULL, ENDLESS, .subject_to = {"y >= exp(x)"}},
+        {"x + y", NULL, ENDLESS, .subject_to = {"x - y == 1"}},
+        {"-x", NULL, ENDLESS, .subject_to = {"y >= x^2"}},
+        {"var x\nvar y\nmaximize x*y\nsubject to x == 2*y", NULL, ENDLESS, .says = "rises"},
+        {0},
+    });
+}
+
+static void reaches_minima_that_are_far_or_narrow(void **state) {
+    (void)state;
+    run_all((const example[]){
+        {"(log(x) - 100)^2", "x=1", MINIMUM(0)},
+        {"(x - 1e30)^2/1e60", NULL, MINIMUM(0)},
+        {"1/x + x/1e24", "x=1", MINIMUM(2e-12)},
+        {"exp(-x) + 1e-30*x", NULL, MINIMUM(1e-30 * (1 + 30 * 2.302585092994046))},
+        {"1e120*((x - 1)^2 - 1)", NULL, MINIMUM(-1e120)},
+        {"1000*x - log(x)", "x=1e9", MINIMUM(1 + 3 * 2.302585092994046)},
+        {"(1e15*x - 1)^2 + (y/1e15 - 1)^2", NULL, MINIMUM(0)},
+        {"1e10*(y - x^2)^2 + (1 - x)^2", "x=-1.2,y=1", REACHES(0)},
+        {"x + 1/x", "x=3", MINIMUM(2)},
+        {"sin(x) + x^2/1e9", NULL, MINIMUM(-1)},
+        {"sqrt(1 - x^2)", "x=0.3", TW_STALLED, .says = "until it is undefined"},
+        {"x - log(x)", NULL, MINIMUM(1), .says = "start was moved"},
+        {"x*log(x) + 30*x", "x=0.5", REACHES(0), .bounds = "x=0:1"},
+        {"sqrt(x) + (y - 1)^2", "x=1", REACHES(0), .bounds = "x=0:inf"},
+        {"sqrt(x)", "x=1", TW_STALLED, .says = "until it is undefined"},
+        {0},
+    });
+}
+
+static void converges_at_kinks(void **state) {
+    (void)state;
+    run_all((const example[]){
+        {"abs(x)", "x=3", REACHES(0), .says = "kink"},
+        {"max(x, -x, 2*x - 1)", "x=3", REACHES(0)},
+        {"max(x^2 + y^4, (2 - x)^2 + (2 - y)^2, 2*exp(y - x)) - 2", "x=2,y=2", .status = TW_CONVERGED,
+         .objective = 0, .bounds = "x=1:1"},
+        {"100*abs(y - x^2) + (1 - x)^2", "x=-1.2,y=1", REACHES(0)},
+        {"sqrt(x^2 + y^2) + x/2", "x=1,y=2", REACHES(0)},
+        {"abs(a - 1) + abs(a + b - 2) + abs(a + 2*b - 3) + abs(a + 3*b - 10) + abs(a + 4*b - 5)", NULL,
+         REACHES(6)},
+        {"abs(x - 1) + abs(x - 3)", NULL, REACHES(2)},
+        {"1e-9*(abs(x/1e6 - 1) + abs(1e6*y - 1) + 1)", "x=5e6,y=3e-6", REACHES(1e-9)},
+        {"min((x - 1)^2, (x + 1)^2)", NULL, REACHES(0)},
+        {"abs(x)^1.5 + (y - 1)^2", "x=1", REACHES(0)},
+        {"(x - 3)^2 + (y - 1)^2", NULL, REACHES(5), .subject_to = {"abs(x) + abs(y) <= 1"}},
+        {"abs(x) + 2*abs(y)", NULL, REACHES(1), .subject_to = {"x + y == 1"}},
+        {0},
+    });
+}
+
+static void tells_conflicts_from_hard_starts(void **state) {
+    (void)state;
+    run_all((const example[]){
+        {"x + z^2", NULL, TW_INFEASIBLE, .says = "together: c1, c3; they are linear",
+         .subject_to = {"x >= 2", "z <= 5", "x <= 1"}},
+        {"x", NULL, TW_INFEASIBLE, .says = "c1, with the bounds on x, y", .bounds = "x=0:1,y=0:1",
+         .subject_to = {"x + y == 3"}},
+        {"x", NULL, TW_INFEASIBLE, .says = "local", .subject_to = {"x^2 + y^2 == -1"}},
+        {"x", NULL, TW_INFEASIBLE, .subject_to = {"x + y == 1", "x - y == 0", "x == 0.5001"}},
+        {"x + y", NULL, MINIMUM(-2), .subject_to = {"x^2 + y^2 == 2"}},
+        {"x^2 + y^2", NULL, MINIMUM(2), .subject_to = {"x*y == 1"}},
+        {"x^2 + y^2 + z^2", NULL, MINIMUM(3), .subject_to = {"x*y*z >= 1"}},
+        {"x", "x=-2,y=1,z=1", MINIMUM(1), .bounds = "y=0:inf,z=0:inf",
+         .subject_to = {"x^2 - y == 1", "x - z == 0.5"}},
+        {0},
+    });
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(leaves_what_is_not_a_minimum),
+        cmocka_unit_test(names_where_a_plain_method_ends),
+        cmocka_unit_test(accepts_minima_that_are_flat),
+        cmocka_unit_test(sees_descents_that_never_end),
+        cmocka_unit_test(reaches_minima_that_are_far_or_narrow),
+        cmocka_unit_test(converges_at_kinks),
+        cmocka_unit_test(tells_conflicts_from_hard_starts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
