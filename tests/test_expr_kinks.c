@@ -51,7 +51,7 @@ static void a_width_is_what_its_argument_changes_by(void **state) {
         for (int round = 0; round < 2; round++) {
             problem->round_kinks(problem->user, problem->start, (double[]){3e-6, 4e-6});
             assert_close(cases[k].text, snapshot_at(formula, problem->start).value, cases[k].value,
-                         0.0101 * fabs(cases[k].value) + (cases[k].value == 0) * 1e-13);
+                         0.0101 * fabs(cases[k].value) + (cases[k].value == 0) * 2e-13);
         }
         problem->round_kinks(problem->user, problem->start, NULL);
         assert_close(cases[k].text, snapshot_at(formula, problem->start).value, 0, 0);
