@@ -38,6 +38,9 @@ static int32_t innermost_index_named(const tw_parser *parser) {
 /* One that does not use the indices around it is moved out of their loops. */
 static tw_node_id parse_reduction(tw_parser *parser, tw_op op, tw_span name, const char *opening) {
     tw_model *model = parser->model;
+    if (parser->resolve_in_row) {
+        tw_complain(&parser->lexer, name.begin, "a formula over rows takes no range; write out the terms");
+    }
     const int32_t around = parser->domain;
     const int32_t outer = tw_turn_count(parser) > 0 ? innermost_index_named(parser) : around;
     parser->domain = outer;
@@ -122,6 +125,10 @@ static tw_node_id parse_call(tw_parser *parser, tw_span name) {
 
 __attribute__((noinline)) static tw_node_id parse_element(tw_parser *parser, tw_span name) {
     tw_subscripts written = {.name = name};
+    if (parser->resolve_in_row) {
+        tw_complain(&parser->lexer, name.begin,
+                    "a formula over rows takes no index; a column's name with brackets goes in backquotes");
+    }
     tw_resolve_array(parser, name);
     tw_parse_subscripts(parser, &written);
     return tw_element(parser, &written);
@@ -135,7 +142,7 @@ static tw_node_id parse_primary(tw_parser *parser) {
         return tw_constant(parser->graph, number);
     }
     if (tw_accept(lexer, '(')) {
-        const tw_node_id inner = tw_parse_expression(parser);
+        const tw_node_id inner = tw_parse_comparison(parser);
         tw_close_bracket(lexer, token.begin);
         return inner;
     }
@@ -143,8 +150,10 @@ static tw_node_id parse_primary(tw_parser *parser) {
     tw_node_id id = TW_ZERO;
     if (lexer->kind == '(') {
         id = parse_call(parser, token);
+    } else if (lexer->kind == '[') {
+        id = parse_element(parser, token);
     } else {
-        id = lexer->kind == '[' ? parse_element(parser, token) : tw_resolve(parser, token);
+        id = parser->resolve_in_row ? parser->resolve_in_row(parser, token) : tw_resolve(parser, token);
     }
     tw_label(parser->graph, id, tw_text_since(lexer, token.begin));
     return id;
@@ -200,6 +209,36 @@ tw_node_id tw_parse_expression(tw_parser *parser) {
         sum = combine(parser, op, sum, parse_product(parser), begin);
     }
     return groups == TW_ZERO ? sum : combine(parser, TW_ADD, groups, sum, begin);
+}
+
+/* 1 where a > b, 0 where not, and NaN where either is. */
+static tw_node_id exceeds(tw_graph *graph, tw_node_id a, tw_node_id b) {
+    const tw_node_id sign = tw_apply(graph, TW_SIGN, tw_apply(graph, TW_SUBTRACT, a, b), TW_ZERO);
+    return tw_apply(graph, TW_MAX, sign, TW_ZERO);
+}
+
+tw_node_id tw_parse_comparison(tw_parser *parser) {
+    tw_graph *graph = parser->graph;
+    const char *begin = parser->lexer.token.begin;
+    const tw_node_id a = tw_parse_expression(parser);
+    const int sign = parser->lexer.kind;
+    const bool strict = sign == '<' || sign == '>';
+    if (!parser->resolve_in_row ||
+        !(strict || sign == TW_TOKEN_EQUAL || sign == TW_TOKEN_AT_MOST || sign == TW_TOKEN_AT_LEAST)) {
+        return a;
+    }
+    tw_advance(&parser->lexer);
+    const tw_node_id b = tw_parse_expression(parser);
+    if (tw_varies(graph, a) || tw_varies(graph, b)) {
+        tw_complain(&parser->lexer, begin,
+                    "a comparison jumps, so it takes only columns and numbers; for a bend, use max or min");
+    }
+    if (strict) {
+        return sign == '>' ? exceeds(graph, a, b) : exceeds(graph, b, a);
+    }
+    const tw_node_id too_high = sign == TW_TOKEN_AT_LEAST ? TW_ZERO : exceeds(graph, a, b);
+    const tw_node_id too_low = sign == TW_TOKEN_AT_MOST ? TW_ZERO : exceeds(graph, b, a);
+    return combine(parser, TW_SUBTRACT, TW_ONE, tw_apply(graph, TW_ADD, too_high, too_low), begin);
 }
 
 tw_node_id tw_parse_fixed(tw_parser *parser, const char *what) {

@@ -57,6 +57,14 @@ static const char *read_name(const tw_lexer *lexer, const char *begin) {
     return at;
 }
 
+static const char *read_quoted_name(const tw_lexer *lexer, const char *begin) {
+    const char *closing = begin + 1 + strcspn(begin + 1, "`\n\r");
+    if (*closing != '`' || closing == begin + 1) {
+        tw_complain(lexer, begin, "this backquote needs a name and a second backquote after it");
+    }
+    return closing + 1;
+}
+
 static const char *read_number(tw_lexer *lexer, const char *begin) {
     const char *at = begin;
     int64_t whole = 0;
@@ -111,8 +119,12 @@ static inline const char *read_token(tw_lexer *lexer, const char *at) {
     case '^':
     case ',':
     case ':':
+    case '~':
     case '\n':
         return at + 1;
+    case '`':
+        lexer->kind = TW_TOKEN_NAME;
+        return read_quoted_name(lexer, at);
     case ';':
         lexer->kind = TW_TOKEN_BREAK;
         return at + 1;

@@ -58,6 +58,11 @@ static inline bool tw_accept_word(tw_lexer *lexer, const char *word) {
     return tw_at_word(lexer, word) && tw_accept(lexer, TW_TOKEN_NAME);
 }
 
+/* A name without its backquotes, if it has any. */
+static inline tw_span tw_unquoted(tw_span name) {
+    return tw_span_starts(name, "`") ? (tw_span){name.begin + 1, name.end - 1} : name;
+}
+
 /* From `begin` to the end of the last token taken. */
 static inline tw_span tw_text_since(const tw_lexer *lexer, const char *begin) {
     return (tw_span){begin, lexer->previous_end};

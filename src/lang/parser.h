@@ -40,6 +40,8 @@ typedef struct tw_parser {
     tw_graph *graph;
     tw_lexer lexer;
     bool free_names; /* a name that was not declared is an unknown */
+    /* In a formula over a table's rows, what each name stands for. NULL elsewhere. */
+    tw_node_id (*resolve_in_row)(struct tw_parser *parser, tw_span name);
     int nesting;
     int32_t domain; /* its indices are those in scope */
 
@@ -80,12 +82,16 @@ static inline double *tw_reserve(const tw_parser *parser, tw_numbers *numbers, i
 /* expressions.c */
 
 tw_node_id tw_parse_expression(tw_parser *parser);
+/* Over rows it may also be a comparison, whose value is 0 or 1. */
+tw_node_id tw_parse_comparison(tw_parser *parser);
 /* One that must not depend on the unknowns. `what` names it in the error: "a bound". */
 tw_node_id tw_parse_fixed(tw_parser *parser, const char *what);
 
 /* symbols.c. A symbol moves when another is declared. */
 
 const tw_symbol *tw_find_symbol(const tw_parser *parser, tw_span name);
+/* The value of pi or inf; NaN for any other name. */
+double tw_predefined(tw_span name);
 void tw_declare(tw_parser *parser, tw_span name, tw_symbol symbol);
 /* Numbers a name, which must be new. */
 int32_t tw_add_name(const tw_parser *parser, tw_dictionary *dictionary, tw_span name);

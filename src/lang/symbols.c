@@ -7,12 +7,11 @@
 #include <stdio.h>
 
 const tw_symbol *tw_find_symbol(const tw_parser *parser, tw_span name) {
-    const int32_t number = tw_dictionary_find(&parser->names, name);
+    const int32_t number = tw_dictionary_find(&parser->names, tw_unquoted(name));
     return number < 0 ? NULL : &parser->symbols[number];
 }
 
-/* NaN if it is not one of them. */
-static double predefined(tw_span name) {
+double tw_predefined(tw_span name) {
     if (tw_span_equal(name, tw_span_of("pi")) || tw_span_equal(name, tw_span_of("\u03c0"))) {
         return M_PI;
     }
@@ -21,7 +20,7 @@ static double predefined(tw_span name) {
 
 int32_t tw_add_name(const tw_parser *parser, tw_dictionary *dictionary, tw_span name) {
     const int64_t known = dictionary->count;
-    const int32_t number = tw_dictionary_add(dictionary, name);
+    const int32_t number = tw_dictionary_add(dictionary, tw_unquoted(name));
     if (number < 0) {
         tw_arena_exhausted(&parser->model->arena);
     }
@@ -32,7 +31,7 @@ int32_t tw_add_name(const tw_parser *parser, tw_dictionary *dictionary, tw_span 
 }
 
 void tw_declare(tw_parser *parser, tw_span name, tw_symbol symbol) {
-    if (!isnan(predefined(name))) {
+    if (!isnan(tw_predefined(name))) {
         tw_complain(&parser->lexer, name.begin, "%s is predefined; choose another name",
                     tw_excerpt_of(name).text);
     }
@@ -54,7 +53,7 @@ int32_t tw_add_group(tw_parser *parser, tw_item item, tw_span name) {
     }
     groups->items = tw_arena_grow(&model->arena, groups->items, &groups->capacity, groups->count + 1,
                                   sizeof *groups->items);
-    groups->items[groups->count++] = (tw_group){name, first, parser->domain};
+    groups->items[groups->count++] = (tw_group){tw_unquoted(name), first, parser->domain};
     return first;
 }
 
@@ -109,8 +108,8 @@ tw_node_id tw_resolve(tw_parser *parser, tw_span name) {
         return tw_index_node(parser, level);
     }
     const tw_symbol *symbol = tw_find_symbol(parser, name);
-    if (!symbol && !isnan(predefined(name))) {
-        return tw_constant(parser->graph, predefined(name));
+    if (!symbol && !isnan(tw_predefined(name))) {
+        return tw_constant(parser->graph, tw_predefined(name));
     }
     symbol = symbol ? symbol : adopt(parser, name, false);
     if (symbol->shape || symbol->kind == TW_SYMBOL_FREE_ARRAY) {

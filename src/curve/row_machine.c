@@ -1,0 +1,145 @@
+/* Evaluating a formula on blocks of rows. Every node keeps its register, so a fault can be traced in place.
+ */
+#include "curve/row_formula.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/sentence.h"
+#include "table/cells.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    MOST_VISITED = 64,
+    MOST_SHOWN = 6
+};
+
+static double *register_at(const tw_row_machine *machine, int32_t at) {
+    return machine->registers + (int64_t)at * TW_BLOCK;
+}
+
+tw_code tw_row_machine_open(const tw_row_formula *formula, tw_row_machine *machine, tw_error *error) {
+    *machine = (tw_row_machine){formula, tw_allocate(formula->node_count, TW_BLOCK * sizeof(double))};
+    if (!machine->registers) {
+        return tw_out_of_memory(error);
+    }
+    tw_row_machine_set(machine, NULL);
+    return TW_OK;
+}
+
+void tw_row_machine_close(tw_row_machine *machine) {
+    free(machine->registers);
+    machine->registers = NULL;
+}
+
+void tw_row_machine_set(const tw_row_machine *machine, const double *parameters) {
+    const tw_row_formula *formula = machine->formula;
+    for (int32_t k = 0; k < formula->ends[0]; k++) {
+        const int32_t at = formula->schedule[k];
+        const tw_node *node = &formula->nodes[at];
+        double value = formula->constants[at];
+        if (tw_is_operator(node->op)) {
+            value = tw_operate(node->op, *register_at(machine, node->a), *register_at(machine, node->b),
+                               *register_at(machine, node->c));
+        } else if (node->op == TW_FETCH && node->a == TW_UNKNOWNS && parameters) {
+            value = parameters[node->b];
+        }
+        double *out = register_at(machine, at);
+        for (int i = 0; i < TW_BLOCK; i++) {
+            out[i] = value;
+        }
+    }
+}
+
+static void load_column(const tw_column *column, tw_row_block block, double *out) {
+    const int64_t skipped = block.picks ? 0 : block.first * column->stride;
+    tw_cells_load((const char *)column->cells + skipped * (int64_t)tw_type_size(column->type), column->type,
+                  column->stride, block.picks ? block.picks + block.first : NULL, block.count, out);
+    for (int64_t i = block.count; i % TW_MOST_LANES; i++) {
+        out[i] = out[i - 1];
+    }
+}
+
+void tw_row_machine_run(const tw_row_machine *machine, tw_row_block block, tw_row_order order) {
+    const tw_row_formula *formula = machine->formula;
+    const int64_t lanes = tw_round_up(block.count, TW_MOST_LANES);
+    for (int32_t k = formula->ends[0]; k < formula->ends[1 + order]; k++) {
+        const int32_t at = formula->schedule[k];
+        const tw_node *node = &formula->nodes[at];
+        if (node->op == TW_FETCH) {
+            load_column(formula->columns[node->b], block, register_at(machine, at));
+        } else {
+            formula->model.kernels->apply(node->op, lanes, register_at(machine, at),
+                                          register_at(machine, node->a), register_at(machine, node->b),
+                                          register_at(machine, node->c));
+        }
+    }
+}
+
+/* Lists the first few columns and parameters that a register is computed from. */
+static void say_inputs(const tw_row_machine *machine, int64_t i, int32_t culprit, char *text) {
+    const tw_node *nodes = machine->formula->nodes;
+    int32_t queue[MOST_VISITED] = {culprit};
+    int count = 1, shown = 0;
+    for (int k = 0; k < count && shown < MOST_SHOWN; k++) {
+        const tw_node *node = &nodes[queue[k]];
+        if (node->op == TW_FETCH && node->text && k > 0) {
+            tw_append(text, TW_MESSAGE_SIZE, "%s %s = %.9g", shown++ ? "," : " at",
+                      tw_excerpt_of(tw_text_of(node)).text, register_at(machine, queue[k])[i]);
+        }
+        for (int side = 0; side < 2 && tw_is_operator(node->op) && count < MOST_VISITED; side++) {
+            const int32_t argument = queue[count] = side ? node->b : node->a;
+            int place = 0;
+            while (queue[place] != argument) {
+                place++;
+            }
+            count += place == count;
+        }
+    }
+}
+
+/* Follows a register that is not finite down to where that began. A NaN is the worse fault. */
+static int32_t origin_of(const tw_row_machine *machine, int64_t i, int32_t at) {
+    for (const tw_node *node = &machine->formula->nodes[at]; tw_is_operator(node->op);
+         node = &machine->formula->nodes[at]) {
+        const double a = register_at(machine, node->a)[i], b = register_at(machine, node->b)[i];
+        if (isfinite(a) && isfinite(b)) {
+            break;
+        }
+        at = isfinite(a) || (isnan(b) && !isnan(a)) ? node->b : node->a;
+    }
+    return at;
+}
+
+static bool accuse(const tw_row_machine *machine, int64_t i, int32_t output, char *text) {
+    const tw_row_formula *formula = machine->formula;
+    if (isfinite(register_at(machine, output)[i])) {
+        return false;
+    }
+    const int32_t at = origin_of(machine, i, output);
+    const tw_node *node = &formula->nodes[at];
+    const tw_excerpt written = node->text ? tw_excerpt_of(tw_text_of(node)) : (tw_excerpt){"the formula"};
+    if (output != formula->value && output != formula->left) {
+        tw_append(text, TW_MESSAGE_SIZE, "a derivative of %s is not finite", written.text);
+    } else {
+        tw_append(text, TW_MESSAGE_SIZE, "%s is %s", written.text,
+                  isnan(register_at(machine, at)[i]) ? "not a number" : "infinite");
+    }
+    say_inputs(machine, i, at, text);
+    return true;
+}
+
+bool tw_row_machine_explain(const tw_row_machine *machine, int64_t i, tw_row_order order,
+                            char text[TW_MESSAGE_SIZE]) {
+    const tw_row_formula *formula = machine->formula;
+    text[0] = '\0';
+    bool found = accuse(machine, i, formula->left, text) || accuse(machine, i, formula->value, text);
+    for (int64_t j = 0; !found && order >= TW_ROW_SLOPES && j < formula->parameter_count; j++) {
+        found = accuse(machine, i, formula->slopes[j], text);
+    }
+    for (int64_t k = 0; !found && order == TW_ROW_CURVATURES && k < formula->curvature_count; k++) {
+        found = accuse(machine, i, formula->curvatures[k].at, text);
+    }
+    return found;
+}
