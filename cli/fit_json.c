@@ -76,6 +76,7 @@ void print_fit_json(const fit_answer *answer) {
     put_number("fit_seconds", result->seconds);
     put_notes(answer->table);
     put_text("std_errors_note", result->std_errors_note);
+    put_number("prior_scale", result->prior_scale);
     put_terms(result);
     put_last_point(result);
     end_answer();

@@ -67,13 +67,28 @@ int find_choice(const char *text, const char *const *choices) {
     return -1;
 }
 
+/* The end of the brackets or backquotes that open at `text`. Without a pair there, it is `text` itself. */
+static const char *end_of_pair(const char *text) {
+    int depth = 0;
+    bool quoted = false;
+    for (const char *at = text; *at != '\0'; at++) {
+        quoted ^= *at == '`';
+        depth += quoted ? 0 : (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+        if (depth <= 0 && !quoted) {
+            return at;
+        }
+    }
+    return text;
+}
+
 /* Copies the name at *cursor, and leaves the cursor on the comma or the end that follows it. */
 static char *next_name(const char **cursor) {
     const char *at = *cursor + strspn(*cursor, " ");
     char *name = allocated(malloc(strlen(at) + 1));
     size_t length = 0;
     size_t kept = 0; /* the length without trailing spaces */
-    for (; *at != '\0' && *at != ','; at++) {
+    for (const char *shielded = at; *at != '\0' && (*at != ',' || at < shielded); at++) {
+        shielded = at < shielded ? shielded : end_of_pair(at) + 1;
         bool escaped = at[0] == '\\' && at[1] != '\0' && strchr(", \\", at[1]) != NULL;
         at += escaped;
         name[length++] = *at;

@@ -20,8 +20,8 @@ typedef struct name_list {
     size_t count;
 } name_list;
 
-/* Appends to a name_list. Commas part the names, and spaces around a name are dropped. A backslash
- * before a comma, a space or a backslash makes that character part of the name. */
+/* Appends to a name_list. Commas outside brackets and backquotes part the names, and spaces around a name
+ * are dropped. A backslash before a comma, a space or a backslash makes that character part of the name. */
 const char *parse_names(const char *text, void *field);
 
 /* Appends the whole text to a name_list. */

@@ -17,9 +17,15 @@ typedef struct tw_inference_options {
 
 /* A number that does not exist, or was not asked for, is NaN. */
 typedef struct tw_inference {
+    double degrees; /* of Student's t behind the p-values and the intervals; infinite for z */
     double aic, bic;
     double test_statistic, test_df, test_p_value;
     double held_out_deviance, held_out_std_error; /* for each row */
 } tw_inference;
+
+struct tw_fit_options;
+
+/* Refuses options that mean nothing together, as tw_fit does, but before there is a table. */
+TW_API tw_code tw_fit_check_options(const struct tw_fit_options *options, tw_error *error);
 
 #endif

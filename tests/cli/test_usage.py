@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import LINE, MANUAL, ODDS, ROOT, TestCase, fit, run
 
 BAD_VALUES = {
-    "--model": ["poisson", "Linear", ""],
+    "--model": ["curve", "Linear", ""],
     "--method": ["svd"],
     "--line-search": ["armijo"],
     "--learning-rate": ["0", "-1"],
@@ -15,7 +15,7 @@ BAD_VALUES = {
     "--memory": ["0"],
     "--trace": [""],
     "--kernels": ["sse"],
-    "--prior": ["normal", "normal:", "normal:0", "normal:-1", "normal:nan", "normal:1x", "laplace:1", "1"],
+    "--prior": ["normal", "normal:", "normal:0", "normal:-1", "normal:nan", "normal:1x", "laplace:0", "laplace:evidence", "1"],
     "--noise-sd": ["0", "inf", "1,5"],
     "--max-iter": ["0", "-1", "2.5", "1e99", "ten"],
     "--max-time": ["0", "5s", "nan"],

@@ -1,0 +1,241 @@
+#include "fit_request.h"
+
+#include "exit.h"
+#include "fit_answer.h"
+
+#include <string.h>
+
+const char *const MODEL_NAMES[] = {
+    [TW_LINEAR] = "linear", [TW_LOGISTIC] = "logistic",     [TW_POISSON] = "poisson",
+    [TW_CURVE] = "curve",   [TW_LIKELIHOOD] = "likelihood", NULL};
+
+static const char *parse_model(const char *text, void *field) {
+    int choice = find_choice(text, MODEL_NAMES);
+    *(const char **)field = text;
+    return choice >= 0 && choice < TW_CURVE ? NULL : "linear, logistic or poisson";
+}
+
+static const char *parse_formula(const char *text, void *field) {
+    return parse_text(text, field) == NULL ? NULL : "a formula";
+}
+
+/* What follows `prefix` in the text, or NULL if it does not begin so. */
+static const char *after(const char *prefix, const char *text) {
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+static const char *parse_prior(const char *text, void *field) {
+    static const char wanted[] = "normal:SD or laplace:SCALE with a number above 0, such as normal:1, or "
+                                 "else normal:cv, laplace:cv or normal:evidence";
+    tw_fit_options *options = field;
+    const char *normal = after("normal:", text);
+    const char *scale = normal != NULL ? normal : after("laplace:", text);
+    if (scale == NULL) {
+        return wanted;
+    }
+    options->prior = normal != NULL ? TW_PRIOR_NORMAL : TW_PRIOR_LAPLACE;
+    options->prior_scale = 0;
+    options->scale_choice = TW_SCALE_GIVEN;
+    if (strcmp(scale, "cv") == 0) {
+        options->scale_choice = TW_SCALE_BY_CROSS_VALIDATION;
+    } else if (normal != NULL && strcmp(scale, "evidence") == 0) {
+        options->scale_choice = TW_SCALE_BY_EVIDENCE;
+    } else if (parse_positive(scale, &options->prior_scale) != NULL) {
+        return wanted;
+    }
+    return NULL;
+}
+
+static const char *parse_level(const char *text, void *field) {
+    return parse_fraction(text, field) == NULL ? NULL : "a number between 0 and 1, such as 0.99";
+}
+
+static const char *parse_folds(const char *text, void *field) {
+    return parse_count(text, field) == NULL && *(int *)field >= 2 ? NULL : "a whole number, 2 or more";
+}
+
+static const char *switch_on(const char *text, void *field) {
+    (void)text;
+    *(tw_switch *)field = TW_ON;
+    return NULL;
+}
+
+static const char *switch_off(const char *text, void *field) {
+    (void)text;
+    *(tw_switch *)field = TW_OFF;
+    return NULL;
+}
+
+static const option_spec MODEL_SPECS[] = {
+    {"target", "COLUMN", parse_text, offsetof(fit_request, fit.target),
+     "what to explain: a column, a formula such as log(price), or a .npy file with a value for each row"},
+    {"features", "TERMS", parse_names, offsetof(fit_request, features),
+     "what to explain it by: columns, formulas such as age^2, and interactions a:b (default: every other "
+     "column)"},
+    {"exclude", "COLUMNS", parse_names, offsetof(fit_request, exclude), "leave these out of the features"},
+    {"model", "NAME", parse_model, offsetof(fit_request, model),
+     "linear (the default), logistic for two or more classes, or poisson for counts"},
+    {"weights", "COLUMN", parse_text, offsetof(fit_request, fit.weights),
+     "a column or .npy file: precisions (least squares) or counts of rows (other models)"},
+    {"trials", "COLUMN", parse_text, offsetof(fit_request, fit.trials),
+     "a logistic model's target counts the successes out of these"},
+    {"offset", "COLUMN", parse_text, offsetof(fit_request, fit.offset),
+     "a term whose coefficient is 1, such as log(exposure)"},
+    {"baseline", "COL=LEVEL", parse_names, offsetof(fit_request, baselines),
+     "the level that the others are compared with (default: the first)"},
+    {"positive", "VALUE", parse_text, offsetof(fit_request, fit.positive_class),
+     "the target's value that counts as 1 (default: the later)"},
+    {"no-intercept", NULL, parse_flag, offsetof(fit_request, fit.no_intercept),
+     "fit without a constant term"},
+    {"tol", "GAP", parse_fraction, offsetof(fit_request, fit.tolerance),
+     "the relative gap to the least objective to reach (default 1e-10)"},
+    {0},
+};
+
+static const option_spec FORMULA_SPECS[] = {
+    {"curve", "FORMULA", parse_formula, offsetof(fit_request, curve),
+     "least squares on a formula such as \"y ~ a*exp(-k*t)\""},
+    {"loglik", "FORMULA", parse_formula, offsetof(fit_request, log_likelihood),
+     "maximum likelihood, given one row's log-likelihood"},
+    {"start", "a=1,k=0.1", parse_another, offsetof(fit_request, start),
+     "where its parameters start (default: searched for)"},
+    {"bounds", "k=0:inf", parse_another, offsetof(fit_request, bounds), "the range of a parameter"},
+    {"subject-to", "RULE", parse_another, offsetof(fit_request, subject_to),
+     "a constraint on the parameters, such as \"a + b <= 1\""},
+    {0},
+};
+
+static const option_spec PRIOR_SPECS[] = {
+    {"prior", "KIND:SCALE", parse_prior, offsetof(fit_request, fit),
+     "normal:SD or laplace:SCALE, about 0, on every coefficient but the intercept; normal:cv, laplace:cv "
+     "and normal:evidence choose the scale"},
+    {"logprior", "FORMULA", parse_formula, offsetof(fit_request, fit.log_prior),
+     "the logarithm of any other prior, in the terms' names"},
+    {"noise-sd", "SD", parse_positive, offsetof(fit_request, fit.noise_sd),
+     "of least squares under a prior (default: estimated)"},
+    {0},
+};
+
+static const option_spec INFERENCE_SPECS[] = {
+    {"std-errors", NULL, switch_on, offsetof(fit_request, fit.std_errors),
+     "compute standard errors even where they dominate a long run"},
+    {"no-std-errors", NULL, switch_off, offsetof(fit_request, fit.std_errors), "never compute them"},
+    {"robust", NULL, parse_flag, offsetof(fit_request, fit.inference.robust),
+     "standard errors that hold when the model has the variance wrong"},
+    {"cluster", "COLUMN", parse_text, offsetof(fit_request, fit.inference.cluster),
+     "the same, for rows that are correlated within each value of this column"},
+    {"level", "P", parse_level, offsetof(fit_request, fit.inference.level),
+     "of the intervals (default 0.95)"},
+    {"profile", NULL, parse_flag, offsetof(fit_request, fit.inference.profile),
+     "take the intervals from the profile likelihood"},
+    {"test", "TERMS", parse_names, offsetof(fit_request, test),
+     "test by the likelihood ratio that these are all 0, or as in k=1"},
+    {"cross-validate", NULL, parse_flag, offsetof(fit_request, fit.inference.cross_validate),
+     "measure the error on held-out rows"},
+    {"folds", "N", parse_folds, offsetof(fit_request, fit.folds), "of any cross-validation (default 10)"},
+    {0},
+};
+
+static const option_spec OUTPUT_SPECS[] = {
+    {"save", "FILE", parse_text, offsetof(fit_request, save_path), "write the model, for `thalweg predict`"},
+    {"covariance", NULL, parse_flag, offsetof(fit_request, covariance),
+     "print the estimates' covariance matrix too"},
+    {"all-terms", NULL, parse_flag, offsetof(fit_request, all_terms),
+     "list every term in the report, even if there are over 100"},
+    {0},
+};
+
+/* What the words say that the library's options cannot, or NULL. */
+static const char *find_mistake(const fit_request *request) {
+    const tw_fit_options *fit = &request->fit;
+    if ((request->model != NULL) + (request->curve != NULL) + (request->log_likelihood != NULL) > 1) {
+        return "--model, --curve and --loglik each give the model; choose one";
+    }
+    if (fit->target == NULL && request->curve == NULL && request->log_likelihood == NULL) {
+        return "fit needs --target COLUMN, the column to explain, or else --curve or --loglik";
+    }
+    if (fit->log_prior != NULL && fit->prior != TW_PRIOR_NONE) {
+        return "--prior and --logprior each give the prior; choose one";
+    }
+    if (request->covariance && fit->std_errors == TW_OFF) {
+        return "--covariance needs the standard errors that --no-std-errors switches off";
+    }
+    return NULL;
+}
+
+static void complete_options(fit_request *request) {
+    tw_fit_options *fit = &request->fit;
+    fit->features = request->features.names;
+    fit->exclude = request->exclude.names;
+    fit->categorical = request->table.categorical.names;
+    fit->baselines = request->baselines.names;
+    fit->inference.test = request->test.names;
+    fit->curve =
+        (tw_curve_options){.formula = request->curve != NULL ? request->curve : request->log_likelihood,
+                           .start = request->start.names,
+                           .bounds = request->bounds.names,
+                           .subject_to = request->subject_to.names};
+    if (fit->curve.formula != NULL) {
+        fit->model = request->curve != NULL ? TW_CURVE : TW_LIKELIHOOD;
+    } else if (request->model != NULL) {
+        fit->model = (tw_model)find_choice(request->model, MODEL_NAMES);
+    }
+    if (fit->log_prior != NULL) {
+        fit->prior = TW_PRIOR_FORMULA;
+    }
+    if (request->covariance) {
+        fit->std_errors = TW_ON;
+    }
+}
+
+parse_outcome parse_fit_request(int argc, char **argv, fit_request *request) {
+    const option_group groups[] = {
+        {"The model", MODEL_SPECS, request},
+        {"A model of your own", FORMULA_SPECS, request},
+        {"A prior", PRIOR_SPECS, request},
+        {"Judging the fit", INFERENCE_SPECS, request},
+        {"Output", OUTPUT_SPECS, request},
+        table_option_group(&request->table),
+        method_option_group(&request->method),
+        run_option_group(&request->run),
+        {0},
+    };
+    const command_syntax syntax = {
+        .name = "fit",
+        .operand = "TABLE",
+        .description =
+            "Fits a regression, a curve or any likelihood. TABLE is a CSV or TSV file (plain, gzip or zstd), "
+            "a .npy matrix, or - for standard input. COLUMNS and TERMS are lists such as area,age; the "
+            "option may repeat, and \\, is a comma within a name.",
+        .examples = "  thalweg fit houses.csv --target price --exclude id --categorical postcode\n"
+                    "  thalweg fit houses.csv --target 'log(price)' --features 'area,age,age^2' --robust\n"
+                    "  thalweg fit claims.csv --target claims --model poisson --offset 'log(years)'\n"
+                    "  thalweg fit decay.csv --curve 'y ~ a*exp(-k*t)' --profile\n"
+                    "  thalweg fit X.npy --target y.npy --model logistic --prior laplace:cv --save m.json\n",
+        .groups = groups,
+    };
+    parse_outcome outcome = parse_command(&syntax, argc, argv, &request->path);
+    if (outcome != PARSE_RUN) {
+        return outcome;
+    }
+    const char *mistake = find_mistake(request);
+    complete_options(request);
+    tw_error error;
+    if (mistake == NULL && tw_fit_check_options(&request->fit, &error) != TW_OK) {
+        mistake = error.message; /* which is worth knowing before a long read */
+    }
+    if (mistake != NULL) {
+        complain("%s", mistake);
+        return PARSE_REFUSED;
+    }
+    return PARSE_RUN;
+}
+
+void fit_request_free(fit_request *request) {
+    name_list *const lists[] = {&request->features, &request->exclude,          &request->baselines,
+                                &request->start,    &request->bounds,           &request->subject_to,
+                                &request->test,     &request->table.categorical};
+    for (size_t i = 0; i < sizeof lists / sizeof(name_list *); i++) {
+        name_list_free(lists[i]);
+    }
+}

@@ -1,0 +1,167 @@
+#include "fit/folds.h"
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "table/table.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    DEFAULT_FOLDS = 10
+};
+
+/* Numbers the levels in the order in which the used rows have them. */
+static tw_code group_by_level(const tw_column *column, tw_used_rows rows, tw_groups *groups,
+                              tw_error *error) {
+    int32_t *numbers = tw_allocate_zeros(column->level_count, sizeof *numbers); /* from 1 */
+    groups->of_row = tw_allocate(rows.count, sizeof *groups->of_row);
+    tw_code code = numbers && groups->of_row ? TW_OK : tw_out_of_memory(error);
+    for (int64_t i = 0; code == TW_OK && i < rows.count; i++) {
+        const int64_t row = rows.picks ? rows.picks[i] : i;
+        const int32_t level = ((const int32_t *)column->cells)[row];
+        if (level == TW_MISSING_LEVEL) {
+            code = TW_FAIL(error, TW_ERROR_INPUT,
+                           "data row %" PRId64 ", column '%s': the cluster is missing; fill it in, or remove "
+                           "the row",
+                           row + 1, tw_excerpt_of_name(column->name).text);
+        } else {
+            numbers[level] = numbers[level] ? numbers[level] : (int32_t)++groups->count;
+            groups->of_row[i] = numbers[level] - 1;
+        }
+    }
+    free(numbers);
+    return code;
+}
+
+static tw_code group_by(const tw_table *table, const char *name, tw_used_rows rows, tw_groups *groups,
+                        tw_error *error) {
+    const tw_column *column = NULL;
+    TW_TRY(tw_table_find(table, name, &column, error));
+    if (column->fault) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "%s", column->fault);
+    }
+    if (column->levels) {
+        return group_by_level(column, rows, groups, error);
+    }
+    tw_column categories;
+    TW_TRY(tw_categories_from_numbers(column, table->rows, &categories, error));
+    const tw_code code = group_by_level(&categories, rows, groups, error);
+    tw_categories_free(&categories);
+    return code;
+}
+
+tw_code tw_clusters_find(const tw_table *table, const tw_fit_options *options, tw_used_rows rows,
+                         tw_groups *clusters, tw_error *error) {
+    const char *name = options->inference.cluster;
+    *clusters = (tw_groups){0};
+    if (!name) {
+        return TW_OK;
+    }
+    TW_TRY(group_by(table, name, rows, clusters, error));
+    if (clusters->count < 2) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "--cluster needs two clusters or more, but '%s' has one value",
+                       tw_excerpt_of_name(name).text);
+    }
+    return TW_OK;
+}
+
+/* What is dealt: rows, or whole clusters. */
+typedef struct deck {
+    int64_t cards;
+    const int32_t *strata; /* of each card; NULL if there is one stratum */
+    int64_t stratum_count;
+} deck;
+
+/* Deals round the folds, one stratum after another, each in a random order. */
+static tw_code deal(deck from, uint64_t seed, int64_t folds, int32_t *fold_of_card, tw_error *error) {
+    int64_t *order = tw_allocate(from.cards, sizeof *order);
+    int64_t *turns = tw_allocate_zeros(from.stratum_count + 1, sizeof *turns);
+    const tw_code code = order && turns ? TW_OK : tw_out_of_memory(error);
+    if (code == TW_OK) {
+        for (int64_t i = 0; i < from.cards; i++) {
+            const int64_t other = (int64_t)(tw_random_bits(seed, (uint64_t)i) % (uint64_t)(i + 1));
+            order[i] = i;
+            order[i] = order[other];
+            order[other] = i;
+            turns[1 + (from.strata ? from.strata[i] : 0)]++;
+        }
+        for (int64_t stratum = 1; stratum < from.stratum_count; stratum++) {
+            turns[stratum] += turns[stratum - 1];
+        }
+        for (int64_t i = 0; i < from.cards; i++) {
+            fold_of_card[order[i]] = (int32_t)(turns[from.strata ? from.strata[order[i]] : 0]++ % folds);
+        }
+    }
+    free(order);
+    free(turns);
+    return code;
+}
+
+/* A cluster's stratum is its size, so that every fold gets its share of the large ones. */
+static tw_code deal_clusters(const tw_groups *clusters, int64_t rows, uint64_t seed, tw_groups *folds,
+                             tw_error *error) {
+    int32_t *sizes = tw_allocate_zeros(2 * clusters->count, sizeof *sizes);
+    if (!sizes) {
+        return tw_out_of_memory(error);
+    }
+    int32_t *fold_of_cluster = sizes + clusters->count;
+    int64_t largest = 0;
+    for (int64_t i = 0; i < rows; i++) {
+        largest = tw_max(largest, ++sizes[clusters->of_row[i]]);
+    }
+    const tw_code code =
+        deal((deck){clusters->count, sizes, largest + 1}, seed, folds->count, fold_of_cluster, error);
+    for (int64_t i = 0; code == TW_OK && i < rows; i++) {
+        folds->of_row[i] = fold_of_cluster[clusters->of_row[i]];
+    }
+    free(sizes);
+    return code;
+}
+
+static tw_code deal_rows(const tw_table *table, const tw_fit_options *options, tw_used_rows rows,
+                         tw_groups *folds, tw_error *error) {
+    tw_groups classes = {0};
+    const bool has_classes = options->model == TW_LOGISTIC && !options->trials;
+    tw_code code = has_classes ? group_by(table, options->target, rows, &classes, error) : TW_OK;
+    if (code == TW_OK) {
+        const deck from = {rows.count, classes.of_row, tw_max(classes.count, 1)};
+        code = deal(from, options->seed, folds->count, folds->of_row, error);
+    }
+    free(classes.of_row);
+    return code;
+}
+
+static tw_code make_room(const tw_fit_options *options, int64_t rows, int64_t cards, tw_groups *folds,
+                         tw_error *error) {
+    folds->count = options->folds != 0 ? options->folds : tw_clamp(cards, 2, DEFAULT_FOLDS);
+    if (folds->count < 2) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "cross-validation needs two folds or more");
+    }
+    if (folds->count > cards) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "%" PRId64 " folds cannot be filled from %" PRId64 " %s%s",
+                       folds->count, cards, options->inference.cluster ? "cluster" : "row",
+                       cards == 1 ? "" : "s");
+    }
+    folds->of_row = tw_allocate(rows, sizeof *folds->of_row);
+    return folds->of_row ? TW_OK : tw_out_of_memory(error);
+}
+
+tw_code tw_folds_deal(const tw_table *table, const tw_fit_options *options, tw_used_rows rows,
+                      tw_groups *folds, tw_error *error) {
+    *folds = (tw_groups){0};
+    tw_groups clusters;
+    tw_code code = tw_clusters_find(table, options, rows, &clusters, error);
+    if (code == TW_OK) {
+        code = make_room(options, rows.count, clusters.of_row ? clusters.count : rows.count, folds, error);
+    }
+    if (code == TW_OK) {
+        code = clusters.of_row ? deal_clusters(&clusters, rows.count, options->seed, folds, error)
+                               : deal_rows(table, options, rows, folds, error);
+    }
+    free(clusters.of_row);
+    return code;
+}
