@@ -10,6 +10,7 @@
 #include <thalweg/formula.h>
 #include <thalweg/method.h>
 #include <thalweg/minimize.h>
+#include <thalweg/predict.h>
 #include <thalweg/problem.h>
 #include <thalweg/read.h>
 #include <thalweg/table.h>
