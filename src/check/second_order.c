@@ -108,6 +108,7 @@ static bool bend_is_steady(tw_check *check, double *work) {
 }
 
 static bool is_steady(tw_check *check, double *random, double *work) {
+if (tw_site_is_quadratic(&check->site)) { return true; }
     draw(check, random);
     if (!step_aside(check, random)) {
         return false;

@@ -303,6 +303,15 @@ bool tw_site_move(tw_site *site, double share) {
     return blocked;
 }
 
+bool tw_site_is_quadratic(const tw_site *site) {
+    const tw_problem *problem = site->gate->problem;
+    bool linear = problem->quadratic && site->gate->differences == 0;
+    for (int64_t i = 0; linear && i < site->gate->constraint_count; i++) {
+        linear = !site->sides[site->gate->size + i] || (problem->linear_constraints && problem->linear_constraints[i]);
+    }
+    return linear;
+}
+
 bool tw_site_has_run(const tw_site *site, double factor) {
     for (int64_t j = 0; j < site->gate->size; j++) {
         if (fabs(site->point.x[j]) > factor * site->typical[j]) {

@@ -87,6 +87,9 @@ static inline double tw_site_slope_noise(const tw_site *site) {
     return site->gate->differences == 2 ? 1e-9 : 1e-13;
 }
 
+/* Whether the objective is quadratic and the active constraints linear, so that the model is exact. */
+bool tw_site_is_quadratic(const tw_site *site);
+
 /* Whether some unknown has grown to this many times its typical size. */
 bool tw_site_has_run(const tw_site *site, double factor);
 

@@ -254,7 +254,8 @@ static bool is_endless(path *walk, const journey *trip) {
     const spot wall = {site->point.x[walk->lead], site->point.value};
     const double start_value = walk->check->start_value;
     if (trip->ending == STAYS_LEVEL) {
-        return trip->last_drop > plain_change(walk) || (trip->fell && never_ends(walk, wall, trip->end));
+        const bool falling = fmin(trip->last_drop, wall.value - trip->end.value) > plain_change(walk);
+return falling || (trip->fell && never_ends(walk, wall, trip->end));
     }
     if (!ends_in_noise(walk, trip)) {
         return false;

@@ -206,13 +206,7 @@ static bool is_steep(const tw_check *check) {
 
 /* Along linear limits a quadratic is its own model, so curvature that is not negative settles the matter. */
 static bool is_convex_quadratic(tw_site *site) {
-    const tw_problem *problem = site->gate->problem;
-    bool linear = problem->quadratic && site->curvature.hessian;
-    for (int64_t i = 0; linear && i < site->gate->constraint_count; i++) {
-        linear = !site->sides[site->gate->size + i] ||
-                 (problem->linear_constraints && problem->linear_constraints[i]);
-    }
-    return linear && tw_curvature_factor(&site->curvature, 1e-12, false) == TW_INERTIA_RIGHT;
+    return tw_site_is_quadratic(site) && site->curvature.hessian && tw_curvature_factor(&site->curvature, 1e-12, false) == TW_INERTIA_RIGHT;
 }
 
 static tw_finding look_for_edge(tw_solver *solver) {
