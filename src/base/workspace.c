@@ -3,6 +3,29 @@
 #include "base/growth.h"
 #include "base/memory.h"
 
+/* The address sanitizer guards only arrays that are allocated apart. */
+#ifdef __SANITIZE_ADDRESS__
+static const size_t BLOCK_BYTES = 0;
+#else
+static const size_t BLOCK_BYTES = 1 << 16;
+#endif
+
+static tw_workspace_slot find_room(tw_workspace *workspace, int64_t count, size_t size) {
+    const size_t left = BLOCK_BYTES - workspace->block_used;
+    if ((size_t)count >= left / 4 / size) {
+        return (tw_workspace_slot){tw_allocate(count, size), (size_t)count * size, true};
+    }
+    workspace->block = workspace->block ? workspace->block : tw_allocate((int64_t)BLOCK_BYTES, 1);
+    const size_t bytes = (size_t)tw_round_up(count * (int64_t)size, 64);
+    char *memory = workspace->block ? workspace->block + workspace->block_used : NULL;
+    workspace->block_used += bytes;
+    return (tw_workspace_slot){memory, bytes, false};
+}
+
+static void release(tw_workspace_slot slot) {
+    free(slot.own ? slot.memory : NULL);
+}
+
 static tw_workspace_slot *next_slot(tw_workspace *workspace) {
     if (workspace->taken == workspace->slot_count) {
         tw_workspace_slot *slots = tw_grow(workspace->slots, &workspace->slot_capacity,
@@ -19,9 +42,8 @@ static tw_workspace_slot *next_slot(tw_workspace *workspace) {
 void *tw_take_items(tw_workspace *workspace, int64_t count, size_t size) {
     tw_workspace_slot *slot = next_slot(workspace);
     if (slot && (!slot->memory || (size_t)count > slot->bytes / size)) {
-        free(slot->memory);
-        slot->memory = tw_allocate(count, size);
-        slot->bytes = (size_t)count * size;
+        release(*slot);
+        *slot = find_room(workspace, count, size);
     }
     workspace->failed |= !slot || !slot->memory;
     return slot ? slot->memory : NULL;
@@ -29,8 +51,9 @@ void *tw_take_items(tw_workspace *workspace, int64_t count, size_t size) {
 
 void tw_workspace_free(tw_workspace *workspace) {
     for (int64_t k = 0; k < workspace->slot_count; k++) {
-        free(workspace->slots[k].memory);
+        release(workspace->slots[k]);
     }
     free(workspace->slots);
+    free(workspace->block);
     *workspace = (tw_workspace){0};
 }

@@ -10,6 +10,7 @@
 typedef struct tw_workspace_slot {
     void *memory;
     size_t bytes;
+    bool own; /* not a piece of the block */
 } tw_workspace_slot;
 
 /* All zeros is an empty one. To give arrays back, set `taken` to what it was before they were taken. */
@@ -18,6 +19,8 @@ typedef struct tw_workspace {
     bool failed; /* some request could not be met, so one test serves for many requests */
     tw_workspace_slot *slots;
     int64_t slot_count, slot_capacity;
+    char *block; /* small arrays are cut from it, which spares a small job most of its allocations */
+    size_t block_used;
 } tw_workspace;
 
 /* `count` items, aligned to a cache line and not cleared. NULL if there is no room. */

@@ -139,7 +139,9 @@ bool tw_interior_search(tw_interior *ip, bool first_only) {
     if (line.slope < 0) {
         const double infeasibility = ip->now.merit.infeasibility;
         line.descent_from =
-            infeasibility > 0 ? pow(infeasibility, 1.1) / pow(-line.slope / ip->worth, 2.3) : 0;
+            infeasibility > 0
+                ? nine_eighths(infeasibility) / nine_eighths(line.slope / ip->worth * line.slope / ip->worth)
+                : 0;
     }
     if (is_negligible(ip) && tw_interior_try(ip, &ip->step, ip->step.primal_reach, true) &&
         tw_interior_differentiate(ip, &ip->trial, true)) {

@@ -206,7 +206,8 @@ static bool is_steep(const tw_check *check) {
 
 /* Along linear limits a quadratic is its own model, so curvature that is not negative settles the matter. */
 static bool is_convex_quadratic(tw_site *site) {
-    return tw_site_is_quadratic(site) && site->curvature.hessian && tw_curvature_factor(&site->curvature, 1e-12, false) == TW_INERTIA_RIGHT;
+    return tw_site_is_quadratic(site) && site->curvature.hessian &&
+           tw_curvature_factor(&site->curvature, 1e-12, false) == TW_INERTIA_RIGHT;
 }
 
 static tw_finding look_for_edge(tw_solver *solver) {
@@ -277,8 +278,9 @@ static bool is_plainly_feasible(const tw_site *site) {
 static bool examine(tw_solver *solver, tw_proposal proposal) {
     tw_answer *answer = &solver->answer;
     const bool critical = take_proposal(solver, proposal);
-    const bool spent =
-        solver->run.iterations >= solver->most_iterations && proposal == TW_PROPOSAL_UNFINISHED;
+    const bool spent = proposal == TW_PROPOSAL_UNFINISHED
+                           ? solver->run.iterations >= solver->most_iterations
+                           : proposal == TW_PROPOSAL_CLOSE; /* at the caller's goal for the gradient */
     if (critical) {
         answer->lacks_multipliers = !tw_check_has_multipliers(&solver->check);
         answer->finding = look_around_critical(solver);
@@ -342,7 +344,8 @@ void tw_solver_descend(tw_solver *solver) {
         if (escaping && proposal != TW_PROPOSAL_UNFINISHED && came_to_nothing(solver)) {
             return;
         }
-        if (answer->status != TW_STALLED || !solver->persistent) {
+        if (answer->status != TW_STALLED || !solver->persistent ||
+            (proposal == TW_PROPOSAL_CLOSE && !critical && answer->feasible)) {
             return;
         }
         escaping = critical || (escaping && proposal == TW_PROPOSAL_UNFINISHED);

@@ -104,6 +104,11 @@ static void explain_stall(const tw_solver *solver, tw_minimize_result *result) {
     } else if (!best->feasible) {
         TW_SAY(result,
                "no point was found that meets the constraints, nor a reason why none can; try another start");
+    } else if (best->proposal == TW_PROPOSAL_CLOSE) {
+        TW_SAY(result,
+               "the gradient met its goal, but the %s is still a relative %.1e away; set a smaller goal, or "
+               "none",
+               words.best, best->distance);
     } else if (best->proposal == TW_PROPOSAL_UNSTABLE) {
         TW_SAY(result, "the steps do not settle; this is the best point that they passed");
     } else {

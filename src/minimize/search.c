@@ -223,7 +223,10 @@ static bool may_start_again(const tw_solver *solver) {
 
 /* Another start may find a feasible point, or a minimum below the valley that led off to infinity. */
 static bool is_unsettled(const tw_answer *best) {
-    return best->status == TW_STALLED || best->adrift || best->finding.kind == TW_FOUND_ASYMPTOTE ||
+    const bool at_goal =
+        best->proposal == TW_PROPOSAL_CLOSE && best->kind == TW_POINT_NOT_CRITICAL && best->feasible;
+    return (best->status == TW_STALLED && !at_goal) || best->adrift ||
+           best->finding.kind == TW_FOUND_ASYMPTOTE ||
            (best->status == TW_INFEASIBLE && !best->conflict_is_global);
 }
 

@@ -53,7 +53,9 @@ static void add_estimated_terms(const tw_curvature *curvature, const double *siz
 
 void tw_curvature_add_terms(const tw_curvature *curvature, const double *sizes, double *terms) {
     if (!curvature->hessian) {
-        add_estimated_terms(curvature, sizes, terms);
+        if (curvature->most_products > 1) {
+            add_estimated_terms(curvature, sizes, terms);
+        }
         return;
     }
     const tw_pattern pattern = curvature->gate->hessian;

@@ -35,7 +35,7 @@ bool tw_curvature_move(tw_curvature *curvature, tw_lagrangian at);
 bool tw_curvature_multiply(const tw_curvature *curvature, const double *vector, double *product);
 
 /* terms += |H| sizes: how far each slope can move when the unknowns move by their sizes. From products, it
- * is a rough estimate. */
+ * is a rough estimate, and is left out if only one product can be spared. */
 void tw_curvature_add_terms(const tw_curvature *curvature, const double *sizes, double *terms);
 
 /* Sets D from such terms, so that a shift has no units, and a shift of 1 makes H convex. */
