@@ -7,7 +7,7 @@
 #ifdef __SANITIZE_ADDRESS__
 static const size_t BLOCK_BYTES = 0;
 #else
-static const size_t BLOCK_BYTES = 1 << 16;
+static const size_t BLOCK_BYTES = 1 << 14;
 #endif
 
 static tw_workspace_slot find_room(tw_workspace *workspace, int64_t count, size_t size) {

@@ -125,6 +125,11 @@ static void learn_from_cuts(tw_interior *ip, const search *line) {
     }
 }
 
+/* For the switching condition, whose exponents are 9/8 and 9/4 here. Unlike pow, it loads no tables. */
+static double nine_eighths(double x) {
+    return x * sqrt(sqrt(sqrt(x)));
+}
+
 /* Moves along ip->step, or with `first_only` to its end or not at all. Returns whether it moved. */
 bool tw_interior_search(tw_interior *ip, bool first_only) {
     search line = {
