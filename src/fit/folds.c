@@ -15,7 +15,7 @@ enum {
 };
 
 /* Numbers the levels in the order in which the used rows have them. */
-static tw_code group_by_level(const tw_column *column, tw_used_rows rows, tw_groups *groups,
+static tw_code group_by_level(const tw_column *column, tw_used_rows rows, tw_partition *groups,
                               tw_error *error) {
     int32_t *numbers = tw_allocate_zeros(column->level_count, sizeof *numbers); /* from 1 */
     groups->of_row = tw_allocate(rows.count, sizeof *groups->of_row);
@@ -37,7 +37,7 @@ static tw_code group_by_level(const tw_column *column, tw_used_rows rows, tw_gro
     return code;
 }
 
-static tw_code group_by(const tw_table *table, const char *name, tw_used_rows rows, tw_groups *groups,
+static tw_code group_by(const tw_table *table, const char *name, tw_used_rows rows, tw_partition *groups,
                         tw_error *error) {
     const tw_column *column = NULL;
     TW_TRY(tw_table_find(table, name, &column, error));
@@ -55,9 +55,9 @@ static tw_code group_by(const tw_table *table, const char *name, tw_used_rows ro
 }
 
 tw_code tw_clusters_find(const tw_table *table, const tw_fit_options *options, tw_used_rows rows,
-                         tw_groups *clusters, tw_error *error) {
+                         tw_partition *clusters, tw_error *error) {
     const char *name = options->inference.cluster;
-    *clusters = (tw_groups){0};
+    *clusters = (tw_partition){0};
     if (!name) {
         return TW_OK;
     }
@@ -102,7 +102,7 @@ static tw_code deal(deck from, uint64_t seed, int64_t folds, int32_t *fold_of_ca
 }
 
 /* A cluster's stratum is its size, so that every fold gets its share of the large ones. */
-static tw_code deal_clusters(const tw_groups *clusters, int64_t rows, uint64_t seed, tw_groups *folds,
+static tw_code deal_clusters(const tw_partition *clusters, int64_t rows, uint64_t seed, tw_partition *folds,
                              tw_error *error) {
     int32_t *sizes = tw_allocate_zeros(2 * clusters->count, sizeof *sizes);
     if (!sizes) {
@@ -123,8 +123,8 @@ static tw_code deal_clusters(const tw_groups *clusters, int64_t rows, uint64_t s
 }
 
 static tw_code deal_rows(const tw_table *table, const tw_fit_options *options, tw_used_rows rows,
-                         tw_groups *folds, tw_error *error) {
-    tw_groups classes = {0};
+                         tw_partition *folds, tw_error *error) {
+    tw_partition classes = {0};
     const bool has_classes = options->model == TW_LOGISTIC && !options->trials;
     tw_code code = has_classes ? group_by(table, options->target, rows, &classes, error) : TW_OK;
     if (code == TW_OK) {
@@ -135,7 +135,7 @@ static tw_code deal_rows(const tw_table *table, const tw_fit_options *options, t
     return code;
 }
 
-static tw_code make_room(const tw_fit_options *options, int64_t rows, int64_t cards, tw_groups *folds,
+static tw_code make_room(const tw_fit_options *options, int64_t rows, int64_t cards, tw_partition *folds,
                          tw_error *error) {
     folds->count = options->folds != 0 ? options->folds : tw_clamp(cards, 2, DEFAULT_FOLDS);
     if (folds->count < 2) {
@@ -151,9 +151,9 @@ static tw_code make_room(const tw_fit_options *options, int64_t rows, int64_t ca
 }
 
 tw_code tw_folds_deal(const tw_table *table, const tw_fit_options *options, tw_used_rows rows,
-                      tw_groups *folds, tw_error *error) {
-    *folds = (tw_groups){0};
-    tw_groups clusters;
+                      tw_partition *folds, tw_error *error) {
+    *folds = (tw_partition){0};
+    tw_partition clusters;
     tw_code code = tw_clusters_find(table, options, rows, &clusters, error);
     if (code == TW_OK) {
         code = make_room(options, rows.count, clusters.of_row ? clusters.count : rows.count, folds, error);

@@ -12,19 +12,19 @@ typedef struct tw_used_rows {
 
 /* A partition of the used rows, in which no group is empty. Free `of_row`, whether its making failed or not.
  */
-typedef struct tw_groups {
+typedef struct tw_partition {
     int32_t *of_row; /* from 0 */
     int64_t count;
-} tw_groups;
+} tw_partition;
 
 /* The clusters that options->inference.cluster names. Without one, `of_row` is NULL and `count` is 0. */
 tw_code tw_clusters_find(const tw_table *table, const tw_fit_options *options, tw_used_rows rows,
-                         tw_groups *clusters, tw_error *error);
+                         tw_partition *clusters, tw_error *error);
 
 /* Deals the rows into options->folds folds, by options->seed. Clusters stay whole. Without clusters, the
  * folds' sizes differ by at most one row, and so do their shares of each class of a logistic model. The
  * default is 10 folds, or as many as can be filled. */
 tw_code tw_folds_deal(const tw_table *table, const tw_fit_options *options, tw_used_rows rows,
-                      tw_groups *folds, tw_error *error);
+                      tw_partition *folds, tw_error *error);
 
 #endif

@@ -15,7 +15,7 @@ typedef struct tw_sandwich {
     int64_t estimated; /* the parameters that cost a degree of freedom */
     double rows;       /* the observations */
     bool least_squares;
-    tw_groups clusters; /* all zeros if the rows are independent; not owned */
+    tw_partition clusters; /* all zeros if the rows are independent; not owned */
     int threads;
 
     tw_matrix meat;   /* its upper triangle */
