@@ -9,6 +9,9 @@ foreach(source ${unit_tests})
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+find_library(MPFR_LIBRARY mpfr REQUIRED)
+target_link_libraries(test_interval PRIVATE ${MPFR_LIBRARY})
+
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB command_line_tests CONFIGURE_DEPENDS cli/test_*.py)

@@ -26,6 +26,9 @@ static tw_partial times(tw_graph *graph, tw_partial a, tw_partial b) {
     if (a.scale == 0 || b.scale == 0) {
         return (tw_partial){0};
     }
+    if (!tw_may_fold(graph, TW_MULTIPLY, a.scale, b.scale)) {
+        b = (tw_partial){1, node_of(graph, b)};
+    }
     return (tw_partial){a.scale * b.scale, tw_apply(graph, TW_CHAIN, a.node, b.node)};
 }
 
@@ -33,7 +36,7 @@ static tw_partial plus(tw_graph *graph, tw_partial a, tw_partial b) {
     if (a.scale == 0 || b.scale == 0) {
         return a.scale == 0 ? b : a;
     }
-    if (a.node == b.node) {
+    if (a.node == b.node && tw_may_fold(graph, TW_ADD, a.scale, b.scale)) {
         return (tw_partial){a.scale + b.scale, a.node};
     }
     if (a.scale == b.scale || a.scale == -b.scale) {
@@ -138,15 +141,23 @@ static void find_hessian_row(deriver *self, int64_t input) {
     }
 }
 
-tw_derivatives tw_derive(tw_graph *graph, tw_node_id root) {
+static tw_derivatives derive(tw_graph *graph, tw_node_id root, bool twice) {
     deriver self = {.graph = graph};
     list_steps(&self, root);
     find_gradient(&self);
-    for (int64_t k = 0; k < self.count && graph->nodes[root].degree > 1; k++) {
+    for (int64_t k = 0; k < self.count && twice; k++) {
         if (is_input(&self, k)) {
             find_hessian_row(&self, k);
         }
     }
     tw_arena_drop(graph->arena, self.steps, self.count, sizeof *self.steps);
     return self.found;
+}
+
+tw_derivatives tw_derive(tw_graph *graph, tw_node_id root) {
+    return derive(graph, root, graph->nodes[root].degree > 1);
+}
+
+tw_derivatives tw_derive_once(tw_graph *graph, tw_node_id root) {
+    return derive(graph, root, false);
 }

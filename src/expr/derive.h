@@ -17,4 +17,7 @@ typedef struct tw_derivatives {
 /* Those that are not zero by their form: the first, and then the second, each pair of fetches once. */
 tw_derivatives tw_derive(tw_graph *graph, tw_node_id root);
 
+/* The first alone. */
+tw_derivatives tw_derive_once(tw_graph *graph, tw_node_id root);
+
 #endif

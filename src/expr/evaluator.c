@@ -4,14 +4,15 @@
 
 #include "kernels/operate.h"
 
-static void run_loop(const tw_evaluator *evaluator, int32_t id, tw_order order) {
+static void run_loop(const tw_evaluator *evaluator, int32_t id, tw_derivative_order order) {
     const tw_compiled_loop *loop = &evaluator->loops[id];
     tw_run(evaluator->model, &loop->programs[order]);
     tw_finish_loop(evaluator->model, &evaluator->model->loops[id], &loop->output);
 }
 
 /* Runs the schedule's part for one order. The loops are in the first, and run up to `loop_order`. */
-static void run_schedule(const tw_evaluator *evaluator, tw_order order, tw_order loop_order) {
+static void run_schedule(const tw_evaluator *evaluator, tw_derivative_order order,
+                         tw_derivative_order loop_order) {
     const tw_node *nodes = evaluator->model->graph.nodes;
     const tw_array *arrays = evaluator->model->arrays;
     double *values = evaluator->values;
@@ -68,7 +69,7 @@ static void clear(double *values, int64_t count) {
     memset(values, 0, (size_t)count * sizeof *values);
 }
 
-void tw_evaluate(tw_evaluator *evaluator, const double *x, tw_order order) {
+void tw_evaluate(tw_evaluator *evaluator, const double *x, tw_derivative_order order) {
     const tw_array *unknowns = &evaluator->model->arrays[TW_UNKNOWNS];
     if (evaluator->done == TW_NOTHING ||
         memcmp((const void *)x, unknowns->values, (size_t)unknowns->count * sizeof *x) != 0) {

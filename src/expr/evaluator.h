@@ -6,13 +6,13 @@
 #include "expr/program.h"
 
 /* How far the point in hand has been evaluated. */
-typedef enum tw_order {
+typedef enum tw_derivative_order {
     TW_NOTHING = -1,
     TW_VALUES,
     TW_SLOPES,
     TW_CURVATURES,
     TW_ORDER_COUNT
-} tw_order;
+} tw_derivative_order;
 
 typedef struct tw_compiled_loop {
     tw_node_list nodes; /* of its body and the derivatives */
@@ -39,7 +39,7 @@ typedef struct tw_kink {
 
 typedef struct tw_evaluator {
     tw_model *model;
-    tw_order done;
+    tw_derivative_order done;
     bool has_jacobian; /* at the point in hand */
 
     double *values;       /* of the nodes outside loops */
@@ -66,7 +66,7 @@ void tw_link_loop(tw_evaluator *evaluator, int32_t id);
 void tw_add_batch(tw_arena *arena, tw_batches *batches, tw_batch batch);
 
 /* Makes x the point in hand, and evaluates it up to this order. */
-void tw_evaluate(tw_evaluator *evaluator, const double *x, tw_order order);
+void tw_evaluate(tw_evaluator *evaluator, const double *x, tw_derivative_order order);
 
 /* Fills in the sizes, the callbacks and the patterns. */
 void tw_offer(tw_evaluator *evaluator, tw_problem *problem);

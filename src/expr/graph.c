@@ -1,6 +1,7 @@
 #include "expr/graph.h"
 
 #include "base/integers.h"
+#include "interval/interval.h"
 #include "kernels/operate.h"
 
 enum {
@@ -49,7 +50,7 @@ static void enlarge_table(tw_graph *graph) {
 }
 
 static inline tw_node_id append(tw_graph *graph, identity own) {
-    if (graph->count == TW_MOST_NODES) {
+    if (graph->count == graph->most_nodes) {
         tw_arena_fail(graph->arena, TW_ERROR_INPUT,
                       "the problem is too large: the limit is %d operations, with those of its derivatives; "
                       "write it with indexed sums",
@@ -80,7 +81,8 @@ static tw_node_id intern(tw_graph *graph, tw_op op, int32_t domain, int32_t a, i
 }
 
 void tw_graph_start(tw_graph *graph, tw_arena *arena, int64_t expected_nodes) {
-    *graph = (tw_graph){.arena = arena, .capacity = expected_nodes, .table_size = 64};
+    *graph =
+        (tw_graph){.arena = arena, .capacity = expected_nodes, .table_size = 64, .most_nodes = TW_MOST_NODES};
     while (graph->table_size < expected_nodes) {
         graph->table_size *= 2;
     }
@@ -193,8 +195,13 @@ static tw_node_id product(tw_graph *graph, tw_op op, tw_node_id a, tw_node_id b)
     return operation(graph, op, a < b ? a : b, a < b ? b : a);
 }
 
+bool tw_may_fold(const tw_graph *graph, tw_op op, double a, double b) {
+    return !graph->exact || tw_width(tw_interval_apply(op, tw_exactly(a), tw_exactly(b))) == 0;
+}
+
 tw_node_id tw_apply(tw_graph *graph, tw_op op, tw_node_id a, tw_node_id b) {
-    if (tw_is_constant(graph, a) && tw_is_constant(graph, b)) {
+    if (tw_is_constant(graph, a) && tw_is_constant(graph, b) &&
+        tw_may_fold(graph, op, tw_constant_value(graph, a), tw_constant_value(graph, b))) {
         return tw_constant(graph,
                            tw_operate(op, tw_constant_value(graph, a), tw_constant_value(graph, b), 0));
     }

@@ -48,6 +48,8 @@ typedef struct tw_graph {
     int64_t count, capacity;
     tw_node_id *table; /* a hash table, with TW_ZERO in the free slots */
     int64_t table_size;
+    int64_t most_nodes;
+    bool exact; /* constants are folded only where nothing is rounded */
 } tw_graph;
 
 typedef struct tw_node_list {
@@ -68,6 +70,9 @@ tw_node_id tw_key(tw_graph *graph, int32_t domain, int32_t a, int32_t b);
 static inline void tw_remember(tw_graph *graph, tw_node_id key, int32_t made) {
     graph->nodes[key].c = made;
 }
+
+/* Whether this graph takes the rounded op(a, b) for the true one. */
+bool tw_may_fold(const tw_graph *graph, tw_op op, double a, double b);
 
 /* op(a, b), simplified. Arguments that are not constants share a domain. A kink is sharp. */
 tw_node_id tw_apply(tw_graph *graph, tw_op op, tw_node_id a, tw_node_id b);

@@ -206,7 +206,7 @@ static void need_by(uint8_t *orders, tw_node_id id, int order) {
     orders[id] = (uint8_t)tw_min(orders[id], order);
 }
 
-static void need_terms(uint8_t *orders, const tw_scalar_terms *terms, tw_order order) {
+static void need_terms(uint8_t *orders, const tw_scalar_terms *terms, tw_derivative_order order) {
     for (int64_t k = 0; k < terms->count; k++) {
         need_by(orders, terms->nodes[k], order);
     }

@@ -15,9 +15,18 @@ static tw_node_id inverse(tw_application at, tw_node_id a) {
     return binary(at, TW_ONE, TW_DIVIDE, a);
 }
 
-static tw_partial term(tw_application at, double scale, tw_node_id node) {
-    return tw_is_constant(at.graph, node) ? (tw_partial){scale * tw_constant_value(at.graph, node), TW_ONE}
-                                          : (tw_partial){scale, node};
+/* factor * node, for a factor without unknowns. In an exact graph that need not be a constant's node. */
+static tw_partial scaled(tw_application at, tw_node_id factor, tw_node_id node) {
+    return tw_is_constant(at.graph, factor) ? (tw_partial){tw_constant_value(at.graph, factor), node}
+                                            : (tw_partial){1, binary(at, factor, TW_MULTIPLY, node)};
+}
+
+static tw_partial term(tw_application at, tw_node_id node) {
+    return scaled(at, node, TW_ONE);
+}
+
+static tw_partial multiple(double power_of_two, tw_partial partial) {
+    return (tw_partial){power_of_two * partial.scale, partial.node};
 }
 
 static tw_partials of_one(tw_partial slope, tw_partial curvature) {
@@ -25,7 +34,7 @@ static tw_partials of_one(tw_partial slope, tw_partial curvature) {
 }
 
 static tw_partials multiply(tw_application at) {
-    return (tw_partials){{term(at, 1, at.b), term(at, 1, at.a)}, {[1] = {1, TW_ONE}}};
+    return (tw_partials){{term(at, at.b), term(at, at.a)}, {[1] = {1, TW_ONE}}};
 }
 
 static tw_partials add(tw_application at) {
@@ -36,7 +45,7 @@ static tw_partials add(tw_application at) {
 static tw_partials divide(tw_application at) {
     const tw_node_id share = inverse(at, at.b);
     if (!tw_varies(at.graph, at.b)) {
-        return (tw_partials){.slope = {term(at, 1, share)}};
+        return (tw_partials){.slope = {term(at, share)}};
     }
     const tw_node_id slope = binary(at, at.value, TW_CHAIN, share);
     return (tw_partials){{{1, share}, {-1, slope}},
@@ -52,15 +61,15 @@ static tw_partials power(tw_application at) {
     const tw_node_id less_one = binary(at, at.b, TW_SUBTRACT, TW_ONE);
     const tw_node_id once = binary(at, at.a, TW_POWER, less_one);
     const tw_node_id twice = binary(at, at.a, TW_POWER, binary(at, less_one, TW_SUBTRACT, TW_ONE));
+    const tw_node_id falling = binary(at, at.b, TW_MULTIPLY, less_one);
     if (tw_is_constant(at.graph, at.b)) {
-        const double p = tw_constant_value(at.graph, at.b);
-        return of_one(term(at, p, once), term(at, p * (p - 1), twice));
+        return of_one(scaled(at, at.b, once), scaled(at, falling, twice));
     }
     const tw_node_id log_base = unary(at, TW_LOG, at.a);
     const tw_node_id by_exponent = binary(at, at.value, TW_CHAIN, log_base);
     const tw_node_id cross = binary(at, TW_ONE, TW_ADD, binary(at, at.b, TW_CHAIN, log_base));
     return (tw_partials){{{1, binary(at, at.b, TW_CHAIN, once)}, {1, by_exponent}},
-                         {{1, binary(at, binary(at, at.b, TW_MULTIPLY, less_one), TW_CHAIN, twice)},
+                         {{1, binary(at, falling, TW_CHAIN, twice)},
                           {1, binary(at, once, TW_CHAIN, cross)},
                           {1, binary(at, by_exponent, TW_CHAIN, log_base)}}};
 }
@@ -77,9 +86,9 @@ static tw_partials exponential(tw_application at) {
 }
 
 static tw_partials logarithm(tw_application at) {
-    const double scale = at.op == TW_LOG10 ? M_LOG10E : 1;
+    const tw_node_id factor = at.op == TW_LOG10 ? unary(at, TW_LOG10, unary(at, TW_EXP, TW_ONE)) : TW_ONE;
     const tw_node_id share = inverse(at, at.op == TW_LOG1P ? binary(at, TW_ONE, TW_ADD, at.a) : at.a);
-    return of_one((tw_partial){scale, share}, (tw_partial){-scale, unary(at, TW_SQUARE, share)});
+    return of_one(scaled(at, factor, share), multiple(-1, scaled(at, factor, unary(at, TW_SQUARE, share))));
 }
 
 static tw_partials sine(tw_application at) {
@@ -124,8 +133,9 @@ static tw_partials arc_tangent(tw_application at) {
 
 static tw_partials error_function(tw_application at) {
     const tw_node_id bell = unary(at, TW_EXP, unary(at, TW_NEGATE, unary(at, TW_SQUARE, at.a)));
-    return of_one((tw_partial){M_2_SQRTPI, bell},
-                  (tw_partial){-2 * M_2_SQRTPI, binary(at, at.a, TW_CHAIN, bell)});
+    const tw_node_id factor = inverse(at, unary(at, TW_SQRT, unary(at, TW_ATAN, TW_ONE))); /* 2 / sqrt(pi) */
+    return of_one(scaled(at, factor, bell),
+                  multiple(-2, scaled(at, factor, binary(at, at.a, TW_CHAIN, bell))));
 }
 
 static tw_partials log_gamma(tw_application at) {
