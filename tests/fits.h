@@ -265,7 +265,8 @@ static inline void assert_optimal(const sample *data, tw_fit_options options, co
     cblas_dsymv(CblasColMajor, CblasUpper, size, 1, inverse, size, own.gradient, 1, 0, step, 1);
     assert_at_most(cblas_ddot(size, own.gradient, 1, step, 1) / 2 / own.objective, gap);
     assert_relative(result->objective, own.objective, 1e-10);
-    const double dispersion = data->model == TW_LINEAR ? 2 * own.loss / (double)result->residual_df : 1;
+    const bool estimated = data->model == TW_LINEAR && !options.prior; /* else the Hessian holds the noise */
+    const double dispersion = estimated ? 2 * own.loss / (double)result->residual_df : 1;
     for (int k = 0; k < size && !result->std_errors_note; k++) {
         if (!result->terms[k].collinear) {
             /* A logistic fit's Hessian is from before its last step, whose size is about sqrt(gap). */

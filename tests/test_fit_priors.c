@@ -13,8 +13,8 @@ static void a_line_shrinks_about_its_means(void **state) {
     assert_estimates(&result, 1e-14, 11.25, 0.5);
     assert_relative(result.deviance, 8.25, 1e-14);
     assert_relative(result.objective, 8.25 / 72 + 0.25 / 8, 1e-14);
-    assert_true(isnan(result.log_likelihood) && isnan(result.terms[1].std_error));
-    assert_says(result.std_errors_note, "prior");
+    assert_true(isnan(result.log_likelihood) && isnan(result.terms[1].p_value));
+    assert_true(result.posterior && !result.std_errors_note);
     tw_fit_result_free(&result);
 }
 

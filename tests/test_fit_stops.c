@@ -41,7 +41,7 @@ static void bad_options_are_refused(void **state) {
 static void bad_tables_are_refused(void **state) {
     (void)state;
     assert_fit_refused("x,y\n1,1\n2,1\n", (tw_fit_options){.model = TW_LOGISTIC}, "needs two classes");
-    assert_fit_refused("x,y\n1,a\n2,b\n3,c\n", (tw_fit_options){0}, "in data row 2, 'b'");
+    assert_fit_refused("x,y\n1,a\n2,b\n3,c\n", (tw_fit_options){0}, "text with more than two values");
     assert_fit_refused("name,y\nAnn,1\nBo,2\nCy,4\n", (tw_fit_options){0}, "'name' has 3 different values");
     assert_fit_refused("x,y\n1,NA\nNA,2\nNA,3\n", (tw_fit_options){0}, "'x' is missing in 2 of 3 rows");
     assert_fit_refused("w,y\n0,1\n0,2\n", (tw_fit_options){.weights = "w"}, "every weight is zero");

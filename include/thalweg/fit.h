@@ -11,10 +11,9 @@
 
 typedef enum tw_model {
     TW_LINEAR = 0, /* least squares: the Gaussian likelihood */
-    TW_LOGISTIC, /* two classes, of which the later is 1; more classes, by softmax; or counts out of `trials`
-                  */
-    TW_POISSON,  /* counts, with a log link */
-    TW_CURVE,    /* least squares on curve.formula */
+    TW_LOGISTIC,   /* two classes, of which the later is 1; more, by softmax; or counts out of `trials` */
+    TW_POISSON,    /* counts, with a log link */
+    TW_CURVE,      /* least squares on curve.formula */
     TW_LIKELIHOOD, /* curve.formula is one row's log-likelihood */
 } tw_model;
 
@@ -31,11 +30,11 @@ typedef struct tw_fit_options {
     const char *const *features;    /* columns, formulas of them, or "a:b"; NULL is every other column */
     const char *const *exclude;     /* taken out of the features */
     const char *const *categorical; /* columns of numbers to treat as categories */
-    const char *weights;            /* relative precisions (linear), or counts of rows (logistic) */
+    const char *weights;            /* relative precisions (linear), or else counts of rows */
     const char *trials;             /* of a binomial target */
     const char *offset;             /* added to the linear predictor: a column, or a formula of columns */
     const char *const *baselines;   /* "column=level", in place of the first level */
-    const char *positive_class;     /* the target's value that counts as 1 */
+    const char *positive_class;     /* the target's value that counts as 1, against all others */
     bool no_intercept;
 
     tw_model model;
@@ -50,7 +49,7 @@ typedef struct tw_fit_options {
     int folds; /* of any cross-validation; 0 is 10 */
 
     tw_method method;
-    const double *warm_start; /* a first guess at each term's estimate; NULL is none */
+    const double *warm_start; /* a guess at each term's estimate, used if it beats the null model */
     tw_stepping
         stepping; /* a learning rate and the observer work on the raw coefficients and the mean cost */
     tw_switch std_errors; /* TW_AUTO leaves them out where they would dominate a long run */
@@ -68,14 +67,14 @@ typedef struct tw_fit_options {
 
 /* One coefficient. A number that does not exist is NaN. */
 typedef struct tw_term {
-    char *name; /* "intercept", a column's name, or "column[level]" */
+    char *name; /* "intercept", a column's name, or "column[level]"; after "class:" in softmax */
     double estimate;
     double std_error;
-    double statistic;    /* estimate / std_error: Student's t (linear) or z (logistic) */
+    double statistic;    /* estimate / std_error: Student's t (linear) or z */
     double p_value;      /* two-sided */
     double lower, upper; /* the 95% interval */
     bool collinear;      /* it follows from earlier terms to within rounding, and has no estimate */
-    bool separates;      /* it takes part in separating the classes */
+    bool separates;      /* it takes part in separating the classes, or the zero counts */
 } tw_term;
 
 /* A number that does not exist is NaN. Without TW_CONVERGED, the estimates are the best point that was
@@ -87,11 +86,12 @@ typedef struct tw_fit_result {
     tw_term *terms; /* the intercept first */
     int64_t term_count;
     double *covariance; /* term_count by term_count, where there are standard errors; else NULL */
-    char **classes;     /* of a softmax model, whose terms come class by class, for all but the first */
+    char **classes;     /* all of a softmax model's; terms come class by class, from the second */
     int64_t class_count;
     char *target;                /* the column's name as the table spells it */
     char *positive_class;        /* the value of a two-valued target that counts as 1, or NULL */
     const char *std_errors_note; /* why there are no standard errors, or NULL if there are */
+    bool posterior; /* they are the posterior's, by the Laplace approximation, and come without p-values */
 
     int64_t rows_used;
     int64_t rows_dropped; /* for a missing cell or a weight of zero */

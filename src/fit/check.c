@@ -44,8 +44,7 @@ static double measure_gap(tw_fitter *fit) {
 }
 
 static bool may_be_separated(const tw_fitter *fit) {
-    return fit->rows.loss == TW_LOSS_LOGISTIC && fit->objective.ridge == 0 &&
-           fit->separation.kind == TW_NOT_SEEN;
+    return !tw_fit_is_quadratic(fit) && fit->objective.ridge == 0 && fit->separation.kind == TW_NOT_SEEN;
 }
 
 static tw_evidence evidence(tw_fitter *fit) {

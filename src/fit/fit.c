@@ -21,12 +21,15 @@ static bool is_moderate(double scale) {
 
 static const char *fault_in(const tw_fit_options *options) {
     const bool prior = options->prior != TW_PRIOR_NONE;
-    if ((unsigned)options->model > TW_LOGISTIC || (unsigned)options->method > TW_METHOD_INTERIOR ||
+    if ((unsigned)options->model > TW_POISSON || (unsigned)options->method > TW_METHOD_INTERIOR ||
         (unsigned)options->prior > TW_PRIOR_NORMAL || (unsigned)options->std_errors > TW_OFF) {
         return "the model, the method, the prior or std_errors is not one of its enum's values";
     }
     if (options->method == TW_METHOD_INTERIOR) {
         return "the interior point method is for constraints, which a fit does not have";
+    }
+    if (options->trials && options->model != TW_LOGISTIC) {
+        return "--trials is for counts of successes, which need --model logistic";
     }
     if (prior ? !is_moderate(options->prior_scale) : options->prior_scale != 0) {
         return "a prior needs both its kind and a standard deviation between 1e-70 and 1e70";
@@ -87,7 +90,7 @@ static tw_code open_rows(tw_fitter *fit, int threads, tw_error *error) {
     }
     fit->rows = (tw_rows){.design = &fit->design,
                           .kernels = tw_kernels_find(options->kernels),
-                          .loss = options->model == TW_LINEAR ? TW_LOSS_SQUARED : TW_LOSS_LOGISTIC,
+                          .loss = tw_rows_loss(&fit->design),
                           .threads = threads,
                           .watch = &fit->watch,
                           .error = error};
@@ -103,14 +106,14 @@ static tw_code open_rows(tw_fitter *fit, int threads, tw_error *error) {
 
 static tw_code allocate(tw_fitter *fit) {
     const int64_t size = fit->design.size;
-    const bool logistic = fit->rows.loss == TW_LOSS_LOGISTIC;
+    const bool curved = !tw_fit_is_quadratic(fit);
     double *vectors = tw_allocate_zeros(TERM_VECTORS * size, sizeof *vectors);
     fit->point.x = vectors;
     fit->collinear = tw_allocate_zeros(size, sizeof *fit->collinear);
-    fit->eta = logistic ? tw_allocate(fit->design.rows, sizeof *fit->eta) : NULL;
+    fit->eta = curved ? tw_allocate(fit->design.rows, sizeof *fit->eta) : NULL;
     fit->lbfgs = tw_lbfgs_create(fit->workspace,
                                  (tw_lbfgs_shape){size, lbfgs_memory(fit), .kernels = fit->options->kernels});
-    if (!vectors || !fit->collinear || (logistic && !fit->eta) || !fit->lbfgs) {
+    if (!vectors || !fit->collinear || (curved && !fit->eta) || !fit->lbfgs) {
         return tw_out_of_memory(fit->rows.error);
     }
     fit->point.gradient = vectors + size;
@@ -129,6 +132,7 @@ static tw_code allocate(tw_fitter *fit) {
                               .seed = fit->options->seed,
                               .collinear = fit->collinear};
     tw_objective_set_ridge(&fit->objective, tw_fit_ridge(fit));
+    tw_objective_find_null(&fit->objective);
     tw_objective_null_point(&fit->objective, &fit->point);
     return TW_OK;
 }
@@ -138,6 +142,7 @@ static tw_code solve(tw_fitter *fit) {
     if (code == TW_OK && fit->separation.kind == TW_COMPLETELY && fit->plan.polish) {
         tw_fitter unwatched = *fit; /* the trial fits are no part of the user's run */
         unwatched.textbook = TW_METHOD_AUTO;
+        unwatched.warm_start = NULL;
         unwatched.stepping.observe = NULL;
         code = tw_fit_narrow_separation(&unwatched);
     }
@@ -146,7 +151,7 @@ static tw_code solve(tw_fitter *fit) {
     }
     fit->status = fit->halted || tw_watch_cancelled(&fit->watch) ? TW_INTERRUPTED : TW_LIMIT;
     fit->verdict = (tw_verdict){.gap = INFINITY};
-    fit->objective.loss = fit->point.value;
+    fit->objective.loss = fit->point.value - fit->design.response.saturated;
     for (int64_t j = 1; j < fit->design.size; j++) {
         fit->objective.loss -= fit->objective.precisions[j] * fit->point.x[j] * fit->point.x[j] / 2;
     }
@@ -156,6 +161,9 @@ static tw_code solve(tw_fitter *fit) {
 static tw_code run(tw_fitter *fit, const tw_table *table, tw_fit_result *result, tw_error *error) {
     const int threads = tw_thread_count(fit->options->threads);
     TW_TRY(tw_design_create(table, fit->options, threads, &fit->design, error));
+    if (fit->design.response.classes > 2) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "softmax, for more than two values, is not built yet");
+    }
     const tw_method method = fit->textbook != TW_METHOD_AUTO ? fit->textbook : fit->options->method;
     TW_TRY(tw_method_check(method, &fit->stepping, fit->design.size - !fit->design.intercept, error));
     TW_TRY(open_rows(fit, threads, error));
@@ -182,6 +190,7 @@ tw_code tw_fit_design(const tw_table *table, const tw_fit_options *options, tw_f
     tw_fitter fit = {.options = options,
                      .textbook = textbook_method(options),
                      .stepping = options->stepping,
+                     .warm_start = options->warm_start,
                      .workspace = &workspace,
                      .tolerance = options->tolerance > 0 ? options->tolerance : 1e-10,
                      .most_iterations =

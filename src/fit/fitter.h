@@ -23,7 +23,8 @@ typedef struct tw_fitter {
     int64_t most_iterations;
     tw_method textbook; /* the method that runs as on any problem; TW_METHOD_AUTO for the fit's own search */
     tw_stepping stepping;
-    double noise_sd; /* of a linear model under a prior; else 1 */
+    const double *warm_start; /* NULL once it is known to be no better than the null model */
+    double noise_sd;          /* of a linear model under a prior; else 1 */
 
     tw_design design;
     tw_watch watch;
@@ -37,7 +38,7 @@ typedef struct tw_fitter {
     tw_code failure; /* of an evaluation for the solver, which only hears "stop" */
 
     tw_point point;
-    double *eta;     /* of each row at the last point checked; logistic models only */
+    double *eta;     /* of each row at the last point checked; not for a linear model */
     double *step;    /* Newton's, from there, to be subtracted */
     bool *collinear; /* for each term; the intercept's place too, in a model without one */
     bool metric_has_steered;
@@ -76,6 +77,9 @@ tw_code tw_fit_close_gate(tw_fitter *fit, tw_gate *gate);
 /* The factor from the objective to the mean squared error, or the mean negative log-likelihood. */
 double tw_fit_mean_cost(const tw_fitter *fit);
 
+/* From estimates, as the result lists them, to theta. A collinear term or a NaN counts as zero. */
+void tw_fit_from_raw(const tw_fitter *fit, const double *raw, double *theta);
+
 /* Shows the observer the current iteration, unless it has seen it. False if the run must stop. */
 bool tw_fit_show(tw_fitter *fit, const tw_point *point, double step);
 
@@ -113,8 +117,27 @@ static inline bool tw_fit_has_exact_metric(const tw_fitter *fit) {
     return !fit->plan.matrix_free && fit->metric.safe && tw_summary_is_exact(fit->metric.summary);
 }
 
-/* The result's terms and figures (result.c), and its words (explain.c). */
+/* Whether the check's Newton step is exact, and the factor gives the covariance. */
+static inline bool tw_fit_is_refined(const tw_fitter *fit) {
+    return fit->status == TW_CONVERGED && tw_fit_has_exact_metric(fit);
+}
+
+/* The place in theta of the result's term k. The result has no term for an intercept that is absent. */
+static inline int64_t tw_fit_place_of(const tw_fitter *fit, int64_t k) {
+    return fit->design.intercept ? k : k + 1 + k / (fit->design.size - 1);
+}
+
+/* The raw coefficient that a unit of theta[j] stands for. */
+static inline double tw_fit_unit(const tw_fitter *fit, int64_t j) {
+    return fit->rows.frame.scale[j % fit->design.size] / fit->design.response.scale;
+}
+
+/* The residual sum of squares in standard units; 0 if it is only rounding. */
+double tw_fit_residual_squares(const tw_fitter *fit);
+
+/* The result's terms and figures (result.c), their uncertainty (uncertainty.c), and its words (explain.c). */
 tw_code tw_fit_fill_result(tw_fitter *fit, tw_fit_result *result);
+tw_code tw_fit_fill_uncertainty(const tw_fitter *fit, tw_fit_result *result);
 void tw_fit_explain(const tw_fitter *fit, tw_fit_result *result);
 void tw_fit_explain_textbook(const tw_fitter *fit, tw_fit_result *result);
 

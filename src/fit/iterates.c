@@ -38,6 +38,19 @@ double tw_fit_mean_cost(const tw_fitter *fit) {
     return (tw_fit_is_quadratic(fit) ? 2 / response->scale / response->scale : 1) / response->total_weight;
 }
 
+void tw_fit_from_raw(const tw_fitter *fit, const double *raw, double *theta) {
+    const int64_t size = fit->design.size;
+    for (int64_t place = 0; place < fit->objective.size; place += size) {
+        double level = -fit->design.response.centre;
+        for (int64_t j = !fit->design.intercept; j < size; j++, raw++) {
+            const double estimate = fit->collinear[place + j] || isnan(*raw) ? 0 : *raw;
+            theta[place + j] = estimate / tw_fit_unit(fit, j);
+            level += estimate * (j == 0 ? 1 : fit->rows.frame.centre[j]);
+        }
+        theta[place] = level / tw_fit_unit(fit, 0);
+    }
+}
+
 bool tw_fit_show(tw_fitter *fit, const tw_point *point, double step) {
     if (!fit->stepping.observe || fit->iterations < fit->next_to_show) {
         return true;

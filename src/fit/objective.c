@@ -1,9 +1,6 @@
 #include "fit/objective.h"
 
 #include "base/error.h"
-#include "linalg/vectors.h"
-
-#include <math.h>
 
 void tw_objective_set_ridge(tw_objective *objective, double ridge) {
     const double *scale = objective->rows->frame.scale;
@@ -25,7 +22,7 @@ static tw_code finish(tw_objective *objective, tw_request *request, tw_point *po
         penalty += pull * point->x[j] / 2;
     }
     objective->loss = request->value;
-    point->value = request->value + penalty;
+    point->value = request->value + penalty + objective->rows->design->response.saturated;
     return TW_OK;
 }
 
@@ -45,21 +42,4 @@ tw_code tw_objective_summarise(tw_objective *objective, tw_point *point, tw_requ
     request.diagonal = objective->precisions;
     TW_TRY(tw_rows_summarise(objective->rows, &request, summary, seed, matrix));
     return finish(objective, &request, point);
-}
-
-void tw_objective_null_point(const tw_objective *objective, tw_point *point) {
-    const tw_design *design = objective->rows->design;
-    const tw_response *response = &design->response;
-    tw_zero(objective->size, point->x);
-    if (objective->rows->loss == TW_LOSS_SQUARED) {
-        point->x[0] = design->intercept ? response->mean : 0;
-        point->value = response->sum_of_squares / 2;
-    } else if (design->intercept) {
-        const double ones = response->mean;
-        const double zeros = response->other_share;
-        point->x[0] = log(ones / zeros);
-        point->value = -response->total_weight * (ones * log(ones) + zeros * log(zeros));
-    } else {
-        point->value = response->total_weight * log(2);
-    }
 }

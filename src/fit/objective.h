@@ -12,7 +12,8 @@ typedef struct tw_objective {
     double ridge;       /* 0 without a prior */
     double *precisions; /* the penalty's second derivative in each term; follows `ridge` and the frame */
     bool precise;       /* sums in twice the precision */
-    double loss;        /* at the last point evaluated, without the penalty */
+    double loss;        /* at the last point evaluated, without the penalty and the saturated model's loss */
+    double null_intercept, null_loss;
 } tw_objective;
 
 void tw_objective_set_ridge(tw_objective *objective, double ridge);
@@ -24,7 +25,10 @@ tw_code tw_objective_evaluate(tw_objective *objective, tw_point *point, tw_reque
 tw_code tw_objective_summarise(tw_objective *objective, tw_point *point, tw_request request,
                                tw_summary summary, uint64_t seed, tw_matrix matrix);
 
-/* Moves to the best model that has no term but the intercept. The gradient is not set. */
+/* Finds the best model that has no term but the intercept (null.c). */
+void tw_objective_find_null(tw_objective *objective);
+
+/* Moves to that model. The gradient is not set. */
 void tw_objective_null_point(const tw_objective *objective, tw_point *point);
 
 #endif

@@ -77,23 +77,23 @@ static double gram_cost(const tw_design *design) {
     return (double)design->rows * tw_rows_gram_cost(design) + terms * terms * terms / 3;
 }
 
-/* A logistic fit takes more passes than a linear one, and needs the Hessian more than once. */
+/* Any fit but a linear one takes more passes, and needs the Hessian more than once. */
 static tw_summary cheapest_summary(const tw_rows *rows) {
-    const bool logistic = rows->loss == TW_LOSS_LOGISTIC;
+    const bool curved = rows->loss != TW_LOSS_SQUARED;
     const double count = (double)rows->design->rows;
     const double terms = (double)rows->design->size;
     const double pass = count * (double)rows->row_bytes * OPERATIONS_PER_BYTE;
     const double gram = gram_cost(rows->design);
     tw_summary best = EXACT_GRAM;
-    double least = logistic ? 5 * gram + 9 * pass : 2 * gram + 3 * pass;
-    const double rough = logistic ? 1.2 * gram + 11 * pass : gram + 5 * pass;
+    double least = curved ? 5 * gram + 9 * pass : 2 * gram + 3 * pass;
+    const double rough = curved ? 1.2 * gram + 11 * pass : gram + 5 * pass;
     if (rough < least && !tw_rows_are_sparse(rows->design)) {
         best = (tw_summary){TW_GRAM32, 0, 1};
         least = rough;
     }
     for (int64_t buckets = tw_max(4 * rows->design->size, LEAST_BUCKETS); 2 * buckets < rows->design->rows;
          buckets += buckets / 8) {
-        const double passes = ORDERS_TO_GAIN / log((double)buckets / terms) + (logistic ? 5 : 2.5);
+        const double passes = ORDERS_TO_GAIN / log((double)buckets / terms) + (curved ? 5 : 2.5);
         const double cost = ((double)buckets + terms / 3) * terms * terms + passes * pass;
         if (cost < least) {
             best = (tw_summary){TW_GRAM32, buckets, 1};
@@ -120,8 +120,8 @@ static tw_code refuse(const tw_rows *rows, const tw_fit_options *options) {
                  "column '%s' alone gives %" PRId64 " of them, so leave it out with --exclude",
                  tw_excerpt_of_name(widest->column->name).text, widest->terms);
     }
-    const char *other_way =
-        options->prior == TW_PRIOR_NONE ? "add a prior (--prior normal:1)" : "use --method auto";
+    const char *other_way = options->prior == TW_PRIOR_NONE ? "add a prior (--prior normal:1)"
+                                                            : "use --method auto, without --std-errors";
     if (tw_plan_has_room(design)) {
         return TW_FAIL(rows->error, TW_ERROR_INPUT,
                        "the model has %" PRId64 " terms but only %" PRId64
@@ -167,13 +167,15 @@ tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *pl
     plan->polish = cells <= CHEAP_CELLS && cells * (double)design->size <= CHEAP_GRAM && !plan->diagonal;
     plan->precise = cells <= SMALL_CELLS && plan->polish;
     plan->newton = direct || plan->precise;
-    plan->std_errors = !prior && options->std_errors != TW_OFF &&
-                       (options->std_errors == TW_ON || direct || gram_cost(design) <= AFFORDABLE_GRAM ||
-                        design->size <= 256);
+    plan->std_errors =
+        options->std_errors != TW_OFF && (options->std_errors == TW_ON || direct ||
+                                          gram_cost(design) <= AFFORDABLE_GRAM || design->size <= 256);
 
     const bool has_room = tw_plan_has_room(design);
-    plan->dual = prior && options->method == TW_METHOD_AUTO && suits_dual_form(design);
-    if (plan->dual || (prior && !direct && (!has_room || design->size > MOST_TERMS_UNDER_PRIOR))) {
+    const bool needs_matrix = !prior || direct || options->std_errors == TW_ON;
+    plan->dual = !needs_matrix && options->method == TW_METHOD_AUTO && suits_dual_form(design);
+    if (plan->dual || (!needs_matrix && (!has_room || design->size > MOST_TERMS_UNDER_PRIOR))) {
+        plan->std_errors = false;
         plan->matrix_free = plan->diagonal = true;
         plan->summary = cheapest_summary(rows);
         return TW_OK;

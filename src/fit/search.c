@@ -28,6 +28,7 @@ typedef struct history {
 static tw_request request_for_check(const tw_fitter *fit) {
     const bool moments = fit->plan.diagonal;
     return (tw_request){.eta = fit->eta,
+                        .flat = fit->metric.finding_rank && tw_design_offset(&fit->design),
                         .sums = moments ? fit->moments.sums : NULL,
                         .squares = moments ? fit->moments.squares : NULL};
 }
@@ -93,7 +94,34 @@ static tw_code begin(tw_fitter *fit, bool first) {
                        "sums over the table overflow; divide its largest columns by a constant");
     }
     TW_TRY(make_safe(fit));
+    const bool flat = request_for_check(fit).flat; /* rows that offsets flatten would hide their columns */
     fit->metric.finding_rank = false;
+    if (flat && fit->metric.safe) {
+        TW_TRY(summarise(fit, summary));
+        TW_TRY(make_safe(fit));
+    }
+    return TW_OK;
+}
+
+/* Moves from the null point to the caller's guess, if that is lower. */
+static tw_code start_warm(tw_fitter *fit) {
+    const int64_t size = fit->objective.size;
+    const double loss = fit->objective.loss;
+    tw_point guess = {.x = fit->step, .gradient = fit->shown};
+    tw_fit_from_raw(fit, fit->warm_start, guess.x);
+    TW_TRY(tw_objective_evaluate(&fit->objective, &guess, (tw_request){0}));
+    if (!(guess.value < fit->point.value)) {
+        fit->objective.loss = loss;
+        fit->warm_start = NULL;
+        return TW_OK;
+    }
+    tw_copy(size, guess.x, fit->point.x);
+    tw_copy(size, guess.gradient, fit->point.gradient);
+    fit->point.value = guess.value;
+    if (!tw_fit_is_quadratic(fit)) {
+        TW_TRY(summarise(fit, fit->plan.summary));
+        TW_TRY(make_safe(fit));
+    }
     return TW_OK;
 }
 
@@ -116,6 +144,7 @@ static tw_code propose(tw_fitter *fit, const history *past, tw_proposal *proposa
     if (tw_fit_has_exact_metric(fit) && !fit->plan.diagonal &&
         (tw_fit_is_quadratic(fit) || fit->verdict.close)) {
         tw_add_multiple(fit->design.size, -1, fit->step, fit->point.x);
+        fit->point.value = fmax(0, fit->point.value - fit->verdict.gap); /* in case no pass gets to see it */
         fit->iterations++;
         *proposal = TW_PROPOSAL_CLOSE;
         return TW_OK;
@@ -135,7 +164,7 @@ static bool leave_diagonal(tw_fitter *fit) {
     return true;
 }
 
-/* Evaluates the proposal. A logistic fit's Hessian has moved with it. */
+/* Evaluates the proposal. Unless the model is linear, the Hessian has moved with it. */
 static tw_code examine(tw_fitter *fit, const history *past, tw_proposal proposal) {
     const bool changed = proposal == TW_PROPOSAL_UNFINISHED && leave_diagonal(fit);
     if (tw_fit_is_quadratic(fit) && !changed) {
@@ -272,6 +301,9 @@ static tw_code run_rounds(tw_fitter *fit) {
 
 tw_code tw_fit_search(tw_fitter *fit, bool first) {
     TW_TRY(begin(fit, first));
+    if (first && fit->warm_start && !is_hopeless(fit)) {
+        TW_TRY(start_warm(fit));
+    }
     const bool by_textbook = fit->textbook != TW_METHOD_AUTO && !is_hopeless(fit);
     if (by_textbook) {
         TW_TRY(tw_fit_by_textbook(fit, first));

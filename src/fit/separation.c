@@ -16,20 +16,27 @@ enum {
     BATCH = 512
 };
 
-/* Reads the classes and the weights in order. */
+/* Reads the target, the weights and the offsets in order. */
 typedef struct row_reader {
     const tw_design *design;
-    double y[BATCH], weights[BATCH];
-    double sign, weight; /* of the current row; the sign is 1 for class 1, else -1 */
+    double y[BATCH], weights[BATCH], offsets[BATCH];
+    double weight, offset; /* of the current row */
+    double sign;           /* of the way in which eta can go for ever while its loss falls; 0 if neither */
 } row_reader;
 
 static void read_row(row_reader *reader, int64_t row) {
     const tw_design *design = reader->design;
     if (row % BATCH == 0) {
-        tw_design_load_response(design, row, tw_min(BATCH, design->rows - row), reader->y, reader->weights);
+        const int64_t count = tw_min(BATCH, design->rows - row);
+        tw_design_load_response(design, row, count, reader->y, reader->weights);
+        if (design->selection.offset) {
+            tw_design_load(design, design->selection.offset, row, count, reader->offsets);
+        }
     }
-    reader->sign = 2 * reader->y[row % BATCH] - 1;
-    reader->weight = design->selection.weights ? reader->weights[row % BATCH] : 1;
+    const double y = reader->y[row % BATCH];
+    reader->sign = (y == 1 && design->response.family != TW_COUNTS) - (y == 0);
+    reader->weight = tw_design_is_weighted(design) ? reader->weights[row % BATCH] : 1;
+    reader->offset = reader->offsets[row % BATCH];
 }
 
 static void set_shares(const tw_evidence *at, const double *direction, double least, double *shares) {
@@ -60,7 +67,7 @@ bool tw_separation_is_complete(const tw_evidence *at) {
     row_reader reader = {.design = at->objective->rows->design};
     for (int64_t row = 0; row < reader.design->rows; row++) {
         read_row(&reader, row);
-        if (!(reader.sign * at->eta[row] > rounding)) {
+        if (!(reader.sign * (at->eta[row] - reader.offset) > rounding + 1e-10 * fabs(reader.offset))) {
             return false;
         }
     }
@@ -109,7 +116,8 @@ tw_code tw_separation_rule_out(const tw_evidence *at, const double *newton_step,
     bool any = false;
     for (int64_t row = 0; code == TW_OK && row < count; row++) {
         read_row(&reader, row);
-        doubtful[row] = fabs(at->eta[row]) > furthest + (reader.weight == 1 ? 0 : log(reader.weight)) &&
+        const double depth = rows->loss == TW_LOSS_POISSON ? -at->eta[row] : fabs(at->eta[row]);
+        doubtful[row] = depth > furthest + (reader.weight == 1 ? 0 : log(reader.weight)) &&
                         reader.sign * at->eta[row] < UNDERFLOW;
         any |= doubtful[row];
     }

@@ -29,7 +29,8 @@ static void precondition(void *user, double *vector) {
 /* From the null model, Newton's step for a logistic fit falls short by about the share of the variance
  * that it explains. That is exact for two normal classes with one covariance. */
 static double first_step(const tw_fitter *fit) {
-    if (tw_fit_is_quadratic(fit) || fit->iterations > 0 || fit->plan.newton || fit->plan.matrix_free) {
+    if (fit->rows.loss != TW_LOSS_LOGISTIC || fit->iterations > 0 || fit->plan.newton ||
+        fit->plan.matrix_free) {
         return 1;
     }
     const double explained = tw_lbfgs_decrement(fit->lbfgs) / fit->design.response.total_weight;

@@ -211,7 +211,8 @@ tw_code tw_fit_by_textbook(tw_fitter *fit, bool first) {
         TW_TRY(use_standard_units(&book));
     }
     tw_copy(size, fit->point.x, book.start);
-    if (first && (raw || fit->textbook == TW_METHOD_GD || fit->textbook == TW_METHOD_MOMENTUM)) {
+    if (first && !fit->warm_start &&
+        (raw || fit->textbook == TW_METHOD_GD || fit->textbook == TW_METHOD_MOMENTUM)) {
         book.start[0] = -fit->design.response.centre * fit->design.response.scale; /* an intercept of 0 */
     }
     const tw_code code = pose_and_follow(&book);

@@ -47,6 +47,8 @@ typedef struct tw_strips {
 typedef enum tw_loss {
     TW_LOSS_SQUARED,  /* (eta - y)^2 / 2 */
     TW_LOSS_LOGISTIC, /* log(1 + exp(eta)) - y eta, for y of 0 or 1 */
+    TW_LOSS_BINOMIAL, /* the same for y from 0 to 1, less its least value */
+    TW_LOSS_POISSON,  /* exp(eta) - y eta, less its least value */
 } tw_loss;
 
 /* What a loss reads and writes, for each row. `weight` may be NULL for all ones. */

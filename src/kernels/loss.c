@@ -36,12 +36,47 @@ SPECIALISED derivatives logistic(vdouble eta, vdouble y) {
                          -sign * choose(wrong, likelier, rarer), likelier * rarer};
 }
 
+/* mean - y - y log(mean / y), from the mean and its logarithm. Its parts are of the order of y, and what is
+ * left of them is of the order of 1, so they must not be rounded first. */
+SPECIALISED vdouble half_deviance(vdouble y, vdouble mean, vdouble log_mean) {
+    const vmask none = y == 0;
+    const vdouble excess = log_mean - VECTOR_FUNCTION(log)(choose(none, splat(1), y));
+    return choose(none, mean, y * (VECTOR_FUNCTION(expm1)(excess) - excess));
+}
+
+SPECIALISED derivatives poisson(vdouble eta, vdouble y) {
+    const vdouble mean = VECTOR_EXP(eta);
+    return (derivatives){half_deviance(y, mean, eta), mean - y, mean};
+}
+
+/* A mixture of a success and a failure. Its deviance is that of two Poisson counts. */
+SPECIALISED derivatives binomial(vdouble eta, vdouble y) {
+    const derivatives success = logistic(eta, splat(1));
+    const derivatives failure = logistic(eta, splat(0));
+    return (derivatives){half_deviance(y, failure.slope, -success.value) +
+                             half_deviance(1 - y, -success.slope, -failure.value),
+                         y * success.slope + (1 - y) * failure.slope, success.curvature};
+}
+
+SPECIALISED derivatives differentiate(tw_loss loss, vdouble eta, vdouble y) {
+    switch (loss) {
+    case TW_LOSS_SQUARED:
+        return squared(eta, y);
+    case TW_LOSS_LOGISTIC:
+        return logistic(eta, y);
+    case TW_LOSS_BINOMIAL:
+        return binomial(eta, y);
+    default:
+        return poisson(eta, y);
+    }
+}
+
 /* Does LANES rows from `first`, and returns their losses. */
 SPECIALISED vdouble evaluate(tw_loss loss, const tw_loss_rows *rows, int64_t first) {
     const vdouble eta = load(rows->eta + first);
     const vdouble y = load(rows->y + first);
     const vdouble weight = rows->weight ? load(rows->weight + first) : splat(1);
-    const derivatives at = loss == TW_LOSS_SQUARED ? squared(eta, y) : logistic(eta, y);
+    const derivatives at = differentiate(loss, eta, y);
     store(rows->slope + first, weight * at.slope);
     store(rows->curvature + first, weight * at.curvature);
     return weight * at.value;
@@ -62,7 +97,7 @@ static vdouble evaluate_rest(tw_loss loss, const tw_loss_rows *rows, int64_t fir
     return values;
 }
 
-double TW_VARIANT(tw_loss)(tw_loss loss, const tw_loss_rows *rows) {
+SPECIALISED double add_up(tw_loss loss, const tw_loss_rows *rows) {
     const tw_loss_rows own = *rows;
     vdouble sum = splat(0);
     int64_t first = 0;
@@ -70,4 +105,9 @@ double TW_VARIANT(tw_loss)(tw_loss loss, const tw_loss_rows *rows) {
         sum += evaluate(loss, &own, first);
     }
     return add_lanes(first < own.count ? sum + evaluate_rest(loss, rows, first) : sum);
+}
+
+/* The cheapest loss has a loop of its own, which no call of a function interrupts. */
+double TW_VARIANT(tw_loss)(tw_loss loss, const tw_loss_rows *rows) {
+    return loss == TW_LOSS_SQUARED ? add_up(TW_LOSS_SQUARED, rows) : add_up(loss, rows);
 }

@@ -15,6 +15,11 @@ void tw_blas_solve_many(tw_matrix r, tw_matrix b) {
                 1, r.cells, (int)r.stride, b.cells, (int)b.stride);
 }
 
+void tw_blas_back_solve_many(tw_matrix r, tw_matrix b) {
+    cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, (int)b.rows, (int)b.columns,
+                1, r.cells, (int)r.stride, b.cells, (int)b.stride);
+}
+
 void tw_blas_subtract_product(tw_matrix a, tw_matrix b, tw_matrix c) {
     if (a.cells == b.cells && a.columns == b.columns) {
         cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, (int)c.rows, (int)a.rows, -1, a.cells,

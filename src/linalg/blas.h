@@ -28,6 +28,9 @@ void tw_blas_solve(tw_matrix r, bool transposed, double *x);
 /* B becomes inverse(R') B. */
 void tw_blas_solve_many(tw_matrix r, tw_matrix b);
 
+/* B becomes inverse(R) B. */
+void tw_blas_back_solve_many(tw_matrix r, tw_matrix b);
+
 /* C -= A' B. If A is B, only the upper triangle is updated. */
 void tw_blas_subtract_product(tw_matrix a, tw_matrix b, tw_matrix c);
 

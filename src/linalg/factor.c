@@ -103,25 +103,54 @@ typedef struct inversion {
     int64_t stride;
 } inversion;
 
-/* Entry j is the squared length of inverse(R') e_j, which is zero above row j. */
-static void invert_band(void *context, int64_t band, int thread) {
+/* `units` becomes a band of columns of inverse(R'), from the diagonal down; they are zero above it. Returns
+ * the part of R that those rows concern. */
+static tw_matrix whiten_units(const tw_factor *factor, int64_t first, tw_matrix units) {
+    const tw_matrix corner = tw_submatrix(factor->r, first, first, units.rows, units.rows);
+    const tw_factor rest = {corner, factor->left_out + first, NULL};
+    for (int64_t j = 0; j < units.columns; j++) {
+        tw_zero(units.rows, tw_cell(units, 0, j));
+        *tw_cell(units, j, j) = 1;
+    }
+    tw_blas_solve_many(corner, units);
+    for (int64_t j = 0; j < units.columns; j++) {
+        zero_left_out(&rest, units.rows, tw_cell(units, 0, j));
+    }
+    return corner;
+}
+
+/* Entry j is the squared length of inverse(R') e_j. */
+static void measure_band(void *context, int64_t band, int thread) {
     const inversion *job = context;
     const int64_t first = band * INVERSE_BAND;
     const int64_t rows = job->factor->r.rows - first;
     const tw_matrix units = {job->work + thread * job->stride * INVERSE_BAND, rows,
                              tw_min(rows, INVERSE_BAND), job->stride};
-    tw_zero(units.columns * units.stride, units.cells);
+    whiten_units(job->factor, first, units);
     for (int64_t j = 0; j < units.columns; j++) {
-        *tw_cell(units, j, j) = 1;
+        job->diagonal[first + j] = tw_dot(rows, tw_cell(units, 0, j), tw_cell(units, 0, j));
     }
-    tw_blas_solve_many(tw_submatrix(job->factor->r, first, first, rows, rows), units);
-    for (int64_t j = 0; j < units.columns; j++) {
-        double sum = 0;
-        for (int64_t i = j; i < rows; i++) {
-            sum += job->factor->left_out[first + i] ? 0 : *tw_cell(units, i, j) * *tw_cell(units, i, j);
+}
+
+/* The band's columns from the diagonal down, and their mirror image. */
+static void invert_band(void *context, int64_t band, int thread) {
+    (void)thread;
+    const inversion *job = context;
+    const int64_t first = band * INVERSE_BAND;
+    const int64_t rows = job->factor->r.rows - first;
+    const tw_matrix units = {job->work + first * (job->stride + 1), rows, tw_min(rows, INVERSE_BAND),
+                             job->stride};
+    tw_blas_back_solve_many(whiten_units(job->factor, first, units), units);
+    for (int64_t i = 1; i < rows; i++) {
+        for (int64_t j = 0; j < tw_min(i, units.columns); j++) {
+            *tw_cell(units, j, i) = *tw_cell(units, i, j);
         }
-        job->diagonal[first + j] = sum;
     }
+}
+
+void tw_factor_inverse(const tw_factor *factor, int threads, tw_matrix inverse) {
+    tw_parallel(threads, tw_divide_up(factor->r.rows, INVERSE_BAND), invert_band,
+                &(inversion){.factor = factor, .work = inverse.cells, .stride = inverse.stride});
 }
 
 bool tw_factor_inverse_diagonal(const tw_factor *factor, int threads, double *diagonal) {
@@ -130,7 +159,7 @@ bool tw_factor_inverse_diagonal(const tw_factor *factor, int threads, double *di
     if (!job.work) {
         return false;
     }
-    tw_parallel(threads, tw_divide_up(factor->r.rows, INVERSE_BAND), invert_band, &job);
+    tw_parallel(threads, tw_divide_up(factor->r.rows, INVERSE_BAND), measure_band, &job);
     free(job.work);
     return true;
 }

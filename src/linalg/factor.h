@@ -38,6 +38,9 @@ void tw_factor_solve(const tw_factor *factor, double *x);
 /* An estimate, from above, of the least eigenvalue of A'A once A's columns have length 1. */
 double tw_factor_least_eigenvalue(const tw_factor *factor, double *work);
 
+/* All of inverse(A'A), with zeros for the columns that are left out. */
+void tw_factor_inverse(const tw_factor *factor, int threads, tw_matrix inverse);
+
 /* The diagonal of inverse(A'A). Returns false if memory runs out. */
 bool tw_factor_inverse_diagonal(const tw_factor *factor, int threads, double *diagonal);
 

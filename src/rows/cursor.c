@@ -92,11 +92,11 @@ static void prefetch_bytes(const char *from, int64_t bytes) {
     }
 }
 
-/* A column's cells in the next block, if they lie together. */
+/* A column's cells in the next block, if there is a column and they lie together. */
 static void prefetch_column(const tw_cursor *cursor, const tw_column *column) {
     const tw_design *design = cursor->rows->design;
     const int64_t count = tw_min(cursor->count, design->rows - cursor->next);
-    if (column->stride == 1 && count > 0) {
+    if (column && column->stride == 1 && count > 0) {
         prefetch_bytes(cell_address(design, column, cursor->next), count * row_bytes(column));
     }
 }
@@ -141,9 +141,9 @@ void tw_cursor_move(tw_cursor *cursor, int64_t first, int64_t count, int64_t nex
     cursor->count = count;
     cursor->next = next;
     prefetch_column(cursor, design->selection.target);
-    if (design->selection.weights) {
-        prefetch_column(cursor, design->selection.weights);
-    }
+    prefetch_column(cursor, design->selection.weights);
+    prefetch_column(cursor, design->selection.trials);
+    prefetch_column(cursor, design->selection.offset);
     for (int64_t k = 0; k < design->part_count; k++) {
         const tw_part *part = &design->parts[k];
         tw_view *view = &cursor->views[k];
@@ -162,7 +162,15 @@ void tw_cursor_move(tw_cursor *cursor, int64_t first, int64_t count, int64_t nex
 const double *tw_cursor_load_response(const tw_cursor *cursor) {
     const tw_design *design = cursor->rows->design;
     tw_design_load_response(design, cursor->first, cursor->count, cursor->y, cursor->weight);
-    return design->selection.weights ? cursor->weight : NULL;
+    return tw_design_is_weighted(design) ? cursor->weight : NULL;
+}
+
+void tw_cursor_add_offsets(const tw_cursor *cursor) {
+    const tw_design *design = cursor->rows->design;
+    if (tw_design_offset(design)) {
+        tw_design_load(design, tw_design_offset(design), cursor->first, cursor->count, cursor->slope);
+        tw_add_multiple(cursor->count, 1, cursor->slope, cursor->eta);
+    }
 }
 
 void tw_cursor_expand_row(const tw_cursor *cursor, int64_t row) {

@@ -29,6 +29,9 @@ void tw_cursor_move(tw_cursor *cursor, int64_t first, int64_t count, int64_t nex
 /* Loads y and the weights. Returns the weights, or NULL if there are none. */
 const double *tw_cursor_load_response(const tw_cursor *cursor);
 
+/* Adds the offsets, if there are any, to `eta`. It spoils `slope`. */
+void tw_cursor_add_offsets(const tw_cursor *cursor);
+
 /* Fills `line` with the stored values of one row of the block. */
 void tw_cursor_expand_row(const tw_cursor *cursor, int64_t row);
 

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/twofold.h"
+#include "linalg/vectors.h"
 #include "rows/cursor.h"
 
 #include <stdlib.h>
@@ -23,12 +24,13 @@ static void predict_rows(const precise_pass *job, const tw_cursor *cursor) {
     const tw_design *design = cursor->rows->design;
     const tw_frame *frame = &cursor->rows->frame;
     const bool squared = cursor->rows->loss == TW_LOSS_SQUARED;
-    const bool measured = !design->response.two_classes;
-    if (measured) {
-        tw_design_load(design, design->selection.target, cursor->first, cursor->count, cursor->y);
+    tw_zero(cursor->count, cursor->eta);
+    tw_cursor_add_offsets(cursor);
+    if (squared) {
+        tw_design_load_target(design, cursor->first, cursor->count, cursor->y);
     }
     for (int64_t i = 0; i < cursor->count; i++) {
-        tw_twofold eta = {0, 0};
+        tw_twofold eta = tw_widened(cursor->eta[i]);
         if (squared) {
             eta = standardised(cursor->y[i], design->response.centre, -design->response.scale);
             cursor->y[i] = 0;

@@ -43,6 +43,15 @@ static void choose_blocks(tw_rows *rows) {
     rows->lanes = tw_clamp(design->rows * rows->row_bytes / LANE_BYTES, 1, most);
 }
 
+tw_loss tw_rows_loss(const tw_design *design) {
+    static const tw_loss losses[] = {[TW_GAUSSIAN] = TW_LOSS_SQUARED,
+                                     [TW_BERNOULLI] = TW_LOSS_LOGISTIC,
+                                     [TW_BINOMIAL] = TW_LOSS_BINOMIAL,
+                                     [TW_COUNTS] = TW_LOSS_POISSON,
+                                     [TW_MULTINOMIAL] = TW_LOSS_LOGISTIC};
+    return losses[design->response.family];
+}
+
 tw_code tw_rows_open(tw_rows *rows) {
     const int64_t size = rows->design->size;
     choose_blocks(rows);

@@ -20,8 +20,8 @@ typedef struct tw_frame {
     bool far_from_zero; /* products must subtract the centres from each cell, not from their sums */
 } tw_frame;
 
-/* The least and greatest stored value of each term, in class 0 and in class 1. Without classes, every row
- * is in class 0. */
+/* The least and greatest stored value of each term, in class 0 and in class 1. A row of counts is in
+ * class 1 if it has a success, and in class 0 if it could have had more. Measurements are in class 0. */
 typedef struct tw_survey {
     double *low[2], *high[2];
 } tw_survey;
@@ -45,6 +45,9 @@ typedef struct tw_rows {
     double *partial_sums;
 } tw_rows;
 
+/* The loss that suits the design's target. */
+tw_loss tw_rows_loss(const tw_design *design);
+
 /* Finishes `rows`, whose fields up to `error`, and frame.largest_scale, are filled in and the rest zero.
  * Close it whether this fails or not. */
 tw_code tw_rows_open(tw_rows *rows);
@@ -55,10 +58,11 @@ void tw_rows_close(tw_rows *rows);
 typedef struct tw_request {
     const double *theta;
     const double *curvatures; /* one for each row, in place of c; or NULL */
+    bool flat;                /* the weights take the place of c */
     const double *diagonal;   /* added to the Hessian in a summary, for all but the intercept; or NULL */
     double value;
     double *gradient;
-    double *eta;            /* z . theta for each row */
+    double *eta;            /* z . theta, plus the offset, for each row */
     double *sums, *squares; /* of c z and c z^2, for each term; both or neither */
 } tw_request;
 
@@ -67,7 +71,7 @@ tw_code tw_rows_evaluate(tw_rows *rows, tw_request *request);
 /* The value and the gradient alone, with their sums in twice the precision. About twenty times slower. */
 tw_code tw_rows_evaluate_precisely(tw_rows *rows, tw_request *request);
 
-/* The Hessian times a direction. Of `at`, only theta and the curvatures are read. */
+/* The Hessian times a direction. Of `at`, only theta and what replaces c are read. */
 tw_code tw_rows_hessian_product(tw_rows *rows, const tw_request *at, const double *direction,
                                 double *product);
 

@@ -46,10 +46,13 @@ static void visit(void *context, tw_cursor *cursor, int64_t lane) {
     double *own = job->extremes + (cursor - rows->cursors) * 4 * job->size;
     tw_cursor_load_response(cursor);
     for (int64_t i = 0; i < cursor->count; i++) {
-        double *low = own + (rows->loss == TW_LOSS_LOGISTIC && cursor->y[i] == 1) * job->size;
+        const double y = rows->loss == TW_LOSS_SQUARED ? 0 : cursor->y[i];
+        const int64_t first = y >= 1 && rows->loss != TW_LOSS_POISSON;
         tw_cursor_expand_row(cursor, i);
-        if (!widen(job->size, cursor->line, low, low + 2 * job->size)) {
-            note_bad_cell(job, cursor, i);
+        for (int64_t k = first; k <= (y > 0); k++) {
+            if (!widen(job->size, cursor->line, own + k * job->size, own + (2 + k) * job->size)) {
+                note_bad_cell(job, cursor, i);
+            }
         }
     }
 }

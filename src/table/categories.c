@@ -87,23 +87,29 @@ static void spell(double value, bool single, char *text) {
     }
 }
 
-/* Distinct values have distinct spellings, so `texts` is numbered as `values` is. */
-static bool spell_all(const tw_dictionary *values, bool single, tw_dictionary *texts) {
+char *tw_spell_number(double value, bool single) {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) {
-        return false;
+        return NULL;
     }
     locale_t callers = uselocale(plain);
+    char text[SPELLING_SIZE];
+    spell(value, single, text);
+    uselocale(callers);
+    freelocale(plain);
+    return strdup(text);
+}
+
+/* Distinct values have distinct spellings, so `texts` is numbered as `values` is. */
+static bool spell_all(const tw_dictionary *values, bool single, tw_dictionary *texts) {
     bool done = true;
     for (int64_t i = 0; done && i < values->count; i++) {
         double value = 0;
         memcpy(&value, tw_dictionary_key(values, i).begin, sizeof value);
-        char text[SPELLING_SIZE];
-        spell(value, single, text);
-        done = tw_dictionary_add(texts, tw_span_of(text)) >= 0;
+        char *text = tw_spell_number(value, single);
+        done = text && tw_dictionary_add(texts, tw_span_of(text)) >= 0;
+        free(text);
     }
-    uselocale(callers);
-    freelocale(plain);
     return done;
 }
 

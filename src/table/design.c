@@ -15,7 +15,7 @@ tw_code tw_design_create(const tw_table *table, const tw_fit_options *options, i
     *design = (tw_design){.intercept = !options->no_intercept};
     TW_TRY(tw_design_select(table, options, &design->selection, error));
     TW_TRY(tw_design_pick_rows(design, table->rows, threads, error));
-    TW_TRY(tw_design_describe_response(design, options->model, threads, error));
+    TW_TRY(tw_design_describe_response(design, options, threads, error));
     return tw_design_lay_out(design, error);
 }
 
@@ -28,6 +28,7 @@ void tw_design_free(tw_design *design) {
     }
     free(design->selection.categories);
     free((void *)design->selection.features);
+    free(design->response.class_values);
     free(design->picks);
     free(design->terms);
     free(design->parts);
@@ -55,7 +56,7 @@ tw_code tw_design_reject_cell(const tw_design *design, const tw_column *column, 
                               tw_error *error) {
     double value = 0;
     tw_design_load(design, column, row, 1, &value);
-    const int64_t index = design->picks ? design->picks[row] : row;
+    const int64_t index = tw_design_table_row(design, row);
     return TW_FAIL(error, TW_ERROR_INPUT,
                    "%s%srow %" PRId64 " (index %" PRId64
                    "), column '%s' is %s; replace it, or remove its row",

@@ -29,18 +29,32 @@ typedef struct tw_design_term {
 
 /* The columns that the options name. */
 typedef struct tw_selection {
-    const tw_column *target, *weights;
+    const tw_column *target, *weights, *trials, *offset;
+    bool target_is_categorical; /* the options say so, though it may be numbers */
     const tw_column **features;
     int64_t feature_count;
     tw_column *categories; /* made here, from columns of numbers */
     int64_t category_count;
 } tw_selection;
 
-/* The target and the weights. Passes see (y - centre) * scale, or 0 and 1 for two classes, and
- * weight * weight_scale. The scales are powers of two. Sums are in those units. */
+/* The distribution of the target, and what passes see of it. */
+typedef enum tw_family {
+    TW_GAUSSIAN,    /* (y - offset - centre) * scale */
+    TW_BERNOULLI,   /* 0 or 1 */
+    TW_BINOMIAL,    /* the share of successes; the weight is multiplied by the trials */
+    TW_COUNTS,      /* Poisson's, as they are */
+    TW_MULTINOMIAL, /* the class's number, from 0 */
+} tw_family;
+
+/* The target, the weights and the offsets. Passes see weight * weight_scale. The scales are powers of two.
+ * Sums are in the passes' units. */
 typedef struct tw_response {
-    bool two_classes;
-    double positive; /* the stored value that counts as 1 */
+    tw_family family;
+    int64_t classes;                     /* 0 for a target of numbers */
+    double positive;                     /* of two classes, the stored value that counts as 1 */
+    double *class_values, *class_shares; /* of more: as stored, in rising order; and of the total weight */
+    double least_offset, greatest_offset;
+    double saturated; /* the negative log-likelihood of counts if each has itself as its mean */
     double centre, scale, weight_scale;
     double total_weight;
     double mean, other_share;  /* weighted; the share of class 0 is kept apart because 1 - mean can round */
@@ -68,11 +82,30 @@ void tw_design_free(tw_design *design);
 /* The term's name, to be freed. NULL if memory runs out. */
 char *tw_design_term_name(const tw_design *design, int64_t term);
 
+/* The name of the class that is stored as this value, likewise. */
+char *tw_design_class_name(const tw_design *design, double value);
+
+static inline int64_t tw_design_table_row(const tw_design *design, int64_t row) {
+    return design->picks ? design->picks[row] : row;
+}
+
+static inline bool tw_design_is_weighted(const tw_design *design) {
+    return design->selection.weights || design->selection.trials;
+}
+
+/* The column that passes add to the linear predictor, or NULL. A linear model's comes off its target. */
+static inline const tw_column *tw_design_offset(const tw_design *design) {
+    return design->response.family == TW_GAUSSIAN ? NULL : design->selection.offset;
+}
+
 /* One column's cells in `count` used rows, as doubles. */
 void tw_design_load(const tw_design *design, const tw_column *column, int64_t first, int64_t count,
                     double *out);
 
-/* The target and the weights as passes see them. `weights` is not written if there are none. */
+/* The target before it is centred, scaled or divided by the trials. */
+void tw_design_load_target(const tw_design *design, int64_t first, int64_t count, double *y);
+
+/* The target and the weights as passes see them. `weights` is written only if tw_design_is_weighted. */
 void tw_design_load_response(const tw_design *design, int64_t first, int64_t count, double *y,
                              double *weights);
 
@@ -84,7 +117,13 @@ tw_code tw_design_select(const tw_table *table, const tw_fit_options *options, t
                          tw_error *error);
 tw_code tw_design_pick_rows(tw_design *design, int64_t table_rows, int threads, tw_error *error);
 tw_code tw_design_lay_out(tw_design *design, tw_error *error);
-tw_code tw_design_describe_response(tw_design *design, tw_model model, int threads, tw_error *error);
+tw_code tw_design_describe_response(tw_design *design, const tw_fit_options *options, int threads,
+                                    tw_error *error);
+
+/* With a few repeats, a column of names or keys is still an identifier. */
+static inline bool tw_is_identifier(int64_t levels, int64_t rows) {
+    return (levels == rows && rows > 2) || (rows >= 50 && levels >= rows - rows / 10);
+}
 
 /* The power of two that brings a magnitude to between 1 and 2; 1 for a magnitude of zero. */
 double tw_unit_scale(double magnitude);

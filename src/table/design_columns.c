@@ -68,8 +68,10 @@ static tw_code add_other_columns(const chooser *at) {
     for (int64_t i = 0; i < at->table->column_count; i++) {
         const tw_column *column = &at->table->columns[i];
         const bool asked_for = at->roles[i] & CATEGORICAL;
-        if (column != at->selection->target && column != at->selection->weights &&
-            (!column->is_row_label || asked_for)) {
+        const tw_selection *used = at->selection;
+        const bool has_role = column == used->target || column == used->weights || column == used->trials ||
+                              column == used->offset;
+        if (!has_role && (!column->is_row_label || asked_for)) {
             TW_TRY(add_feature(at, column));
         }
     }
@@ -80,6 +82,8 @@ static tw_code choose_features(const chooser *at, const tw_fit_options *options)
     int64_t count = 0;
     TW_TRY(mark(at, options->exclude, EXCLUDED, &count));
     TW_TRY(mark(at, options->categorical, CATEGORICAL, &count));
+    at->selection->target_is_categorical =
+        at->roles[at->selection->target - at->table->columns] & CATEGORICAL;
     at->selection->categories = tw_allocate_zeros(count, sizeof(tw_column));
     at->selection->features = tw_allocate(at->table->column_count, sizeof(tw_column *));
     if (!at->selection->categories || !at->selection->features) {
@@ -88,13 +92,16 @@ static tw_code choose_features(const chooser *at, const tw_fit_options *options)
     return options->features ? add_named_features(at, options->features) : add_other_columns(at);
 }
 
-static tw_code choose_weights(const tw_table *table, const char *name, tw_selection *selection,
-                              tw_error *error) {
-    TW_TRY(tw_table_find(table, name, &selection->weights, error));
-    TW_TRY(check_usable(selection->weights, error));
-    if (selection->weights->levels) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "the weights must be numbers, but column '%s' holds text",
-                       tw_excerpt_of_name(selection->weights->name).text);
+static tw_code choose_numbers(const tw_table *table, const char *name, const char *role,
+                              const tw_column **column, tw_error *error) {
+    if (!name) {
+        return TW_OK;
+    }
+    TW_TRY(tw_table_find(table, name, column, error));
+    TW_TRY(check_usable(*column, error));
+    if ((*column)->levels) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "the %s must be numbers, but column '%s' holds text", role,
+                       tw_excerpt_of_name((*column)->name).text);
     }
     return TW_OK;
 }
@@ -106,9 +113,9 @@ tw_code tw_design_select(const tw_table *table, const tw_fit_options *options, t
     }
     TW_TRY(tw_table_find(table, options->target, &selection->target, error));
     TW_TRY(check_usable(selection->target, error));
-    if (options->weights) {
-        TW_TRY(choose_weights(table, options->weights, selection, error));
-    }
+    TW_TRY(choose_numbers(table, options->weights, "weights", &selection->weights, error));
+    TW_TRY(choose_numbers(table, options->trials, "trials", &selection->trials, error));
+    TW_TRY(choose_numbers(table, options->offset, "offsets", &selection->offset, error));
     const chooser at = {table, tw_allocate_zeros(table->column_count, 1), selection, error};
     const tw_code code = at.roles ? choose_features(&at, options) : tw_out_of_memory(error);
     free(at.roles);

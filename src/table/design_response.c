@@ -1,48 +1,67 @@
-/* The target and the weights: checking them, scaling them, and the sums that a report needs. */
+/* The target, the weights and the offsets: scaling them, and the sums that a report needs. */
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/text.h"
-#include "base/threads.h"
-#include "table/design.h"
+#include "table/scan.h"
 
-#include <inttypes.h>
 #include <math.h>
 
-enum {
-    BATCH = 512,
-    MOST_TASKS = 64,
-    LEAST_ROWS_IN_TASK = 1 << 16
-};
+static void number_classes(const tw_response *response, int64_t count, double *y) {
+    for (int64_t i = 0; i < count; i++) {
+        int64_t index = 0;
+        for (int64_t k = 1; k < response->classes; k++) {
+            index += y[i] >= response->class_values[k];
+        }
+        y[i] = (double)index;
+    }
+}
 
-/* What one task has seen. */
-typedef struct tally {
-    double low, high, heaviest;
-    double weight, sum, other_weight, squares, logs;
-    int64_t odd_row; /* the first that is not finite, or that has a third value; -1 if none */
-} tally;
+static void load_batch(const tw_design *design, int64_t first, int64_t count, double *y) {
+    const tw_response *response = &design->response;
+    const double positive = response->positive;
+    double other[TW_SCAN_BATCH];
+    tw_design_load(design, design->selection.target, first, count, y);
+    if (response->classes == 2) {
+        for (int64_t i = 0; i < count; i++) {
+            y[i] = y[i] == positive ? 1 : 0;
+        }
+    } else if (response->classes > 2) {
+        number_classes(response, count, y);
+    }
+    if (design->selection.offset && response->family == TW_GAUSSIAN) {
+        tw_design_load(design, design->selection.offset, first, count, other);
+        for (int64_t i = 0; i < count; i++) {
+            y[i] -= other[i];
+        }
+    }
+}
 
-typedef void (*batch_visitor)(const tw_design *design, const tally *earlier, int64_t first, int64_t count,
-                              tally *own);
+void tw_design_load_target(const tw_design *design, int64_t first, int64_t count, double *y) {
+    for (int64_t done = 0; done < count; done += TW_SCAN_BATCH) {
+        load_batch(design, first + done, tw_min(TW_SCAN_BATCH, count - done), y + done);
+    }
+}
 
-typedef struct scan {
-    const tw_design *design;
-    batch_visitor visit;
-    const tally *earlier;
-    int64_t rows_in_task;
-    tally tallies[MOST_TASKS];
-} scan;
-
-static const tally NOTHING = {.low = INFINITY, .high = -INFINITY, .odd_row = -1};
+/* A row of n trials is n rows whose target is the share of successes. */
+static void share_out_trials(const tw_design *design, int64_t first, int64_t count, double *y,
+                             double *weights) {
+    double trials[TW_SCAN_BATCH];
+    for (int64_t i = 0; i < count; i++) {
+        if (i % TW_SCAN_BATCH == 0) {
+            tw_design_load(design, design->selection.trials, first + i, tw_min(TW_SCAN_BATCH, count - i),
+                           trials);
+        }
+        y[i] /= trials[i % TW_SCAN_BATCH];
+        weights[i] = trials[i % TW_SCAN_BATCH] *
+                     (design->selection.weights ? weights[i] : design->response.weight_scale);
+    }
+}
 
 void tw_design_load_response(const tw_design *design, int64_t first, int64_t count, double *y,
                              double *weights) {
     const tw_response response = design->response;
-    tw_design_load(design, design->selection.target, first, count, y);
-    if (response.two_classes) {
-        for (int64_t i = 0; i < count; i++) {
-            y[i] = y[i] == response.positive ? 1 : 0;
-        }
-    } else {
+    tw_design_load_target(design, first, count, y);
+    if (response.family == TW_GAUSSIAN) {
         for (int64_t i = 0; i < count; i++) {
             y[i] = (y[i] - response.centre) * response.scale;
         }
@@ -53,50 +72,31 @@ void tw_design_load_response(const tw_design *design, int64_t first, int64_t cou
             weights[i] *= response.weight_scale;
         }
     }
+    if (design->selection.trials) {
+        share_out_trials(design, first, count, y, weights);
+    }
 }
 
-static void find_range(const tw_design *design, const tally *earlier, int64_t first, int64_t count,
-                       tally *own) {
-    (void)earlier;
-    double cells[BATCH];
-    tally seen = *own;
-    tw_design_load(design, design->selection.target, first, count, cells);
+static void measure_weights(const tw_design *design, const void *context, int64_t first, int64_t count,
+                            tw_seen *seen) {
+    (void)context;
+    double weights[TW_SCAN_BATCH];
+    tw_design_load(design, design->selection.weights, first, count, weights);
     for (int64_t i = 0; i < count; i++) {
-        seen.low = cells[i] < seen.low ? cells[i] : seen.low;
-        seen.high = cells[i] > seen.high ? cells[i] : seen.high;
-        if (!isfinite(cells[i]) && seen.odd_row < 0) {
-            seen.odd_row = first + i;
-        }
-    }
-    if (design->selection.weights) {
-        tw_design_load(design, design->selection.weights, first, count, cells);
-        for (int64_t i = 0; i < count; i++) {
-            seen.heaviest = fmax(seen.heaviest, cells[i]);
-            seen.logs += log(cells[i]);
-        }
-    }
-    *own = seen;
-}
-
-static void find_third_value(const tw_design *design, const tally *earlier, int64_t first, int64_t count,
-                             tally *own) {
-    double y[BATCH];
-    tw_design_load(design, design->selection.target, first, count, y);
-    for (int64_t i = 0; i < count; i++) {
-        if (((y[i] > earlier->low) & (y[i] < earlier->high)) && own->odd_row < 0) {
-            own->odd_row = first + i;
-        }
+        seen->high = fmax(seen->high, weights[i]);
+        seen->logs += log(weights[i]);
     }
 }
 
-static void add_moments(const tw_design *design, const tally *earlier, int64_t first, int64_t count,
-                        tally *own) {
-    (void)earlier;
-    double y[BATCH], weights[BATCH];
-    tally seen = *own;
+static void add_moments(const tw_design *design, const void *context, int64_t first, int64_t count,
+                        tw_seen *own) {
+    (void)context;
+    double y[TW_SCAN_BATCH], weights[TW_SCAN_BATCH];
+    const bool weighted = tw_design_is_weighted(design);
+    tw_seen seen = *own;
     tw_design_load_response(design, first, count, y, weights);
     for (int64_t i = 0; i < count; i++) {
-        const double weight = design->selection.weights ? weights[i] : 1;
+        const double weight = weighted ? weights[i] : 1;
         seen.weight += weight;
         seen.sum += weight * y[i];
         seen.other_weight += weight * (1 - y[i]);
@@ -105,92 +105,70 @@ static void add_moments(const tw_design *design, const tally *earlier, int64_t f
     *own = seen;
 }
 
-static void scan_task(void *context, int64_t task, int thread) {
-    (void)thread;
-    scan *job = context;
-    const int64_t end = tw_min(job->design->rows, (task + 1) * job->rows_in_task);
-    tally own = NOTHING;
-    for (int64_t first = task * job->rows_in_task; first < end; first += BATCH) {
-        job->visit(job->design, job->earlier, first, tw_min(BATCH, end - first), &own);
+/* `range` is the target's own, which the offsets may widen. */
+static void standardise_target(tw_design *design, int threads, tw_seen range) {
+    tw_response *response = &design->response;
+    range.low = (response->classes ? 0 : range.low) - response->greatest_offset;
+    range.high = (response->classes ? 1 : range.high) - response->least_offset;
+    if (!design->intercept) {
+        response->scale = tw_unit_scale(fmax(-range.low, range.high));
+        return;
     }
-    job->tallies[task] = own;
+    response->centre = range.low / 2 + range.high / 2;
+    response->scale = tw_unit_scale(range.high - response->centre);
+    const tw_seen rough = tw_scan(design, threads, add_moments, NULL);
+    response->centre += rough.sum / rough.weight / response->scale;
 }
 
-static tally scan_rows(const tw_design *design, int threads, batch_visitor visit, const tally *earlier) {
-    scan job = {.design = design, .visit = visit, .earlier = earlier};
-    job.rows_in_task = tw_max(LEAST_ROWS_IN_TASK, tw_divide_up(design->rows, MOST_TASKS));
-    const int64_t tasks = tw_divide_up(design->rows, job.rows_in_task);
-    tw_parallel(threads, tasks, scan_task, &job);
-    tally total = NOTHING;
-    for (const tally *part = job.tallies; part < job.tallies + tasks; part++) {
-        total.low = fmin(total.low, part->low);
-        total.high = fmax(total.high, part->high);
-        total.heaviest = fmax(total.heaviest, part->heaviest);
-        total.weight += part->weight;
-        total.sum += part->sum;
-        total.other_weight += part->other_weight;
-        total.squares += part->squares;
-        total.logs += part->logs;
-        total.odd_row = total.odd_row < 0 ? part->odd_row : total.odd_row;
-    }
-    return total;
-}
-
-static tw_code check_two_classes(const tw_design *design, const tally *range, int threads, tw_error *error) {
+static tw_code describe_target(tw_design *design, const tw_fit_options *options, int threads,
+                               tw_error *error) {
     const tw_column *target = design->selection.target;
-    if (range->low == range->high) {
+    const bool counts = options->model == TW_POISSON || design->selection.trials;
+    tw_seen range;
+    TW_TRY(tw_scan_range(design, threads, target, &range, error));
+    if (options->positive_class && (counts || (options->model == TW_LINEAR && !target->levels))) {
         return TW_FAIL(error, TW_ERROR_INPUT,
-                       "the target '%s' has the same value in every row that is used; it needs two classes",
+                       "this model takes the target '%s' as numbers, so it has no positive class",
                        tw_excerpt_of_name(target->name).text);
     }
-    const int64_t row = scan_rows(design, threads, find_third_value, range).odd_row;
-    if (row < 0) {
-        return TW_OK;
+    if (counts) {
+        design->response.family = options->model == TW_POISSON ? TW_COUNTS : TW_BINOMIAL;
+        return tw_describe_counts(design, threads, &range, error);
     }
-    double third = 0;
-    tw_design_load(design, target, row, 1, &third);
-    const int64_t place = 1 + (design->picks ? design->picks[row] : row);
-    if (target->levels) {
-        return TW_FAIL(
-            error, TW_ERROR_INPUT,
-            "the target '%s' is text with more than two values: '%s', '%s' and, in data row %" PRId64
-            ", '%s'; a target must be numbers or two classes",
-            tw_excerpt_of_name(target->name).text,
-            tw_excerpt_of_name(target->levels[(int64_t)range->low]).text,
-            tw_excerpt_of_name(target->levels[(int64_t)range->high]).text, place,
-            tw_excerpt_of_name(target->levels[(int64_t)third]).text);
+    if (options->model == TW_LOGISTIC || target->levels) {
+        TW_TRY(tw_describe_classes(design, options, threads, &range, error));
     }
-    return TW_FAIL(error, TW_ERROR_INPUT,
-                   "the target '%s' has more than two values: %g, %g and, in data row %" PRId64
-                   ", %g; a logistic model needs two classes, so recode it or use --model linear",
-                   tw_excerpt_of_name(target->name).text, range->low, range->high, place, third);
+    if (design->response.family == TW_GAUSSIAN) {
+        standardise_target(design, threads, range);
+    }
+    return TW_OK;
 }
 
-tw_code tw_design_describe_response(tw_design *design, tw_model model, int threads, tw_error *error) {
-    const tally range = scan_rows(design, threads, find_range, NULL);
-    if (range.odd_row >= 0) {
-        return tw_design_reject_cell(design, design->selection.target, range.odd_row, error);
-    }
+tw_code tw_design_describe_response(tw_design *design, const tw_fit_options *options, int threads,
+                                    tw_error *error) {
     tw_response *response = &design->response;
-    *response = (tw_response){.two_classes = model == TW_LOGISTIC || design->selection.target->levels,
-                              .positive = range.high,
-                              .scale = 1,
-                              .weight_scale = tw_unit_scale(range.heaviest),
-                              .sum_of_log_weights = range.logs};
-    if (response->two_classes) {
-        TW_TRY(check_two_classes(design, &range, threads, error));
-    } else if (design->intercept) {
-        response->centre = range.low / 2 + range.high / 2;
-        response->scale = tw_unit_scale(range.high - response->centre);
-        const tally rough = scan_rows(design, threads, add_moments, NULL);
-        response->centre += rough.sum / rough.weight / response->scale;
-    } else {
-        response->scale = tw_unit_scale(fmax(-range.low, range.high));
+    *response = (tw_response){.scale = 1, .weight_scale = 1};
+    if (design->selection.weights) {
+        const tw_seen weights = tw_scan(design, threads, measure_weights, NULL);
+        response->weight_scale = tw_unit_scale(weights.high);
+        response->sum_of_log_weights = weights.logs;
     }
-    const tally moments = scan_rows(design, threads, add_moments, NULL);
+    if (design->selection.offset) {
+        tw_seen offsets;
+        TW_TRY(tw_scan_range(design, threads, design->selection.offset, &offsets, error));
+        response->least_offset = offsets.low;
+        response->greatest_offset = offsets.high;
+    }
+    TW_TRY(describe_target(design, options, threads, error));
+    const tw_seen moments = tw_scan(design, threads, add_moments, NULL);
     response->total_weight = moments.weight;
     response->mean = moments.sum / moments.weight;
     response->other_share = moments.other_weight / moments.weight;
     response->sum_of_squares = moments.squares - (design->intercept ? moments.sum * response->mean : 0);
+    if (response->family == TW_BINOMIAL && !(response->mean > 0 && response->other_share > 0)) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "%s trial in '%s' is a success, so there is nothing to fit",
+                       response->mean > 0 ? "every" : "no",
+                       tw_excerpt_of_name(design->selection.target->name).text);
+    }
     return TW_OK;
 }

@@ -1,4 +1,5 @@
-/* Which rows a model uses: those with no missing cell in its columns, and a weight above zero. */
+/* Which rows a model uses: those with no missing cell in its columns, and a weight and trials above
+ * zero. */
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
@@ -20,14 +21,20 @@ typedef struct sieve {
     bool *dropped;
 } sieve;
 
-/* The features, then the target, then the weights; NULL past the last. */
+/* The features, then the columns with other roles; NULL past the last. */
 static const tw_column *used_column(const tw_selection *selection, int64_t index) {
-    const int64_t past = index - selection->feature_count;
+    int64_t past = index - selection->feature_count;
     if (past < 0) {
         return selection->features[index];
     }
-    const tw_column *const others[] = {selection->target, selection->weights, NULL};
-    return others[past];
+    const tw_column *const others[] = {selection->target, selection->weights, selection->trials,
+                                       selection->offset};
+    for (size_t k = 0; k < sizeof others / sizeof(const tw_column *); k++) {
+        if (others[k] && past-- == 0) {
+            return others[k];
+        }
+    }
+    return NULL;
 }
 
 static bool is_missing(const tw_column *column, int64_t row) {
@@ -69,6 +76,20 @@ static tw_code mark_weightless(const sieve *job, tw_error *error) {
     return TW_OK;
 }
 
+/* A row of no trials says nothing, unless it claims successes. Then it stays, to be refused. */
+static void mark_untried(const sieve *job) {
+    const tw_selection *selection = &job->design->selection;
+    for (int64_t row = 0; selection->trials && row < job->design->rows; row++) {
+        double trials = 0;
+        double successes = 0;
+        tw_design_load(job->design, selection->trials, row, 1, &trials);
+        if (trials == 0) {
+            tw_design_load(job->design, selection->target, row, 1, &successes);
+            job->dropped[row] |= successes == 0;
+        }
+    }
+}
+
 static tw_code explain_no_rows(const tw_design *design, tw_error *error) {
     const tw_column *emptiest = NULL;
     int64_t most = 0;
@@ -84,7 +105,8 @@ static tw_code explain_no_rows(const tw_design *design, tw_error *error) {
         }
     }
     if (!emptiest) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "no rows are left to fit: every weight is zero");
+        return TW_FAIL(error, TW_ERROR_INPUT, "no rows are left to fit: every %s is zero",
+                       design->selection.trials ? "weight or number of trials" : "weight");
     }
     return TW_FAIL(error, TW_ERROR_INPUT,
                    "no rows are left to fit: column '%s' is missing in %" PRId64 " of %" PRId64
@@ -120,7 +142,7 @@ tw_code tw_design_pick_rows(tw_design *design, int64_t table_rows, int threads, 
     if (table_rows == 0) {
         return TW_FAIL(error, TW_ERROR_INPUT, "the table has no rows");
     }
-    bool may_drop = design->selection.weights != NULL;
+    bool may_drop = tw_design_is_weighted(design);
     const tw_column *column = NULL;
     for (int64_t j = 0; (column = used_column(&design->selection, j)); j++) {
         may_drop |= column->has_missing;
@@ -133,6 +155,7 @@ tw_code tw_design_pick_rows(tw_design *design, int64_t table_rows, int threads, 
         return tw_out_of_memory(error);
     }
     tw_parallel(threads, tw_divide_up(table_rows, ROWS_IN_TASK), mark_missing, &job);
+    mark_untried(&job);
     tw_code code = design->selection.weights ? mark_weightless(&job, error) : TW_OK;
     if (code == TW_OK) {
         code = keep_the_rest(design, job.dropped, error);

@@ -14,18 +14,13 @@ enum {
 static int64_t find_levels(const tw_design *design, const tw_part *part) {
     const int32_t *codes = part->column->cells;
     for (int64_t row = 0; row < design->rows; row++) {
-        part->level_terms[codes[design->picks ? design->picks[row] : row]] = 1;
+        part->level_terms[codes[tw_design_table_row(design, row)]] = 1;
     }
     int64_t count = 0;
     for (int64_t level = 0; level < part->column->level_count; level++) {
         count += part->level_terms[level];
     }
     return count;
-}
-
-/* With a few repeats, a column of names or keys is still an identifier. */
-static bool is_identifier(int64_t levels, int64_t rows) {
-    return (levels == rows && rows > 2) || (rows >= 50 && levels >= rows - rows / 10);
 }
 
 static tw_code add_levels(tw_design *design, const tw_column *column, bool needs_baseline, tw_error *error) {
@@ -36,7 +31,7 @@ static tw_code add_levels(tw_design *design, const tw_column *column, bool needs
         return tw_out_of_memory(error);
     }
     const int64_t levels = find_levels(design, part);
-    if (is_identifier(levels, design->rows)) {
+    if (tw_is_identifier(levels, design->rows)) {
         return TW_FAIL(error, TW_ERROR_INPUT,
                        "column '%s' has %" PRId64 " different values in %" PRId64
                        " rows, so it is an ID and not a category; leave it out with --exclude",

@@ -78,4 +78,7 @@ tw_code tw_categories_from_numbers(const tw_column *numbers, int64_t rows, tw_co
                                    tw_error *error);
 void tw_categories_free(tw_column *categories);
 
+/* A number as such a level, to be freed. NULL if memory runs out. */
+char *tw_spell_number(double value, bool single);
+
 #endif
