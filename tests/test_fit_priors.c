@@ -52,6 +52,7 @@ static void every_form_reaches_the_minimum(void **state) {
         const sample data = draw(shape);
         tw_fit_options options = normal_prior(0.3, shape.model == TW_LINEAR ? 0.7 : 0);
         options.no_intercept = k % 3 == 0;
+        options.std_errors = shape.type == TW_FLOAT32 ? TW_OFF : TW_AUTO;
         tw_fit_result result = fit_on_any_threads(&data, options);
         assert_optimal(&data, options, &result, 1e-10);
         assert_says(result.solver, forms[k / 2].solver);

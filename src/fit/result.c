@@ -126,7 +126,7 @@ tw_code tw_fit_fill_result(tw_fitter *fit, tw_fit_result *result) {
     result->status = fit->status;
     result->rows_used = fit->design.rows;
     result->log_likelihood = result->r_squared = result->adjusted_r_squared = result->noise_sd = NAN;
-    result->prior_scale = fit->objective.ridge > 0 ? fit->options->prior_scale : NAN;
+    result->prior_scale = fit->options->prior_scale;
     result->kernels = fit->rows.kernels->name;
     result->threads = fit->rows.threads;
     result->iterations = fit->iterations;

@@ -52,10 +52,9 @@ class Report(TestCase):
         )
 
     def test_it_says_why_there_are_no_standard_errors(self):
-        done = fit(LINE, "--prior", "normal:2")
-        self.assert_says(
-            done, "normal prior of SD 2", fit_json(LINE, "--prior", "normal:2")["std_errors_note"]
-        )
+        options = ("--prior", "normal:2", "--no-std-errors")
+        done = fit(LINE, *options)
+        self.assert_says(done, "normal prior of SD 2", fit_json(LINE, *options)["std_errors_note"])
         self.assertEqual(table_lines(done.stdout)[0].split(), ["term", "estimate"])
 
     def test_collinear_terms_are_named(self):
