@@ -17,38 +17,53 @@ typedef struct example {
     tw_method method;
     const char *says;
     const char *bounds, *subject_to[4];
+    bool opaque;
 } example;
 
-static bool holds(const example *expected, const tw_minimize_result *result) {
-    const double error = fabs(result->objective - expected->objective);
+static bool holds(const example *expected, double factor, const tw_minimize_result *result) {
+    const double error = fabs(result->objective / factor - expected->objective);
     return result->status == expected->status &&
            (result->status != TW_CONVERGED || error <= 1e-7 * fabs(expected->objective) + 1e-10) &&
            (expected->point == TW_POINT_UNCHECKED || result->point == expected->point) &&
            (!expected->says || strstr(result->reason, expected->says));
 }
 
+/* As a C function would come: with a gradient, and no more. */
+static tw_problem without_knowledge(const tw_problem *problem) {
+    return (tw_problem){
+        .size = problem->size, .start = problem->start, .user = problem->user, .gradient = problem->gradient};
+}
+
+static bool is_right(const example *each, double factor) {
+    const tw_formula_options reading = {.start = (const char *[]){each->start, NULL},
+                                        .bounds = (const char *[]){each->bounds, NULL},
+                                        .subject_to = each->subject_to};
+    char text[256];
+    snprintf(text, sizeof text, "%g*(%s)", factor, each->text);
+    tw_formula *formula = NULL;
+    tw_minimize_result result;
+    tw_error error;
+    assert_int_equal(tw_formula_parse(text, &reading, &formula, &error), TW_OK);
+    const tw_problem problem =
+        each->opaque ? without_knowledge(tw_formula_problem(formula)) : *tw_formula_problem(formula);
+    assert_int_equal(tw_minimize(&problem, &(tw_minimize_options){.method = each->method}, &result, &error),
+                     TW_OK);
+    const bool right = holds(each, factor, &result);
+    if (!right) {
+        print_error("%s: %s, %s, %.12g at %.12g after %d: %s\n", text, tw_status_name(result.status),
+                    tw_point_kind_name(result.point), result.objective, result.x[0], (int)result.iterations,
+                    result.reason);
+    }
+    tw_minimize_result_free(&result);
+    tw_formula_free(formula);
+    return right;
+}
+
+/* The objective's units change no verdict. */
 static void run_all(const example *examples) {
     int wrong = 0;
     for (const example *each = examples; each->text; each++) {
-        const tw_formula_options reading = {.start = (const char *[]){each->start, NULL},
-                                            .bounds = (const char *[]){each->bounds, NULL},
-                                            .subject_to = each->subject_to};
-        tw_formula *formula = NULL;
-        tw_minimize_result result = {0};
-        tw_error error;
-        if (tw_formula_parse(each->text, &reading, &formula, &error) != TW_OK ||
-            tw_minimize(tw_formula_problem(formula), &(tw_minimize_options){.method = each->method}, &result,
-                        &error) != TW_OK) {
-            print_error("%s: %s\n", each->text, error.message);
-            wrong++;
-        } else if (!holds(each, &result)) {
-            print_error("%s: %s, %s, %.12g at %.12g after %d: %s\n", each->text,
-                        tw_status_name(result.status), tw_point_kind_name(result.point), result.objective,
-                        result.x[0], (int)result.iterations, result.reason);
-            wrong++;
-        }
-        tw_minimize_result_free(&result);
-        tw_formula_free(formula);
+        wrong += !is_right(each, 1) + !is_right(each, 3e-12) + !is_right(each, 7e9);
     }
     assert_int_equal(wrong, 0);
 }
@@ -177,7 +192,7 @@ static void sees_descents_that_never_end(void **state) {
         {"y", NULL, ENDLESS, .subject_to = {"y >= exp(x)"}},
         {"x + y", NULL, ENDLESS, .subject_to = {"x - y == 1"}},
         {"-x", NULL, ENDLESS, .subject_to = {"y >= x^2"}},
-        {"var x\nvar y\nmaximize x*y\nsubject to x == 2*y", NULL, ENDLESS, .says = "rises"},
+        {"-x*y", NULL, ENDLESS, .subject_to = {"x == 2*y"}},
         {0},
     });
 }
@@ -243,6 +258,22 @@ static void tells_conflicts_from_hard_starts(void **state) {
     });
 }
 
+static void needs_only_a_gradient(void **state) {
+    (void)state;
+    run_all((const example[]){
+        {"abs(x - 1.5) + 3*abs(y + 2) + (x + y)^2/4", "x=4,y=3", FLAT(0.0625), .opaque = true},
+        {"sum(i in 1..9, abs(x[i] - i) + x[i]^2/100)", NULL, FLAT(2.85), .says = "kink", .opaque = true},
+        {"abs(x) - y^2 + y^4", "x=1", REACHES(-0.25), .opaque = true},
+        {"x^2 - abs(x)", NULL, MINIMUM(-0.25), .opaque = true},
+        {"3*t^4 - 8*t^3", "t=-1.5", MINIMUM(-16), .opaque = true},
+        {"exp(-x)", NULL, ENDLESS, .opaque = true},
+        {"sum(i in 1..300, x[i]^2) - y^2 + y^4", "x=1", MINIMUM(-0.25), .opaque = true},
+        {"sum(i in 1..300, x[i]^2) + y^3 + y^4", "x=1", MINIMUM(-27.0 / 256), .opaque = true},
+        {"sum(i in 1..300, x[i]^2) + exp(-y)", "x=1", ENDLESS, .opaque = true},
+        {0},
+    });
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(leaves_what_is_not_a_minimum),
@@ -251,6 +282,7 @@ int main(void) {
         cmocka_unit_test(sees_descents_that_never_end),
         cmocka_unit_test(reaches_minima_that_are_far_or_narrow),
         cmocka_unit_test(converges_at_kinks),
+        cmocka_unit_test(needs_only_a_gradient),
         cmocka_unit_test(tells_conflicts_from_hard_starts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

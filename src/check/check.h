@@ -44,6 +44,7 @@ typedef enum tw_finding_kind {
     TW_FOUND_ASYMPTOTE, /* it keeps falling that way for as long as rounding lets it be followed */
     TW_FOUND_PLATEAU,   /* it is flat only because it underflows */
     TW_FOUND_EDGE,      /* it falls until it is undefined, where the scout is */
+    TW_FOUND_KINK,      /* gradients within the tolerance of the point cancel */
 } tw_finding_kind;
 
 typedef struct tw_finding {
@@ -55,11 +56,17 @@ typedef struct tw_finding {
 /* Looks for lower points close to a critical point that is not plainly a minimum. */
 tw_finding tw_check_probe(tw_check *check, tw_point_kind kind);
 
+/* Tries each unknown alone with the scout. At a kink, where Newton's steps fail, a saddle often shows so. */
+bool tw_check_falls_along_an_axis(tw_check *check);
+
 /* Follows the floor of the valley that the site lies in, to see whether it ever turns upwards. */
 tw_finding tw_check_follow_valley(tw_check *check, bool critical);
 
 /* Follows the steepest unknown a short way down, to see whether it ends in a pole or at the domain's edge. */
 tw_finding tw_check_approach_edge(tw_check *check);
+
+/* The first-order test at a kink of a function that cannot round its own, with no limits and few unknowns. */
+tw_finding tw_check_straddle(tw_check *check);
 
 typedef enum tw_outing {
     TW_WENT_LOWER,

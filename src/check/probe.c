@@ -36,6 +36,16 @@ static bool is_lower_by_slopes(const tw_check *check) {
            change > -1e-13 * fabs(site->point.value);
 }
 
+static bool is_coming_back(const tw_check *check) {
+    const tw_site *site = &check->site;
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        if (fabs(check->scout.point.x[j] - site->point.x[j]) > RADIUS / 5 * site->sizes[j]) {
+            return false;
+        }
+    }
+    return true;
+}
+
 tw_outing tw_check_send_scout(tw_check *check, double level, bool feasibly) {
     tw_site *scout = &check->scout;
     double last_distance = INFINITY, last_value = INFINITY, share = 0;
@@ -50,6 +60,9 @@ tw_outing tw_check_send_scout(tw_check *check, double level, bool feasibly) {
             share /= 2;
             tw_site_move(scout, -share);
             continue;
+        }
+        if (!feasibly && is_coming_back(check)) {
+            return TW_SETTLED;
         }
         bool revised = tw_site_hold_violated(scout);
         revised |= steps > 0 && tw_site_release(scout, -fmax(1e-10, last_distance * last_distance)) > 0;
@@ -127,6 +140,22 @@ static bool finds_lower(tw_check *check, const double *direction, double level) 
     return false;
 }
 
+bool tw_check_falls_along_an_axis(tw_check *check) {
+    const tw_site *site = &check->site;
+    tw_point *trial = &check->scout.point;
+    const double level = site->point.value - 1e-14 * fabs(site->point.value) - 1e-12 * site->start_slope;
+    for (int64_t k = 0; k < 2 * site->gate->size; k++) {
+        const int64_t j = k / 2;
+        tw_copy(site->gate->size, site->point.x, trial->x);
+        trial->x[j] += (k % 2 ? -RADIUS : RADIUS) * fmax(fabs(trial->x[j]), site->typical[j]);
+        tw_gate_project(site->gate, trial->x);
+        if (tw_gate_value(site->gate, trial->x, &trial->value) && trial->value < level) {
+            return true;
+        }
+    }
+    return false;
+}
+
 tw_finding tw_check_probe(tw_check *check, tw_point_kind kind) {
     tw_site *site = &check->site;
     tw_workspace *workspace = site->gate->workspace;
@@ -142,5 +171,9 @@ tw_finding tw_check_probe(tw_check *check, tw_point_kind kind) {
                 (kind != TW_POINT_DEGENERATE && place_scout(check, direction, RADIUS));
     }
     workspace->taken = mark;
+    const tw_gate *gate = site->gate;
+    if (ready && !lower && gate->differences > 0 && gate->has_hessian && gate->constraint_count == 0) {
+        lower = tw_check_falls_along_an_axis(check);
+    }
     return (tw_finding){lower ? TW_FOUND_LOWER : TW_FOUND_NOTHING, 0, 0};
 }

@@ -8,8 +8,9 @@
 #include <float.h>
 #include <math.h>
 
-static const double WEAK = 1e-8;   /* a multiplier's strength that may be a zero's error */
-static const double STEADY = 0.25; /* the change in curvature that is allowed */
+static const double WEAK = 1e-8;     /* a multiplier's strength that may be a zero's error */
+static const double FLATTEST = 1e12; /* the condition past which conjugate gradients miss directions */
+static const double STEADY = 0.25;   /* the change in curvature that is allowed */
 
 tw_site *tw_check_scout(tw_check *check) {
     const tw_site *site = &check->site;
@@ -95,30 +96,33 @@ static bool curvature_is_steady(tw_check *check, double *vector, double *work) {
     return growth <= STEADY;
 }
 
-/* With products alone, each solve is dear, so only the curvature along the step is compared. */
-static bool bend_is_steady(tw_check *check, double *work) {
-    tw_site *site = &check->site;
-    const int64_t size = site->gate->size;
-    const double here =
-        tw_curvature_multiply(&site->curvature, site->step, work) ? tw_dot(size, site->step, work) : NAN;
-    const double there = tw_curvature_multiply(&check->scout.curvature, site->step, work)
-                             ? tw_dot(size, site->step, work)
-                             : NAN;
-    return fabs(there - here) <= STEADY * fabs(here);
+static double bend_along(const tw_site *site, const double *direction, double *work) {
+    return tw_curvature_multiply(&site->curvature, direction, work)
+               ? tw_dot(site->gate->size, direction, work)
+               : NAN;
+}
+
+/* With products alone, each solve is dear, so only the curvature along one direction is compared. */
+static bool bend_is_steady(tw_check *check, const double *direction, double *work) {
+    const double here = bend_along(&check->site, direction, work);
+    return fabs(bend_along(&check->scout, direction, work) - here) <= STEADY * fabs(here);
 }
 
 static bool is_steady(tw_check *check, double *random, double *work) {
-if (tw_site_is_quadratic(&check->site)) { return true; }
+    if (tw_site_is_quadratic(&check->site)) {
+        return true;
+    }
     draw(check, random);
     if (!step_aside(check, random)) {
         return false;
     }
     return check->site.curvature.hessian
                ? slope_is_steady(check, work) && curvature_is_steady(check, random, work)
-               : bend_is_steady(check, work);
+               : bend_is_steady(check, work, random) && bend_is_steady(check, check->site.step, random);
 }
 
-/* Conjugate gradients that solve for a random vector have met every direction. */
+/* Conjugate gradients that solve for a random vector have met every direction. The solution, which is left in
+ * `work`, leans towards the flattest. */
 static tw_inertia inertia_by_products(tw_check *check, double *work) {
     tw_curvature *curvature = &check->site.curvature;
     draw(check, work);
@@ -128,7 +132,8 @@ static tw_inertia inertia_by_products(tw_check *check, double *work) {
     if (check->site.inertia != TW_INERTIA_RIGHT || !tw_curvature_solve(curvature, work)) {
         return TW_INERTIA_INDEFINITE;
     }
-    return curvature->accurate ? TW_INERTIA_RIGHT : TW_INERTIA_SINGULAR;
+    return curvature->accurate && reach(&check->site, work) < FLATTEST ? TW_INERTIA_RIGHT
+                                                                       : TW_INERTIA_SINGULAR;
 }
 
 static bool has_inequality(const tw_site *site) {
@@ -152,12 +157,14 @@ static tw_point_kind classify(tw_check *check, bool conclusive, double *random, 
     tw_curvature *curvature = &site->curvature;
     tw_inertia inertia = curvature->hessian ? site->inertia : inertia_by_products(check, work);
     if (inertia == TW_INERTIA_RIGHT) {
-        const bool minimum = site->distance <= site->tolerance && tw_check_has_multipliers(check) &&
+        /* Far out along an asymptote, cancellation makes dips too shallow to mean anything. */
+        const bool faint = site->energy < 1e-14 * site->start_slope && tw_site_has_run(site, 1e6);
+        const bool minimum = !faint && site->distance <= site->tolerance && tw_check_has_multipliers(check) &&
                              is_steady(check, random, work);
         return minimum ? TW_POINT_MINIMUM : TW_POINT_DEGENERATE;
     }
     if (!curvature->hessian) {
-        return inertia == TW_INERTIA_SINGULAR ? TW_POINT_DEGENERATE : TW_POINT_UNCHECKED;
+        return TW_POINT_DEGENERATE;
     }
     inertia = tw_curvature_factor(curvature, curvature->shift, true);
     if (!conclusive || curvature->dual_shift > 0 || inertia != TW_INERTIA_INDEFINITE ||
@@ -178,7 +185,7 @@ tw_point_kind tw_check_classify(tw_check *check) {
     }
     const int64_t mark = workspace->taken;
     double *work = tw_take(workspace, 2 * site->order);
-    tw_point_kind kind = work ? classify(check, !weak, work, work + site->order) : TW_POINT_DEGENERATE;
+    const tw_point_kind kind = work ? classify(check, !weak, work, work + site->order) : TW_POINT_DEGENERATE;
     workspace->taken = mark;
-    return kind == TW_POINT_UNCHECKED ? TW_POINT_DEGENERATE : kind;
+    return kind;
 }

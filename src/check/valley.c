@@ -11,7 +11,7 @@
 static const double FIRST_STRIDE = 0.25, LONGEST_STRIDE = 16;
 static const double LEVEL_STRETCH = 9; /* a factor of 8,000 in the lead */
 static const double FAR = 1e6;         /* times the typical size */
-static const double END_OF_NUMBERS = 1e140, BOTTOMLESS = -1e100, UNDERFLOW = 1e-290;
+static const double END_OF_NUMBERS = 1e140, UNDERFLOW = 1e-290;
 
 enum {
     MOST_STRIDES = 150,
@@ -32,6 +32,10 @@ typedef struct path {
 static double start_of(const tw_site *site, int64_t j) {
     const double *start = site->gate->problem->start;
     return fmin(fmax(start ? start[j] : 0, tw_site_limit(site, j, -1)), tw_site_limit(site, j, 1));
+}
+
+static bool is_bottomless(const tw_check *check, double value) {
+    return value < -1e60 * (fabs(check->start_value) + check->site.start_slope) && value < -1e20;
 }
 
 static double to_pace(const path *walk, double place) {
@@ -174,7 +178,7 @@ static ending travel(path *walk, int sign, journey *trip) {
         stride = blank && !trip->fell ? FIRST_STRIDE
                                       : fmin(2 * stride, trip->sloping == place ? LONGEST_STRIDE : 2);
     }
-    return trip->fell && walk->last_value < BOTTOMLESS ? FALLS_ON : FADES;
+    return trip->fell && is_bottomless(walk->check, walk->last_value) ? FALLS_ON : FADES;
 }
 
 /* The floor's height there; infinite if it cannot be had. */
@@ -255,7 +259,7 @@ static bool is_endless(path *walk, const journey *trip) {
     const double start_value = walk->check->start_value;
     if (trip->ending == STAYS_LEVEL) {
         const bool falling = fmin(trip->last_drop, wall.value - trip->end.value) > plain_change(walk);
-return falling || (trip->fell && never_ends(walk, wall, trip->end));
+        return falling || (trip->fell && never_ends(walk, wall, trip->end));
     }
     if (!ends_in_noise(walk, trip)) {
         return false;
@@ -299,6 +303,10 @@ static tw_finding explore(path *walk, bool critical, double *lowest) {
             return (tw_finding){endless ? TW_FOUND_ASYMPTOTE : TW_FOUND_NOTHING, walk->lead,
                                 signs[way] * (double)INFINITY};
         }
+    }
+    if (!critical && trips[0].ending == FADES && is_bottomless(walk->check, site->point.value)) {
+        return (tw_finding){TW_FOUND_NO_FLOOR, walk->lead,
+                            onwards * (double)INFINITY}; /* it is about to overflow */
     }
     const bool plateau =
         critical && trips[0].ending == STAYS_LEVEL && site->terms[walk->lead] == 0 && underflows(site);

@@ -232,7 +232,11 @@ static tw_finding look_around_critical(tw_solver *solver) {
     if (kind != TW_POINT_DEGENERATE || is_convex_quadratic(&check->site)) {
         return (tw_finding){0};
     }
-    finding = is_steep(check) ? look_for_edge(solver) : (tw_finding){0};
+    const bool steep = is_steep(check);
+    finding = steep ? look_for_edge(solver) : (tw_finding){0};
+    if (steep && finding.kind == TW_FOUND_NOTHING && solver->gate.differences == 1) {
+        finding = tw_check_straddle(check); /* a difference across a kink looks like curvature */
+    }
     if (finding.kind != TW_FOUND_NOTHING) {
         solver->answer.kind = TW_POINT_NOT_CRITICAL;
         return finding;
@@ -247,7 +251,11 @@ static tw_finding look_around(tw_solver *solver) {
         return edge;
     }
     const tw_finding valley = tw_check_follow_valley(&solver->check, false);
-    return valley.kind == TW_FOUND_NOTHING ? edge : valley;
+    if (valley.kind != TW_FOUND_NOTHING || edge.kind != TW_FOUND_NOTHING) {
+        return valley.kind == TW_FOUND_NOTHING ? edge : valley;
+    }
+    const bool may_hide_kinks = solver->gate.differences > 0 && solver->answer.proposal == TW_PROPOSAL_STUCK;
+    return may_hide_kinks ? tw_check_straddle(&solver->check) : valley;
 }
 
 static tw_status status_of(const tw_solver *solver, bool critical) {
@@ -274,10 +282,20 @@ static bool is_plainly_feasible(const tw_site *site) {
                                           tw_gate_violation(site->gate, site->values) <= site->tolerance));
 }
 
+/* A method that stops within the tolerance of a flat minimum leaves a little for the probes to find. */
+static bool is_trifling(tw_solver *solver) {
+    const tw_site *site = &solver->check.site;
+    const double trifle = site->tolerance * site->tolerance * (solver->check.start_value - site->point.value);
+    double value = 0;
+    return solver->answer.finding.kind == TW_FOUND_LOWER && 1e-14 * fabs(site->point.value) < trifle &&
+           tw_gate_value(&solver->gate, solver->check.scout.point.x, &value) &&
+           site->point.value - value < trifle;
+}
+
 /* Fills in the answer. Returns whether the point is critical. */
 static bool examine(tw_solver *solver, tw_proposal proposal) {
     tw_answer *answer = &solver->answer;
-    const bool critical = take_proposal(solver, proposal);
+    bool critical = take_proposal(solver, proposal);
     const bool spent = proposal == TW_PROPOSAL_UNFINISHED
                            ? solver->run.iterations >= solver->most_iterations
                            : proposal == TW_PROPOSAL_CLOSE; /* at the caller's goal for the gradient */
@@ -287,6 +305,15 @@ static bool examine(tw_solver *solver, tw_proposal proposal) {
     } else if (!spent && proposal != TW_PROPOSAL_UNSTABLE &&
                (proposal == TW_PROPOSAL_RUNAWAY || is_plainly_feasible(&solver->check.site))) {
         answer->finding = look_around(solver);
+    }
+    if (answer->finding.kind == TW_FOUND_KINK) {
+        critical = answer->at_kink = true;
+        answer->kind = TW_POINT_DEGENERATE;
+        answer->distance = solver->check.site.tolerance;
+        answer->finding.kind = TW_FOUND_NOTHING;
+    }
+    if (critical && !solver->persistent && is_trifling(solver)) {
+        answer->finding.kind = TW_FOUND_NOTHING;
     }
     answer->status = status_of(solver, critical);
     answer->adrift = answer->status == TW_CONVERGED && answer->kind == TW_POINT_DEGENERATE &&

@@ -283,12 +283,15 @@ static void descend_for(tw_solver *solver, int64_t iterations) {
 }
 
 /* Past negative curvature, the valley that Newton's method ends in depends on how far it dares to step. So
- * it runs again with bolder steps, before a long first descent uses up the iterations. */
+ * it runs again with bolder steps, before a long first descent uses up the iterations. An objective that has
+ * fallen to exactly 0 is most likely a sum of squares, and can do no better. */
 static void descend_twice(tw_solver *solver) {
     const tw_answer *best = &solver->best;
     descend_for(solver, FIRST_DESCENT);
-    if (solver->gate.met_concavity && best->finding.kind != TW_FOUND_NO_FLOOR && may_start_again(solver) &&
-        load_start(solver, NULL) == TW_OK && tw_solver_evaluate(solver)) {
+    const bool at_zero = !is_unsettled(best) && best->status == TW_CONVERGED &&
+                         fabs(best->value) < 1e-14 * solver->check.start_value;
+    if (solver->gate.met_concavity && !at_zero && best->finding.kind != TW_FOUND_NO_FLOOR &&
+        may_start_again(solver) && load_start(solver, NULL) == TW_OK && tw_solver_evaluate(solver)) {
         solver->run.stepping.line_search = TW_LINE_SEARCH_WOLFE;
         try_descent(solver, is_unsettled(best) ? FIRST_DESCENT : solver->run.iterations + 50);
     }
