@@ -1,0 +1,103 @@
+/* Proximal Newton's method (Lee, Sun and Saunders, 2014) on the rows' loss plus a prior's penalty, in
+ * standard units. Each step minimises a quadratic model of the loss, with the penalty as it is. The gradient
+ * comes from all the rows and terms. The Hessian is only of a working set of terms, and is kept from step to
+ * step, and from one strength of the prior to the next, for as long as it steers well. */
+#ifndef TW_PRIOR_DESCENT_H
+#define TW_PRIOR_DESCENT_H
+
+#include "fit/fitter.h"
+#include "prior/subproblem.h"
+
+typedef struct tw_descent {
+    tw_rows *rows;
+    tw_prior prior;
+    int64_t most_iterations;
+    bool complete; /* every term is in the working set */
+    bool exact;    /* no Hessian comes from float32 products */
+
+    int64_t size;    /* coefficients */
+    double strength; /* a coefficient's weight is this times its scale, or under a normal prior its square */
+    double *weights;
+    double *x, *gradient, loss;
+    double *lengths; /* the square roots of the Hessian's diagonal, at the start or at the last check */
+    double first_loss;
+    double gap; /* how far the objective would fall by the model's step */
+    int64_t iterations;
+    int64_t unsettled;   /* solves that could not get as close as they were asked to */
+    bool precise;        /* sums in twice the precision */
+    tw_fitter *observed; /* whose observer sees each step, under a Laplace prior; or NULL */
+
+    tw_subproblem model;
+    int64_t *places; /* of the model's coefficients; NULL before the first Hessian */
+    bool rough;      /* its Hessian is from float32 products */
+    bool fresh;      /* and was measured at x */
+    double credit;   /* passes that may be lost to an old Hessian before a new one would have been cheaper */
+
+    double *trial, *trial_gradient, *scratch;
+    tw_workspace memory, model_memory;
+} tw_descent;
+
+/* The coefficients: a design's terms, for each class but the first. */
+static inline int64_t tw_descent_size(const tw_design *design) {
+    return design->size * (design->response.classes > 2 ? design->response.classes - 1 : 1);
+}
+
+/* Finishes a descent whose fields up to `exact` are filled in and the rest zero, and evaluates `start`.
+ * Close it whether this fails or not. */
+tw_code tw_descent_open(tw_descent *descent, const double *start);
+void tw_descent_close(tw_descent *descent);
+
+void tw_descent_set_strength(tw_descent *descent, double strength);
+
+/* Evaluates x on the rows, with its lengths. */
+tw_code tw_descent_evaluate(tw_descent *descent);
+
+/* Moves to a point, which need not be near. */
+tw_code tw_descent_jump(tw_descent *descent, const double *x);
+
+/* Minimises to a relative gap of `aim`, or as far as it can. With `trusting`, a model that is the loss itself
+ * stands in for the rows. Returns TW_STOPPED at any limit. */
+tw_code tw_descent_solve(tw_descent *descent, double aim, bool trusting);
+
+/* Finds the model's minimum, and the gap, with the Hessian at x itself. */
+tw_code tw_descent_look(tw_descent *descent);
+
+/* Minimises under a Laplace prior, and checks the point on the rows. Afterwards `gap` is the checked gap to
+ * the least objective, or infinite if that cannot be told. */
+tw_code tw_descent_finish(tw_descent *descent, double tolerance, bool *converged);
+
+double tw_descent_objective(const tw_descent *descent);
+
+/* Coefficients that are not zero, without intercepts. */
+int64_t tw_descent_nonzeros(const tw_descent *descent);
+
+/* The size of a slope, for each unit of length, that rounding may cause. Its square is such a gap. */
+double tw_descent_noise(const tw_descent *descent);
+
+static inline int64_t tw_descent_term(const tw_descent *descent, int64_t coefficient) {
+    return coefficient % descent->rows->design->size;
+}
+
+static inline bool tw_descent_is_quadratic(const tw_descent *descent) {
+    return descent->rows->loss == TW_LOSS_SQUARED;
+}
+
+/* Whether passes are so cheap that the last digits are worth having. */
+static inline bool tw_descent_is_small(const tw_descent *descent) {
+    const double cells = (double)descent->rows->design->rows * (double)descent->size;
+    return cells <= 4e6 && cells * (double)descent->size <= 2e9;
+}
+
+/* The working set and its Hessian (working_set.c). */
+
+/* The terms outside it that might leave zero if the fitted values moved by `reach`. */
+int64_t tw_descent_outsiders(const tw_descent *descent, double reach);
+
+/* Chooses a working set, of at least `least` terms, and measures its Hessian at x. */
+tw_code tw_descent_measure(tw_descent *descent, int64_t least);
+
+/* For a quadratic loss on the rows of `whole` that are not in `part`: takes the difference of their complete
+ * Hessians, unless that would cancel too many digits. */
+tw_code tw_descent_subtract(tw_descent *descent, const tw_descent *whole, const tw_descent *part);
+
+#endif

@@ -1,0 +1,168 @@
+/* Cross-validation: each fold's other rows walk through the same strengths, in the same standard units. For a
+ * linear model the fold's own Hessian does two jobs. Taken from the whole's it gives that of the others, and
+ * it gives the held-out loss at every station without a pass. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/threads.h"
+#include "linalg/vectors.h"
+#include "prior/subset.h"
+#include "prior/walk.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    MOST_SIDE_BY_SIDE = 2048 /* coefficients in a Hessian, for each thread to have its own */
+};
+
+/* What a fold hands back. */
+typedef struct outcome {
+    tw_code code;
+    tw_error error;
+    int64_t rows, passes, unsettled;
+} outcome;
+
+typedef struct validation {
+    const tw_walk *walk;
+    const tw_partition *folds;
+    int threads_in_fold;
+    tw_matrix losses; /* held out: a column for each fold */
+    outcome *outcomes;
+} validation;
+
+typedef struct side {
+    tw_subset subset;
+    tw_descent descent;
+} side;
+
+typedef struct trial {
+    int32_t fold;
+    int thread;
+    tw_rows rows; /* the whole's, with this fold's own watch, error and threads */
+    side training, held_out;
+    tw_workspace memory;
+} trial;
+
+static tw_code open_side(const validation *job, trial *own, side *part) {
+    const tw_descent *whole = &job->walk->descent;
+    TW_TRY(tw_subset_of_rows(&own->rows, job->folds->of_row, own->fold, part == &own->held_out, &own->memory,
+                             &part->subset));
+    part->descent = (tw_descent){.rows = &part->subset.rows,
+                                 .prior = whole->prior,
+                                 .most_iterations = whole->most_iterations,
+                                 .complete = whole->complete,
+                                 .exact = whole->exact};
+    return tw_descent_open(&part->descent, job->walk->start);
+}
+
+static tw_code find_held_out_loss(tw_descent *held_out, const double *x, double *loss) {
+    if (held_out->places) {
+        tw_paraboloid_move(&held_out->model.at, x);
+        *loss = fmax(0, held_out->model.at.value);
+        return TW_OK;
+    }
+    tw_request request = {.theta = x};
+    TW_TRY(tw_rows_evaluate(held_out->rows, &request));
+    *loss = isnan(request.value) ? INFINITY : request.value;
+    return TW_OK;
+}
+
+static tw_code try_fold(const validation *job, trial *own) {
+    const tw_walk *walk = job->walk;
+    tw_descent *training = &own->training.descent, *held_out = &own->held_out.descent;
+    TW_TRY(open_side(job, own, &own->training));
+    TW_TRY(open_side(job, own, &own->held_out));
+    if (walk->descent.complete && tw_descent_is_quadratic(training)) {
+        TW_TRY(tw_descent_measure(held_out, 0));
+        TW_TRY(tw_descent_subtract(training, &walk->descent, held_out));
+        tw_copy(held_out->size, held_out->gradient, held_out->model.at.gradient);
+        held_out->model.at.value = held_out->loss;
+    }
+    for (int64_t k = 0; k < walk->count; k++) {
+        const double done = (own->fold + (double)k / (double)walk->count) / (double)job->folds->count;
+        if (tw_watch_poll(walk->descent.rows->watch, own->thread, done)) {
+            return TW_STOPPED;
+        }
+        tw_descent_set_strength(training, walk->stations[k].strength);
+        TW_TRY(tw_descent_solve(training, tw_walk_aim(walk), true));
+        TW_TRY(find_held_out_loss(held_out, training->x, tw_cell(job->losses, k, own->fold)));
+    }
+    return TW_OK;
+}
+
+static void run_fold(void *context, int64_t fold, int thread) {
+    const validation *job = context;
+    const tw_rows *whole = job->walk->descent.rows;
+    outcome *result = &job->outcomes[fold];
+    tw_watch watch = {.cancel = whole->watch->cancel, .deadline = whole->watch->deadline};
+    trial own = {.fold = (int32_t)fold, .thread = thread, .rows = *whole};
+    own.rows.watch = &watch;
+    own.rows.error = &result->error;
+    own.rows.threads = job->threads_in_fold;
+    result->code = whole->watch->stopped ? TW_STOPPED : try_fold(job, &own);
+    result->rows = own.held_out.subset.design.rows;
+    result->passes = own.training.subset.rows.passes;
+    result->unsettled = own.training.descent.unsettled;
+    tw_descent_close(&own.training.descent);
+    tw_descent_close(&own.held_out.descent);
+    tw_rows_close(&own.training.subset.rows);
+    tw_rows_close(&own.held_out.subset.rows);
+    tw_workspace_free(&own.memory);
+}
+
+/* The mean over the rows, and its standard error from the spread of the folds' means. */
+static void score(const validation *job, const tw_walk *walk, int64_t k) {
+    const double rows = (double)walk->descent.rows->design->rows;
+    double mean = 0, variance = 0;
+    for (int64_t fold = 0; fold < job->folds->count; fold++) {
+        mean += *tw_cell(job->losses, k, fold) / rows;
+    }
+    for (int64_t fold = 0; fold < job->folds->count; fold++) {
+        const double count = (double)job->outcomes[fold].rows;
+        const double distance = *tw_cell(job->losses, k, fold) / count - mean;
+        variance += distance * distance * count / rows / (double)(job->folds->count - 1);
+    }
+    walk->stations[k].score = tw_walk_deviance(walk, mean);
+    walk->stations[k].std_error = tw_walk_deviance(walk, sqrt(variance));
+}
+
+static tw_code run_folds(validation *job, tw_walk *walk) {
+    tw_descent *whole = &walk->descent;
+    tw_rows *rows = whole->rows;
+    const bool by_passes = !(whole->complete && tw_descent_is_quadratic(whole)) && rows->lanes >= 64;
+    const bool in_turn = by_passes || whole->model.size > MOST_SIDE_BY_SIDE;
+    job->threads_in_fold = in_turn ? rows->threads : 1;
+    snprintf(rows->watch->stage, sizeof rows->watch->stage, "cross-validating");
+    for (int64_t fold = 0; in_turn && fold < job->folds->count; fold++) {
+        run_fold(job, fold, 0);
+    }
+    if (!in_turn) {
+        tw_parallel(rows->threads, job->folds->count, run_fold, job);
+    }
+    tw_watch_poll(rows->watch, 0, 1);
+    for (const outcome *fold = job->outcomes; fold < job->outcomes + job->folds->count; fold++) {
+        rows->passes += fold->passes;
+        whole->unsettled += fold->unsettled;
+        if (fold->code != TW_OK) {
+            return fold->code == TW_STOPPED ? TW_STOPPED
+                                            : TW_FAIL(rows->error, fold->code, "%s", fold->error.message);
+        }
+    }
+    for (int64_t k = 0; k < walk->count; k++) {
+        score(job, walk, k);
+    }
+    tw_walk_choose(walk);
+    return TW_OK;
+}
+
+tw_code tw_walk_validate(tw_walk *walk, const tw_partition *folds) {
+    validation job = {
+        .walk = walk, .folds = folds, .outcomes = tw_allocate_zeros(folds->count, sizeof(outcome))};
+    job.losses = (tw_matrix){tw_allocate(walk->count * folds->count, sizeof(double)), walk->count,
+                             folds->count, walk->count};
+    const tw_code code = job.outcomes && job.losses.cells ? run_folds(&job, walk)
+                                                          : tw_out_of_memory(walk->descent.rows->error);
+    free(job.outcomes);
+    free(job.losses.cells);
+    return code;
+}
