@@ -56,7 +56,8 @@ typedef struct tw_finding {
 /* Looks for lower points close to a critical point that is not plainly a minimum. */
 tw_finding tw_check_probe(tw_check *check, tw_point_kind kind);
 
-/* Tries each unknown alone with the scout. At a kink, where Newton's steps fail, a saddle often shows so. */
+/* Tries each unknown alone with the scout. Where Newton's steps fail, as at a kink, a way down often shows
+ * so. */
 bool tw_check_falls_along_an_axis(tw_check *check);
 
 /* Follows the floor of the valley that the site lies in, to see whether it ever turns upwards. */

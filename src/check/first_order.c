@@ -8,6 +8,8 @@
 
 static const double FARTHEST = 0.3; /* a step that polishing would dare */
 
+static const double INFLATED = 1e5;
+
 enum {
     MOST_STEPS = 120,
     MOST_REVISIONS = 8
@@ -54,6 +56,30 @@ static bool evaluate_on_bounds(tw_site *site) {
     return gate->bounded && tw_site_evaluate(site, true);
 }
 
+/* Constraints that depend on each other can have huge multipliers that cancel, beside which any slope looks
+ * like rounding. From zero, Newton's step finds the least that will do. */
+static bool deflate_multipliers(tw_site *site) {
+    double slope = site->start_slope;
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        const double worth = fabs(site->point.gradient[j]) * site->sizes[j];
+        slope = worth > slope ? worth : slope;
+    }
+    double push = 0;
+    for (int64_t i = 0; i < site->gate->constraint_count; i++) {
+        const double own = fabs(site->multipliers[i]) * site->terms[site->gate->size + i];
+        push = own > push ? own : push;
+    }
+    if (fmax(push, site->energy / INFLATED) <= INFLATED * slope || site->gate->constraint_count == 0) {
+        return true;
+    }
+    tw_zero(site->gate->constraint_count, site->multipliers);
+    if (!tw_site_evaluate(site, true) || !tw_site_find_step(site, TW_TO_CRITICAL_POINT)) {
+        return false;
+    }
+    tw_copy(site->gate->constraint_count, site->step + site->gate->size, site->multipliers);
+    return tw_site_evaluate(site, true);
+}
+
 /* Steps that shrink fast go on to the last digit. Slow ones, at a degenerate point, stop sooner. */
 static bool is_polished(const tw_site *site, double last_distance, bool revised) {
     if (revised && site->imbalance > site->tolerance) {
@@ -70,7 +96,7 @@ static bool is_polished(const tw_site *site, double last_distance, bool revised)
 bool tw_check_polish(tw_check *check, bool last_chance) {
     tw_site *site = &check->site;
     site->curvature.dual_shift = 0;
-    if (!evaluate_on_bounds(site)) {
+    if (!evaluate_on_bounds(site) || !deflate_multipliers(site)) {
         return false;
     }
     double last_distance = INFINITY;

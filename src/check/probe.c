@@ -10,7 +10,8 @@ static const double RADIUS = 1e-2;
 
 enum {
     MOST_STEPS = 10,
-    DIRECTIONS = 2
+    DIRECTIONS = 2,
+    MOST_AXES = 200
 };
 
 /* The objective where the next step would meet the constraints, with its error on the safe side. */
@@ -50,6 +51,10 @@ tw_outing tw_check_send_scout(tw_check *check, double level, bool feasibly) {
     tw_site *scout = &check->scout;
     double last_distance = INFINITY, last_value = INFINITY, share = 0;
     for (int steps = 0; steps < MOST_STEPS && tw_site_evaluate(scout, true); steps++) {
+        if (!feasibly && scout->violation == 0 &&
+            scout->point.value < check->site.point.value - tw_site_plain_change(&check->site)) {
+            return TW_WENT_LOWER;
+        }
         const double noise = feasibly ? tw_site_value_noise(scout) : 0;
         if (scout->violation <= (feasibly ? 10 * tw_site_slope_noise(scout) : scout->tolerance / 100) &&
             (merit(scout) < level - noise || (!feasibly && is_lower_by_slopes(check)))) {
@@ -144,12 +149,14 @@ bool tw_check_falls_along_an_axis(tw_check *check) {
     const tw_site *site = &check->site;
     tw_point *trial = &check->scout.point;
     const double level = site->point.value - 1e-14 * fabs(site->point.value) - 1e-12 * site->start_slope;
-    for (int64_t k = 0; k < 2 * site->gate->size; k++) {
+    for (int64_t k = 0; site->gate->size <= MOST_AXES && k < 2 * site->gate->size; k++) {
         const int64_t j = k / 2;
         tw_copy(site->gate->size, site->point.x, trial->x);
         trial->x[j] += (k % 2 ? -RADIUS : RADIUS) * fmax(fabs(trial->x[j]), site->typical[j]);
         tw_gate_project(site->gate, trial->x);
-        if (tw_gate_value(site->gate, trial->x, &trial->value) && trial->value < level) {
+        if (tw_gate_value(site->gate, trial->x, &trial->value) && trial->value < level &&
+            tw_gate_constraints(site->gate, trial->x, check->scout.values) &&
+            tw_gate_violation(site->gate, check->scout.values) == 0) {
             return true;
         }
     }
@@ -171,8 +178,7 @@ tw_finding tw_check_probe(tw_check *check, tw_point_kind kind) {
                 (kind != TW_POINT_DEGENERATE && place_scout(check, direction, RADIUS));
     }
     workspace->taken = mark;
-    const tw_gate *gate = site->gate;
-    if (ready && !lower && gate->differences > 0 && gate->has_hessian && gate->constraint_count == 0) {
+    if (ready && !lower && (site->gate->differences > 0 || site->gate->constraint_count > 0)) {
         lower = tw_check_falls_along_an_axis(check);
     }
     return (tw_finding){lower ? TW_FOUND_LOWER : TW_FOUND_NOTHING, 0, 0};

@@ -31,7 +31,7 @@ bool tw_check_has_multipliers(const tw_check *check) {
         largest = fmax(largest, fabs(site->multipliers[pattern.rows[k]]) * scale);
         change = fmax(change, fabs(site->step[site->gate->size + pattern.rows[k]]) * scale);
     }
-    return change <= largest / 10 || largest <= site->tolerance * site->start_slope || site->start_slope == 0;
+    return change <= largest / 10 || largest <= site->tolerance * site->start_slope;
 }
 
 static void draw(const tw_check *check, double *vector) {
@@ -152,6 +152,17 @@ static bool is_concave(tw_site *site) {
     return concave && !has_inequality(site);
 }
 
+/* Where a constraint only touches its limit, rounding makes a false edge beside that place. The multiplier
+ * there is finite, but so large that an unknown's size shrinks. */
+static bool is_strained(const tw_site *site) {
+    for (int64_t j = 0; site->gate->constraint_count > 0 && j < site->gate->size; j++) {
+        if (!site->sides[j] && site->sizes[j] < 1e-3 * site->typical[j]) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static tw_point_kind classify(tw_check *check, bool conclusive, double *random, double *work) {
     tw_site *site = &check->site;
     tw_curvature *curvature = &site->curvature;
@@ -160,7 +171,8 @@ static tw_point_kind classify(tw_check *check, bool conclusive, double *random, 
         /* Far out along an asymptote, cancellation makes dips too shallow to mean anything. */
         const bool faint = site->energy < 1e-14 * site->start_slope && tw_site_has_run(site, 1e6);
         const bool minimum = !faint && site->distance <= site->tolerance && tw_check_has_multipliers(check) &&
-                             is_steady(check, random, work);
+                             is_steady(check, random, work) &&
+                             !(is_strained(site) && tw_check_falls_along_an_axis(check));
         return minimum ? TW_POINT_MINIMUM : TW_POINT_DEGENERATE;
     }
     if (!curvature->hessian) {
@@ -174,6 +186,18 @@ static tw_point_kind classify(tw_check *check, bool conclusive, double *random, 
     return is_concave(site) ? TW_POINT_MAXIMUM : TW_POINT_SADDLE;
 }
 
+static bool grazes_a_limit(const tw_site *site) {
+    const int64_t size = site->gate->size;
+    for (int64_t k = 0; site->gate->lower && k < site->order; k++) {
+        const double value = k < size ? site->point.x[k] : site->values[k - size];
+        const double room = fmin(value - tw_site_limit(site, k, -1), tw_site_limit(site, k, 1) - value);
+        if (!site->sides[k] && room <= site->tolerance * (k < size ? site->sizes[k] : site->terms[k])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A limit that holds without pushing may be left, so the curvature must be positive without it. If it is
  * not, the way down may still be barred, and only probes can tell. */
 tw_point_kind tw_check_classify(tw_check *check) {
@@ -185,7 +209,9 @@ tw_point_kind tw_check_classify(tw_check *check) {
     }
     const int64_t mark = workspace->taken;
     double *work = tw_take(workspace, 2 * site->order);
-    const tw_point_kind kind = work ? classify(check, !weak, work, work + site->order) : TW_POINT_DEGENERATE;
+    const tw_point_kind kind = work
+                                   ? classify(check, !weak && !grazes_a_limit(site), work, work + site->order)
+                                   : TW_POINT_DEGENERATE;
     workspace->taken = mark;
     return kind;
 }

@@ -6,13 +6,15 @@
 
 #include "solve/curvature.h"
 
+#include <math.h>
+
 /* Arrays of `order` entries have the unknowns first, and then the constraints. */
 typedef struct tw_site {
     tw_gate *gate;
     int64_t order;
     double tolerance;
     const double *typical; /* each unknown's size at the start */
-    double start_slope; /* the most that one of those was worth there, in the objective's units */
+    double start_slope;    /* the most that one of those was worth there, in the objective's units */
 
     tw_point point;
     double *multipliers;
@@ -26,7 +28,7 @@ typedef struct tw_site {
     double *residual; /* order: the Lagrangian's gradient; an active constraint's excess over its limit */
     double *terms;    /* order: the size of what each residual is the sum of */
     double energy;    /* the largest change in the Lagrangian that one unknown's terms stand for */
-    double backward; /* the largest residual over its terms */
+    double backward;  /* the largest residual over its terms */
     double imbalance; /* the largest of the gradient's, times its size, over the largest terms */
     double violation; /* the same for the constraints alone, active or not */
 
@@ -95,5 +97,10 @@ bool tw_site_has_run(const tw_site *site, double factor);
 
 /* A change in the objective that rounding could account for. */
 double tw_site_value_noise(const tw_site *site);
+
+/* One that is plain, whatever the terms may say of rounding. */
+static inline double tw_site_plain_change(const tw_site *site) {
+    return 1e-9 * (fabs(site->point.value) + site->start_slope);
+}
 
 #endif

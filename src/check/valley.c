@@ -114,19 +114,14 @@ typedef struct journey {
     double *lowest; /* the last point that it fell to */
 } journey;
 
-/* A change in the objective that is plain, whatever its terms may say of rounding. */
-static double plain_change(const path *walk) {
-    return 1e-9 * (fabs(walk->last_value) + walk->check->site.start_slope);
-}
-
 /* Notes a stride, and returns whether the floor has turned up. One rising slope that the values do not show
  * may be no more than cancellation. */
 static bool note_stride(const path *walk, tw_outing outing, journey *trip) {
     const tw_site *scout = &walk->check->scout;
     const spot reached = {walk->last[walk->lead], walk->last_value};
     const double rise = reached.place > trip->end.place ? walk->slope : -walk->slope;
-    const double noise =
-        fmin(1e4 * tw_site_value_noise(scout), trip->returning ? INFINITY : 1e3 * plain_change(walk));
+    const double noise = fmin(1e4 * tw_site_value_noise(scout),
+                              trip->returning ? INFINITY : 1e3 * tw_site_plain_change(&walk->check->site));
     trip->last_drop = trip->end.value - reached.value;
     trip->end = reached;
     const bool higher = -trip->last_drop > noise + UNDERFLOW;
@@ -258,7 +253,8 @@ static bool is_endless(path *walk, const journey *trip) {
     const spot wall = {site->point.x[walk->lead], site->point.value};
     const double start_value = walk->check->start_value;
     if (trip->ending == STAYS_LEVEL) {
-        const bool falling = fmin(trip->last_drop, wall.value - trip->end.value) > plain_change(walk);
+        const bool falling =
+            fmin(trip->last_drop, wall.value - trip->end.value) > tw_site_plain_change(&walk->check->site);
         return falling || (trip->fell && never_ends(walk, wall, trip->end));
     }
     if (!ends_in_noise(walk, trip)) {
@@ -268,12 +264,13 @@ static bool is_endless(path *walk, const journey *trip) {
         trip->end.value + trip->last_drop < start_value - 1e3 * (fabs(start_value) + site->start_slope);
     return trip->ending == TURNS_UP && deep
                ? true
-               : fabs(trip->last_drop) <= plain_change(walk) && never_ends(walk, wall, trip->end);
+               : fabs(trip->last_drop) <= tw_site_plain_change(&walk->check->site) &&
+                     never_ends(walk, wall, trip->end);
 }
 
 static tw_finding judge_journey(path *walk, int sign, const journey *trip) {
     const double goal = sign * (double)INFINITY;
-    if (trip->ending == FALLS_ON && trip->last_drop > plain_change(walk)) {
+    if (trip->ending == FALLS_ON && trip->last_drop > tw_site_plain_change(&walk->check->site)) {
         return (tw_finding){TW_FOUND_NO_FLOOR, walk->lead, goal};
     }
     if (trip->ending == FALLS_ON || is_endless(walk, trip)) {

@@ -254,6 +254,10 @@ static tw_finding look_around(tw_solver *solver) {
     if (valley.kind != TW_FOUND_NOTHING || edge.kind != TW_FOUND_NOTHING) {
         return valley.kind == TW_FOUND_NOTHING ? edge : valley;
     }
+    if (solver->answer.proposal == TW_PROPOSAL_UNFINISHED &&
+        solver->check.site.inertia == TW_INERTIA_INDEFINITE) {
+        return tw_check_probe(&solver->check, TW_POINT_SADDLE); /* it may be creeping along a ridge */
+    }
     const bool may_hide_kinks = solver->gate.differences > 0 && solver->answer.proposal == TW_PROPOSAL_STUCK;
     return may_hide_kinks ? tw_check_straddle(&solver->check) : valley;
 }
@@ -334,21 +338,32 @@ static bool follow_scout(tw_solver *solver) {
     const tw_site *scout = &solver->check.scout;
     tw_solver_resume(solver, &solver->answer);
     tw_copy(solver->gate.size, scout->point.x, solver->run.point.x);
-    return tw_solver_evaluate(solver);
+    const bool defined = tw_solver_evaluate(solver);
+    const double plain = tw_site_plain_change(&solver->check.site);
+    solver->earlier.has_lower_neighbour = defined && solver->run.point.value < solver->answer.value - plain &&
+                                          tw_gate_violation(&solver->gate, solver->check.site.values) < 1e-30;
+    solver->run.warm = !solver->answer.lacks_multipliers;
+    return defined;
 }
 
-/* A probe under constraints only estimates the objective. If the descent from it gains nothing, the
- * critical point stands. */
+/* A probe may be misled by rounding, and under constraints it only estimates the objective. If the descent
+ * from it gains nothing, the critical point stands. */
 static bool came_to_nothing(tw_solver *solver) {
     const tw_answer *answer = &solver->answer;
+    const tw_site *site = &solver->check.site;
     tw_answer *earlier = &solver->earlier;
-    const double noise = tw_site_value_noise(&solver->check.site);
-    if (solver->gate.constraint_count == 0 || answer->status == TW_NO_MINIMUM ||
-        solver->gate.watch->stopped || (answer->feasible && answer->value < earlier->value - noise)) {
+    const double gain = earlier->value - answer->value;
+    const bool unsettled = answer->status == TW_STALLED;
+    const double noise = tw_site_value_noise(site) + (unsettled ? 1e-15 * site->start_slope : 0);
+    const bool trusted = solver->gate.constraint_count == 0 &&
+                         (!unsettled || 1e-14 * fabs(answer->value) > 1e-6 * site->start_slope);
+    if (trusted || answer->status == TW_NO_MINIMUM || solver->gate.watch->stopped ||
+        (answer->feasible && gain > noise)) {
         return false;
     }
     earlier->finding.kind = TW_FOUND_NOTHING;
-    earlier->status = earlier->kind == TW_POINT_DEGENERATE ? TW_CONVERGED : TW_STALLED;
+    earlier->status =
+        earlier->kind == TW_POINT_DEGENERATE && !earlier->has_lower_neighbour ? TW_CONVERGED : TW_STALLED;
     tw_answer_copy(&solver->gate, earlier, &solver->answer);
     return true;
 }
@@ -383,8 +398,8 @@ void tw_solver_descend(tw_solver *solver) {
         bool goes_on = turn_to_newton(solver) || proposal == TW_PROPOSAL_UNFINISHED;
         if (answer->finding.kind == TW_FOUND_LOWER) {
             goes_on = follow_scout(solver);
-        } else if (!goes_on && !answer->feasible && !solver->seeks_feasibility &&
-                   recoveries++ < MOST_RECOVERIES) {
+        } else if ((!goes_on || solver->check.site.violation > 1e-3) && !answer->feasible &&
+                   !solver->seeks_feasibility && recoveries++ < MOST_RECOVERIES) {
             goes_on = !tw_solver_find_conflict(solver) && tw_solver_evaluate(solver);
         }
         if (!goes_on) {

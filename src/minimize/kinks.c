@@ -1,6 +1,7 @@
 /* Problems with kinks. The kinks are rounded off, and the minimum is followed as they sharpen. The slope of
  * a rounded kink is a subgradient of the sharp one nearby, so the check of the last rounded problem is the
  * test by subgradients, and its curvature shows a kink that points upwards. */
+#include "base/random.h"
 #include "linalg/vectors.h"
 #include "minimize/solver.h"
 
@@ -10,7 +11,8 @@ static const double FIRST_SHARE = 1e-2; /* of the unknowns' sizes, over which a 
 static const double SHARPENING = 10;
 
 enum {
-    ITERATIONS_AT_EACH = 100
+    ITERATIONS_AT_EACH = 100,
+    MOST_ESCAPES = 4
 };
 
 typedef struct trail {
@@ -55,6 +57,7 @@ static void extrapolate(tw_solver *solver, trail *at, double onwards) {
 static void follow(tw_solver *solver, trail *at, double first_share) {
     const tw_problem *problem = solver->gate.problem;
     tw_run *run = &solver->run;
+    at->has_last = false;
     const int stages = (int)lround(log(first_share / (solver->check.site.tolerance / 100)) / log(SHARPENING));
     for (int stage = 0; stage <= stages || stage == 0; stage++) {
         round_kinks(solver, at, first_share / pow(SHARPENING, stage));
@@ -112,6 +115,34 @@ static void vouch(tw_solver *solver, trail *at) {
     solver->most_iterations = before.most_iterations;
 }
 
+/* A start exactly on a kink that points upwards has no slope across it, and would stay there. */
+static void leave_ridges(tw_solver *solver) {
+    double *x = solver->run.point.x;
+    for (int64_t j = 0; j < solver->gate.size; j++) {
+        x[j] += FIRST_SHARE / 100 * solver->check.site.typical[j] *
+                tw_random_signed(solver->options.seed, (uint64_t)j);
+    }
+    tw_gate_project(&solver->gate, x);
+}
+
+/* Rounding mixes in the slope of a kink's far side, even where that side is out of bounds. So the sharp
+ * problem is probed too, and the run moves to any lower point. */
+static bool falls_when_sharp(tw_solver *solver) {
+    tw_check *check = &solver->check;
+    if (solver->answer.status != TW_CONVERGED || !solver->answer.at_kink || !tw_check_scout(check)) {
+        return false;
+    }
+    tw_copy(solver->gate.size, solver->answer.x, check->site.point.x);
+    check->site.point.value = solver->answer.value;
+    if (!tw_check_falls_along_an_axis(check) ||
+        check->scout.point.value > solver->answer.value - 100 * tw_site_plain_change(&check->site)) {
+        return false;
+    }
+    tw_copy(solver->gate.size, check->scout.point.x, solver->run.point.x);
+    solver->run.warm = false;
+    return true;
+}
+
 void tw_solver_descend_kinks(tw_solver *solver) {
     trail at = {tw_take(solver->gate.workspace, solver->gate.size),
                 tw_take(solver->gate.workspace, solver->gate.size), false};
@@ -119,7 +150,15 @@ void tw_solver_descend_kinks(tw_solver *solver) {
         return;
     }
     if (solver->persistent) {
+        leave_ridges(solver);
         follow(solver, &at, FIRST_SHARE);
+        for (int count = 0; count < MOST_ESCAPES && falls_when_sharp(solver); count++) {
+            follow(solver, &at, FIRST_SHARE / 1e3);
+        }
+        if (falls_when_sharp(solver)) {
+            solver->answer.status = TW_STALLED;
+            solver->answer.kind = TW_POINT_DEGENERATE;
+        }
         return;
     }
     tw_solver_descend(solver);

@@ -201,14 +201,35 @@ static tw_code find_start(tw_solver *solver, tw_error *error) {
                    solver->persistent ? ", and wherever else it was tried" : "", solver->undefined);
 }
 
+static double worth_of(const tw_site *site, const tw_point *point) {
+    double most = 0;
+    for (int64_t j = 0; isfinite(point->value) && j < site->gate->size; j++) {
+        const double worth = fabs(point->gradient[j]) * site->typical[j];
+        most = worth > most && worth < 1e99 ? worth : most;
+    }
+    return most;
+}
+
+/* A start that is stationary shows nothing of the objective's units, but a point beside it may. */
+static double find_start_slope(tw_solver *solver) {
+    tw_site *site = &solver->check.site;
+    double slope = worth_of(site, &solver->run.point);
+    for (uint64_t seed = 0; slope == 0 && seed < 3; seed++) {
+        for (int64_t j = 0; j < solver->gate.size; j++) {
+            site->point.x[j] =
+                solver->run.point.x[j] + site->typical[j] * tw_random_signed(seed, (uint64_t)j) / 2;
+        }
+        tw_gate_project(&solver->gate, site->point.x);
+        tw_gate_gradient(&solver->gate, &site->point);
+        slope = worth_of(site, &site->point);
+    }
+    return slope > 0 ? slope : 1;
+}
+
 static void note_start(tw_solver *solver) {
     tw_run *run = &solver->run;
-    tw_check *check = &solver->check;
-    check->start_value = run->point.value;
-    for (int64_t j = 0; isfinite(run->point.value) && j < solver->gate.size; j++) {
-        const double worth = fabs(run->point.gradient[j]) * check->site.typical[j];
-        check->site.start_slope = worth > check->site.start_slope ? worth : check->site.start_slope;
-    }
+    solver->check.start_value = run->point.value;
+    solver->check.site.start_slope = find_start_slope(solver);
     if (run->stepping.observe && !solver->gate.watch->stopped) {
         run->iterations = -1;
         tw_run_record(run, 0, tw_norm(solver->gate.size, run->point.gradient),

@@ -20,9 +20,10 @@ typedef struct tw_answer {
     tw_finding finding;
     double distance, gradient_norm;
     bool at_kink, lacks_multipliers;
-    bool adrift;             /* it converged on a flat, far from the start */
-    bool conflict_is_global; /* with TW_INFEASIBLE, whose multipliers are not zero for the limits in conflict
-                              */
+    bool has_lower_neighbour; /* one that is plainly lower, and feasible */
+    bool adrift;              /* it converged on a flat, far from the start */
+    bool conflict_is_global;  /* with TW_INFEASIBLE, whose multipliers are not zero for the limits in conflict
+                               */
 } tw_answer;
 
 struct tw_solver {
