@@ -149,6 +149,9 @@ bool tw_check_falls_along_an_axis(tw_check *check) {
     const tw_site *site = &check->site;
     tw_point *trial = &check->scout.point;
     const double level = site->point.value - 1e-14 * fabs(site->point.value) - 1e-12 * site->start_slope;
+    const double violation = tw_gate_constraints(site->gate, site->point.x, check->scout.values)
+                                 ? tw_gate_violation(site->gate, check->scout.values)
+                                 : 0;
     for (int64_t k = 0; site->gate->size <= MOST_AXES && k < 2 * site->gate->size; k++) {
         const int64_t j = k / 2;
         tw_copy(site->gate->size, site->point.x, trial->x);
@@ -156,7 +159,7 @@ bool tw_check_falls_along_an_axis(tw_check *check) {
         tw_gate_project(site->gate, trial->x);
         if (tw_gate_value(site->gate, trial->x, &trial->value) && trial->value < level &&
             tw_gate_constraints(site->gate, trial->x, check->scout.values) &&
-            tw_gate_violation(site->gate, check->scout.values) == 0) {
+            tw_gate_violation(site->gate, check->scout.values) <= violation) {
             return true;
         }
     }
@@ -171,15 +174,14 @@ tw_finding tw_check_probe(tw_check *check, tw_point_kind kind) {
     double *direction = tw_take(workspace, site->order);
     const double gap = fabs(tw_dot(site->order, site->step, site->residual));
     const double level = site->point.value - tw_site_value_noise(site) - 10 * gap;
-    bool lower = false;
+    const bool by_axes = site->gate->differences > 0 || site->gate->constraint_count > 0;
+    bool lower = ready && by_axes && kind == TW_POINT_DEGENERATE && tw_check_falls_along_an_axis(check);
     for (int number = 0; ready && direction && !lower && number < DIRECTIONS; number++) {
         choose_direction(check, number, direction);
         lower = finds_lower(check, direction, level) ||
                 (kind != TW_POINT_DEGENERATE && place_scout(check, direction, RADIUS));
     }
     workspace->taken = mark;
-    if (ready && !lower && (site->gate->differences > 0 || site->gate->constraint_count > 0)) {
-        lower = tw_check_falls_along_an_axis(check);
-    }
+
     return (tw_finding){lower ? TW_FOUND_LOWER : TW_FOUND_NOTHING, 0, 0};
 }

@@ -156,7 +156,7 @@ static bool is_concave(tw_site *site) {
  * there is finite, but so large that an unknown's size shrinks. */
 static bool is_strained(const tw_site *site) {
     for (int64_t j = 0; site->gate->constraint_count > 0 && j < site->gate->size; j++) {
-        if (!site->sides[j] && site->sizes[j] < 1e-3 * site->typical[j]) {
+        if (!site->sides[j] && site->sizes[j] < 1e-2 * site->typical[j]) {
             return true;
         }
     }
