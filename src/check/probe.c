@@ -174,8 +174,7 @@ tw_finding tw_check_probe(tw_check *check, tw_point_kind kind) {
     double *direction = tw_take(workspace, site->order);
     const double gap = fabs(tw_dot(site->order, site->step, site->residual));
     const double level = site->point.value - tw_site_value_noise(site) - 10 * gap;
-    const bool by_axes = site->gate->differences > 0 || site->gate->constraint_count > 0;
-    bool lower = ready && by_axes && kind == TW_POINT_DEGENERATE && tw_check_falls_along_an_axis(check);
+    bool lower = ready && site->gate->differences > 0 && tw_check_falls_along_an_axis(check);
     for (int number = 0; ready && direction && !lower && number < DIRECTIONS; number++) {
         choose_direction(check, number, direction);
         lower = finds_lower(check, direction, level) ||

@@ -241,6 +241,10 @@ static tw_finding look_around_critical(tw_solver *solver) {
         solver->answer.kind = TW_POINT_NOT_CRITICAL;
         return finding;
     }
+    if (solver->gate.constraint_count > 0 && tw_check_scout(check) && tw_check_falls_along_an_axis(check)) {
+        return (tw_finding){TW_FOUND_LOWER, 0,
+                            0}; /* for certain, where the other ways rest on the multipliers */
+    }
     finding = tw_check_follow_valley(check, true);
     return finding.kind == TW_FOUND_NOTHING ? tw_check_probe(check, kind) : finding;
 }
