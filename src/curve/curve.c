@@ -1,19 +1,201 @@
+/* Fitting a curve or a likelihood: a proposal, the check that gives the status, and the result. */
 #include "curve/curve.h"
 
 #include "base/error.h"
+#include "base/sentence.h"
+#include "curve/proposal.h"
+#include "curve/uncertainty.h"
+#include "fit/fit.h"
+#include "linalg/vectors.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_PRECISE_ROWS = 2048
+};
+
+typedef struct job {
+    const tw_table *table;
+    tw_posterior posterior;
+    tw_passes passes;
+    tw_proposer proposer;
+    tw_proposal_made made;
+    bool checked; /* in whitened variables */
+} job;
+
+static bool is_inside_bounds(const tw_posterior *posterior) {
+    bool inside = true;
+    for (int64_t j = 0; j < posterior->size; j++) {
+        inside &=
+            posterior->x[j] > posterior->prior->lower[j] && posterior->x[j] < posterior->prior->upper[j];
+    }
+    return inside;
+}
+
+/* The proposal knows nothing of a prior or of constraints, and a likelihood may have no maximum without them.
+ * So it is dropped if it is worse than the start under the prior, or is only the place where a climb gave up.
+ */
+static bool is_misleading(job *self) {
+    const tw_posterior *posterior = &self->posterior;
+    const double *origin = self->made.origin;
+    if (!tw_has_prior(posterior)) {
+        return !self->passes.is_curve && !self->made.end.regular && posterior->prior->constraint_count > 0;
+    }
+    const double before =
+        tw_posterior_value(posterior, origin, tw_passes_at(&self->passes, origin, TW_ROW_VALUES)->loss.value);
+    return isfinite(before) && !(tw_posterior_value(posterior, posterior->x, self->made.end.value) <= before);
+}
+
+static void guess_noise(job *self) {
+    tw_posterior *posterior = &self->posterior;
+    const tw_sums *at = tw_passes_at(&self->passes, posterior->x, TW_ROW_SLOPES);
+    const double rows = (double)posterior->loss.rows, freedom = rows - (double)posterior->size;
+    const double level =
+        freedom > 0 ? sqrt(2 * at->loss.value / freedom) : sqrt(self->passes.left_spread / rows);
+    posterior->least_noise_sd = 100 * tw_passes_noise(&self->passes, at) / sqrt(rows);
+    posterior->noise_sd = level > 0 ? fmax(level, posterior->least_noise_sd) : 1;
+}
+
+static tw_code solve(job *self, tw_error *error) {
+    tw_posterior *posterior = &self->posterior;
+    tw_passes *passes = &self->passes;
+    TW_TRY(tw_propose(&self->proposer, &self->made, error));
+    if (tw_estimates_noise(posterior)) {
+        guess_noise(self);
+    }
+    if (!tw_chooses_method(posterior->options)) {
+        return tw_posterior_minimize(posterior, posterior->x, error);
+    }
+    if (passes->is_curve && passes->rows.count <= MOST_PRECISE_ROWS) {
+        passes->precise = true;
+        tw_passes_use(passes, passes->rows);
+    }
+    const bool plain = !tw_has_prior(posterior) && posterior->prior->constraint_count == 0 &&
+                       !posterior->loss.round_kinks && !posterior->watch.stopped;
+    if (passes->is_curve && plain && self->made.end.regular && is_inside_bounds(posterior)) {
+        TW_TRY(tw_check_whitened(&self->proposer, &self->checked, error));
+    }
+    if (self->checked) {
+        return TW_OK;
+    }
+    if (is_misleading(self)) {
+        tw_copy(posterior->size, self->made.origin, posterior->x);
+        return tw_posterior_minimize(posterior, posterior->x, error);
+    }
+    return tw_posterior_minimize(posterior, self->made.origin, error);
+}
+
+static tw_code make_robust(const job *self, tw_fit_result *result, tw_error *error) {
+    const tw_passes *passes = &self->passes;
+    tw_sandwich sandwich = {.size = passes->size,
+                            .estimated = result->rows_used - result->residual_df,
+                            .rows = (double)result->rows_used,
+                            .least_squares = passes->is_curve,
+                            .threads = result->threads};
+    tw_code code =
+        tw_clusters_find(self->table, self->posterior.options, passes->rows, &sandwich.clusters, error);
+    code = code == TW_OK ? tw_sandwich_open(&sandwich, error) : code;
+    if (code == TW_OK) {
+        tw_passes_score(passes, self->posterior.x, &sandwich);
+        code = tw_sandwich_finish(&sandwich, result->covariance, error);
+    }
+    tw_sandwich_close(&sandwich);
+    free(sandwich.clusters.of_row);
+    return code;
+}
+
+/* Residuals that are only rounding count as zero. */
+static void fill_curve_figures(const job *self, const tw_sums *at, tw_fit_result *result) {
+    const tw_passes *passes = &self->passes;
+    const double rows = (double)result->rows_used, degrees = (double)result->residual_df;
+    if (result->status == TW_CONVERGED && sqrt(result->deviance) <= 2 * tw_passes_noise(passes, at)) {
+        result->deviance = result->gap = 0;
+    }
+    result->null_deviance = passes->left_spread;
+    result->r_squared = passes->left_spread > 0 ? 1 - result->deviance / passes->left_spread : NAN;
+    if (tw_has_prior(&self->posterior)) {
+        return;
+    }
+    if (degrees > 0) {
+        result->noise_sd = sqrt(result->deviance / degrees);
+        result->adjusted_r_squared = 1 - (1 - result->r_squared) * (rows - 1) / degrees;
+    } else if (result->covariance) {
+        result->std_errors_note = "there are as many parameters as rows, so the noise cannot be estimated";
+        free(result->covariance);
+        result->covariance = NULL;
+    }
+    if (result->deviance > 0) {
+        result->log_likelihood =
+            (passes->sum_of_log_weights - rows * (log(2 * M_PI * result->deviance / rows) + 1)) / 2;
+    }
+}
+
+static void name_solver(const job *self, tw_fit_result *result) {
+    const size_t room = sizeof result->solver;
+    if (!tw_chooses_method(self->posterior.options)) {
+        tw_append(result->solver, room, "%s", tw_posterior_method(&self->posterior));
+    } else if (self->proposer.nonlinear_count == 0) {
+        tw_append(result->solver, room, "Householder QR");
+    } else if (self->passes.is_curve) {
+        tw_append(result->solver, room, "Levenberg-Marquardt%s",
+                  self->proposer.nonlinear_count < self->passes.size ? " with variable projection" : "");
+    } else {
+        tw_append(result->solver, room, "damped Newton steps");
+    }
+    if (!self->made.whole_start || self->made.rescued) {
+        tw_append(result->solver, room, ", from a seeded search");
+    }
+    if (self->made.rescued) {
+        TW_SAY(result, ". The start led to no proper optimum, so another was searched for");
+    }
+}
+
+static tw_code report(job *self, tw_fit_result *result, tw_error *error) {
+    tw_posterior *posterior = &self->posterior;
+    tw_passes *passes = &self->passes;
+    const bool converged = posterior->found.status == TW_CONVERGED, prior = tw_has_prior(posterior);
+    const tw_sums *at = tw_passes_at(passes, posterior->x, converged ? TW_ROW_CURVATURES : TW_ROW_VALUES);
+    TW_TRY(
+        tw_posterior_report(posterior, &at->loss, passes->is_curve && !prior ? &at->r : NULL, result, error));
+    result->rows_dropped = self->table->rows - result->rows_used;
+    result->passes = passes->count;
+    name_solver(self, result);
+    if (passes->is_curve) {
+        fill_curve_figures(self, at, result);
+    } else if (!prior && result->status != TW_NO_MINIMUM) {
+        result->log_likelihood = -at->loss.value;
+    }
+    const tw_inference_options *asked = &posterior->options->inference;
+    if (result->covariance && !prior && (asked->robust || asked->cluster)) {
+        TW_TRY(make_robust(self, result, error));
+    } else if (result->covariance && !prior && passes->is_curve) {
+        tw_scale(passes->size * passes->size, result->noise_sd * result->noise_sd, result->covariance);
+    }
+    tw_fill_std_errors(result);
+    result->target = strdup(passes->is_curve ? passes->formula->left_text : passes->formula->right_text);
+    return result->target ? TW_OK : tw_out_of_memory(error);
+}
+
+static tw_code run(job *self, const tw_fit_options *options, tw_fit_result *result, tw_error *error) {
+    tw_posterior *posterior = &self->posterior;
+    TW_TRY(tw_posterior_begin(posterior, options, error));
+    TW_TRY(tw_passes_open(&self->passes, self->table, options, &posterior->workspace, error));
+    TW_TRY(tw_posterior_name(posterior, self->passes.formula->parameters, error));
+    posterior->loss = tw_passes_loss(&self->passes);
+    TW_TRY(tw_proposer_open(&self->proposer, posterior, &self->passes, error));
+    TW_TRY(solve(self, error));
+    return report(self, result, error);
+}
 
 tw_code tw_fit_curve(const tw_table *table, const tw_fit_options *options, tw_fit_result *result,
                      tw_error *error) {
-    (void)table;
-    (void)options;
-    (void)result;
-    return TW_FAIL(error, TW_ERROR_INPUT, "this is not built yet");
-}
-
-tw_code tw_fit_with_log_prior(const tw_table *table, const tw_fit_options *options, tw_fit_result *result,
-                              tw_error *error) {
-    (void)table;
-    (void)options;
-    (void)result;
-    return TW_FAIL(error, TW_ERROR_INPUT, "this is not built yet");
+    job self = {.table = table};
+    *result = (tw_fit_result){0};
+    const tw_code code = run(&self, options, result, error);
+    tw_posterior_close(&self.posterior);
+    tw_passes_close(&self.passes);
+    if (code != TW_OK) {
+        tw_fit_release(result);
+    }
+    return code;
 }

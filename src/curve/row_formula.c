@@ -12,6 +12,16 @@ enum {
     MOST_PARAMETERS = 500 /* the Hessian is dense, and each of its entries has a register */
 };
 
+/* The formula comes first, so that it leads back to its memory. */
+typedef struct whole {
+    tw_row_formula formula;
+    tw_model model;
+} whole;
+
+static tw_model *model_of(tw_row_formula *formula) {
+    return &((whole *)formula)->model;
+}
+
 typedef struct builder {
     tw_parser parser; /* first, so that its callback finds the rest */
     const tw_table *table;
@@ -29,7 +39,7 @@ static const char *keep(tw_arena *arena, tw_span text) {
 
 static tw_node_id fetch_column(builder *self, const tw_column *column, const char *place) {
     tw_row_formula *formula = self->formula;
-    tw_arena *arena = &formula->model.arena;
+    tw_arena *arena = &model_of(formula)->arena;
     for (int64_t k = 0; k < formula->column_count; k++) {
         if (formula->columns[k] == column) {
             return self->fetches.ids[k];
@@ -80,7 +90,7 @@ static tw_node_id parse_side(tw_parser *parser, const char **text) {
 }
 
 static void list_parameters(tw_row_formula *formula, const char *source_name) {
-    tw_model *model = &formula->model;
+    tw_model *model = model_of(formula);
     formula->parameter_count = model->unknowns.count;
     if (formula->parameter_count > MOST_PARAMETERS) {
         tw_arena_fail(&model->arena, TW_ERROR_INPUT, "%s has too many parameters: the limit is %d",
@@ -95,7 +105,7 @@ static void list_parameters(tw_row_formula *formula, const char *source_name) {
 
 /* Copies the listed nodes, whose marks give their registers. */
 static void copy_nodes(tw_row_formula *formula, const tw_node_list *list) {
-    tw_graph *graph = &formula->model.graph;
+    tw_graph *graph = &model_of(formula)->graph;
     formula->node_count = (int32_t)list->count;
     formula->nodes = tw_arena_take(graph->arena, list->count, sizeof(tw_node));
     formula->constants = tw_arena_zeros(graph->arena, list->count, sizeof(double));
@@ -112,6 +122,10 @@ static void copy_nodes(tw_row_formula *formula, const tw_node_list *list) {
     }
 }
 
+static void need_by(tw_node *node, int32_t part) {
+    node->mark = (int32_t)tw_min(node->mark, part);
+}
+
 /* A register's part of the schedule, which its node's mark holds, is 0 if no column leads to it, and
  * otherwise one more than the lowest order that needs it. */
 static void plan(tw_row_formula *formula) {
@@ -122,19 +136,19 @@ static void plan(tw_row_formula *formula) {
                                                      : node->op == TW_FETCH && node->a == TW_ROW_COLUMNS;
         nodes[at].mark = by_row ? 1 + TW_ROW_CURVATURES : 0;
     }
-    for (int64_t j = 0; j < formula->parameter_count + 2; j++) {
-        const bool slope = j < formula->parameter_count;
-        tw_node *wanted = &nodes[slope ? formula->slopes[j] : (j % 2 ? formula->left : formula->value)];
-        wanted->mark = (int32_t)tw_min(wanted->mark, 1 + (slope ? TW_ROW_SLOPES : TW_ROW_VALUES));
+    for (int64_t j = 0; j < formula->parameter_count; j++) {
+        need_by(&nodes[formula->slopes[j]], 1 + TW_ROW_SLOPES);
     }
+    need_by(&nodes[formula->value], 1 + TW_ROW_VALUES);
+    need_by(&nodes[formula->left], 1 + TW_ROW_LEFT);
     for (int32_t at = formula->node_count - 1; at >= 0; at--) {
         const tw_node node = nodes[at];
         if (tw_is_operator(node.op) && node.mark) {
-            nodes[node.a].mark = (int32_t)tw_min(nodes[node.a].mark, node.mark);
-            nodes[node.b].mark = (int32_t)tw_min(nodes[node.b].mark, node.mark);
+            need_by(&nodes[node.a], node.mark);
+            need_by(&nodes[node.b], node.mark);
         }
     }
-    formula->schedule = tw_arena_take(&formula->model.arena, formula->node_count, sizeof(int32_t));
+    formula->schedule = tw_arena_take(&model_of(formula)->arena, formula->node_count, sizeof(int32_t));
     for (int32_t part = 0, count = 0; part <= TW_ROW_ORDERS; formula->ends[part++] = count) {
         for (int32_t at = 0; at < formula->node_count; at++) {
             if (nodes[at].mark == part) {
@@ -145,7 +159,7 @@ static void plan(tw_row_formula *formula) {
 }
 
 static void compile(tw_row_formula *formula, tw_node_id left, tw_node_id right) {
-    tw_graph *graph = &formula->model.graph;
+    tw_graph *graph = &model_of(formula)->graph;
     tw_arena *arena = graph->arena;
     const tw_derivatives found = tw_derive(graph, right);
     tw_node_list list = {0};
@@ -179,7 +193,7 @@ static void compile(tw_row_formula *formula, tw_node_id left, tw_node_id right) 
 static void build(builder *self) {
     tw_row_formula *formula = self->formula;
     const tw_row_source *source = self->source;
-    tw_model *model = &formula->model;
+    tw_model *model = model_of(formula);
     tw_parser *parser = &self->parser;
     *parser =
         (tw_parser){.model = model, .graph = &model->graph, .free_names = true, .resolve_in_row = resolve};
@@ -206,10 +220,10 @@ static void build(builder *self) {
 }
 
 static tw_code try_to_build(builder *self) {
-    if (setjmp(self->formula->model.arena.escape) == 0) {
+    if (setjmp(model_of(self->formula)->arena.escape) == 0) {
         build(self);
     }
-    return self->formula->model.arena.failure;
+    return model_of(self->formula)->arena.failure;
 }
 
 tw_code tw_row_formula_create(const tw_table *table, const tw_row_source *source, tw_row_formula **formula,
@@ -220,12 +234,12 @@ tw_code tw_row_formula_create(const tw_table *table, const tw_row_source *source
         return TW_FAIL(error, TW_ERROR_INPUT, "this processor has no kernels called \"%s\"",
                        tw_excerpt_of_name(source->kernels).text);
     }
-    builder self = {.table = table, .source = source, .formula = calloc(1, sizeof(tw_row_formula))};
+    builder self = {.table = table, .source = source, .formula = calloc(1, sizeof(whole))};
     if (!self.formula) {
         return tw_out_of_memory(error);
     }
-    self.formula->model.arena.error = error;
-    self.formula->model.kernels = kernels;
+    model_of(self.formula)->arena.error = error;
+    model_of(self.formula)->kernels = self.formula->kernels = kernels;
     const tw_code code = try_to_build(&self);
     tw_dictionary_free(&self.parser.names);
     if (code == TW_OK) {
@@ -238,7 +252,7 @@ tw_code tw_row_formula_create(const tw_table *table, const tw_row_source *source
 
 void tw_row_formula_free(tw_row_formula *formula) {
     if (formula) {
-        tw_arena_free(&formula->model.arena);
+        tw_arena_free(&model_of(formula)->arena);
         free(formula);
     }
 }

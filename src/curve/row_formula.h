@@ -8,10 +8,12 @@
 #ifndef TW_CURVE_ROW_FORMULA_H
 #define TW_CURVE_ROW_FORMULA_H
 
-#include "expr/model.h"
+#include "expr/graph.h"
+#include "expr/places.h"
 #include "table/table.h"
 
 typedef enum tw_row_order {
+    TW_ROW_LEFT, /* the left side alone */
     TW_ROW_VALUES,
     TW_ROW_SLOPES, /* and the first derivatives by the parameters */
     TW_ROW_CURVATURES,
@@ -51,11 +53,13 @@ typedef struct tw_row_formula {
     double *constants; /* for each register: a constant's value, or a kink's width */
     int32_t *schedule; /* the registers that are the same on every row, then each order's others */
     int32_t ends[1 + TW_ROW_ORDERS]; /* of those parts of the schedule */
-    tw_model model;
+    const tw_operator_kernels *kernels;
 } tw_row_formula;
 
+/* The arrays that are fetched from. Any other holds a kink's width. */
 enum {
-    TW_ROW_COLUMNS = -1 /* the array that a column is fetched from */
+    TW_ROW_COLUMNS = -1,
+    TW_ROW_PARAMETERS = 0 /* the model's unknowns */
 };
 
 /* The table must outlive the formula, and get no more columns meanwhile. */
@@ -70,6 +74,9 @@ typedef struct tw_row_block {
     int64_t first, count;
     const int64_t *picks;
 } tw_row_block;
+
+/* Up to a multiple of TW_MOST_LANES, the last row is repeated. */
+void tw_row_block_load(const tw_column *column, tw_row_block block, double *out);
 
 typedef struct tw_row_machine {
     const tw_row_formula *formula;
@@ -90,6 +97,10 @@ void tw_row_machine_run(const tw_row_machine *machine, tw_row_block block, tw_ro
 static inline const double *tw_row_register(const tw_row_machine *machine, int32_t at) {
     return machine->registers + (int64_t)at * TW_BLOCK;
 }
+
+/* What rounding took from the value on row i of the last block, as far as it arose in the sums, products and
+ * whole powers that the formula ends with. `work` has a number for each register. */
+double tw_row_machine_remainder(const tw_row_machine *machine, int64_t i, double *work);
 
 /* Names the first sub-expression that is not finite on row i of the block that was last run to this order:
  * "log(x - c) is not a number at x = 1, c = 2". False if there is none. */

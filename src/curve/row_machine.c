@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sentence.h"
+#include "base/twofold.h"
 #include "table/cells.h"
 
 #include <math.h>
@@ -42,7 +43,7 @@ void tw_row_machine_set(const tw_row_machine *machine, const double *parameters)
         if (tw_is_operator(node->op)) {
             value = tw_operate(node->op, *register_at(machine, node->a), *register_at(machine, node->b),
                                *register_at(machine, node->c));
-        } else if (node->op == TW_FETCH && node->a == TW_UNKNOWNS && parameters) {
+        } else if (node->op == TW_FETCH && node->a == TW_ROW_PARAMETERS && parameters) {
             value = parameters[node->b];
         }
         double *out = register_at(machine, at);
@@ -52,7 +53,7 @@ void tw_row_machine_set(const tw_row_machine *machine, const double *parameters)
     }
 }
 
-static void load_column(const tw_column *column, tw_row_block block, double *out) {
+void tw_row_block_load(const tw_column *column, tw_row_block block, double *out) {
     const int64_t skipped = block.picks ? 0 : block.first * column->stride;
     tw_cells_load((const char *)column->cells + skipped * (int64_t)tw_type_size(column->type), column->type,
                   column->stride, block.picks ? block.picks + block.first : NULL, block.count, out);
@@ -68,13 +69,46 @@ void tw_row_machine_run(const tw_row_machine *machine, tw_row_block block, tw_ro
         const int32_t at = formula->schedule[k];
         const tw_node *node = &formula->nodes[at];
         if (node->op == TW_FETCH) {
-            load_column(formula->columns[node->b], block, register_at(machine, at));
+            tw_row_block_load(formula->columns[node->b], block, register_at(machine, at));
         } else {
-            formula->model.kernels->apply(node->op, lanes, register_at(machine, at),
-                                          register_at(machine, node->a), register_at(machine, node->b),
-                                          register_at(machine, node->c));
+            formula->kernels->apply(node->op, lanes, register_at(machine, at), register_at(machine, node->a),
+                                    register_at(machine, node->b), register_at(machine, node->c));
         }
     }
+}
+
+/* False for an operator that is not known in twice the precision. */
+static bool operate_twofold(tw_op op, tw_twofold a, tw_twofold b, tw_twofold *result) {
+    if (op == TW_ADD || op == TW_SUBTRACT || op == TW_NEGATE) {
+        *result = op == TW_NEGATE ? b : a;
+        tw_add_product(result, op == TW_NEGATE ? a : b, tw_widened(op == TW_ADD ? 1 : -1));
+        return true;
+    }
+    const int products = op == TW_WHOLE_POWER ? (int)b.high - 1 : op == TW_MULTIPLY || op == TW_SQUARE;
+    *result = a;
+    for (int k = 0; k < products; k++) {
+        const tw_twofold so_far = *result;
+        *result = tw_widened(0);
+        tw_add_product(result, so_far, op == TW_MULTIPLY ? b : a);
+    }
+    return products > 0;
+}
+
+double tw_row_machine_remainder(const tw_row_machine *machine, int64_t i, double *work) {
+    const tw_row_formula *formula = machine->formula;
+    for (int32_t k = 0; k < formula->ends[1 + TW_ROW_VALUES]; k++) {
+        const int32_t at = formula->schedule[k];
+        const tw_node *node = &formula->nodes[at];
+        tw_twofold exact;
+        work[at] = 0;
+        if (tw_is_operator(node->op) &&
+            operate_twofold(node->op, (tw_twofold){register_at(machine, node->a)[i], work[node->a]},
+                            (tw_twofold){register_at(machine, node->b)[i], work[node->b]}, &exact)) {
+            const double lost = (exact.high - register_at(machine, at)[i]) + exact.low;
+            work[at] = isfinite(lost) ? lost : 0;
+        }
+    }
+    return work[formula->value];
 }
 
 /* Lists the first few columns and parameters that a register is computed from. */
@@ -134,7 +168,8 @@ bool tw_row_machine_explain(const tw_row_machine *machine, int64_t i, tw_row_ord
                             char text[TW_MESSAGE_SIZE]) {
     const tw_row_formula *formula = machine->formula;
     text[0] = '\0';
-    bool found = accuse(machine, i, formula->left, text) || accuse(machine, i, formula->value, text);
+    bool found = accuse(machine, i, formula->left, text) ||
+                 (order >= TW_ROW_VALUES && accuse(machine, i, formula->value, text));
     for (int64_t j = 0; !found && order >= TW_ROW_SLOPES && j < formula->parameter_count; j++) {
         found = accuse(machine, i, formula->slopes[j], text);
     }

@@ -46,6 +46,20 @@ static double sum(int64_t count, const double *terms) {
     return total;
 }
 
+static double dot(int64_t count, const double *a, const double *b) {
+    vdouble even = splat(0), odd = splat(0);
+    int64_t i = 0;
+    for (; i + LANES + LANES <= count; i += LANES + LANES) {
+        even += load(a + i) * load(b + i);
+        odd += load(a + i + LANES) * load(b + i + LANES);
+    }
+    double total = add_lanes(even + odd);
+    for (; i < count; i++) {
+        total += a[i] * b[i];
+    }
+    return total;
+}
+
 static void add_multiple(int64_t count, double *out, double factor, const double *terms) {
     int64_t i = 0;
     for (; i + LANES <= count; i += LANES) {
@@ -56,4 +70,4 @@ static void add_multiple(int64_t count, double *out, double factor, const double
     }
 }
 
-const tw_operator_kernels TW_VARIANT(tw_operator_kernels) = {apply, sum, add_multiple};
+const tw_operator_kernels TW_VARIANT(tw_operator_kernels) = {apply, sum, dot, add_multiple};

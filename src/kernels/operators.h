@@ -75,6 +75,8 @@ typedef struct tw_operator_kernels {
     void (*apply)(tw_op op, int64_t count, double *out, const double *a, const double *b, const double *c);
     /* The sum of a block's worth of terms. */
     double (*sum)(int64_t count, const double *terms);
+    /* The sum of a[i] * b[i], likewise. */
+    double (*dot)(int64_t count, const double *a, const double *b);
     /* out[i] += factor * terms[i] */
     void (*add_multiple)(int64_t count, double *out, double factor, const double *terms);
 } tw_operator_kernels;

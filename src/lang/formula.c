@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "expr/evaluator.h"
+#include "lang/parameters.h"
 #include "lang/parser.h"
 
 #include <stdlib.h>
@@ -18,7 +19,8 @@ struct tw_formula {
 
 /* What must be released whether or not the building succeeds. */
 typedef struct job {
-    const char *text, *path; /* one of them */
+    const char *text, *path;       /* one of them */
+    const char *const *parameters; /* of a fit, whose log-prior the text is; or NULL */
     tw_formula_options options;
     tw_parser parser;
     int file;
@@ -40,6 +42,15 @@ static void parse_text(tw_parser *parser) {
                     "the formula is the objective alone; a constraint goes in --subject-to");
     }
     tw_expect(lexer, TW_TOKEN_END, "an operator or the end of the formula");
+}
+
+static void parse_log_prior(tw_parser *parser, const char *const *parameters) {
+    parser->of_fit = true;
+    for (; *parameters; parameters++) {
+        tw_declare_unknown(parser, tw_span_of(*parameters));
+    }
+    tw_parse_objective(parser);
+    tw_expect(&parser->lexer, TW_TOKEN_END, "an operator or the end of the formula");
 }
 
 static void drop_scratch(const tw_parser *parser) {
@@ -71,12 +82,15 @@ static void build(job *own, tw_formula *formula) {
     tw_parser *parser = &own->parser;
     *parser = (tw_parser){.model = model, .graph = &model->graph};
     parser->lexer = own->path ? tw_lexer_of_file(&model->arena, own->path, &own->file)
-                              : tw_lexer_of_copy(&model->arena, "formula", own->text, false);
+                              : tw_lexer_of_copy(&model->arena, own->parameters ? "--logprior" : "formula",
+                                                 own->text, own->parameters != NULL);
     const char *source_name = parser->lexer.source_name;
     tw_model_start(model, tw_min(tw_span_length(parser->lexer.source) / 3 + 32, MOST_EXPECTED_NODES));
     tw_read_settings(parser, own->options.set);
     if (own->path) {
         tw_parse_statements(parser);
+    } else if (own->parameters) {
+        parse_log_prior(parser, own->parameters);
     } else {
         parse_text(parser);
     }
@@ -143,6 +157,11 @@ tw_code tw_formula_parse(const char *text, const tw_formula_options *options, tw
 tw_code tw_formula_read(const char *path, const tw_formula_options *options, tw_formula **formula,
                         tw_error *error) {
     return make(&(job){.path = path}, options, formula, error);
+}
+
+tw_code tw_formula_of_parameters(const char *const *parameters, const char *log_prior,
+                                 const tw_formula_options *options, tw_formula **formula, tw_error *error) {
+    return make(&(job){.text = log_prior, .parameters = parameters}, options, formula, error);
 }
 
 const tw_problem *tw_formula_problem(const tw_formula *formula) {

@@ -1,6 +1,8 @@
 /* The texts of --set, --subject-to, --start and --bounds. */
 #include "lang/parser.h"
 
+#include <math.h>
+
 void tw_read_settings(tw_parser *parser, const char *const *texts) {
     tw_arena *arena = &parser->model->arena;
     for (; texts && *texts; texts++) {
@@ -49,7 +51,8 @@ static tw_symbol parse_unknowns(tw_parser *parser) {
     const tw_symbol *found = tw_find_symbol(parser, written.name);
     if (!found || found->kind < TW_SYMBOL_VAR) {
         const char *is_param = found && found->kind == TW_SYMBOL_PARAM ? "; a param takes --set" : "";
-        tw_complain(lexer, written.name.begin, "there is no unknown %s%s", tw_excerpt_of(written.name).text,
+        tw_complain(lexer, written.name.begin, "there is no %s %s%s",
+                    parser->of_fit ? "parameter" : "unknown", tw_excerpt_of(written.name).text,
                     found ? is_param : tw_near_symbol(parser, written.name).text);
     }
     tw_symbol symbol = *found;
@@ -125,5 +128,8 @@ void tw_apply_options(tw_parser *parser, const tw_formula_options *options) {
     refuse_unused_settings(parser);
     parser->free_names = false;
     parse_items(parser, "--bounds", options->bounds, parse_bounds);
+    for (int64_t j = 0; parser->of_fit && j < parser->model->unknowns.count; j++) {
+        parser->start.values[j] = NAN;
+    }
     parse_items(parser, "--start", options->start, parse_start);
 }

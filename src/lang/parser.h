@@ -42,6 +42,7 @@ typedef struct tw_parser {
     bool free_names; /* a name that was not declared is an unknown */
     /* In a formula over a table's rows, what each name stands for. NULL elsewhere. */
     tw_node_id (*resolve_in_row)(struct tw_parser *parser, tw_span name);
+    bool of_fit; /* the unknowns are a fit's parameters, whose start is NaN unless it is given */
     int nesting;
     int32_t domain; /* its indices are those in scope */
 

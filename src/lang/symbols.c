@@ -31,7 +31,7 @@ int32_t tw_add_name(const tw_parser *parser, tw_dictionary *dictionary, tw_span 
 }
 
 void tw_declare(tw_parser *parser, tw_span name, tw_symbol symbol) {
-    if (!isnan(tw_predefined(name))) {
+    if (!isnan(tw_predefined(name)) && !parser->of_fit) {
         tw_complain(&parser->lexer, name.begin, "%s is predefined; choose another name",
                     tw_excerpt_of(name).text);
     }
@@ -84,6 +84,11 @@ tw_hint tw_near_symbol(const tw_parser *parser, tw_span name) {
 
 /* Declares a name at its first use, where that is allowed. */
 static const tw_symbol *adopt(tw_parser *parser, tw_span name, bool indexed) {
+    if (parser->of_fit) {
+        tw_complain(&parser->lexer, name.begin, "the model has no parameter %s%s", tw_excerpt_of(name).text,
+                    indexed ? "; a name with brackets goes in backquotes"
+                            : tw_near_symbol(parser, name).text);
+    }
     if (!parser->free_names) {
         const tw_hint near = tw_near_symbol(parser, name);
         tw_complain(&parser->lexer, name.begin, "%s is not declared%s", tw_excerpt_of(name).text,

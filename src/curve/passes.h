@@ -1,0 +1,87 @@
+/* Passes of a formula over the rows that a fit uses. The rows are cut into lanes by their number alone, and
+ * the lanes' sums are added in order, so the number of threads never changes a bit. */
+#ifndef TW_CURVE_PASSES_H
+#define TW_CURVE_PASSES_H
+
+#include "curve/posterior.h"
+#include "fit/sandwich.h"
+#include "table/design.h"
+
+enum {
+    TW_KEPT_SUMS = 3
+};
+
+/* For a curve, with each row times the root of its weight, J is the Jacobian and r the residual. */
+typedef struct tw_sums {
+    tw_loss_at loss;
+    tw_matrix r;     /* the triangle of [J r] */
+    tw_matrix bends; /* the Hessian less J'J */
+    double *x;
+    int order; /* -1 if it holds nothing */
+    int64_t last_use;
+} tw_sums;
+
+typedef struct tw_passes {
+    tw_row_formula *formula;
+    bool is_curve;
+    int64_t size;
+    tw_design design;  /* only its rows and its weights */
+    tw_used_rows rows; /* in hand: the design's, or a sample of them */
+    bool precise;      /* a curve's residuals and gradient are summed in twice the precision */
+    int64_t count;     /* of passes over all the rows */
+
+    double total_weight, sum_of_log_weights;
+    double left_squares, left_spread; /* weighted, about zero and about the mean */
+
+    int threads;
+    struct tw_worker *workers;
+    double *lanes;
+    tw_sums kept[TW_KEPT_SUMS];
+    int64_t uses;
+} tw_passes;
+
+/* Compiles the formula, picks the rows, and takes its arrays from the workspace. Close it whether this fails
+ * or not. */
+tw_code tw_passes_open(tw_passes *passes, const tw_table *table, const tw_fit_options *options,
+                       tw_workspace *workspace, tw_error *error);
+void tw_passes_close(tw_passes *passes);
+
+/* Turns to other rows, or forgets the sums after any other change. */
+void tw_passes_use(tw_passes *passes, tw_used_rows rows);
+
+static inline tw_used_rows tw_all_rows(const tw_passes *passes) {
+    return (tw_used_rows){passes->design.rows, passes->design.picks};
+}
+
+/* The sums at x. Those of the last TW_KEPT_SUMS points that were asked for stay valid, and cost no pass. */
+const tw_sums *tw_passes_at(tw_passes *passes, const double *x, tw_row_order order);
+
+/* The length of the residuals that rounding alone may leave, from sums with slopes. */
+double tw_passes_noise(const tw_passes *passes, const tw_sums *sums);
+
+/* The table's first row at which the formula or a derivative is not finite, and why; or -1. */
+int64_t tw_passes_find_fault(const tw_passes *passes, const double *x, char text[TW_MESSAGE_SIZE]);
+
+tw_row_loss tw_passes_loss(tw_passes *passes);
+
+/* Adds each row's score at x. */
+void tw_passes_score(const tw_passes *passes, const double *x, const tw_sandwich *sandwich);
+
+/* What passes.c shares with rows.c. */
+
+/* One thread's state. The panel has a column for each parameter, and one for the residuals. */
+typedef struct tw_worker {
+    tw_row_machine machine;
+    tw_matrix panel;
+    double *weights; /* of the block's rows */
+    double *roots, *pulls, *remainders;
+} tw_worker;
+
+/* Runs the machine and loads the weights, on the block of the rows in hand that begins at `first`. Returns
+ * its number of rows. */
+int64_t tw_passes_run_block(const tw_passes *passes, const tw_worker *worker, int64_t first,
+                            tw_row_order order);
+
+tw_code tw_passes_allocate(tw_passes *passes, tw_workspace *workspace, tw_error *error);
+
+#endif

@@ -1,0 +1,229 @@
+/* The rows of a formula's fit: which they are, what is wrong with one, and how their kinks are rounded. */
+#include "base/error.h"
+#include "base/threads.h"
+#include "curve/passes.h"
+#include "linalg/vectors.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static int64_t table_row(const tw_passes *passes, int64_t row) {
+    return passes->rows.picks ? passes->rows.picks[row] : row;
+}
+
+int64_t tw_passes_run_block(const tw_passes *passes, const tw_worker *worker, int64_t first,
+                            tw_row_order order) {
+    const tw_row_block block = {first, tw_min(TW_BLOCK, passes->rows.count - first), passes->rows.picks};
+    tw_row_machine_run(&worker->machine, block, order);
+    if (passes->design.selection.weights) {
+        tw_row_block_load(passes->design.selection.weights, block, worker->weights);
+    }
+    return block.count;
+}
+
+int64_t tw_passes_find_fault(const tw_passes *passes, const double *x, char text[TW_MESSAGE_SIZE]) {
+    const tw_worker *worker = passes->workers;
+    char why[TW_MESSAGE_SIZE];
+    tw_row_machine_set(&worker->machine, x);
+    for (int64_t first = 0; first < passes->rows.count; first += TW_BLOCK) {
+        const int64_t count = tw_passes_run_block(passes, worker, first, TW_ROW_CURVATURES);
+        for (int64_t i = 0; i < count; i++) {
+            if (tw_row_machine_explain(&worker->machine, i, TW_ROW_CURVATURES, why)) {
+                const int64_t row = table_row(passes, first + i);
+                snprintf(text, TW_MESSAGE_SIZE, "in data row %" PRId64 ", %.900s", row + 1, why);
+                return row;
+            }
+        }
+    }
+    return -1;
+}
+
+/* The columns are checked here, since no choice of parameters mends a bad cell. */
+static tw_code check_cells(const tw_passes *passes, const tw_column *column, tw_error *error) {
+    double cells[TW_BLOCK];
+    for (int64_t first = 0; first < passes->rows.count; first += TW_BLOCK) {
+        const tw_row_block block = {first, tw_min(TW_BLOCK, passes->rows.count - first), passes->rows.picks};
+        tw_row_block_load(column, block, cells);
+        const bool finite = isfinite(passes->formula->kernels->sum(block.count, cells));
+        for (int64_t i = 0; !finite && i < block.count; i++) {
+            if (!isfinite(cells[i])) {
+                return tw_design_reject_cell(&passes->design, column, first + i, error);
+            }
+        }
+    }
+    return TW_OK;
+}
+
+/* Merges each block's mean and spread into those so far (Chan, Golub and LeVeque, 1983). */
+static void add_moments(tw_passes *passes, int64_t count, const double *left, double *mean) {
+    const tw_worker *worker = passes->workers;
+    const tw_operator_kernels *kernels = passes->formula->kernels;
+    const double weight = kernels->sum(count, worker->weights);
+    const double centre = kernels->dot(count, worker->weights, left) / weight, shift = centre - *mean;
+    for (int64_t i = 0; i < count; i++) {
+        worker->pulls[i] = (left[i] - centre) * (left[i] - centre);
+    }
+    for (int64_t i = 0; passes->design.selection.weights && i < count; i++) {
+        passes->sum_of_log_weights += log(worker->weights[i]);
+    }
+    const double share = weight / (passes->total_weight + weight);
+    passes->left_spread +=
+        kernels->dot(count, worker->weights, worker->pulls) + shift * shift * passes->total_weight * share;
+    passes->total_weight += weight;
+    *mean += shift * share;
+}
+
+static tw_code survey(tw_passes *passes, tw_error *error) {
+    const tw_worker *worker = passes->workers;
+    const double *left = tw_row_register(&worker->machine, passes->formula->left);
+    double mean = 0;
+    for (int64_t first = 0; first < passes->rows.count; first += TW_BLOCK) {
+        const int64_t count = tw_passes_run_block(passes, worker, first, TW_ROW_LEFT);
+        add_moments(passes, count, left, &mean);
+        for (int64_t i = 0; !isfinite(mean) && i < count; i++) {
+            char why[TW_MESSAGE_SIZE];
+            if (tw_row_machine_explain(&worker->machine, i, TW_ROW_LEFT, why)) {
+                return TW_FAIL(error, TW_ERROR_INPUT, "in data row %" PRId64 ", %s",
+                               table_row(passes, first + i) + 1, why);
+            }
+        }
+    }
+    passes->left_squares = passes->left_spread + mean * mean * passes->total_weight;
+    return isfinite(passes->left_squares + passes->total_weight)
+               ? TW_OK
+               : TW_FAIL(error, TW_ERROR_INPUT, "the target's squares or the weights overflow; rescale them");
+}
+
+static tw_code pick_rows(tw_passes *passes, const tw_table *table, const char *weights, tw_error *error) {
+    const tw_row_formula *formula = passes->formula;
+    tw_selection *selection = &passes->design.selection;
+    *selection = (tw_selection){.target = formula->columns[0],
+                                .features = formula->columns + 1,
+                                .feature_count = formula->column_count - 1};
+    if (weights) {
+        TW_TRY(tw_table_find(table, weights, &selection->weights, error));
+        if (selection->weights->fault) {
+            return TW_FAIL(error, TW_ERROR_INPUT, "%s", selection->weights->fault);
+        }
+        if (selection->weights->levels) {
+            return TW_FAIL(error, TW_ERROR_INPUT, "the weights in column '%s' are text, not numbers",
+                           tw_excerpt_of_name(weights).text);
+        }
+    }
+    TW_TRY(tw_design_pick_rows(&passes->design, table->rows, passes->threads, error));
+    tw_passes_use(passes, tw_all_rows(passes));
+    for (int64_t k = 0; k < formula->column_count; k++) {
+        TW_TRY(check_cells(passes, formula->columns[k], error));
+    }
+    return TW_OK;
+}
+
+tw_code tw_passes_open(tw_passes *passes, const tw_table *table, const tw_fit_options *options,
+                       tw_workspace *workspace, tw_error *error) {
+    *passes =
+        (tw_passes){.is_curve = options->model == TW_CURVE, .threads = tw_thread_count(options->threads)};
+    const tw_row_source source = {options->curve.formula, passes->is_curve ? "--curve" : "--loglik",
+                                  passes->is_curve, .kernels = options->kernels};
+    if (!source.text) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "a curve or a likelihood needs its formula");
+    }
+    TW_TRY(tw_row_formula_create(table, &source, &passes->formula, error));
+    passes->size = passes->formula->parameter_count;
+    if (passes->size == 0) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "%s has no parameter to fit: each of its names is a column",
+                       source.name);
+    }
+    if (passes->formula->column_count == 0) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "%s uses no column of the table; names are case-sensitive",
+                       source.name);
+    }
+    TW_TRY(pick_rows(passes, table, options->weights, error));
+    TW_TRY(tw_passes_allocate(passes, workspace, error));
+    for (int i = 0; i < passes->threads * TW_BLOCK; i++) {
+        passes->workers[i / TW_BLOCK].weights[i % TW_BLOCK] = 1;
+    }
+    return survey(passes, error);
+}
+
+void tw_passes_close(tw_passes *passes) {
+    for (int thread = 0; passes->workers && thread < passes->threads; thread++) {
+        tw_row_machine_close(&passes->workers[thread].machine);
+    }
+    free(passes->workers);
+    free(passes->design.picks);
+    tw_row_formula_free(passes->formula);
+}
+
+/* Only a kink whose argument depends on the parameters has a width of its own. */
+static bool has_width(const tw_node *node) {
+    return tw_is_kink(node->op) && node->c != 0;
+}
+
+/* What a kink bends at zero, on the rows of a block. */
+static void load_argument(const tw_passes *passes, const double *x, tw_row_block block, const tw_node *kink,
+                          double *out) {
+    const tw_row_machine *machine = &passes->workers->machine;
+    tw_row_machine_set(machine, x);
+    tw_row_machine_run(machine, block, TW_ROW_VALUES);
+    for (int64_t i = 0; i < block.count; i++) {
+        const double lead = tw_row_register(machine, kink->a)[i] - tw_row_register(machine, kink->b)[i];
+        out[i] = kink->op == TW_LIFT ? sqrt(lead) : lead;
+    }
+}
+
+/* A kink has one width on all rows: the mean change in its argument, on a block spread over them. */
+static double measure_width(const tw_passes *passes, const double *x, const double *lengths,
+                            const tw_node *kink) {
+    int64_t picks[TW_BLOCK];
+    const tw_row_block block = {0, tw_min(TW_BLOCK, passes->rows.count), picks};
+    for (int64_t i = 0; i < block.count; i++) {
+        picks[i] = table_row(passes, i * passes->rows.count / block.count);
+    }
+    double here[TW_BLOCK], there[TW_BLOCK], width = 0;
+    double *moved = passes->workers->panel.cells;
+    tw_copy(passes->size, x, moved);
+    load_argument(passes, x, block, kink, here);
+    for (int64_t j = 0; j < passes->size; j++) {
+        moved[j] += lengths[j];
+        load_argument(passes, moved, block, kink, there);
+        moved[j] = x[j];
+        for (int64_t i = 0; i < block.count; i++) {
+            width += isfinite(there[i] - here[i]) ? fabs(there[i] - here[i]) / (double)block.count : 0;
+        }
+    }
+    return fmin(fmax(width, 1e-140), 1e140);
+}
+
+static void round_kinks(void *context, const double *x, const double *lengths) {
+    tw_passes *passes = context;
+    const tw_row_formula *formula = passes->formula;
+    for (const tw_node *node = formula->nodes; node < formula->nodes + formula->node_count; node++) {
+        if (has_width(node)) {
+            formula->constants[node->c] = lengths ? measure_width(passes, x, lengths, node) : 0;
+        }
+    }
+    tw_passes_use(passes, passes->rows);
+}
+
+static const tw_loss_at *loss_at(void *context, const double *x, tw_row_order order) {
+    return &tw_passes_at(context, x, order)->loss;
+}
+
+static bool explain(void *context, const double *x, char text[TW_MESSAGE_SIZE]) {
+    return tw_passes_find_fault(context, x, text) >= 0;
+}
+
+tw_row_loss tw_passes_loss(tw_passes *passes) {
+    bool kinked = false;
+    for (int32_t at = 0; at < passes->formula->node_count; at++) {
+        kinked |= has_width(&passes->formula->nodes[at]);
+    }
+    return (tw_row_loss){passes,
+                         loss_at,
+                         kinked ? round_kinks : NULL,
+                         explain,
+                         passes->is_curve,
+                         passes->design.rows,
+                         passes->total_weight};
+}
