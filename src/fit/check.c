@@ -20,6 +20,9 @@ static double slack(const tw_fitter *fit) {
 
 /* The objective cannot tell apart points that differ by a few roundings of each coefficient. */
 static double rounding_gap(const tw_fitter *fit) {
+    if (!tw_fit_is_quadratic(fit)) {
+        return 0;
+    }
     double squares = fit->design.response.sum_of_squares;
     for (int64_t j = 0; j < fit->design.size; j++) {
         const double length =
@@ -28,17 +31,17 @@ static double rounding_gap(const tw_fitter *fit) {
             fit->rows.frame.far_from_zero ? 0 : fit->rows.frame.centre[j] * fit->rows.frame.scale[j];
         squares += fit->point.x[j] * fit->point.x[j] * length * length * (1 + offset * offset);
     }
-    return fit->rows.loss == TW_LOSS_SQUARED ? 8 * DBL_EPSILON * DBL_EPSILON * squares : 0;
+    return 8 * DBL_EPSILON * DBL_EPSILON * squares;
 }
 
 static double measure_gap(tw_fitter *fit) {
     double decrement = INFINITY;
-    tw_copy(fit->design.size, fit->point.gradient, fit->step);
+    tw_copy(fit->objective.size, fit->point.gradient, fit->step);
     if (fit->plan.matrix_free) {
         decrement = tw_moments_bound(&fit->moments, fit->step);
     } else if (fit->metric.safe) {
-        tw_factor_solve(&fit->metric.factor, fit->step);
-        decrement = slack(fit) * fabs(tw_dot(fit->design.size, fit->point.gradient, fit->step));
+        tw_metric_solve(&fit->metric, fit->step);
+        decrement = slack(fit) * fabs(tw_dot(fit->objective.size, fit->point.gradient, fit->step));
     }
     return isnan(decrement) ? INFINITY : decrement / 2;
 }

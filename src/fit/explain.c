@@ -5,21 +5,23 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum {
     MOST_NAMES = 8
 };
 
 static void name_separating_terms(const tw_fitter *fit, tw_fit_result *result) {
+    const size_t class_part = result->classes ? strlen(result->classes[1]) + 1 : 0;
     int64_t left = 0;
-    for (int64_t k = 0; k < result->term_count; k++) {
-        left += result->terms[k].separates;
+    for (int64_t j = 1; j < fit->design.size; j++) {
+        left += fit->separation.shares[j] > 0;
     }
     for (int64_t named = 0, j = 0; named < MOST_NAMES && left > 0; named++, left--) {
         j = tw_separation_next_term(&fit->separation, fit->design.size, j);
         const char *joint = left > 1 ? ", " : " and ";
         TW_SAY(result, "%s'%s'", named > 0 ? joint : "",
-               tw_excerpt_of_name(result->terms[j - !fit->design.intercept].name).text);
+               tw_excerpt_of_name(result->terms[j - !fit->design.intercept].name + class_part).text);
     }
     if (left > 0) {
         TW_SAY(result, " and %" PRId64 " more", left);
@@ -28,14 +30,16 @@ static void name_separating_terms(const tw_fitter *fit, tw_fit_result *result) {
 
 static void explain_separation(const tw_fitter *fit, tw_fit_result *result) {
     const tw_separated kind = fit->separation.kind;
+    const bool in_part = result->classes && kind == TW_IN_PART;
     TW_SAY(result, "%s by %s",
            fit->rows.loss == TW_LOSS_POISSON ? "rows with only zero counts are singled out"
                                              : "the classes are separated",
            kind == TW_BY_COLUMNS_ALONE ? "" : "a combination of ");
     name_separating_terms(fit, result);
     if (kind != TW_BY_COLUMNS_ALONE) {
-        TW_SAY(result, ", which predicts %" PRId64 " of %" PRId64 " rows perfectly", fit->separation.rows,
-               fit->design.rows);
+        TW_SAY(result, ", which %s %" PRId64 " of %" PRId64 " rows%s",
+               in_part ? "rules out a class in" : "predicts", fit->separation.rows, fit->design.rows,
+               in_part ? "" : " perfectly");
     }
     TW_SAY(result,
            ". The likelihood keeps rising as the coefficients grow without end, so no estimate exists. "
@@ -105,6 +109,9 @@ static void explain_solver(const tw_fitter *fit, char *text, size_t size) {
         tw_append(text, size, "L-BFGS, preconditioned by %s", exact);
     } else {
         tw_append(text, size, "%s%s", linear ? "" : "Newton's method on ", exact);
+    }
+    if (fit->plan.shared) {
+        tw_append(text, size, ", which the classes share");
     }
     if (fit->objective.precise) {
         tw_append(text, size, ", refined in twice the precision");

@@ -68,8 +68,8 @@ static int lbfgs_memory(const tw_fitter *fit) {
         return fit->stepping.memory;
     }
     const bool long_search =
-        (fit->plan.matrix_free && !fit->plan.dual) || fit->plan.method == TW_METHOD_LBFGS;
-    return long_search ? (int)tw_clamp((1 << 23) / fit->design.size, 10, 200) : 20;
+        (fit->plan.matrix_free && !fit->plan.dual) || fit->plan.method == TW_METHOD_LBFGS || fit->plan.shared;
+    return long_search ? (int)tw_clamp((1 << 23) / tw_rows_unknowns(&fit->rows), 10, 200) : 20;
 }
 
 static bool estimates_noise(const tw_fit_options *options) {
@@ -105,12 +105,12 @@ static tw_code open_rows(tw_fitter *fit, int threads, tw_error *error) {
 }
 
 static tw_code allocate(tw_fitter *fit) {
-    const int64_t size = fit->design.size;
+    const int64_t size = tw_rows_unknowns(&fit->rows);
     const bool curved = !tw_fit_is_quadratic(fit);
     double *vectors = tw_allocate_zeros(TERM_VECTORS * size, sizeof *vectors);
     fit->point.x = vectors;
     fit->collinear = tw_allocate_zeros(size, sizeof *fit->collinear);
-    fit->eta = curved ? tw_allocate(fit->design.rows, sizeof *fit->eta) : NULL;
+    fit->eta = curved ? tw_allocate(fit->design.rows * tw_rows_logits(&fit->rows), sizeof *fit->eta) : NULL;
     fit->lbfgs = tw_lbfgs_create(fit->workspace,
                                  (tw_lbfgs_shape){size, lbfgs_memory(fit), .kernels = fit->options->kernels});
     if (!vectors || !fit->collinear || (curved && !fit->eta) || !fit->lbfgs) {
@@ -124,13 +124,13 @@ static tw_code allocate(tw_fitter *fit) {
                                 .squares = vectors + 4 * size};
     fit->separation.shares = vectors + 5 * size;
     fit->shown = vectors + 7 * size;
-    fit->collinear[0] = !fit->design.intercept;
     fit->objective = (tw_objective){
         .rows = &fit->rows, .size = size, .precisions = vectors + 6 * size, .precise = fit->plan.precise};
     fit->metric = (tw_metric){.objective = &fit->objective,
                               .method = fit->plan.method,
                               .seed = fit->options->seed,
                               .collinear = fit->collinear};
+    tw_fit_admit_all_terms(fit);
     tw_objective_set_ridge(&fit->objective, tw_fit_ridge(fit));
     tw_objective_find_null(&fit->objective);
     tw_objective_null_point(&fit->objective, &fit->point);
@@ -152,7 +152,7 @@ static tw_code solve(tw_fitter *fit) {
     fit->status = fit->halted || tw_watch_cancelled(&fit->watch) ? TW_INTERRUPTED : TW_LIMIT;
     fit->verdict = (tw_verdict){.gap = INFINITY};
     fit->objective.loss = fit->point.value - fit->design.response.saturated;
-    for (int64_t j = 1; j < fit->design.size; j++) {
+    for (int64_t j = 1; j < fit->objective.size; j++) {
         fit->objective.loss -= fit->objective.precisions[j] * fit->point.x[j] * fit->point.x[j] / 2;
     }
     return TW_OK;
@@ -161,12 +161,10 @@ static tw_code solve(tw_fitter *fit) {
 static tw_code run(tw_fitter *fit, const tw_table *table, tw_fit_result *result, tw_error *error) {
     const int threads = tw_thread_count(fit->options->threads);
     TW_TRY(tw_design_create(table, fit->options, threads, &fit->design, error));
-    if (fit->design.response.classes > 2) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "softmax, for more than two values, is not built yet");
-    }
     const tw_method method = fit->textbook != TW_METHOD_AUTO ? fit->textbook : fit->options->method;
-    TW_TRY(tw_method_check(method, &fit->stepping, fit->design.size - !fit->design.intercept, error));
     TW_TRY(open_rows(fit, threads, error));
+    TW_TRY(tw_method_check(method, &fit->stepping, tw_rows_unknowns(&fit->rows) - !fit->design.intercept,
+                           error));
     TW_TRY(tw_plan_choose(&fit->rows, fit->options, &fit->plan));
     TW_TRY(allocate(fit));
     TW_TRY(solve(fit));
@@ -202,6 +200,7 @@ tw_code tw_fit_design(const tw_table *table, const tw_fit_options *options, tw_f
     const tw_code code = run(&fit, table, result, error);
     tw_workspace_free(&workspace);
     tw_metric_free(&fit.metric);
+    tw_metric_free(&fit.guide);
     tw_moments_free(&fit.moments);
     free(fit.point.x);
     free(fit.collinear);

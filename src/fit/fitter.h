@@ -32,6 +32,7 @@ typedef struct tw_fitter {
     tw_objective objective;
     tw_plan plan;
     tw_metric metric;
+    tw_metric guide; /* the shared form at the null model, which steers better than those that check */
     tw_moments moments;
     tw_workspace *workspace;
     tw_lbfgs *lbfgs;
@@ -112,9 +113,17 @@ static inline bool tw_fit_is_nearly_exact(const tw_fitter *fit) {
            fit->verdict.gap <= fit->tolerance * fit->tolerance * fit->design.response.sum_of_squares;
 }
 
+/* Leaves out nothing but the places of intercepts that are absent. */
+static inline void tw_fit_admit_all_terms(const tw_fitter *fit) {
+    for (int64_t j = 0; j < fit->objective.size; j++) {
+        fit->collinear[j] = !fit->design.intercept && j % fit->design.size == 0;
+    }
+}
+
 /* Whether the metric is the Hessian itself at the point. */
 static inline bool tw_fit_has_exact_metric(const tw_fitter *fit) {
-    return !fit->plan.matrix_free && fit->metric.safe && tw_summary_is_exact(fit->metric.summary);
+    return !fit->plan.matrix_free && fit->metric.safe && !tw_metric_is_shared(&fit->metric) &&
+           tw_summary_is_exact(fit->metric.summary);
 }
 
 /* Whether the check's Newton step is exact, and the factor gives the covariance. */

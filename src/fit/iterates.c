@@ -51,27 +51,36 @@ void tw_fit_from_raw(const tw_fitter *fit, const double *raw, double *theta) {
     }
 }
 
+/* Puts one class's raw coefficients in `raw`, and returns the norm of its gradient in them. */
+static double to_raw(const tw_fitter *fit, const tw_point *point, int64_t place, double *raw) {
+    const tw_frame *frame = &fit->rows.frame;
+    const int64_t first = !fit->design.intercept;
+    const double *gradient = point->gradient + place;
+    double intercept = fit->design.response.centre;
+    double norm = 0;
+    for (int64_t j = first; j < fit->design.size; j++) {
+        raw[j - first] = point->x[place + j] * tw_fit_unit(fit, j);
+        intercept -= raw[j - first] * frame->centre[j];
+        const double slope = gradient[j] / frame->scale[j] + frame->centre[j] * gradient[0];
+        norm = hypot(norm, fit->collinear[j] ? 0 : slope * fit->design.response.scale);
+    }
+    raw[0] += fit->design.intercept ? intercept : 0;
+    return norm;
+}
+
 bool tw_fit_show(tw_fitter *fit, const tw_point *point, double step) {
     if (!fit->stepping.observe || fit->iterations < fit->next_to_show) {
         return true;
     }
-    const tw_frame *frame = &fit->rows.frame;
-    const tw_response *response = &fit->design.response;
-    const int64_t first = !fit->design.intercept;
-    double *raw = fit->shown;
-    double intercept = response->centre;
+    const int64_t terms = fit->design.size - !fit->design.intercept;
     double norm = 0;
-    for (int64_t j = first; j < fit->design.size; j++) {
-        raw[j] = point->x[j] * frame->scale[j] / response->scale;
-        intercept -= raw[j] * frame->centre[j];
-        const double slope = point->gradient[j] / frame->scale[j] + frame->centre[j] * point->gradient[0];
-        norm = hypot(norm, fit->collinear[j] ? 0 : slope * response->scale);
+    for (int64_t k = 0; k < fit->rows.outputs; k++) {
+        norm = hypot(norm, to_raw(fit, point, k * fit->design.size, fit->shown + k * terms));
     }
-    raw[0] += intercept;
     const double cost = tw_fit_mean_cost(fit);
     const tw_iterate iterate = {.iteration = fit->iterations,
-                                .size = fit->design.size - first,
-                                .x = raw + first,
+                                .size = fit->rows.outputs * terms,
+                                .x = fit->shown,
                                 .objective = cost * point->value,
                                 .gradient_norm = cost * norm,
                                 .step = step};

@@ -5,10 +5,12 @@
 #include "base/random.h"
 #include "fit/plan.h"
 #include "linalg/vectors.h"
+#include "rows/softmax.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* What rounding may have done to a stored cell, relative to its size. Doubles get the error of the 15
  * digits that R and spreadsheets write. */
@@ -16,11 +18,17 @@ static const double FLOAT32_ROUNDING = 0x1.4p-24;
 static const double FLOAT64_ROUNDING = 4e-15;
 static const double QR_ROUNDING = 3e-14; /* of the factorisation, relative to a centred column */
 
-tw_code tw_metric_allocate(tw_metric *metric) {
+static tw_code allocate(tw_metric *metric) {
     const int64_t size = metric->objective->size;
+    const int64_t columns = metric->shared ? metric->objective->rows->design->size : size;
+    if (metric->noise && metric->factor.r.columns == columns) {
+        return TW_OK;
+    }
+    tw_metric_free(metric);
+    metric->noise = NULL;
     metric->factor.left_out = tw_allocate(size, sizeof(bool));
     metric->factor.norms = tw_allocate(3 * size, sizeof(double));
-    if (!tw_rows_allocate_matrix(size, &metric->factor.r) || !metric->factor.left_out ||
+    if (!tw_rows_allocate_matrix(columns, &metric->factor.r) || !metric->factor.left_out ||
         !metric->factor.norms) {
         return tw_out_of_memory(metric->objective->rows->error);
     }
@@ -33,6 +41,25 @@ void tw_metric_free(tw_metric *metric) {
     tw_rows_free_matrix(metric->factor.r);
     free(metric->factor.left_out);
     free(metric->factor.norms);
+}
+
+tw_code tw_metric_copy(const tw_metric *from, tw_metric *to) {
+    const tw_matrix r = from->factor.r;
+    to->objective = from->objective;
+    to->shared = tw_metric_is_shared(from);
+    TW_TRY(allocate(to));
+    tw_copy(r.stride * r.columns, r.cells, to->factor.r.cells);
+    memcpy(to->factor.left_out, from->factor.left_out, (size_t)r.columns * sizeof(bool));
+    return TW_OK;
+}
+
+void tw_metric_solve(const tw_metric *metric, double *vector) {
+    if (tw_metric_is_shared(metric)) {
+        tw_softmax_unmix(metric->objective->rows, vector);
+    }
+    for (int64_t place = 0; place < metric->objective->size; place += metric->factor.r.columns) {
+        tw_factor_solve(&metric->factor, vector + place);
+    }
 }
 
 /* The least eigenvalue, for columns of length 1, that stands well clear of a Gram matrix's rounding. In
@@ -49,16 +76,20 @@ static double stored_length(const tw_metric *metric, int64_t j) {
     const tw_frame *frame = &metric->objective->rows->frame;
     const tw_matrix r = metric->factor.r;
     const double *norms = metric->factor.norms;
-    if (norms[0] == 0) {
+    const int64_t term = j % metric->objective->rows->design->size;
+    const double ones = norms[j - term]; /* the intercept's length */
+    if (ones == 0) {
         return norms[j];
     }
-    const double along = *tw_cell(r, 0, j) * (metric->summary.reduction == TW_QR ? *r.cells : 1) / norms[0];
+    const double product = *tw_cell(r, 0, j) * (metric->summary.reduction == TW_QR ? *r.cells : 1);
+    const double along = j == term ? product / ones : 0; /* for a later class, it is taken as centred */
     const double across = sqrt(fmax(0, norms[j] * norms[j] - along * along));
-    return hypot(across, along + frame->centre[j] * frame->scale[j] * norms[0]);
+    return hypot(across, along + frame->centre[term] * frame->scale[term] * ones);
 }
 
 static void measure_columns(tw_metric *metric) {
     const tw_matrix r = metric->factor.r;
+    const tw_design *design = metric->objective->rows->design;
     double *norms = metric->factor.norms;
     metric->finite = true;
     for (int64_t j = 0; j < r.columns; j++) {
@@ -67,7 +98,7 @@ static void measure_columns(tw_metric *metric) {
         metric->finite &= isfinite(norms[j]) != 0;
         metric->factor.left_out[j] = metric->collinear[j];
         metric->noise[j] = (metric->finding_rank ? QR_ROUNDING : DBL_EPSILON) * norms[j];
-        const tw_design_term *term = &metric->objective->rows->design->terms[j];
+        const tw_design_term *term = &design->terms[j % design->size];
         if (metric->finding_rank && term->column && !term->level) {
             const double rounding = term->column->type == TW_FLOAT32 ? FLOAT32_ROUNDING : FLOAT64_ROUNDING;
             metric->noise[j] += rounding * stored_length(metric, j);
@@ -81,7 +112,7 @@ static bool is_suspect(const tw_metric *metric, int64_t j) {
 
 static int64_t count_suspects(const tw_metric *metric) {
     int64_t count = 0;
-    for (int64_t j = 0; j < metric->objective->size; j++) {
+    for (int64_t j = 0; j < metric->factor.r.columns; j++) {
         count += is_suspect(metric, j);
     }
     return count;
@@ -90,12 +121,11 @@ static int64_t count_suspects(const tw_metric *metric) {
 /* Columns of zeros are common in wide tables, and one survey confirms them all. */
 static tw_code confirm_constants(tw_metric *metric) {
     tw_rows *rows = metric->objective->rows;
-    for (int64_t j = 0; j < metric->objective->size; j++) {
+    for (int64_t j = 0; j < metric->factor.r.columns; j++) {
         if (is_suspect(metric, j) && metric->factor.norms[j] == 0) {
             TW_TRY(tw_rows_survey(rows));
-            metric->collinear[j] =
-                fmin(rows->survey.low[0][j], rows->survey.low[1][j]) == rows->frame.centre[j] &&
-                fmax(rows->survey.high[0][j], rows->survey.high[1][j]) == rows->frame.centre[j];
+            metric->collinear[j] = rows->survey.least[j] == rows->frame.centre[j] &&
+                                   rows->survey.greatest[j] == rows->frame.centre[j];
         }
     }
     return TW_OK;
@@ -121,7 +151,7 @@ static tw_code refine_dependency(tw_metric *metric, const tw_request *at, int64_
 /* Tries each suspected dependency on the real rows. All must hold, since later ones rest on earlier. */
 static tw_code confirm_dependencies(tw_metric *metric, int64_t count, const tw_request *at, bool *confirmed) {
     tw_rows *rows = metric->objective->rows;
-    const int64_t size = metric->objective->size;
+    const int64_t size = metric->factor.r.columns;
     const tw_matrix directions = {tw_allocate((size + 1) * count, sizeof(double)), size, count, size};
     if (!directions.cells) {
         return tw_out_of_memory(rows->error);
@@ -145,15 +175,20 @@ static tw_code confirm_dependencies(tw_metric *metric, int64_t count, const tw_r
     return code;
 }
 
+/* The passes that confirm try one class's terms. Among those of several, only QR of the real rows can. */
 static tw_code settle_suspects(tw_metric *metric, const tw_request *at) {
-    TW_TRY(confirm_constants(metric));
+    const int64_t columns = metric->factor.r.columns;
+    const bool one_class = columns == metric->objective->rows->design->size;
+    if (one_class) {
+        TW_TRY(confirm_constants(metric));
+    }
     const int64_t count = count_suspects(metric);
     bool confirmed = metric->summary.reduction == TW_QR && metric->summary.buckets == 0;
-    if (count > 0 && !confirmed && metric->summary.reduction != TW_GRAM32) {
+    if (count > 0 && !confirmed && metric->summary.reduction != TW_GRAM32 && one_class) {
         TW_TRY(confirm_dependencies(metric, count, at, &confirmed));
     }
-    for (int64_t j = 0; confirmed && j < metric->objective->size; j++) {
-        metric->collinear[j] = metric->factor.left_out[j];
+    for (int64_t j = 0; j < metric->objective->size; j++) {
+        metric->collinear[j] = (confirmed ? metric->factor.left_out : metric->collinear)[j % columns];
     }
     return TW_OK;
 }
@@ -166,7 +201,7 @@ static bool factor_summary(tw_metric *metric) {
     }
     const double least = least_safe_eigenvalue(metric);
     const double margin = metric->method == TW_METHOD_NORMAL ? 2 : 64;
-    for (int64_t j = 0; j < metric->objective->size; j++) {
+    for (int64_t j = 0; j < metric->factor.r.columns; j++) {
         metric->work[j] = fmax(sqrt(least) * metric->factor.norms[j], margin * metric->noise[j]);
     }
     tw_factor_cholesky(&metric->factor, metric->work, metric->objective->rows->threads);
@@ -174,6 +209,7 @@ static bool factor_summary(tw_metric *metric) {
 }
 
 tw_code tw_metric_build(tw_metric *metric, tw_point *point, tw_request request, tw_summary summary) {
+    TW_TRY(allocate(metric));
     metric->summary = summary;
     metric->safe = false;
     metric->seed = tw_random_bits(metric->seed, 0);

@@ -15,6 +15,8 @@ typedef struct tw_metric {
     bool finding_rank;
     bool *collinear;
 
+    bool shared; /* the next summary is of softmax's shared form, with one factor for all the classes */
+
     tw_summary summary;
     tw_factor factor;
     bool finite; /* the summary held only finite numbers */
@@ -22,12 +24,22 @@ typedef struct tw_metric {
     double *noise, *work;
 } tw_metric;
 
-/* Finishes a metric whose fields up to `collinear` are filled in. Free it whether this fails or not. */
-tw_code tw_metric_allocate(tw_metric *metric);
+/* The fields up to `shared` are the caller's, and the rest start as zeros. */
 void tw_metric_free(tw_metric *metric);
 
 /* Evaluates the point and factors one summary of its Hessian. */
 tw_code tw_metric_build(tw_metric *metric, tw_point *point, tw_request request, tw_summary summary);
+
+/* Whether the factor is one of the shared form. */
+static inline bool tw_metric_is_shared(const tw_metric *metric) {
+    return metric->factor.r.columns < metric->objective->size;
+}
+
+/* Multiplies by the inverse of the Hessian as it was summarised. */
+void tw_metric_solve(const tw_metric *metric, double *vector);
+
+/* Makes `to`, which is all zeros or a metric, able to solve as `from` does. */
+tw_code tw_metric_copy(const tw_metric *from, tw_metric *to);
 
 /* While the factor is unsafe, builds it again from a stronger summary, if there is one. */
 tw_code tw_metric_make_safe(tw_metric *metric, tw_point *point, tw_request request);

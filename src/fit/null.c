@@ -66,6 +66,12 @@ void tw_objective_find_null(tw_objective *objective) {
     if (response->family == TW_GAUSSIAN) {
         objective->null_intercept = design->intercept ? response->mean : 0;
         objective->null_loss = response->sum_of_squares / 2;
+    } else if (response->family == TW_MULTINOMIAL) {
+        objective->null_loss = 0;
+        for (const double *share = response->class_shares; share < response->class_shares + response->classes;
+             share++) {
+            objective->null_loss -= response->total_weight * *share * log(*share);
+        }
     } else if (response->family == TW_BERNOULLI && !design->selection.offset) {
         objective->null_intercept = log(ones / zeros);
         objective->null_loss = -response->total_weight * (ones * log(ones) + zeros * log(zeros));
@@ -75,7 +81,12 @@ void tw_objective_find_null(tw_objective *objective) {
 }
 
 void tw_objective_null_point(const tw_objective *objective, tw_point *point) {
+    const tw_design *design = objective->rows->design;
+    const double *shares = design->response.class_shares;
     tw_zero(objective->size, point->x);
     point->x[0] = objective->null_intercept;
-    point->value = objective->null_loss + objective->rows->design->response.saturated;
+    for (int64_t k = 1; design->response.family == TW_MULTINOMIAL && k < design->response.classes; k++) {
+        point->x[(k - 1) * design->size] = log(shares[k] / shares[0]);
+    }
+    point->value = objective->null_loss + design->response.saturated;
 }

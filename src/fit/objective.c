@@ -5,9 +5,9 @@
 void tw_objective_set_ridge(tw_objective *objective, double ridge) {
     const double *scale = objective->rows->frame.scale;
     objective->ridge = ridge;
-    objective->precisions[0] = 0;
-    for (int64_t j = 1; j < objective->size; j++) {
-        objective->precisions[j] = ridge * scale[j] * scale[j];
+    for (int64_t j = 0; j < objective->size; j++) {
+        const int64_t term = j % objective->rows->design->size;
+        objective->precisions[j] = term > 0 ? ridge * scale[term] * scale[term] : 0;
     }
 }
 

@@ -18,6 +18,7 @@ static const double SMALL_CELLS = 1e5;
 static const double CHEAP_CELLS = 4e6;
 static const double CHEAP_GRAM = 2e9;       /* operations */
 static const double AFFORDABLE_GRAM = 5e11; /* a few seconds */
+static const double ROW_OVERHEAD = 2000;    /* of any summary, which counts where there are many */
 static const double ORDERS_TO_GAIN = 23;    /* log(1e10) */
 
 enum {
@@ -66,9 +67,8 @@ bool tw_summary_strengthen(tw_summary *summary, tw_method method, const tw_desig
     return true;
 }
 
-bool tw_plan_has_room(const tw_design *design) {
-    const double bytes = 8 * (double)design->size * (double)design->size;
-    return design->size <= MOST_TERMS && 2.5 * bytes < tw_memory_limit();
+bool tw_plan_has_room(int64_t terms) {
+    return terms <= MOST_TERMS && 20 * (double)terms * (double)terms < tw_memory_limit();
 }
 
 /* Of forming the Gram matrix and factoring it. */
@@ -77,12 +77,25 @@ static double gram_cost(const tw_design *design) {
     return (double)design->rows * tw_rows_gram_cost(design) + terms * terms * terms / 3;
 }
 
+/* The summaries that make up the whole Hessian. */
+static double pairs(const tw_rows *rows) {
+    return (double)rows->outputs * (double)(rows->outputs + 1) / 2;
+}
+
+static bool affords_hessian(const tw_rows *rows) {
+    const tw_design *design = rows->design;
+    const double terms = (double)tw_rows_unknowns(rows);
+    const double each_row = tw_rows_gram_cost(design) + (rows->outputs > 1 ? ROW_OVERHEAD : 0);
+    const double cost = pairs(rows) * (double)design->rows * each_row + terms * terms * terms / 3;
+    return cost <= AFFORDABLE_GRAM || (terms <= 256 && pairs(rows) <= 10);
+}
+
 /* Any fit but a linear one takes more passes, and needs the Hessian more than once. */
 static tw_summary cheapest_summary(const tw_rows *rows) {
     const bool curved = rows->loss != TW_LOSS_SQUARED;
     const double count = (double)rows->design->rows;
     const double terms = (double)rows->design->size;
-    const double pass = count * (double)rows->row_bytes * OPERATIONS_PER_BYTE;
+    const double pass = count * (double)(rows->row_bytes * rows->outputs) * OPERATIONS_PER_BYTE;
     const double gram = gram_cost(rows->design);
     tw_summary best = EXACT_GRAM;
     double least = curved ? 5 * gram + 9 * pass : 2 * gram + 3 * pass;
@@ -111,7 +124,7 @@ static const tw_part *widest_part(const tw_design *design) {
     return widest;
 }
 
-static tw_code refuse(const tw_rows *rows, const tw_fit_options *options) {
+static tw_code refuse(const tw_rows *rows, const tw_fit_options *options, int64_t terms) {
     const tw_design *design = rows->design;
     const tw_part *widest = widest_part(design);
     char cause[TW_MESSAGE_SIZE / 2] = "use fewer features";
@@ -120,9 +133,13 @@ static tw_code refuse(const tw_rows *rows, const tw_fit_options *options) {
                  "column '%s' alone gives %" PRId64 " of them, so leave it out with --exclude",
                  tw_excerpt_of_name(widest->column->name).text, widest->terms);
     }
-    const char *other_way = options->prior == TW_PRIOR_NONE ? "add a prior (--prior normal:1)"
-                                                            : "use --method auto, without --std-errors";
-    if (tw_plan_has_room(design)) {
+    const bool by_choice = options->prior != TW_PRIOR_NONE || terms > design->size;
+    const char *other_way =
+        by_choice ? "use --method auto, without --std-errors" : "add a prior (--prior normal:1)";
+    if (rows->outputs > 1 && !tw_plan_has_room(design->size)) {
+        other_way = "fit each class against the rest with --positive-class and a prior";
+    }
+    if (tw_plan_has_room(terms)) {
         return TW_FAIL(rows->error, TW_ERROR_INPUT,
                        "the model has %" PRId64 " terms but only %" PRId64
                        " rows, which cannot settle them; %s, or %s",
@@ -131,8 +148,7 @@ static tw_code refuse(const tw_rows *rows, const tw_fit_options *options) {
     return TW_FAIL(rows->error, TW_ERROR_MEMORY,
                    "the model has %" PRId64
                    " terms, and would need %.3g GB of memory where there are %.3g; %s, or %s",
-                   design->size, 20e-9 * (double)design->size * (double)design->size,
-                   1e-9 * tw_memory_limit(), cause, other_way);
+                   terms, 20e-9 * (double)terms * (double)terms, 1e-9 * tw_memory_limit(), cause, other_way);
 }
 
 static bool suits_dual_form(const tw_design *design) {
@@ -158,21 +174,39 @@ static tw_code consider_diagonal(tw_rows *rows, tw_plan *plan) {
     return TW_OK;
 }
 
+/* Softmax has no form without a matrix, and no sums in twice the precision. Its own search is L-BFGS. */
+static tw_code plan_softmax(tw_rows *rows, const tw_fit_options *options, bool direct, tw_plan *plan) {
+    const int64_t terms = tw_rows_unknowns(rows);
+    if ((direct || options->std_errors == TW_ON) && !tw_plan_has_room(terms)) {
+        return refuse(rows, options, terms);
+    }
+    plan->method = options->method == TW_METHOD_LBFGS ? TW_METHOD_AUTO : options->method;
+    plan->std_errors &= tw_plan_has_room(terms);
+    plan->shared = !plan->newton;
+    plan->precise = plan->diagonal = false;
+    if (options->method == TW_METHOD_QR) {
+        plan->summary = EXACT_QR;
+    } else {
+        plan->summary = direct || plan->polish ? EXACT_GRAM : cheapest_summary(rows);
+    }
+    return TW_OK;
+}
+
 tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *plan) {
     const tw_design *design = rows->design;
     const bool prior = options->prior != TW_PRIOR_NONE;
     const bool direct = options->method == TW_METHOD_NORMAL || options->method == TW_METHOD_QR;
-    const double cells = (double)design->rows * (double)design->size;
+    const double cells = (double)design->rows * (double)design->size * pairs(rows);
+    const double terms = (double)tw_rows_unknowns(rows);
     *plan = (tw_plan){.method = options->method, .diagonal = options->method == TW_METHOD_LBFGS};
-    plan->polish = cells <= CHEAP_CELLS && cells * (double)design->size <= CHEAP_GRAM && !plan->diagonal;
+    plan->polish = cells <= CHEAP_CELLS && cells * terms <= CHEAP_GRAM && !plan->diagonal;
     plan->precise = cells <= SMALL_CELLS && plan->polish;
     plan->newton = direct || plan->precise;
     plan->std_errors =
-        options->std_errors != TW_OFF && (options->std_errors == TW_ON || direct ||
-                                          gram_cost(design) <= AFFORDABLE_GRAM || design->size <= 256);
+        options->std_errors != TW_OFF && (options->std_errors == TW_ON || direct || affords_hessian(rows));
 
-    const bool has_room = tw_plan_has_room(design);
-    const bool needs_matrix = !prior || direct || options->std_errors == TW_ON;
+    const bool has_room = tw_plan_has_room(design->size);
+    const bool needs_matrix = !prior || direct || options->std_errors == TW_ON || rows->outputs > 1;
     plan->dual = !needs_matrix && options->method == TW_METHOD_AUTO && suits_dual_form(design);
     if (plan->dual || (!needs_matrix && (!has_room || design->size > MOST_TERMS_UNDER_PRIOR))) {
         plan->std_errors = false;
@@ -181,7 +215,10 @@ tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *pl
         return TW_OK;
     }
     if (!has_room || (!prior && design->size > tw_max(design->rows, MOST_TERMS_BEYOND_ROWS))) {
-        return refuse(rows, options);
+        return refuse(rows, options, design->size);
+    }
+    if (rows->outputs > 1) {
+        return plan_softmax(rows, options, direct, plan);
     }
     if (options->method == TW_METHOD_QR || (plan->precise && !direct)) {
         plan->summary = EXACT_QR;

@@ -10,6 +10,7 @@ typedef struct tw_plan {
     bool matrix_free;   /* no summary: the prior bounds the gap */
     bool dual;          /* with the help of a matrix of rows by rows */
     bool diagonal;      /* steer by the columns' variances alone */
+    bool shared;        /* steer and check softmax by its shared form */
     bool newton;        /* a new summary for every step */
     bool precise;       /* sums in twice the precision */
     bool polish;        /* go on past the tolerance to the last digits, since passes are cheap */
@@ -19,8 +20,8 @@ typedef struct tw_plan {
 /* Fails if the model cannot fit in memory. */
 tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *plan);
 
-/* Whether matrices of terms by terms fit in memory. */
-bool tw_plan_has_room(const tw_design *design);
+/* Whether matrices of this many terms by as many fit in memory. */
+bool tw_plan_has_room(int64_t terms);
 
 /* A summary as good as the Hessian itself. */
 bool tw_summary_is_exact(tw_summary summary);

@@ -1,6 +1,7 @@
 /* From the fitted point in standard units to estimates, their uncertainty, and measures of fit. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "base/twofold.h"
 #include "fit/fit.h"
 #include "fit/fitter.h"
@@ -9,11 +10,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* The result has no entry for the intercept's place in a model without one. */
-static tw_term *term_at(const tw_fitter *fit, const tw_fit_result *result, int64_t j) {
-    return &result->terms[j - !fit->design.intercept];
-}
 
 static bool is_exact_fit(const tw_fitter *fit) {
     return fit->status == TW_CONVERGED && fit->objective.loss <= fit->verdict.rounding;
@@ -26,7 +22,7 @@ static bool is_only_rounding(const tw_fitter *fit, int64_t j, double estimate) {
         return false;
     }
     const tw_response *response = &fit->design.response;
-    const double part = estimate * response->scale / fit->rows.frame.scale[j] * fit->metric.factor.norms[j];
+    const double part = estimate / tw_fit_unit(fit, j) * fit->metric.factor.norms[j];
     const double residual = is_exact_fit(fit) ? fmax(0, fit->objective.loss - fit->verdict.gap) : 0;
     return part * part <= 32 * residual + 1e-56 * response->sum_of_squares;
 }
@@ -38,36 +34,59 @@ static tw_twofold coefficient(const tw_fitter *fit, int64_t j) {
     return (tw_twofold){fit->point.x[j] * scale, tw_fit_is_refined(fit) ? -fit->step[j] * scale : 0};
 }
 
+static char *name_term(const tw_fitter *fit, const tw_fit_result *result, int64_t j) {
+    char *name = tw_design_term_name(&fit->design, j % fit->design.size);
+    if (!name || !result->classes) {
+        return name;
+    }
+    char *in_class = tw_format("%s:%s", result->classes[1 + j / fit->design.size], name);
+    free(name);
+    return in_class;
+}
+
+/* The estimates of the class whose block of theta begins at `place`. */
+static void fill_estimates(const tw_fitter *fit, int64_t place, tw_term *terms) {
+    const tw_design *design = &fit->design;
+    tw_twofold intercept = coefficient(fit, place);
+    tw_add_product(&intercept, tw_widened(design->response.centre), tw_widened(1));
+    for (int64_t j = 1; j < design->size; j++) {
+        if (!fit->collinear[j]) {
+            const tw_twofold found = coefficient(fit, place + j);
+            const tw_twofold kept =
+                is_only_rounding(fit, place + j, tw_rounded(found)) ? tw_widened(0) : found;
+            terms[j - !design->intercept].estimate = tw_rounded(kept) + 0.0; /* never -0 */
+            tw_add_product(&intercept, kept, tw_widened(-fit->rows.frame.centre[j]));
+        }
+    }
+    if (design->intercept) {
+        terms[0].estimate = is_only_rounding(fit, place, tw_rounded(intercept)) ? 0 : tw_rounded(intercept);
+    }
+}
+
 static tw_code fill_terms(const tw_fitter *fit, tw_fit_result *result) {
     const tw_design *design = &fit->design;
-    result->terms = tw_allocate_zeros(design->size, sizeof *result->terms);
+    const int64_t in_class = design->size - !design->intercept;
+    result->terms = tw_allocate_zeros(fit->objective.size, sizeof *result->terms);
     if (!result->terms) {
         return tw_out_of_memory(fit->rows.error);
     }
-    result->term_count = design->size - !design->intercept;
+    result->term_count = fit->rows.outputs * in_class;
     result->residual_df = design->rows;
-    tw_twofold intercept = coefficient(fit, 0);
-    tw_add_product(&intercept, tw_widened(design->response.centre), tw_widened(1));
-    for (int64_t j = !design->intercept; j < design->size; j++) {
-        tw_term *term = term_at(fit, result, j);
-        *term = (tw_term){.name = tw_design_term_name(design, j),
+    for (int64_t k = 0; k < result->term_count; k++) {
+        const int64_t j = tw_fit_place_of(fit, k);
+        tw_term *term = &result->terms[k];
+        *term = (tw_term){.name = name_term(fit, result, j),
                           .collinear = fit->collinear[j],
-                          .separates = fit->status == TW_NO_MINIMUM && fit->separation.shares[j] > 0};
+                          .separates =
+                              fit->status == TW_NO_MINIMUM && fit->separation.shares[j % design->size] > 0};
         term->estimate = term->std_error = term->statistic = term->p_value = term->lower = term->upper = NAN;
         if (!term->name) {
             return tw_out_of_memory(fit->rows.error);
         }
-        if (!term->collinear) {
-            const tw_twofold found = coefficient(fit, j);
-            const tw_twofold kept = is_only_rounding(fit, j, tw_rounded(found)) ? tw_widened(0) : found;
-            term->estimate = tw_rounded(kept) + 0.0; /* never -0 */
-            tw_add_product(&intercept, kept, tw_widened(-fit->rows.frame.centre[j]));
-            result->residual_df--;
-        }
+        result->residual_df -= !term->collinear;
     }
-    if (design->intercept) {
-        result->terms[0].estimate =
-            is_only_rounding(fit, 0, tw_rounded(intercept)) ? 0 : tw_rounded(intercept);
+    for (int64_t k = 0; k < fit->rows.outputs; k++) {
+        fill_estimates(fit, k * design->size, result->terms + k * in_class);
     }
     return TW_OK;
 }
@@ -118,6 +137,14 @@ static tw_code name_target(const tw_fitter *fit, tw_fit_result *result) {
     if (response->classes == 2) {
         result->positive_class = tw_design_class_name(&fit->design, response->positive);
         named &= result->positive_class != NULL;
+    } else if (response->classes > 2) {
+        result->classes = tw_allocate(response->classes, sizeof *result->classes);
+        named &= result->classes != NULL;
+        for (int64_t k = 0; named && k < response->classes; k++) {
+            result->classes[result->class_count++] =
+                tw_design_class_name(&fit->design, response->class_values[k]);
+            named = result->classes[k] != NULL;
+        }
     }
     return named ? TW_OK : tw_out_of_memory(fit->rows.error);
 }

@@ -6,7 +6,6 @@
 #include "linalg/vectors.h"
 
 #include <math.h>
-#include <string.h>
 
 static const double LAST_DIGITS = 1e-26; /* a relative gap */
 
@@ -14,6 +13,7 @@ enum {
     DIAGONAL_PATIENCE = 12, /* iterations before the sketch is built after all */
     MATRIX_FREE_PATIENCE = 400,
     DUAL_PATIENCE = 8,
+    SHARED_PATIENCE = 100,
     MOST_IDLE_ROUNDS = 2,
     MOST_CRAWLING_ROUNDS = 200
 };
@@ -36,16 +36,26 @@ static tw_request request_for_check(const tw_fitter *fit) {
 /* Evaluates the point, with one summary of its Hessian. */
 static tw_code summarise(tw_fitter *fit, tw_summary summary) {
     tw_fit_name_stage(fit, "measuring curvature");
-    tw_lbfgs_forget(fit->lbfgs);
+    if (!fit->plan.shared) {
+        tw_lbfgs_forget(fit->lbfgs);
+    }
     fit->metric_has_steered = false;
     if (fit->plan.matrix_free) {
         TW_TRY(tw_objective_evaluate(&fit->objective, &fit->point, request_for_check(fit)));
         return fit->plan.dual ? tw_moments_build_dual(&fit->moments, fit->point.x) : TW_OK;
     }
-    if (!fit->metric.noise) {
-        TW_TRY(tw_metric_allocate(&fit->metric));
-    }
+    fit->metric.shared = fit->plan.shared || (fit->rows.outputs > 1 && fit->metric.finding_rank);
     return tw_metric_build(&fit->metric, &fit->point, request_for_check(fit), summary);
+}
+
+/* Moves from softmax's shared form to its whole Hessian, if there is room. */
+static bool leave_shared(tw_fitter *fit) {
+    if (!fit->plan.shared || !tw_plan_has_room(fit->objective.size)) {
+        return false;
+    }
+    fit->plan.shared = fit->metric.shared = false;
+    tw_lbfgs_forget(fit->lbfgs);
+    return true;
 }
 
 /* Climbs to a summary that is safe, and makes it the plan's. */
@@ -59,6 +69,9 @@ static tw_code make_safe(tw_fitter *fit) {
     if (fit->separation.kind != TW_NOT_SEEN) {
         return TW_OK;
     }
+    if (fit->iterations > 0 && leave_shared(fit)) {
+        TW_TRY(summarise(fit, fit->plan.summary));
+    }
     fit->plan.diagonal = fit->plan.method == TW_METHOD_LBFGS;
     if (!tw_summary_is_exact(fit->metric.summary)) {
         fit->metric.summary = fit->plan.summary;
@@ -69,7 +82,7 @@ static tw_code make_safe(tw_fitter *fit) {
 }
 
 static bool is_finite(const tw_fitter *fit) {
-    const int64_t size = fit->design.size;
+    const int64_t size = fit->objective.size;
     const bool moments = !fit->plan.diagonal || isfinite(tw_sum(size, fit->moments.squares));
     return isfinite(tw_sum(size, fit->point.gradient)) && moments &&
            (fit->plan.matrix_free || fit->metric.finite);
@@ -84,9 +97,9 @@ static tw_code begin(tw_fitter *fit, bool first) {
     if (first && !is_finite(fit)) {
         TW_TRY(tw_rows_survey(&fit->rows));
     }
-    if (first && fit->rows.survey.low[0] && tw_rows_reframe(&fit->rows)) {
+    if (first && fit->rows.survey.least && tw_rows_reframe(&fit->rows)) {
         tw_objective_set_ridge(&fit->objective, fit->objective.ridge);
-        memset(fit->collinear + 1, 0, (size_t)(fit->design.size - 1) * sizeof *fit->collinear);
+        tw_fit_admit_all_terms(fit);
         TW_TRY(summarise(fit, summary));
     }
     if (!is_finite(fit)) {
@@ -100,7 +113,7 @@ static tw_code begin(tw_fitter *fit, bool first) {
         TW_TRY(summarise(fit, summary));
         TW_TRY(make_safe(fit));
     }
-    return TW_OK;
+    return fit->plan.shared ? tw_metric_copy(&fit->metric, &fit->guide) : TW_OK;
 }
 
 /* Moves from the null point to the caller's guess, if that is lower. */
@@ -136,6 +149,9 @@ static int64_t patience(const tw_fitter *fit) {
     if (fit->plan.newton) {
         return 1;
     }
+    if (fit->plan.shared) {
+        return SHARED_PATIENCE;
+    }
     const double crowding = fmax(tw_summary_crowding(fit->metric.summary, &fit->design), 1e-3);
     return (tw_fit_is_quadratic(fit) ? 20 : 8) + (int64_t)(log(1e-10) / log(fmin(crowding, 0.3)));
 }
@@ -143,13 +159,13 @@ static int64_t patience(const tw_fitter *fit) {
 static tw_code propose(tw_fitter *fit, const history *past, tw_proposal *proposal) {
     if (tw_fit_has_exact_metric(fit) && !fit->plan.diagonal &&
         (tw_fit_is_quadratic(fit) || fit->verdict.close)) {
-        tw_add_multiple(fit->design.size, -1, fit->step, fit->point.x);
+        tw_add_multiple(fit->objective.size, -1, fit->step, fit->point.x);
         fit->point.value = fmax(0, fit->point.value - fit->verdict.gap); /* in case no pass gets to see it */
         fit->iterations++;
         *proposal = TW_PROPOSAL_CLOSE;
         return TW_OK;
     }
-    fit->metric_has_steered |= !fit->plan.diagonal;
+    fit->metric_has_steered |= !fit->plan.diagonal && !fit->plan.shared;
     return tw_fit_steer(fit, past->aim, tw_min(patience(fit), fit->most_iterations - fit->iterations),
                         proposal);
 }
@@ -157,7 +173,7 @@ static tw_code propose(tw_fitter *fit, const history *past, tw_proposal *proposa
 /* Gives up steering by the diagonal, where the plan only hoped that it would do. */
 static bool leave_diagonal(tw_fitter *fit) {
     if (!fit->plan.diagonal || fit->plan.method == TW_METHOD_LBFGS || fit->plan.dual ||
-        !tw_plan_has_room(&fit->design)) {
+        !tw_plan_has_room(fit->design.size)) {
         return false;
     }
     fit->plan.diagonal = fit->plan.matrix_free = false;
@@ -172,9 +188,12 @@ static tw_code examine(tw_fitter *fit, const history *past, tw_proposal proposal
         return tw_objective_evaluate(&fit->objective, &fit->point, (tw_request){0});
     }
     tw_summary summary = fit->plan.summary;
+    if (proposal != TW_PROPOSAL_CLOSE || fit->plan.std_errors) {
+        leave_shared(fit);
+    }
     if (proposal == TW_PROPOSAL_CLOSE && fit->plan.std_errors && !tw_summary_is_exact(summary)) {
         summary = (tw_summary){TW_GRAM64, 0, 1};
-    } else if (proposal == TW_PROPOSAL_CLOSE && past->rounds == 0) {
+    } else if (proposal == TW_PROPOSAL_CLOSE && (past->rounds == 0 || fit->plan.shared)) {
         summary = tw_summary_for_checking(summary, &fit->design);
     }
     fit->plan.diagonal &= fit->plan.matrix_free || fit->plan.method == TW_METHOD_LBFGS || summary.buckets > 0;
@@ -216,12 +235,12 @@ static bool is_idle(const tw_fitter *fit, history *past) {
 
 /* Moves to slower means that can get further. False if there are none. */
 static bool strengthen(tw_fitter *fit) {
-    if (leave_diagonal(fit) ||
+    if (leave_diagonal(fit) || leave_shared(fit) ||
         (!fit->plan.diagonal && tw_summary_strengthen(&fit->plan.summary, fit->plan.method, &fit->design))) {
         return true;
     }
     const bool was_precise = fit->objective.precise;
-    fit->objective.precise = !fit->plan.matrix_free || fit->plan.dual;
+    fit->objective.precise = (!fit->plan.matrix_free || fit->plan.dual) && fit->rows.outputs == 1;
     return fit->objective.precise && !was_precise;
 }
 
@@ -229,12 +248,17 @@ static bool strengthen(tw_fitter *fit) {
 static tw_code aim_again(tw_fitter *fit, history *past) {
     const double excess = fit->verdict.gap / (fit->tolerance * fit->point.value + fit->verdict.rounding);
     past->aim = fmax(past->aim / (fit->verdict.close ? 100 : 4 * fmin(excess, 1e6)), 1e-30);
-    if (excess < 1e3 || fit->plan.matrix_free) {
+    if (excess < 1e3 || fit->plan.matrix_free || (fit->plan.shared && excess < 1e6)) {
         return TW_OK;
     }
     TW_TRY(tw_fit_glance(fit));
     if (fit->separation.kind == TW_NOT_SEEN && fit->plan.method != TW_METHOD_LBFGS) {
         past->aim = fit->tolerance / 100; /* the fault lay with the steering, which now changes */
+        if (leave_shared(fit)) {
+            TW_TRY(summarise(fit, fit->plan.summary));
+            TW_TRY(make_safe(fit));
+            return tw_fit_check(fit, false);
+        }
         if (leave_diagonal(fit)) {
             tw_lbfgs_forget(fit->lbfgs);
         }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "fit/plan.h"
 #include "linalg/vectors.h"
 
 #include <math.h>
@@ -16,16 +17,18 @@ enum {
     BATCH = 512
 };
 
-/* Reads the target, the weights and the offsets in order. */
+/* Reads the rows in order. A row is a contest of its own class with each rival. With one linear predictor
+ * there is one contest, which a row with both successes and failures cannot win. */
 typedef struct row_reader {
-    const tw_design *design;
+    const tw_rows *rows;
     double y[BATCH], weights[BATCH], offsets[BATCH];
-    double weight, offset; /* of the current row */
-    double sign;           /* of the way in which eta can go for ever while its loss falls; 0 if neither */
+    int64_t row, own_class;
+    double weight, offset;
+    double sign; /* of the way in which a lead can go for ever while the loss falls; 0 if neither */
 } row_reader;
 
 static void read_row(row_reader *reader, int64_t row) {
-    const tw_design *design = reader->design;
+    const tw_design *design = reader->rows->design;
     if (row % BATCH == 0) {
         const int64_t count = tw_min(BATCH, design->rows - row);
         tw_design_load_response(design, row, count, reader->y, reader->weights);
@@ -34,20 +37,38 @@ static void read_row(row_reader *reader, int64_t row) {
         }
     }
     const double y = reader->y[row % BATCH];
-    reader->sign = (y == 1 && design->response.family != TW_COUNTS) - (y == 0);
+    const bool softmax = reader->rows->loss == TW_LOSS_SOFTMAX;
+    reader->row = row;
+    reader->own_class = softmax ? (int64_t)y : 1;
+    reader->sign = softmax ? 1 : (y == 1 && reader->rows->loss != TW_LOSS_POISSON) - (y == 0);
     reader->weight = tw_design_is_weighted(design) ? reader->weights[row % BATCH] : 1;
     reader->offset = reader->offsets[row % BATCH];
 }
 
-static void set_shares(const tw_evidence *at, const double *direction, double least, double *shares) {
-    double largest = 0;
-    for (int64_t j = 1; j < at->objective->size; j++) {
-        largest = fmax(largest, fabs(direction[j]));
+/* Where an array like eta holds the rival's entry, or the row's only one. */
+static int64_t place_of(const row_reader *reader, int64_t contest) {
+    return (contest + (contest >= reader->own_class)) * reader->rows->design->rows + reader->row;
+}
+
+/* The own class's logit less the rival's, or else the only one. */
+static double lead(const row_reader *reader, const double *eta, int64_t contest) {
+    if (reader->rows->loss != TW_LOSS_SOFTMAX) {
+        return eta[reader->row];
     }
-    shares[0] = 0;
-    for (int64_t j = 1; j < at->objective->size; j++) {
-        const double share = fabs(direction[j]) / largest;
-        shares[j] = share >= least ? share : 0;
+    return eta[reader->own_class * reader->rows->design->rows + reader->row] - eta[place_of(reader, contest)];
+}
+
+/* A term's part is the largest that it has in any class. */
+static void set_shares(const tw_evidence *at, const double *direction, double least, double *shares) {
+    const int64_t size = at->objective->rows->design->size;
+    double largest = 0;
+    tw_zero(size, shares);
+    for (int64_t j = 0; j < at->objective->size; j++) {
+        shares[j % size] = j % size > 0 ? fmax(shares[j % size], fabs(direction[j])) : 0;
+        largest = fmax(largest, shares[j % size]);
+    }
+    for (int64_t j = 1; j < size; j++) {
+        shares[j] = shares[j] / largest >= least ? shares[j] / largest : 0;
     }
 }
 
@@ -64,33 +85,44 @@ int64_t tw_separation_next_term(const tw_separation *found, int64_t size, int64_
 
 bool tw_separation_is_complete(const tw_evidence *at) {
     const double rounding = 1e-10 * sqrt(tw_dot(at->objective->size, at->theta, at->theta));
-    row_reader reader = {.design = at->objective->rows->design};
-    for (int64_t row = 0; row < reader.design->rows; row++) {
+    row_reader reader = {.rows = at->objective->rows};
+    for (int64_t row = 0; row < reader.rows->design->rows; row++) {
         read_row(&reader, row);
-        if (!(reader.sign * (at->eta[row] - reader.offset) > rounding + 1e-10 * fabs(reader.offset))) {
-            return false;
+        for (int64_t contest = 0; contest < reader.rows->outputs; contest++) {
+            const double margin = reader.sign * (lead(&reader, at->eta, contest) - reader.offset);
+            if (!(margin > rounding + 1e-10 * fabs(reader.offset))) {
+                return false;
+            }
         }
     }
     return true;
 }
 
-/* Whether a threshold has the class `below` at or under it and the other at or over it. Without an
- * intercept the threshold must be 0. */
-static bool splits(const tw_rows *rows, int64_t j, int below) {
+/* Whether a threshold has the class `below` at or under it, another class at or over it, and no class on both
+ * sides. Without an intercept the threshold must be 0. */
+static bool splits(const tw_rows *rows, int64_t j, int64_t below) {
     const tw_survey *survey = &rows->survey;
-    const double top = survey->high[below][j];
-    const double bottom = survey->low[!below][j];
-    if (rows->design->intercept) {
-        return top <= bottom && survey->low[below][j] < survey->high[!below][j];
+    const double top = tw_member(survey->high, below)[j];
+    const double threshold = rows->design->intercept ? top : 0;
+    bool any_above = false;
+    for (int64_t k = 0; k < survey->low.count; k++) {
+        const bool above = tw_member(survey->low, k)[j] >= threshold;
+        if (!above && tw_member(survey->high, k)[j] > threshold) {
+            return false;
+        }
+        any_above |= above && k != below;
     }
-    return top <= 0 && bottom >= 0 && survey->low[below][j] < survey->high[!below][j];
+    return any_above && top <= threshold && survey->least[j] < survey->greatest[j];
 }
 
 tw_code tw_separation_glance(const tw_evidence *at, tw_separation *found) {
     tw_rows *rows = at->objective->rows;
     TW_TRY(tw_rows_survey(rows));
-    for (int64_t j = 1; j < at->objective->size; j++) {
-        found->shares[j] = !at->collinear[j] && (splits(rows, j, 0) || splits(rows, j, 1));
+    for (int64_t j = 1; j < rows->design->size; j++) {
+        found->shares[j] = 0;
+        for (int64_t k = 0; !at->collinear[j] && found->shares[j] == 0 && k < rows->survey.low.count; k++) {
+            found->shares[j] = splits(rows, j, k);
+        }
         found->kind = found->shares[j] > 0 ? TW_BY_COLUMNS_ALONE : found->kind;
     }
     if (found->kind == TW_NOT_SEEN && tw_separation_is_complete(at)) {
@@ -101,33 +133,52 @@ tw_code tw_separation_glance(const tw_evidence *at, tw_separation *found) {
     return TW_OK;
 }
 
-/* A row of curvature c moves by at most sqrt(decrement / c), so only the flattest rows need a look. Those
- * past UNDERFLOW need none, though rounding alone can move them far: the step was found without them, and
- * rows that have a minimum keep it when others are added. */
-tw_code tw_separation_rule_out(const tw_evidence *at, const double *newton_step, bool *ruled_out) {
-    tw_rows *rows = at->objective->rows;
-    const int64_t count = rows->design->rows;
-    bool *doubtful = tw_allocate(count, sizeof *doubtful);
-    double *changes = tw_allocate(count, sizeof *changes);
-    tw_code code = doubtful && changes ? TW_OK : tw_out_of_memory(rows->error);
-    const double furthest =
-        log(SMALL_CHANGE * SMALL_CHANGE / (4 * at->decrement + 1e-20)); /* c >= exp(-|eta|) / 4 */
-    row_reader reader = {.design = rows->design};
+/* A row of curvature c moves by at most sqrt(decrement / c), so only the flattest rows need a look; softmax,
+ * whose step may be the shared form's, has all looked at. Those past UNDERFLOW need none, though rounding
+ * alone can move them far: the step was found without them, and rows that have a minimum keep it when others
+ * are added. */
+static bool is_doubtful(const tw_evidence *at, const row_reader *reader, int64_t contest, double furthest) {
+    const double eta = lead(reader, at->eta, contest);
+    const double depth = reader->rows->loss == TW_LOSS_POISSON ? -eta : fabs(eta); /* c >= exp(-depth) / 4 */
+    const bool flat = depth > furthest + (reader->weight == 1 ? 0 : log(reader->weight));
+    return (flat || reader->rows->loss == TW_LOSS_SOFTMAX) && reader->sign * eta < UNDERFLOW;
+}
+
+static tw_code try_step(const tw_evidence *at, const double *step, bool *doubtful, double *changes,
+                        bool *small) {
+    const double furthest = log(SMALL_CHANGE * SMALL_CHANGE / (4 * at->decrement + 1e-20));
+    row_reader reader = {.rows = at->objective->rows};
+    const int64_t count = reader.rows->design->rows;
     bool any = false;
-    for (int64_t row = 0; code == TW_OK && row < count; row++) {
+    for (int64_t row = 0; row < count; row++) {
         read_row(&reader, row);
-        const double depth = rows->loss == TW_LOSS_POISSON ? -at->eta[row] : fabs(at->eta[row]);
-        doubtful[row] = depth > furthest + (reader.weight == 1 ? 0 : log(reader.weight)) &&
-                        reader.sign * at->eta[row] < UNDERFLOW;
+        doubtful[row] = false;
+        for (int64_t contest = 0; !doubtful[row] && contest < reader.rows->outputs; contest++) {
+            doubtful[row] = is_doubtful(at, &reader, contest, furthest);
+        }
         any |= doubtful[row];
     }
     if (any) {
-        code = tw_rows_predict(rows, newton_step, doubtful, changes);
+        TW_TRY(tw_rows_predict(at->objective->rows, step, doubtful, changes));
     }
-    *ruled_out = code == TW_OK;
-    for (int64_t row = 0; any && *ruled_out && row < count; row++) {
-        *ruled_out = !doubtful[row] || fabs(changes[row]) <= SMALL_CHANGE;
+    *small = true;
+    for (int64_t row = 0; any && *small && row < count; row++) {
+        read_row(&reader, row);
+        for (int64_t contest = 0; doubtful[row] && *small && contest < reader.rows->outputs; contest++) {
+            *small = fabs(lead(&reader, changes, contest)) <= SMALL_CHANGE ||
+                     !is_doubtful(at, &reader, contest, furthest);
+        }
     }
+    return TW_OK;
+}
+
+tw_code tw_separation_rule_out(const tw_evidence *at, const double *newton_step, bool *ruled_out) {
+    const tw_rows *rows = at->objective->rows;
+    bool *doubtful = tw_allocate(rows->design->rows, sizeof *doubtful);
+    double *changes = tw_allocate(rows->design->rows * tw_rows_logits(rows), sizeof *changes);
+    *ruled_out = false;
+    const tw_code code = doubtful && changes ? try_step(at, newton_step, doubtful, changes, ruled_out)
+                                             : tw_out_of_memory(rows->error);
     free(doubtful);
     free(changes);
     return code;
@@ -137,7 +188,7 @@ typedef struct search {
     const tw_evidence *at;
     tw_metric metric; /* of the rows that are not set aside */
     tw_point point;
-    double *weights; /* of the rows, with 0 for those set aside */
+    double *weights; /* in place of the curvatures or the chances, with 0 for contests that are set aside */
     double *margins;
     double *direction;
 } search;
@@ -145,12 +196,19 @@ typedef struct search {
 /* Separated rows have residuals no larger than about the decrement. */
 static bool set_aside_fitted_rows(const search *job) {
     const double least_margin = -log(fmin(fmax(100 * job->at->decrement, 1e-8), 1e-3));
-    row_reader reader = {.design = job->at->objective->rows->design};
+    row_reader reader = {.rows = job->at->objective->rows};
+    const int64_t count = reader.rows->design->rows;
+    const bool softmax = reader.rows->loss == TW_LOSS_SOFTMAX;
     bool any = false;
-    for (int64_t row = 0; row < reader.design->rows; row++) {
+    for (int64_t row = 0; row < count; row++) {
         read_row(&reader, row);
-        job->weights[row] = reader.sign * job->at->eta[row] > least_margin ? 0 : reader.weight;
-        any |= job->weights[row] == 0;
+        const double weight = softmax ? sqrt(reader.weight) : reader.weight;
+        job->weights[softmax ? reader.own_class * count + row : row] = weight;
+        for (int64_t contest = 0; contest < reader.rows->outputs; contest++) {
+            const bool won = reader.sign * lead(&reader, job->at->eta, contest) > least_margin;
+            job->weights[place_of(&reader, contest)] = won ? 0 : weight;
+            any |= won;
+        }
     }
     return any;
 }
@@ -172,15 +230,20 @@ static bool find_direction(const search *job) {
 
 /* The direction is on theta's scale, where a separated row's margin is well above 1. */
 static void judge_direction(const search *job, tw_separation *found) {
-    row_reader reader = {.design = job->at->objective->rows->design};
+    row_reader reader = {.rows = job->at->objective->rows};
     int64_t gaining = 0;
-    for (int64_t row = 0; row < reader.design->rows; row++) {
+    for (int64_t row = 0; row < reader.rows->design->rows; row++) {
         read_row(&reader, row);
-        const double margin = reader.sign * job->margins[row];
-        if (job->weights[row] == 0 && !(margin >= -1e-6)) {
-            return;
+        bool gains = false;
+        for (int64_t contest = 0; contest < reader.rows->outputs; contest++) {
+            const double margin = reader.sign * lead(&reader, job->margins, contest);
+            const bool set_aside = job->weights[place_of(&reader, contest)] == 0;
+            if (set_aside && !(margin >= -1e-6)) {
+                return;
+            }
+            gains |= set_aside && margin > 1;
         }
-        gaining += job->weights[row] == 0 && margin > 1;
+        gaining += gains;
     }
     if (gaining > 0) {
         found->kind = TW_IN_PART;
@@ -191,10 +254,9 @@ static void judge_direction(const search *job, tw_separation *found) {
 
 static tw_code run_search(search *job, tw_summary summary, tw_separation *found) {
     const tw_request request = {.curvatures = job->weights};
-    if (!set_aside_fitted_rows(job)) {
+    if (!tw_plan_has_room(job->at->objective->size) || !set_aside_fitted_rows(job)) {
         return TW_OK;
     }
-    TW_TRY(tw_metric_allocate(&job->metric));
     TW_TRY(tw_metric_build(&job->metric, &job->point, request, summary));
     TW_TRY(tw_metric_make_safe(&job->metric, &job->point, request));
     if (job->metric.safe && find_direction(job)) {
@@ -206,7 +268,7 @@ static tw_code run_search(search *job, tw_summary summary, tw_separation *found)
 
 tw_code tw_separation_search(const tw_evidence *at, const tw_metric *metric, tw_separation *found) {
     const int64_t size = at->objective->size;
-    const int64_t count = at->objective->rows->design->rows;
+    const int64_t count = at->objective->rows->design->rows * tw_rows_logits(at->objective->rows);
     tw_objective plain = *at->objective;
     plain.precise = false;
     double *storage = tw_allocate_zeros(2 * count + 3 * size, sizeof *storage);

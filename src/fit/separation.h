@@ -1,6 +1,6 @@
-/* Whether a logistic fit has a minimum. It has none exactly when some direction v moves no row towards the
- * wrong class and some row towards the right one: the classes are then separated. Both answers rest on
- * evidence from the real rows. */
+/* Whether a likelihood has a maximum. It has none exactly when some direction v raises no row's loss and
+ * lowers some row's for ever: it separates the classes, or it singles out rows whose counts are all zero.
+ * Both answers rest on evidence from the real rows. */
 #ifndef TW_FIT_SEPARATION_H
 #define TW_FIT_SEPARATION_H
 
@@ -15,7 +15,8 @@ typedef enum tw_separated {
 
 typedef struct tw_separation {
     tw_separated kind;
-    double *shares; /* for each term, its part in the separation relative to the largest; 0 for none */
+    double *shares; /* for each term of the design, its part in the separation relative to the largest; 0 for
+                       none */
     int64_t rows;   /* that it predicts perfectly, if it is a combination */
 } tw_separation;
 

@@ -22,7 +22,7 @@ static void precondition(void *user, double *vector) {
         const bool prior_only = fit->plan.matrix_free && fit->design.size > fit->design.rows;
         tw_moments_solve(&fit->moments, prior_only, vector);
     } else {
-        tw_factor_solve(&fit->metric.factor, vector);
+        tw_metric_solve(fit->plan.shared ? &fit->guide : &fit->metric, vector);
     }
 }
 
@@ -48,7 +48,7 @@ static tw_proposal descend(tw_fitter *fit, tw_run *run, double relative_gap) {
         const double gap = fmax(-line.slope, tw_lbfgs_decrement(fit->lbfgs)) / 2;
         const double allowed = relative_gap * fabs(run->point.value) + fit->verdict.rounding / 4;
         if (line.slope < 0 && earlier_gap > 0 && gap * fmin(1, gap / earlier_gap) <= allowed) {
-            tw_add_multiple(fit->design.size, 1, line.direction, run->point.x);
+            tw_add_multiple(fit->objective.size, 1, line.direction, run->point.x);
             fit->iterations++;
             return TW_PROPOSAL_CLOSE;
         }
@@ -67,7 +67,7 @@ static tw_proposal descend(tw_fitter *fit, tw_run *run, double relative_gap) {
 }
 
 tw_code tw_fit_steer(tw_fitter *fit, double relative_gap, int64_t most_iterations, tw_proposal *proposal) {
-    const tw_problem problem = {.size = fit->design.size,
+    const tw_problem problem = {.size = fit->objective.size,
                                 .user = fit,
                                 .gradient = evaluate,
                                 .quadratic = tw_fit_is_quadratic(fit),

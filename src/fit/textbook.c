@@ -14,8 +14,8 @@
 #include <math.h>
 #include <stdio.h>
 
-/* A unit of the unknown for term j moves theta[j] by scale[j], and theta[0] by lean[j] more. Both are zero
- * for a term that is left out. */
+/* A unit of the unknown for term j moves theta[j] by scale[j], and its class's intercept by lean[j] more.
+ * Both are zero for a term that is left out. */
 typedef struct textbook {
     tw_fitter *fit;
     tw_run run;
@@ -29,25 +29,39 @@ typedef struct textbook {
 static void use_raw_units(textbook *book) {
     const tw_fitter *fit = book->fit;
     const double unit = fit->design.response.scale;
-    for (int64_t j = 0; j < fit->design.size; j++) {
-        book->scale[j] = fit->collinear[j] ? 0 : unit / fit->rows.frame.scale[j];
-        book->lean[j] = fit->collinear[j] ? 0 : unit * fit->rows.frame.centre[j];
+    for (int64_t j = 0; j < fit->objective.size; j++) {
+        book->scale[j] = fit->collinear[j] ? 0 : 1 / tw_fit_unit(fit, j);
+        book->lean[j] = fit->collinear[j] ? 0 : unit * fit->rows.frame.centre[j % fit->design.size];
     }
     book->cost = tw_fit_mean_cost(fit);
 }
 
+/* The diagonal of the shared form's first factor (rows/softmax.h). */
+static double class_variance(const tw_fitter *fit, int64_t j) {
+    if (fit->rows.outputs == 1) {
+        return 1;
+    }
+    const double share = fit->design.response.class_shares[1 + j / fit->design.size];
+    return share * (1 - share);
+}
+
+static int64_t intercept_of(const textbook *book, int64_t j) {
+    return j - j % book->fit->design.size;
+}
+
 static tw_code use_standard_units(textbook *book) {
     tw_fitter *fit = book->fit;
-    double *sums = book->lean;
-    double *squares = book->scale;
+    double *sums = fit->moments.sums;
+    double *squares = fit->moments.squares;
     TW_TRY(
         tw_objective_evaluate(&fit->objective, &fit->point, (tw_request){.sums = sums, .squares = squares}));
     const double per_weight = fit->design.intercept ? 1 / sums[0] : 0;
     book->cost = 1 / fit->design.response.total_weight;
-    for (int64_t j = 0; j < fit->design.size; j++) {
-        const double mean = j > 0 ? sums[j] * per_weight : 0;
-        const double curvature =
-            fmax(squares[j] - mean * sums[j], DBL_EPSILON * squares[j]) + fit->objective.precisions[j];
+    for (int64_t j = 0; j < fit->objective.size; j++) {
+        const int64_t term = j % fit->design.size;
+        const double mean = term > 0 ? sums[term] * per_weight : 0;
+        const double variation = fmax(squares[term] - mean * sums[term], DBL_EPSILON * squares[term]);
+        const double curvature = variation * class_variance(fit, j) + fit->objective.precisions[j];
         book->scale[j] = fit->collinear[j] || curvature == 0 ? 0 : 1 / sqrt(book->cost * curvature);
         book->lean[j] = -mean * book->scale[j];
     }
@@ -57,12 +71,15 @@ static tw_code use_standard_units(textbook *book) {
 /* Sets the fit's point, without its value and gradient. */
 static void place(const textbook *book, const double *u) {
     const int64_t first = book->first;
-    const int64_t size = book->fit->design.size;
+    const int64_t terms = book->fit->design.size;
+    const int64_t size = book->fit->objective.size;
     double *theta = book->fit->point.x;
     for (int64_t j = first; j < size; j++) {
         theta[j] = book->start[j] + book->scale[j] * u[j - first];
     }
-    theta[0] += first == 0 ? tw_dot(size, book->lean, u) : 0;
+    for (int64_t j = 0; first == 0 && j < size; j += terms) {
+        theta[j] += tw_dot(terms, book->lean + j, u + j);
+    }
 }
 
 /* Sets all of the fit's point from the run's. */
@@ -72,8 +89,10 @@ static void adopt(const textbook *book) {
     place(book, from->x);
     point->value = from->value / book->cost;
     point->gradient[0] = 0;
-    for (int64_t j = book->first; j < book->fit->design.size; j++) {
-        const double own = from->gradient[j - book->first] / book->cost - book->lean[j] * point->gradient[0];
+    for (int64_t j = book->first; j < book->fit->objective.size; j++) {
+        const double leaning =
+            book->lean[j] != 0 ? book->lean[j] * point->gradient[intercept_of(book, j)] : 0;
+        const double own = from->gradient[j - book->first] / book->cost - leaning;
         point->gradient[j] = book->scale[j] > 0 ? own / book->scale[j] : 0;
     }
     book->fit->iterations = book->run.iterations;
@@ -90,8 +109,9 @@ static tw_reply evaluate(void *user, const double *u, double *value, double *gra
     fit->objective.precise = precise;
     const double *slopes = fit->point.gradient;
     *value = book->cost * fit->point.value;
-    for (int64_t j = book->first; j < fit->design.size; j++) {
-        gradient[j - book->first] = book->cost * (book->scale[j] * slopes[j] + book->lean[j] * slopes[0]);
+    for (int64_t j = book->first; j < fit->objective.size; j++) {
+        gradient[j - book->first] =
+            book->cost * (book->scale[j] * slopes[j] + book->lean[j] * slopes[intercept_of(book, j)]);
     }
     return reply;
 }
@@ -103,8 +123,11 @@ static double second_derivative(const textbook *book, int64_t i, int64_t j) {
     if (i == j && scale[j] == 0) {
         return 1; /* nothing moves it, and the matrix stays regular */
     }
-    return scale[j] * (scale[i] * *tw_cell(h, i, j) + lean[i] * *tw_cell(h, 0, j)) +
-           lean[j] * (scale[i] * *tw_cell(h, 0, i) + lean[i] * *h.cells);
+    const int64_t a = intercept_of(book, i);
+    const int64_t b = intercept_of(book, j);
+    const double across = i < b ? *tw_cell(h, i, b) : *tw_cell(h, b, i);
+    return scale[j] * (scale[i] * *tw_cell(h, i, j) + lean[i] * *tw_cell(h, a, j)) +
+           lean[j] * (scale[i] * across + lean[i] * *tw_cell(h, a, b));
 }
 
 static tw_reply hessian(void *user, const double *u, double weight, const double *multipliers,
@@ -118,7 +141,7 @@ static tw_reply hessian(void *user, const double *u, double weight, const double
                                               (tw_summary){TW_GRAM64, 0, 1}, 0, book->gram);
         book->has_gram = tw_fit_is_quadratic(fit);
     }
-    for (int64_t j = book->first; fit->failure == TW_OK && j < fit->design.size; j++) {
+    for (int64_t j = book->first; fit->failure == TW_OK && j < fit->objective.size; j++) {
         for (int64_t i = book->first; i <= j; i++) {
             *entries++ = weight * book->cost * second_derivative(book, i, j);
         }
@@ -180,12 +203,12 @@ static tw_code follow(textbook *book, tw_gate *gate) {
 static tw_code pose_and_follow(textbook *book) {
     tw_fitter *fit = book->fit;
     const bool second_order = fit->textbook == TW_METHOD_NEWTON || fit->textbook == TW_METHOD_TRUST_REGION;
-    const tw_problem problem = {.size = fit->design.size - book->first,
+    const tw_problem problem = {.size = fit->objective.size - book->first,
                                 .user = book,
                                 .gradient = evaluate,
                                 .hessian = second_order && !fit->plan.matrix_free ? hessian : NULL,
                                 .quadratic = tw_fit_is_quadratic(fit)};
-    if (problem.hessian && !tw_rows_allocate_matrix(fit->design.size, &book->gram)) {
+    if (problem.hessian && !tw_rows_allocate_matrix(fit->objective.size, &book->gram)) {
         return tw_out_of_memory(fit->rows.error);
     }
     tw_gate gate;
@@ -196,7 +219,7 @@ static tw_code pose_and_follow(textbook *book) {
 }
 
 tw_code tw_fit_by_textbook(tw_fitter *fit, bool first) {
-    const int64_t size = fit->design.size;
+    const int64_t size = fit->objective.size;
     const int64_t taken = fit->workspace->taken;
     textbook book = {.fit = fit, .first = !fit->design.intercept, .start = tw_take(fit->workspace, 3 * size)};
     if (!book.start) {
@@ -213,6 +236,7 @@ tw_code tw_fit_by_textbook(tw_fitter *fit, bool first) {
     tw_copy(size, fit->point.x, book.start);
     if (first && !fit->warm_start &&
         (raw || fit->textbook == TW_METHOD_GD || fit->textbook == TW_METHOD_MOMENTUM)) {
+        tw_zero(size, book.start);
         book.start[0] = -fit->design.response.centre * fit->design.response.scale; /* an intercept of 0 */
     }
     const tw_code code = pose_and_follow(&book);

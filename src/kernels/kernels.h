@@ -49,6 +49,7 @@ typedef enum tw_loss {
     TW_LOSS_LOGISTIC, /* log(1 + exp(eta)) - y eta, for y of 0 or 1 */
     TW_LOSS_BINOMIAL, /* the same for y from 0 to 1, less its least value */
     TW_LOSS_POISSON,  /* exp(eta) - y eta, less its least value */
+    TW_LOSS_SOFTMAX,  /* log(sum of exp(eta[k])) - eta[y]; it has a kernel of its own */
 } tw_loss;
 
 /* What a loss reads and writes, for each row. `weight` may be NULL for all ones. */
@@ -57,6 +58,27 @@ typedef struct tw_loss_rows {
     const double *eta, *y, *weight;
     double *slope, *curvature; /* the weighted loss's first and second derivatives in eta */
 } tw_loss_rows;
+
+/* Vectors of one length, at equal distances. */
+typedef struct tw_vectors {
+    double *cells;
+    int64_t count, stride;
+} tw_vectors;
+
+static inline double *tw_member(tw_vectors vectors, int64_t index) {
+    return vectors.cells + index * vectors.stride;
+}
+
+/* The same for softmax. Every array has room for its rows up to a multiple of 8. */
+typedef struct tw_softmax_rows {
+    int64_t count;
+    tw_vectors logits;        /* a vector for each class */
+    const double *y, *weight; /* y is the class's number */
+    const double *shares;     /* one for each class */
+    double *slopes;           /* laid out as the logits are */
+    double *chances;          /* likewise: the probabilities, times the square root of the weight */
+    double *least_ratio;      /* of a class's probability to its share, times the weight */
+} tw_softmax_rows;
 
 /* In the products, a NULL `centre` is all zeros. Their arithmetic is float64 whatever the storage. */
 typedef struct tw_kernels {
@@ -68,6 +90,8 @@ typedef struct tw_kernels {
     /* sums[j] += sum over i of (x[i][j] - centre[j])^2 * factors[i] */
     void (*accumulate_squares)(const tw_block *block, const double *centre, const double *factors,
                                double *sums);
+    /* Adds the block, or its transpose, times each vector of `in` to that vector of `out`. */
+    void (*multiply_many)(const tw_block *block, bool transposed, tw_vectors in, tw_vectors out);
     /* Adds each standardised row, times its factor, to its row of the panel. */
     void (*add_to_panel)(const tw_block *block, const tw_standard *standard, const double *factors,
                          const tw_panel *panel);
@@ -76,6 +100,7 @@ typedef struct tw_kernels {
     void (*gram)(const tw_strips *strips, double *gram, int64_t gram_stride);
     /* Returns the sum of the weighted losses. */
     double (*loss)(tw_loss loss, const tw_loss_rows *rows);
+    double (*softmax)(const tw_softmax_rows *rows);
 
     /* Adds a lower triangle, in column order, whose row i is row places[i] of the front. */
     void (*add_to_front)(const tw_front *front, const double *cells, int64_t stride, int64_t count,

@@ -1,6 +1,6 @@
 /* The losses. Each is defined once, by its value and two derivatives, and every pass gets it from here. */
+#include "kernels/real_vector.h"
 #include "kernels/variant.h"
-#include "kernels/vector.h"
 
 typedef struct derivatives {
     vdouble value, slope, curvature;
@@ -110,4 +110,47 @@ SPECIALISED double add_up(tw_loss loss, const tw_loss_rows *rows) {
 /* The cheapest loss has a loop of its own, which no call of a function interrupts. */
 double TW_VARIANT(tw_loss)(tw_loss loss, const tw_loss_rows *rows) {
     return loss == TW_LOSS_SQUARED ? add_up(TW_LOSS_SQUARED, rows) : add_up(loss, rows);
+}
+
+/* The odds are taken against the likeliest class. Sums that leave out that class, or the row's own, keep the
+ * loss and the slopes accurate where they are tiny. */
+SPECIALISED vdouble softmax(const tw_softmax_rows *rows, int64_t first, vmask used) {
+    const tw_vectors logits = rows->logits;
+    const vdouble y = load(rows->y + first);
+    const vdouble weight = choose(used, rows->weight ? load(rows->weight + first) : splat(1), splat(0));
+    vdouble top = splat(0), likeliest = splat(0), own = splat(0);
+    for (int64_t k = 1; k < logits.count; k++) {
+        const vdouble logit = load(tw_member(logits, k) + first);
+        likeliest = choose(logit > top, splat((double)k), likeliest);
+        top = choose(logit > top, logit, top);
+        own = choose(y == (double)k, logit, own);
+    }
+    vdouble rest = splat(0), rivals = splat(0), least = splat(INFINITY);
+    for (int64_t k = 0; k < logits.count; k++) {
+        const vdouble odds = VECTOR_EXP(load(tw_member(logits, k) + first) - top);
+        const vdouble ratio = odds * (1 / rows->shares[k]);
+        store(rows->chances + k * logits.stride + first, odds);
+        rest += choose(likeliest == (double)k, splat(0), odds);
+        rivals += choose(y == (double)k, splat(0), odds);
+        least = choose(ratio < least, ratio, least);
+    }
+    const vdouble to_slope = weight / (1 + rest);
+    const vdouble to_chance = root(weight) / (1 + rest);
+    for (int64_t k = 0; k < logits.count; k++) {
+        const int64_t place = k * logits.stride + first;
+        const vdouble odds = load(rows->chances + place);
+        store(rows->slopes + place, choose(y == (double)k, -rivals, odds) * to_slope);
+        store(rows->chances + place, odds * to_chance);
+    }
+    store(rows->least_ratio + first, least * to_slope);
+    return choose(used, weight * (VECTOR_FUNCTION(log1p)(rest) + (top - own)), splat(0));
+}
+
+double TW_VARIANT(tw_softmax)(const tw_softmax_rows *rows) {
+    static const double lane_numbers[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+    vdouble sum = splat(0);
+    for (int64_t first = 0; first < rows->count; first += LANES) {
+        sum += softmax(rows, first, load(lane_numbers) < (double)(rows->count - first));
+    }
+    return add_lanes(sum);
 }

@@ -18,6 +18,8 @@ void TW_VARIANT(tw_add_to_panel)(const tw_block *block, const tw_standard *stand
                                  const tw_panel *panel);
 void TW_VARIANT(tw_gram)(const tw_strips *strips, double *gram, int64_t gram_stride);
 double TW_VARIANT(tw_loss)(tw_loss loss, const tw_loss_rows *rows);
+double TW_VARIANT(tw_softmax)(const tw_softmax_rows *rows);
+void TW_VARIANT(tw_multiply_many)(const tw_block *block, bool transposed, tw_vectors in, tw_vectors out);
 void TW_VARIANT(tw_add_to_front)(const tw_front *front, const double *cells, int64_t stride, int64_t count,
                                  const int32_t *places);
 bool TW_VARIANT(tw_choose_pivots)(tw_front *front);

@@ -34,7 +34,8 @@ bool tw_cursor_open(tw_cursor *cursor, const tw_rows *rows) {
     const int64_t length = rows->block_rows;
     cursor->rows = rows;
     cursor->views = tw_allocate_zeros(design->part_count, sizeof *cursor->views);
-    cursor->eta = tw_allocate(ROW_ARRAYS * length + design->size + 1, sizeof(double));
+    const int64_t per_class = rows->loss == TW_LOSS_SOFTMAX ? tw_rows_logits(rows) * length : 0;
+    cursor->eta = tw_allocate_zeros(ROW_ARRAYS * length + 3 * per_class + design->size + 1, sizeof(double));
     if (!cursor->views || !cursor->eta) {
         return false;
     }
@@ -43,7 +44,10 @@ bool tw_cursor_open(tw_cursor *cursor, const tw_rows *rows) {
     cursor->slope = cursor->weight + length;
     cursor->curvature = cursor->slope + length;
     cursor->factors = cursor->curvature + length;
-    cursor->line = cursor->factors + length;
+    cursor->logits = cursor->factors + length;
+    cursor->slopes = cursor->logits + per_class;
+    cursor->chances = cursor->slopes + per_class;
+    cursor->line = cursor->chances + per_class;
     for (int64_t k = 0; k < design->part_count; k++) {
         if (!open_view(rows, &design->parts[k], &cursor->views[k])) {
             return false;
@@ -215,22 +219,37 @@ void tw_rows_standardise_sums(const tw_rows *rows, double *sums) {
     sums[0] *= rows->design->intercept;
 }
 
+void tw_cursor_predict_by_levels(const tw_cursor *cursor, const double *coefficients, double *eta) {
+    const double intercept = coefficients[0];
+    for (int64_t i = 0; i < cursor->count; i++) {
+        eta[i] = intercept;
+    }
+    for (int64_t k = 0; k < cursor->rows->design->part_count; k++) {
+        const int64_t *terms = cursor->views[k].terms;
+        for (int64_t i = 0; terms && i < cursor->count; i++) {
+            eta[i] += coefficients[terms[i]];
+        }
+    }
+}
+
 void tw_cursor_predict(const tw_cursor *cursor, const double *coefficients, double *eta) {
     const tw_rows *rows = cursor->rows;
-    const double offset = coefficients[0];
-    for (int64_t i = 0; i < cursor->count; i++) {
-        eta[i] = offset;
-    }
+    tw_cursor_predict_by_levels(cursor, coefficients, eta);
     for (int64_t k = 0; k < rows->design->part_count; k++) {
         const tw_part *part = &rows->design->parts[k];
-        const tw_view *view = &cursor->views[k];
         if (part->layout != TW_BY_LEVELS) {
-            rows->kernels->predict(&view->block, centre_in_products(rows, part),
+            rows->kernels->predict(&cursor->views[k].block, centre_in_products(rows, part),
                                    coefficients + part->first_term, eta);
-            continue;
         }
-        for (int64_t i = 0; i < cursor->count; i++) {
-            eta[i] += coefficients[view->terms[i]];
+    }
+}
+
+void tw_cursor_accumulate_levels(const tw_cursor *cursor, const double *factors, double *sums) {
+    sums[0] += tw_sum(cursor->count, factors);
+    for (int64_t k = 0; k < cursor->rows->design->part_count; k++) {
+        const int64_t *terms = cursor->views[k].terms;
+        for (int64_t i = 0; terms && i < cursor->count; i++) {
+            sums[terms[i]] += factors[i];
         }
     }
 }
@@ -238,20 +257,15 @@ void tw_cursor_predict(const tw_cursor *cursor, const double *coefficients, doub
 /* Levels and the intercept are 0 or 1, and are never centred, so they equal their squares. */
 static void accumulate(const tw_cursor *cursor, const double *factors, bool squared, double *sums) {
     const tw_rows *rows = cursor->rows;
-    sums[0] += tw_sum(cursor->count, factors);
+    tw_cursor_accumulate_levels(cursor, factors, sums);
     for (int64_t k = 0; k < rows->design->part_count; k++) {
         const tw_part *part = &rows->design->parts[k];
-        const tw_view *view = &cursor->views[k];
+        const tw_block *block = &cursor->views[k].block;
         double *own = sums + part->first_term;
-        if (part->layout == TW_BY_LEVELS) {
-            for (int64_t i = 0; i < cursor->count; i++) {
-                sums[view->terms[i]] += factors[i];
-            }
-        } else if (squared) {
-            rows->kernels->accumulate_squares(&view->block, rows->frame.centre + part->first_term, factors,
-                                              own);
-        } else {
-            rows->kernels->accumulate(&view->block, centre_in_products(rows, part), factors, own);
+        if (part->layout != TW_BY_LEVELS && squared) {
+            rows->kernels->accumulate_squares(block, rows->frame.centre + part->first_term, factors, own);
+        } else if (part->layout != TW_BY_LEVELS) {
+            rows->kernels->accumulate(block, centre_in_products(rows, part), factors, own);
         }
     }
 }

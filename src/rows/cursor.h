@@ -17,6 +17,7 @@ typedef struct tw_cursor {
     tw_view *views;
     double *eta, *y, *weight, *slope, *curvature, *factors; /* one for each row of a block */
     double *line;                                           /* one for each term */
+    double *logits, *slopes, *chances;                      /* of softmax: block_rows for each class */
 } tw_cursor;
 
 /* Close the cursor whether this fails or not. */
@@ -40,6 +41,11 @@ void tw_cursor_expand_row(const tw_cursor *cursor, int64_t row);
 void tw_cursor_predict(const tw_cursor *cursor, const double *coefficients, double *eta);
 void tw_cursor_accumulate(const tw_cursor *cursor, const double *factors, double *sums);
 void tw_cursor_accumulate_squares(const tw_cursor *cursor, const double *factors, double *sums);
+
+/* The same two products for the intercept and the levels alone. */
+void tw_cursor_predict_by_levels(const tw_cursor *cursor, const double *coefficients, double *eta);
+void tw_cursor_accumulate_levels(const tw_cursor *cursor, const double *factors, double *sums);
+
 void tw_rows_to_coefficients(const tw_rows *rows, const double *theta, double *coefficients);
 void tw_rows_standardise_sums(const tw_rows *rows, double *sums);
 

@@ -2,12 +2,14 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
-#include "rows/cursor.h"
+#include "rows/softmax.h"
+#include "rows/tally.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 typedef struct prediction {
+    tw_vectors coefficients;
     const bool *wanted;
     double *eta;
 } prediction;
@@ -19,14 +21,16 @@ static void predict_block(void *context, tw_cursor *cursor, int64_t lane) {
     for (int64_t i = 0; !wanted && i < cursor->count; i++) {
         wanted = job->wanted[cursor->first + i];
     }
-    if (wanted) {
-        tw_cursor_predict(cursor, cursor->rows->coefficients, job->eta + cursor->first);
+    if (wanted && cursor->rows->loss == TW_LOSS_SOFTMAX) {
+        tw_softmax_predict(cursor, job->coefficients, false);
+        tw_softmax_export(cursor, cursor->logits, job->eta);
+    } else if (wanted) {
+        tw_cursor_predict(cursor, job->coefficients.cells, job->eta + cursor->first);
     }
 }
 
 tw_code tw_rows_predict(tw_rows *rows, const double *theta, const bool *wanted, double *eta) {
-    tw_rows_to_coefficients(rows, theta, rows->coefficients);
-    return tw_rows_sweep(rows, predict_block, &(prediction){wanted, eta});
+    return tw_rows_sweep(rows, predict_block, &(prediction){tw_tally_coefficients(rows, theta), wanted, eta});
 }
 
 typedef struct measurement {

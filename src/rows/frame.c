@@ -116,8 +116,7 @@ bool tw_rows_reframe(tw_rows *rows) {
     for (int64_t j = 1; j < rows->design->size; j++) {
         const double centre = rows->frame.centre[j];
         const double scale = rows->frame.scale[j];
-        const double reach = fmax(centre - fmin(survey->low[0][j], survey->low[1][j]),
-                                  fmax(survey->high[0][j], survey->high[1][j]) - centre);
+        const double reach = fmax(centre - survey->least[j], survey->greatest[j] - centre);
         if (reach > 0 && (reach * scale < 0x1p-20 || reach * scale > 0x1p30)) {
             set_term(rows, j, centre, reach);
             changed |= rows->frame.scale[j] != scale;

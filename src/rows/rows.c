@@ -33,14 +33,14 @@ static void choose_blocks(tw_rows *rows) {
     const int64_t wanted =
         2 * column_bytes > rows->row_bytes
             ? tw_min(COLUMN_RUN_BYTES / cell_bytes, COLUMN_BLOCK_BYTES / (8 * design->size))
-            : tw_min(256, ROW_BLOCK_BYTES / rows->row_bytes);
+            : tw_min(256, ROW_BLOCK_BYTES * tw_min(rows->outputs, 4) / rows->row_bytes);
     rows->block_rows = 8;
     while (rows->block_rows < tw_min(wanted, design->rows)) {
         rows->block_rows *= 2;
     }
     const int64_t most = tw_min(tw_divide_up(design->rows, rows->block_rows),
-                                tw_clamp(MOST_PARTIAL_SUMS / design->size, 4, MOST_LANES));
-    rows->lanes = tw_clamp(design->rows * rows->row_bytes / LANE_BYTES, 1, most);
+                                tw_clamp(MOST_PARTIAL_SUMS / tw_rows_unknowns(rows), 4, MOST_LANES));
+    rows->lanes = tw_clamp(design->rows * rows->row_bytes * rows->outputs / LANE_BYTES, 1, most);
 }
 
 tw_loss tw_rows_loss(const tw_design *design) {
@@ -48,17 +48,18 @@ tw_loss tw_rows_loss(const tw_design *design) {
                                      [TW_BERNOULLI] = TW_LOSS_LOGISTIC,
                                      [TW_BINOMIAL] = TW_LOSS_BINOMIAL,
                                      [TW_COUNTS] = TW_LOSS_POISSON,
-                                     [TW_MULTINOMIAL] = TW_LOSS_LOGISTIC};
+                                     [TW_MULTINOMIAL] = TW_LOSS_SOFTMAX};
     return losses[design->response.family];
 }
 
 tw_code tw_rows_open(tw_rows *rows) {
     const int64_t size = rows->design->size;
+    rows->outputs = rows->loss == TW_LOSS_SOFTMAX ? rows->design->response.classes - 1 : 1;
     choose_blocks(rows);
     rows->frame.centre = tw_allocate_zeros(2 * size, sizeof(double));
     rows->frame.centre32 = tw_allocate(2 * size, sizeof(float));
-    rows->coefficients = tw_allocate(size + 8, sizeof(double));
-    rows->partial_sums = tw_allocate(rows->lanes * tw_tally_size(size), sizeof(double));
+    rows->coefficients = tw_allocate(tw_tally_size(rows), sizeof(double));
+    rows->partial_sums = tw_allocate(rows->lanes * tw_tally_size(rows), sizeof(double));
     rows->cursors = tw_allocate_zeros(rows->threads, sizeof(tw_cursor));
     if (!rows->frame.centre || !rows->frame.centre32 || !rows->coefficients || !rows->partial_sums ||
         !rows->cursors) {
@@ -81,7 +82,7 @@ void tw_rows_close(tw_rows *rows) {
     free(rows->cursors);
     free(rows->frame.centre);
     free(rows->frame.centre32);
-    free(rows->survey.low[0]);
+    free(rows->survey.least);
     free(rows->coefficients);
     free(rows->partial_sums);
 }

@@ -20,10 +20,12 @@ typedef struct tw_frame {
     bool far_from_zero; /* products must subtract the centres from each cell, not from their sums */
 } tw_frame;
 
-/* The least and greatest stored value of each term, in class 0 and in class 1. A row of counts is in
- * class 1 if it has a success, and in class 0 if it could have had more. Measurements are in class 0. */
+/* The least and greatest stored value of each term, in all the rows and then in each class. A row of counts
+ * is in class 1 if it has a success, and in class 0 if it could have had more. Measurements are in class 0.
+ */
 typedef struct tw_survey {
-    double *low[2], *high[2];
+    double *least, *greatest;
+    tw_vectors low, high;
 } tw_survey;
 
 typedef struct tw_rows {
@@ -37,6 +39,7 @@ typedef struct tw_rows {
     tw_survey survey; /* NULLs until tw_rows_survey */
     int64_t passes;
 
+    int64_t outputs;           /* blocks of terms in theta: 1, or for softmax the classes less 1 */
     int64_t row_bytes;         /* the work in a row, as bytes that the kernels read */
     int64_t block_rows;        /* a power of two */
     int64_t lanes;             /* stretches of rows, each with partial sums of its own */
@@ -44,6 +47,15 @@ typedef struct tw_rows {
     double *coefficients;
     double *partial_sums;
 } tw_rows;
+
+static inline int64_t tw_rows_unknowns(const tw_rows *rows) {
+    return rows->outputs * rows->design->size;
+}
+
+/* The numbers that a row has in an array of eta. */
+static inline int64_t tw_rows_logits(const tw_rows *rows) {
+    return rows->outputs + (rows->loss == TW_LOSS_SOFTMAX);
+}
 
 /* The loss that suits the design's target. */
 tw_loss tw_rows_loss(const tw_design *design);
@@ -54,15 +66,17 @@ tw_code tw_rows_open(tw_rows *rows);
 void tw_rows_close(tw_rows *rows);
 
 /* What an evaluation is asked for. Outputs that are NULL are not computed. With c the second derivative of
- * a row's weighted loss, the Hessian is the sum of c z z' over the standardised rows z. */
+ * a row's weighted loss, the Hessian is the sum of c z z' over the standardised rows z. For softmax, c
+ * is that of the shared form (softmax.h), and what is said to be for each row is for each class and row. */
 typedef struct tw_request {
-    const double *theta;
+    const double *theta;      /* NULL, with `curvatures`, for a summary alone */
     const double *curvatures; /* one for each row, in place of c; or NULL */
     bool flat;                /* the weights take the place of c */
     const double *diagonal;   /* added to the Hessian in a summary, for all but the intercept; or NULL */
     double value;
     double *gradient;
     double *eta;            /* z . theta, plus the offset, for each row */
+    double *chances;        /* of softmax, times the square root of the weight, for each row */
     double *sums, *squares; /* of c z and c z^2, for each term; both or neither */
 } tw_request;
 
@@ -98,7 +112,9 @@ bool tw_rows_are_sparse(const tw_design *design);
 bool tw_rows_allocate_matrix(int64_t size, tw_matrix *matrix);
 void tw_rows_free_matrix(tw_matrix matrix);
 
-/* Evaluates, and in the same pass leaves the summary in the upper triangle of `matrix`. */
+/* Evaluates, and in the same pass leaves the summary in the upper triangle of `matrix`. For softmax that
+ * is the shared form's G if the matrix has one class's size. Otherwise it is the whole Hessian, at a pass for
+ * each pair of classes, and `curvatures` stand in for the chances. */
 tw_code tw_rows_summarise(tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed,
                           tw_matrix matrix);
 

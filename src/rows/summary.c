@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/threads.h"
 #include "linalg/vectors.h"
+#include "rows/softmax.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -44,9 +45,14 @@ static void move_intercept_first(tw_matrix gram) {
 tw_code tw_rows_summarise(tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed,
                           tw_matrix matrix) {
     tw_parallel(rows->threads, tw_divide_up(matrix.columns + 1, COLUMNS_IN_TASK), clear_columns, &matrix);
+    const bool by_pairs = matrix.columns > rows->design->size;
+    const double share = rows->loss == TW_LOSS_SOFTMAX && !by_pairs ? tw_softmax_greatest_share(rows) : 1;
     for (int64_t j = 1; request->diagonal && j < matrix.columns; j++) {
-        *tw_cell(matrix, j, j) =
-            summary.reduction == TW_QR ? sqrt(request->diagonal[j]) : request->diagonal[j];
+        const double added = request->diagonal[j] / share;
+        *tw_cell(matrix, j, j) = summary.reduction == TW_QR ? sqrt(added) : added;
+    }
+    if (by_pairs) {
+        return tw_summarise_by_pairs(rows, request, summary, seed, matrix);
     }
     if (summary.reduction != TW_QR && summary.buckets == 0 && tw_rows_are_sparse(rows->design)) {
         return tw_summarise_sparse(rows, request, matrix);

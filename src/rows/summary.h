@@ -14,6 +14,10 @@ tw_code tw_summarise_by_strips(tw_rows *rows, const tw_tiles *tiles, tw_matrix m
 /* Each lane sums only the products that are not zero. For the rows themselves, if tw_rows_are_sparse. */
 tw_code tw_summarise_sparse(tw_rows *rows, tw_request *request, tw_matrix matrix);
 
+/* A summary for each pair of a softmax model's classes. */
+tw_code tw_summarise_by_pairs(tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed,
+                              tw_matrix matrix);
+
 /* Where the Gram kernel writes. Tiles have the intercept last, so everything lands one place down the
  * diagonal, with the intercept's sums in a spare column past the end. */
 static inline double *tw_gram_origin(tw_matrix matrix) {

@@ -8,10 +8,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Extremes do not depend on order, so each thread keeps its own: lows for each class, then negated highs. */
+/* Extremes do not depend on order, so each thread keeps its own: lows for each class, then negated highs.
+ * They come after room for the extremes of all the rows. */
 typedef struct survey_pass {
     double *extremes;
-    int64_t size;
+    int64_t size, classes;
     _Atomic int64_t first_bad_cell; /* row * size + term */
 } survey_pass;
 
@@ -43,26 +44,46 @@ static void visit(void *context, tw_cursor *cursor, int64_t lane) {
     (void)lane;
     survey_pass *job = context;
     const tw_rows *rows = cursor->rows;
-    double *own = job->extremes + (cursor - rows->cursors) * 4 * job->size;
+    double *own = job->extremes + (2 + (cursor - rows->cursors) * 2 * job->classes) * job->size;
     tw_cursor_load_response(cursor);
     for (int64_t i = 0; i < cursor->count; i++) {
         const double y = rows->loss == TW_LOSS_SQUARED ? 0 : cursor->y[i];
-        const int64_t first = y >= 1 && rows->loss != TW_LOSS_POISSON;
+        const int64_t first = rows->loss == TW_LOSS_POISSON ? 0 : (int64_t)y;
+        const int64_t last = rows->loss == TW_LOSS_SOFTMAX ? first : y > 0;
         tw_cursor_expand_row(cursor, i);
-        for (int64_t k = first; k <= (y > 0); k++) {
-            if (!widen(job->size, cursor->line, own + k * job->size, own + (2 + k) * job->size)) {
+        for (int64_t k = first; k <= last; k++) {
+            if (!widen(job->size, cursor->line, own + k * job->size, own + (job->classes + k) * job->size)) {
                 note_bad_cell(job, cursor, i);
             }
         }
     }
 }
 
+static tw_survey merge(const survey_pass *job, int threads) {
+    const int64_t size = job->size;
+    const int64_t half = job->classes * size;
+    double *low = job->extremes + 2 * size;
+    const tw_survey survey = {
+        job->extremes, job->extremes + size, {low, job->classes, size}, {low + half, job->classes, size}};
+    for (int64_t k = 2 * half; k < 2 * half * threads; k++) {
+        low[k % (2 * half)] = fmin(low[k % (2 * half)], low[k]);
+    }
+    for (int64_t k = 0; k < half; k++) {
+        const int64_t j = k % size;
+        survey.high.cells[k] = -survey.high.cells[k];
+        survey.least[j] = fmin(survey.least[j], low[k]);
+        survey.greatest[j] = k < size ? survey.high.cells[k] : fmax(survey.greatest[j], survey.high.cells[k]);
+    }
+    return survey;
+}
+
 tw_code tw_rows_survey(tw_rows *rows) {
-    if (rows->survey.low[0]) {
+    if (rows->survey.least) {
         return TW_OK;
     }
     const int64_t size = rows->design->size;
-    const int64_t count = 4 * size * rows->threads;
+    const int64_t classes = tw_max(2, tw_rows_logits(rows));
+    const int64_t count = 2 * size * (1 + classes * rows->threads);
     double *extremes = tw_allocate(count, sizeof(double));
     if (!extremes) {
         return tw_out_of_memory(rows->error);
@@ -70,7 +91,7 @@ tw_code tw_rows_survey(tw_rows *rows) {
     for (int64_t k = 0; k < count; k++) {
         extremes[k] = INFINITY;
     }
-    survey_pass job = {extremes, size, INT64_MAX};
+    survey_pass job = {extremes, size, classes, INT64_MAX};
     tw_code code = tw_rows_sweep(rows, visit, &job);
     const int64_t bad = job.first_bad_cell;
     if (code == TW_OK && bad < INT64_MAX) {
@@ -81,12 +102,6 @@ tw_code tw_rows_survey(tw_rows *rows) {
         free(extremes);
         return code;
     }
-    for (int64_t k = 4 * size; k < count; k++) {
-        extremes[k % (4 * size)] = fmin(extremes[k % (4 * size)], extremes[k]);
-    }
-    for (int64_t k = 2 * size; k < 4 * size; k++) {
-        extremes[k] = -extremes[k];
-    }
-    rows->survey = (tw_survey){{extremes, extremes + size}, {extremes + 2 * size, extremes + 3 * size}};
+    rows->survey = merge(&job, rows->threads);
     return TW_OK;
 }

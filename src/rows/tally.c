@@ -5,16 +5,13 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "linalg/vectors.h"
+#include "rows/softmax.h"
 
 #include <stdlib.h>
 
-/* A lane holds three vectors. Each starts 7 cells into a cache line, which aligns term 1, where the kernels
- * begin. The value is kept in the gap. */
+/* A lane holds the gradient's vector for each output, and two more. Each starts 7 cells into a cache line,
+ * which aligns term 1, where the kernels begin. The value is kept in the gap. */
 enum {
-    GRADIENT,
-    SUMS,
-    SQUARES,
-    VECTORS,
     LEAD = 7
 };
 
@@ -22,38 +19,56 @@ static int64_t vector_size(int64_t terms) {
     return tw_round_up(LEAD + terms + 1, 8);
 }
 
-int64_t tw_tally_size(int64_t terms) {
-    return VECTORS * vector_size(terms);
+int64_t tw_tally_size(const tw_rows *rows) {
+    return (rows->outputs + 2) * vector_size(rows->design->size);
 }
 
 static double *lane_value(const tw_rows *rows, int64_t lane) {
-    return rows->partial_sums + lane * tw_tally_size(rows->design->size);
+    return rows->partial_sums + lane * tw_tally_size(rows);
 }
 
-static double *lane_vector(const tw_rows *rows, int64_t lane, int vector) {
+static double *lane_vector(const tw_rows *rows, int64_t lane, int64_t vector) {
     return lane_value(rows, lane) + vector * vector_size(rows->design->size) + LEAD;
+}
+
+tw_vectors tw_tally_coefficients(const tw_rows *rows, const double *theta) {
+    const int64_t size = rows->design->size;
+    const tw_vectors coefficients = {rows->coefficients + LEAD, rows->outputs, vector_size(size)};
+    for (int64_t k = 0; k < rows->outputs; k++) {
+        tw_rows_to_coefficients(rows, theta + k * size, tw_member(coefficients, k));
+    }
+    return coefficients;
 }
 
 tw_tally tw_tally_begin(const tw_rows *rows, tw_request *request) {
     const int64_t size = rows->design->size;
-    tw_tally tally = {rows, request, rows->coefficients + LEAD, true};
-    tw_rows_to_coefficients(rows, request->theta, tally.coefficients);
-    for (int64_t j = 1; j < size; j++) {
-        tally.constant &= request->theta[j] == 0;
+    tw_tally tally = {.rows = rows, .request = request, .constant = true};
+    if (request->theta) {
+        tally.coefficients = tw_tally_coefficients(rows, request->theta);
     }
+    for (int64_t k = 0; request->theta && k < rows->outputs; k++) {
+        for (int64_t j = 1; j < size; j++) {
+            tally.constant &= request->theta[k * size + j] == 0;
+        }
+    }
+    const int64_t vectors = request->sums ? rows->outputs + 2 : rows->outputs;
     for (int64_t lane = 0; lane < rows->lanes; lane++) {
-        tw_zero((request->sums ? VECTORS : 1) * vector_size(size), lane_value(rows, lane));
+        tw_zero(request->theta ? vectors * vector_size(size) : 1, lane_value(rows, lane));
     }
     return tally;
 }
 
-double tw_tally_differentiate(const tw_tally *tally, const tw_cursor *cursor) {
+static double differentiate(const tw_tally *tally, const tw_cursor *cursor) {
+    if (tally->rows->loss == TW_LOSS_SOFTMAX) {
+        tw_softmax_predict(cursor, tally->coefficients, tally->constant);
+        return tw_softmax_differentiate(cursor);
+    }
     if (tally->constant) {
         for (int64_t i = 0; i < cursor->count; i++) {
-            cursor->eta[i] = tally->coefficients[0];
+            cursor->eta[i] = tally->coefficients.cells[0];
         }
     } else {
-        tw_cursor_predict(cursor, tally->coefficients, cursor->eta);
+        tw_cursor_predict(cursor, tally->coefficients.cells, cursor->eta);
     }
     tw_cursor_add_offsets(cursor);
     const double *weights = tw_cursor_load_response(cursor);
@@ -63,28 +78,53 @@ double tw_tally_differentiate(const tw_tally *tally, const tw_cursor *cursor) {
     for (int64_t i = 0; tally->request->flat && i < cursor->count; i++) {
         cursor->curvature[i] = weights ? weights[i] : 1;
     }
+    return value;
+}
+
+double tw_tally_differentiate(const tw_tally *tally, const tw_cursor *cursor) {
+    const double value = tally->request->theta ? differentiate(tally, cursor) : 0;
     if (tally->request->curvatures) {
         tw_copy(cursor->count, tally->request->curvatures + cursor->first, cursor->curvature);
     }
     return value;
 }
 
-void tw_tally_add(const tw_tally *tally, const tw_cursor *cursor, int64_t lane) {
+static void add_classes(const tw_tally *tally, const tw_cursor *cursor, int64_t lane) {
     const tw_request *request = tally->request;
-    *lane_value(tally->rows, lane) += tw_tally_differentiate(tally, cursor);
+    const tw_rows *rows = tally->rows;
     if (request->eta) {
-        tw_copy(cursor->count, cursor->eta, request->eta + cursor->first);
+        tw_softmax_export(cursor, cursor->logits, request->eta);
+    }
+    if (request->chances) {
+        tw_softmax_export(cursor, cursor->chances, request->chances);
     }
     if (request->gradient) {
-        tw_cursor_accumulate(cursor, cursor->slope, lane_vector(tally->rows, lane, GRADIENT));
-    }
-    if (request->sums) {
-        tw_cursor_accumulate(cursor, cursor->curvature, lane_vector(tally->rows, lane, SUMS));
-        tw_cursor_accumulate_squares(cursor, cursor->curvature, lane_vector(tally->rows, lane, SQUARES));
+        tw_softmax_accumulate(
+            cursor, (tw_vectors){lane_vector(rows, lane, 0), rows->outputs, vector_size(rows->design->size)});
     }
 }
 
-static void add_lanes(const tw_rows *rows, int vector, double *total) {
+void tw_tally_add(const tw_tally *tally, const tw_cursor *cursor, int64_t lane) {
+    const tw_request *request = tally->request;
+    const tw_rows *rows = tally->rows;
+    *lane_value(rows, lane) += tw_tally_differentiate(tally, cursor);
+    if (rows->loss == TW_LOSS_SOFTMAX) {
+        add_classes(tally, cursor, lane);
+    } else {
+        if (request->eta) {
+            tw_copy(cursor->count, cursor->eta, request->eta + cursor->first);
+        }
+        if (request->gradient) {
+            tw_cursor_accumulate(cursor, cursor->slope, lane_vector(rows, lane, 0));
+        }
+    }
+    if (request->sums) {
+        tw_cursor_accumulate(cursor, cursor->curvature, lane_vector(rows, lane, rows->outputs));
+        tw_cursor_accumulate_squares(cursor, cursor->curvature, lane_vector(rows, lane, rows->outputs + 1));
+    }
+}
+
+static void add_lanes(const tw_rows *rows, int64_t vector, double *total) {
     tw_zero(rows->design->size, total);
     for (int64_t lane = 0; lane < rows->lanes; lane++) {
         tw_add_multiple(rows->design->size, 1, lane_vector(rows, lane, vector), total);
@@ -93,20 +133,21 @@ static void add_lanes(const tw_rows *rows, int vector, double *total) {
 
 void tw_tally_end(const tw_tally *tally) {
     const tw_rows *rows = tally->rows;
+    const int64_t size = rows->design->size;
     tw_request *request = tally->request;
     request->value = 0;
     for (int64_t lane = 0; lane < rows->lanes; lane++) {
         request->value += *lane_value(rows, lane);
     }
-    if (request->gradient) {
-        add_lanes(rows, GRADIENT, request->gradient);
-        tw_rows_standardise_sums(rows, request->gradient);
+    for (int64_t k = 0; request->gradient && k < rows->outputs; k++) {
+        add_lanes(rows, k, request->gradient + k * size);
+        tw_rows_standardise_sums(rows, request->gradient + k * size);
     }
     if (request->sums) {
-        add_lanes(rows, SUMS, request->sums);
+        add_lanes(rows, rows->outputs, request->sums);
         tw_rows_standardise_sums(rows, request->sums);
-        add_lanes(rows, SQUARES, request->squares);
-        for (int64_t j = 0; j < rows->design->size; j++) {
+        add_lanes(rows, rows->outputs + 1, request->squares);
+        for (int64_t j = 0; j < size; j++) {
             request->squares[j] = request->squares[j] * rows->frame.scale[j] * rows->frame.scale[j];
         }
         request->squares[0] = request->sums[0];
@@ -136,7 +177,7 @@ static void multiply_block(void *context, tw_cursor *cursor, int64_t lane) {
     for (int64_t i = 0; i < cursor->count; i++) {
         cursor->factors[i] *= cursor->curvature[i];
     }
-    tw_cursor_accumulate(cursor, cursor->factors, lane_vector(job->tally.rows, lane, GRADIENT));
+    tw_cursor_accumulate(cursor, cursor->factors, lane_vector(job->tally.rows, lane, 0));
 }
 
 tw_code tw_rows_hessian_product(tw_rows *rows, const tw_request *at, const double *direction,

@@ -7,12 +7,15 @@
 typedef struct tw_tally {
     const tw_rows *rows;
     tw_request *request;
-    double *coefficients;
+    tw_vectors coefficients;
     bool constant; /* only the intercept is not zero, so eta needs no product */
 } tw_tally;
 
 /* The doubles that one lane's partial sums take. */
-int64_t tw_tally_size(int64_t terms);
+int64_t tw_tally_size(const tw_rows *rows);
+
+/* Theta as coefficients of the stored values, which are kept in the rows until the next pass. */
+tw_vectors tw_tally_coefficients(const tw_rows *rows, const double *theta);
 
 tw_tally tw_tally_begin(const tw_rows *rows, tw_request *request);
 

@@ -52,7 +52,7 @@ typedef struct tw_response {
     tw_family family;
     int64_t classes;                     /* 0 for a target of numbers */
     double positive;                     /* of two classes, the stored value that counts as 1 */
-    double *class_values, *class_shares; /* of more: as stored, in rising order; and of the total weight */
+    double *class_values, *class_shares; /* of more: as stored, rising; and the null model's chances */
     double least_offset, greatest_offset;
     double saturated; /* the negative log-likelihood of counts if each has itself as its mean */
     double centre, scale, weight_scale;

@@ -63,7 +63,8 @@ static void list_classes(tw_design *design) {
         total += own;
     }
     for (int64_t k = 0; k < response->classes; k++) {
-        response->class_shares[k] /= total;
+        response->class_shares[k] =
+            design->intercept ? response->class_shares[k] / total : 1 / (double)response->classes;
     }
 }
 

@@ -1,0 +1,35 @@
+/* Softmax. Theta has a block of terms for each class but the first, whose logit is 0.
+ *
+ * A row with the probabilities p adds (diag(p) - p p') (x) z z' to the Hessian. The first factor is the
+ * variance of a value for each class, drawn by p. That is at least c times its variance when drawn by the
+ * null model's probabilities s, for c the least of the ratios p[k] / s[k]. So the Hessian is at least the
+ * shared form
+ *
+ *     (diag(s) - s s') (x) G,  with G the sum of c z z',
+ *
+ * and equals it at the null model. G is a summary like that of any other model, and is a single class's size.
+ * A gap that is measured by the shared form is a bound from above. */
+#ifndef TW_ROWS_SOFTMAX_H
+#define TW_ROWS_SOFTMAX_H
+
+#include "rows/cursor.h"
+
+/* Fills in the cursor's logits. `constant` says that no column of numbers has a coefficient. */
+void tw_softmax_predict(const tw_cursor *cursor, tw_vectors coefficients, bool constant);
+
+/* From those, fills in its slopes and chances, and c as its curvature. Returns the block's loss. */
+double tw_softmax_differentiate(const tw_cursor *cursor);
+
+/* Adds the rows, times each class's slopes, to that class's sums. */
+void tw_softmax_accumulate(const tw_cursor *cursor, tw_vectors sums);
+
+/* Copies the cursor's logits or chances to their place among those of all the rows, class by class. */
+void tw_softmax_export(const tw_cursor *cursor, const double *cells, double *to);
+
+/* No eigenvalue of diag(s) - s s' is greater. So a prior's precisions, over this, may be added to G. */
+double tw_softmax_greatest_share(const tw_rows *rows);
+
+/* Multiplies by the inverse of (diag(s) - s s') (x) I. */
+void tw_softmax_unmix(const tw_rows *rows, double *vector);
+
+#endif
