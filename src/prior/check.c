@@ -9,11 +9,11 @@
 #include "prior/descent.h"
 
 enum {
-    MOST_ROUNDS = 20
+    MOST_ROUNDS = 20,
+    PRECISE_CELLS = 100000 /* up to which sums are in twice the precision; softmax has no such sums */
 };
 
 static const double SLACK = 2; /* for the Hessian's rounding, and its change along the step */
-static const double PRECISE_CELLS = 1e5;
 
 /* For columns of length 1, these stand well clear of a Gram matrix's rounding. */
 static const double LEAST_ROUGH_EIGENVALUE = 2e-5, LEAST_EXACT_EIGENVALUE = 1e-13;
@@ -25,7 +25,7 @@ static bool is_safe(const tw_descent *descent) {
 
 /* Sets the gap. If it cannot be told but could with a better model, makes that model and sets `again`. */
 static tw_code check(tw_descent *descent, bool *again) {
-    const int64_t classes = descent->size / descent->rows->design->size;
+
     if (!descent->complete) {
         TW_TRY(tw_descent_evaluate(descent));
     }
@@ -35,12 +35,14 @@ static tw_code check(tw_descent *descent, bool *again) {
     descent->gap = safe && outsiders == 0 ? SLACK * descent->gap : INFINITY;
     descent->exact |= !safe;
     *again = outsiders > 0 || (!safe && descent->rough);
-    return *again ? tw_descent_measure(descent, descent->model.size / classes + outsiders) : TW_OK;
+    return *again ? tw_descent_measure(descent, descent->model.size / descent->rows->outputs + outsiders)
+                  : TW_OK;
 }
 
 tw_code tw_descent_finish(tw_descent *descent, double tolerance, bool *converged) {
     const bool small = tw_descent_is_small(descent);
-    descent->precise = (double)descent->rows->design->rows * (double)descent->size <= PRECISE_CELLS;
+    descent->precise =
+        descent->rows->outputs == 1 && descent->rows->design->rows * descent->size <= PRECISE_CELLS;
     TW_TRY(tw_descent_evaluate(descent));
     double last_gap = INFINITY;
     for (int round = 0; round < MOST_ROUNDS; round++) {

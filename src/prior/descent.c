@@ -17,7 +17,7 @@ static const double NOISE_MARGIN = 64;      /* roundings */
 static const double LEAST_ROUGH_LOSS = 0.01;
 
 tw_code tw_descent_open(tw_descent *descent, const double *start) {
-    descent->size = tw_descent_size(descent->rows->design);
+    descent->size = tw_rows_unknowns(descent->rows);
     double **const vectors[] = {&descent->weights,       &descent->x,     &descent->gradient,
                                 &descent->lengths,       &descent->trial, &descent->scratch,
                                 &descent->trial_gradient};
@@ -81,17 +81,20 @@ double tw_descent_noise(const tw_descent *descent) {
     return NOISE_MARGIN * DBL_EPSILON * reach;
 }
 
+/* Softmax's squares are those of its shared form, which at the null model has the rows' weights as its
+ * curvature. No class's own curvature ever exceeds a quarter of that. */
 tw_code tw_descent_evaluate(tw_descent *descent) {
+    const bool softmax = descent->rows->outputs > 1;
     tw_request request = {.theta = descent->x,
                           .gradient = descent->gradient,
                           .sums = descent->scratch,
-                          .squares = descent->lengths};
+                          .squares = descent->trial};
     TW_TRY(tw_rows_evaluate(descent->rows, &request));
     if (descent->precise) {
         TW_TRY(tw_rows_evaluate_precisely(descent->rows, &request));
     }
-    for (int64_t k = 0; k < descent->size; k++) {
-        descent->lengths[k] = sqrt(descent->lengths[k]);
+    for (int64_t k = 0; (!softmax || descent->iterations == 0) && k < descent->size; k++) {
+        descent->lengths[k] = sqrt(descent->trial[tw_descent_term(descent, k)]) / (softmax ? 2 : 1);
     }
     descent->loss = request.value;
     return TW_OK;
@@ -155,8 +158,7 @@ static tw_code propose(tw_descent *descent) {
 
 tw_code tw_descent_look(tw_descent *descent) {
     if (!descent->fresh) {
-        TW_TRY(
-            tw_descent_measure(descent, descent->model.size * descent->rows->design->size / descent->size));
+        TW_TRY(tw_descent_measure(descent, descent->model.size / descent->rows->outputs));
     }
     return propose(descent);
 }

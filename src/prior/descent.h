@@ -19,7 +19,7 @@ typedef struct tw_descent {
     double strength; /* a coefficient's weight is this times its scale, or under a normal prior its square */
     double *weights;
     double *x, *gradient, loss;
-    double *lengths; /* the square roots of the Hessian's diagonal, at the start or at the last check */
+    double *lengths; /* the square roots of the Hessian's diagonal when last evaluated; for softmax, bounds */
     double first_loss;
     double gap; /* how far the objective would fall by the model's step */
     int64_t iterations;
@@ -37,13 +37,8 @@ typedef struct tw_descent {
     tw_workspace memory, model_memory;
 } tw_descent;
 
-/* The coefficients: a design's terms, for each class but the first. */
-static inline int64_t tw_descent_size(const tw_design *design) {
-    return design->size * (design->response.classes > 2 ? design->response.classes - 1 : 1);
-}
-
-/* Finishes a descent whose fields up to `exact` are filled in and the rest zero, and evaluates `start`.
- * Close it whether this fails or not. */
+/* Finishes a descent whose fields up to `exact` are filled in and the rest zero, and evaluates `start`, the
+ * null model. Close it whether this fails or not. */
 tw_code tw_descent_open(tw_descent *descent, const double *start);
 void tw_descent_close(tw_descent *descent);
 
@@ -84,7 +79,8 @@ static inline bool tw_descent_is_quadratic(const tw_descent *descent) {
 
 /* Whether passes are so cheap that the last digits are worth having. */
 static inline bool tw_descent_is_small(const tw_descent *descent) {
-    const double cells = (double)descent->rows->design->rows * (double)descent->size;
+    const double cells =
+        (double)descent->rows->design->rows * (double)(descent->size * descent->rows->outputs);
     return cells <= 4e6 && cells * (double)descent->size <= 2e9;
 }
 

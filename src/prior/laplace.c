@@ -68,10 +68,10 @@ static void leave(tw_subproblem *problem, int64_t place) {
 tw_code tw_laplace_restart(tw_subproblem *problem, tw_watch *watch) {
     resize(problem, 0);
     for (int64_t j = 0; j < problem->size; j++) {
-        problem->guess[j] = problem->lengths[j] > 0 ? problem->at.x[j] : 0;
-        problem->signs[j] = 0;
-        if (problem->lengths[j] > 0 && (problem->guess[j] != 0 || problem->weights[j] == 0)) {
-            project(problem, j);
+        problem->guess[j] = problem->signs[j] = 0;
+        const bool wanted = problem->at.x[j] != 0 || problem->weights[j] == 0;
+        if (wanted && problem->lengths[j] > 0 && project(problem, j) >= DEPENDENT) {
+            problem->guess[j] = problem->at.x[j];
             join(problem, j, problem->guess[j]);
         }
         if (j % 256 == 255 && tw_watch_poll(watch, 0, (double)j / (double)problem->size)) {

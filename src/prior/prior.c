@@ -68,17 +68,16 @@ static tw_code open_rows(tw_prior_run *run, const tw_table *table, tw_error *err
                        fit->options->kernels);
     }
     TW_TRY(tw_rows_open(&fit->rows));
-    const int64_t size = tw_descent_size(&fit->design);
+    const int64_t size = tw_rows_unknowns(&fit->rows);
     fit->point = (tw_point){.x = tw_take(fit->workspace, size), .gradient = tw_take(fit->workspace, size)};
     fit->shown = tw_take(fit->workspace, size);
     fit->collinear = tw_take_items(fit->workspace, size, sizeof *fit->collinear);
     if (fit->workspace->failed) {
         return tw_out_of_memory(error);
     }
-    for (int64_t k = 0; k < size; k++) {
-        fit->collinear[k] = k % fit->design.size == 0 && !fit->design.intercept;
-    }
+
     fit->objective = (tw_objective){.rows = &fit->rows, .size = size};
+    tw_fit_admit_all_terms(fit);
     tw_objective_find_null(&fit->objective);
     tw_objective_null_point(&fit->objective, &fit->point);
     fit->objective.loss = fit->objective.null_loss;
@@ -86,9 +85,9 @@ static tw_code open_rows(tw_prior_run *run, const tw_table *table, tw_error *err
 }
 
 static tw_code check_shape(const tw_fitter *fit) {
-    const int64_t classes = fit->objective.size / fit->design.size;
+
     if (fit->options->prior == TW_PRIOR_NORMAL && fit->objective.size > MOST_UNDER_NORMAL &&
-        classes * fit->design.rows > MOST_UNDER_NORMAL) {
+        fit->rows.outputs * fit->design.rows > MOST_UNDER_NORMAL) {
         return TW_FAIL(
             fit->rows.error, TW_ERROR_INPUT,
             "choosing a normal prior's scale needs at most %d coefficients or as few rows, and there "
@@ -122,7 +121,7 @@ static tw_code ensure_finite(tw_descent *descent) {
 static tw_code open_descent(tw_prior_run *run, tw_rows *rows) {
     const tw_fitter *fit = &run->fit;
     const tw_scale_choice choice = fit->options->scale_choice;
-    const int64_t size = tw_descent_size(rows->design);
+    const int64_t size = tw_rows_unknowns(rows);
     const bool few = size <= (choice == TW_SCALE_GIVEN ? ALL_FOR_ONE_SCALE : ALL_FOR_A_PATH) &&
                      rows->design->size <= rows->design->rows;
     double *start = tw_take(fit->workspace, size);

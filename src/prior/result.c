@@ -100,7 +100,7 @@ tw_code tw_prior_fill_path(const tw_prior_run *run, tw_fit_result *result) {
     if (!result->path.steps) {
         return tw_out_of_memory(fit->rows.error);
     }
-    const int64_t all = fit->objective.size - fit->objective.size / fit->design.size;
+    const int64_t all = fit->objective.size - fit->rows.outputs;
     for (int64_t k = 0; k < walk->count; k++) {
         const tw_station *station = &walk->stations[k];
         result->path.steps[k] = (tw_path_step){.scale = tw_prior_scale_of(run, station->strength),

@@ -28,7 +28,7 @@ typedef struct tw_subproblem {
     double *guess, *residual;
 } tw_subproblem;
 
-/* Takes the members from at.x, after the Hessian has changed. */
+/* Takes as members those of at.x that are independent and not zero, after the Hessian has changed. */
 tw_code tw_laplace_restart(tw_subproblem *problem, tw_watch *watch);
 
 /* With `timid`, a lost pivot ends the search. */

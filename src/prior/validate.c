@@ -45,10 +45,11 @@ typedef struct trial {
 
 static tw_code open_side(const validation *job, trial *own, side *part) {
     const tw_descent *whole = &job->walk->descent;
-    TW_TRY(tw_subset_of_rows(&own->rows, job->folds->of_row, own->fold, part == &own->held_out, &own->memory,
-                             &part->subset));
+    const bool held_out = part == &own->held_out;
+    TW_TRY(
+        tw_subset_of_rows(&own->rows, job->folds->of_row, own->fold, held_out, &own->memory, &part->subset));
     part->descent = (tw_descent){.rows = &part->subset.rows,
-                                 .prior = whole->prior,
+                                 .prior = held_out ? TW_PRIOR_NONE : whole->prior,
                                  .most_iterations = whole->most_iterations,
                                  .complete = whole->complete,
                                  .exact = whole->exact};
@@ -56,14 +57,14 @@ static tw_code open_side(const validation *job, trial *own, side *part) {
 }
 
 static tw_code find_held_out_loss(tw_descent *held_out, const double *x, double *loss) {
+    tw_request request = {.theta = x};
     if (held_out->places) {
         tw_paraboloid_move(&held_out->model.at, x);
-        *loss = fmax(0, held_out->model.at.value);
-        return TW_OK;
+        request.value = held_out->model.at.value;
+    } else {
+        TW_TRY(tw_rows_evaluate(held_out->rows, &request));
     }
-    tw_request request = {.theta = x};
-    TW_TRY(tw_rows_evaluate(held_out->rows, &request));
-    *loss = isnan(request.value) ? INFINITY : request.value;
+    *loss = isnan(request.value) ? INFINITY : fmax(0, request.value);
     return TW_OK;
 }
 
@@ -73,6 +74,7 @@ static tw_code try_fold(const validation *job, trial *own) {
     TW_TRY(open_side(job, own, &own->training));
     TW_TRY(open_side(job, own, &own->held_out));
     if (walk->descent.complete && tw_descent_is_quadratic(training)) {
+        tw_descent_set_strength(training, walk->stations[0].strength);
         TW_TRY(tw_descent_measure(held_out, 0));
         TW_TRY(tw_descent_subtract(training, &walk->descent, held_out));
         tw_copy(held_out->size, held_out->gradient, held_out->model.at.gradient);

@@ -91,7 +91,7 @@ static tw_code weigh_evidence(tw_walk *walk, tw_station *station) {
     tw_descent *descent = &walk->descent;
     const tw_design *design = descent->rows->design;
     const double rows = (double)design->rows;
-    const int64_t intercepts = design->intercept * descent->size / design->size;
+    const int64_t intercepts = design->intercept ? descent->rows->outputs : 0;
     if (descent->prior == TW_PRIOR_LAPLACE) {
         const double dispersion = walk->dispersion > 0 ? walk->dispersion : 2 * descent->loss / rows;
         station->score = log_density(descent, descent->loss, dispersion) -

@@ -2,7 +2,7 @@
  * Memory and time then follow the size of the answer, not of the table. */
 #include "base/error.h"
 #include "base/integers.h"
-#include "base/memory.h"
+
 #include "linalg/vectors.h"
 #include "prior/descent.h"
 #include "prior/subset.h"
@@ -11,8 +11,7 @@
 #include <stdlib.h>
 
 enum {
-    SPARE_TERMS = 64,
-    MOST_COEFFICIENTS = 46000 /* BLAS indexes a matrix with 32 bits */
+    SPARE_TERMS = 64
 };
 
 static const double CHEAP_GRAM = 2e9;        /* operations */
@@ -72,7 +71,7 @@ static int64_t choose_terms(tw_descent *descent, int64_t least, candidate *candi
 }
 
 static tw_code allocate_model(tw_descent *descent, int64_t size) {
-    if (size > MOST_COEFFICIENTS || 24 * (double)size * (double)size > tw_memory_limit()) {
+    if (!tw_plan_has_room(size)) {
         return TW_FAIL(descent->rows->error, TW_ERROR_MEMORY,
                        "the prior leaves up to %" PRId64
                        " coefficients in play, whose Hessian does not fit in "
@@ -100,7 +99,7 @@ static tw_code allocate_model(tw_descent *descent, int64_t size) {
     return memory->failed ? tw_out_of_memory(descent->rows->error) : TW_OK;
 }
 
-/* Lays the model out. Returns the number of its terms, which are the first of its places. */
+/* `count` gets the number of terms in the model, which are the first of its places. */
 static tw_code lay_out(tw_descent *descent, int64_t least, int64_t *count) {
     const int64_t terms = descent->rows->design->size;
     descent->model_memory.taken = 0;
@@ -109,7 +108,7 @@ static tw_code lay_out(tw_descent *descent, int64_t least, int64_t *count) {
         return tw_out_of_memory(descent->rows->error);
     }
     *count = choose_terms(descent, least, candidates);
-    TW_TRY(allocate_model(descent, *count * (descent->size / terms)));
+    TW_TRY(allocate_model(descent, *count * descent->rows->outputs));
     for (int64_t k = 0; k < descent->model.size; k++) {
         descent->places[k] = k / *count * terms + candidates[k % *count].term;
         descent->model.at.x[k] = descent->x[descent->places[k]];
@@ -144,12 +143,12 @@ static bool suits_float32(const tw_descent *descent) {
 }
 
 static tw_code summarise(tw_descent *descent, tw_rows *rows) {
-    const int64_t classes = descent->model.size / rows->design->size;
-    const double cost = tw_rows_gram_cost(rows->design) * (double)(classes * classes); /* of a row */
+    const double pairs = (double)rows->outputs * (double)(rows->outputs + 1) / 2;
+    const double cost = pairs * tw_rows_gram_cost(rows->design); /* of a row */
+    const double pass = OPERATIONS_PER_BYTE * (double)(descent->rows->row_bytes * rows->outputs);
     descent->rough =
         !descent->exact && cost * (double)rows->design->rows > CHEAP_GRAM && suits_float32(descent);
-    descent->credit =
-        (descent->rough ? 1 : 2) * cost / (OPERATIONS_PER_BYTE * (double)descent->rows->row_bytes) + 1;
+    descent->credit = (descent->rough ? 1 : 2) * cost / pass + pairs;
     const tw_summary summary = {descent->rough ? TW_GRAM32 : TW_GRAM64, 0, 1};
     return tw_rows_summarise(rows, &(tw_request){.theta = descent->model.at.x}, summary, 0,
                              descent->model.at.hessian);
