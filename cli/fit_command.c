@@ -6,8 +6,10 @@
 #include "interrupt.h"
 #include "progress.h"
 #include "trace.h"
+#include "whole_file.h"
 
 #include <stdlib.h>
+#include <thalweg/predict.h>
 
 static tw_code read_input(const fit_request *request, tw_table **table, tw_error *error) {
     tw_code code = read_table(request->path, &request->table, &request->run, table, error);
@@ -37,12 +39,15 @@ static tw_fit_options library_options(const fit_request *request, trace *log) {
 
 static void print_answer(const fit_request *request, const fit_answer *answer) {
     if (!request->run.json) {
-        print_fit_report(answer, request->all_terms);
+        print_fit_report(answer);
         return;
     }
     /* JSON goes to a program, so the person who runs it would otherwise miss the notes. */
     for (int64_t i = 0; !request->run.quiet && tw_table_note(answer->table, i) != NULL; i++) {
         complain("note: %s", tw_table_note(answer->table, i));
+    }
+    if (answer->result->inference.note[0] != '\0') {
+        complain("%s", answer->result->inference.note);
     }
     print_fit_json(answer);
 }
@@ -66,20 +71,24 @@ static int fit_table(const fit_request *request, const tw_table *table, trace *l
     int exit_code = 0;
     if (tw_fit(table, &options, &result, &error) == TW_OK) {
         progress_erase();
-        const fit_answer answer = {table, &options, &result, read_seconds, clock_seconds()};
+        const fit_answer answer = {
+            table, &options, &result, read_seconds, clock_seconds(), request->all_terms, request->covariance};
         const tw_problem terms = {.size = result.term_count, .user = result.terms, .name = name_term};
         bool saved = trace_save(log, &terms, request->run.quiet);
         print_answer(request, &answer);
         exit_code = conclude(result.status, result.reason);
         exit_code = saved ? exit_code : EXIT_BAD_INPUT;
     } else {
-        exit_code = refuse(&error);
+        exit_code = refuse_with_place(&error);
     }
     tw_fit_result_free(&result);
     return exit_code;
 }
 
 static int run_request(const fit_request *request) {
+    if (request->save_path != NULL && !can_write_whole_file(request->save_path, request->path)) {
+        return EXIT_BAD_INPUT;
+    }
     trace log;
     if (!trace_open(&log, request->method.trace_path, request->path)) {
         return EXIT_BAD_INPUT;

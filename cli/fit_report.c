@@ -1,106 +1,35 @@
 #include "facts.h"
 #include "fit_answer.h"
-#include "grid.h"
-#include "memory.h"
 #include "text.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    MOST_TERMS = 100,     /* a longer list is cut short... */
-    SHORTENED_TERMS = 12, /* ...to this many */
-};
-
-static int64_t shown_of(int64_t count, bool all_terms) {
-    return all_terms || count <= MOST_TERMS ? count : SHORTENED_TERMS;
-}
-
 static void print_title(const fit_answer *answer) {
+    static const char *const openings[] = {[TW_LINEAR] = "Linear regression of",
+                                           [TW_LOGISTIC] = "Logistic regression of",
+                                           [TW_POISSON] = "Poisson regression of",
+                                           [TW_CURVE] = "Least squares on",
+                                           [TW_LIKELIHOOD] = "The log-likelihood"};
     const tw_fit_options *options = answer->options;
-    char *target = printable_copy(answer->result->target);
-    printf("%s regression of %s", options->model == TW_LINEAR ? "Linear" : "Logistic", target);
-    free(target);
+    const tw_fit_result *result = answer->result;
+    char *subject = printable_copy(is_formula(options) ? options->curve.formula : result->target);
+    printf("%s %s", result->class_count > 2 ? "Softmax regression of" : openings[options->model], subject);
+    free(subject);
     if (options->prior == TW_PRIOR_NORMAL) {
-        printf(", with a normal prior of SD %g", options->prior_scale);
+        printf(", with a normal prior of SD %g", prior_scale_of(answer));
+    } else if (options->prior == TW_PRIOR_LAPLACE) {
+        printf(", with a Laplace prior of scale %g", prior_scale_of(answer));
     }
     printf("\n\n");
 }
 
-static numeral p_value_text(double p_value) {
-    return p_value < 1e-300 ? (numeral){"<1e-300"} : significant(p_value, 3);
-}
-
-static void add_term_row(grid *rows, const tw_term *term) {
-    if (term->collinear) {
-        grid_add_row(rows, (const char *[]){term->name, "collinear", "", "", "", "", ""});
-        return;
+/* Prints a fact, unless its text is NULL. */
+static void print_setting(const char *label, const char *text) {
+    if (text != NULL) {
+        print_fact(label, "%s", text);
     }
-    const numeral cells[] = {
-        significant(term->estimate, DIGITS), significant(term->std_error, DIGITS),
-        significant(term->statistic, 3),     p_value_text(term->p_value),
-        significant(term->lower, DIGITS),    significant(term->upper, DIGITS),
-    };
-    grid_add_row(rows, (const char *[]){term->name, cells[0].text, cells[1].text, cells[2].text,
-                                        cells[3].text, cells[4].text, cells[5].text});
-}
-
-static void print_terms(const fit_answer *answer, bool all_terms) {
-    const tw_fit_result *result = answer->result;
-    const char *headings[] = {
-        "term",       result->status == TW_CONVERGED ? "estimate" : "best so far",
-        "std. error", answer->options->model == TW_LINEAR ? "t" : "z",
-        "p-value",    "95% from",
-        "95% to",
-    };
-    grid rows = {.columns = result->std_errors_note == NULL ? sizeof headings / sizeof *headings : 2};
-    grid_add_row(&rows, headings);
-    int64_t shown = shown_of(result->term_count, all_terms);
-    for (int64_t i = 0; i < shown; i++) {
-        add_term_row(&rows, &result->terms[i]);
-    }
-    grid_flush(&rows);
-    if (shown < result->term_count) {
-        printf("... and %s more terms: --all-terms or --json lists them\n",
-               grouped(result->term_count - shown).text);
-    }
-    putchar('\n');
-}
-
-static bool is_collinear(const tw_term *term) {
-    return term->collinear;
-}
-
-static bool separates(const tw_term *term) {
-    return term->separates;
-}
-
-/* Names the chosen terms, if there are any, followed by `remark`. */
-static void print_chosen_terms(const char *label, const tw_fit_result *result,
-                               bool (*chosen)(const tw_term *), const char *remark, bool all_terms) {
-    int64_t count = 0;
-    for (int64_t i = 0; i < result->term_count; i++) {
-        count += chosen(&result->terms[i]);
-    }
-    if (count == 0) {
-        return;
-    }
-    char *names = NULL;
-    size_t size = 0;
-    FILE *list = allocated(open_memstream(&names, &size));
-    int64_t shown = shown_of(count, all_terms);
-    for (int64_t i = 0, listed = 0; listed < shown; i++) {
-        if (chosen(&result->terms[i])) {
-            fprintf(list, "%s%s", listed++ > 0 ? ", " : "", result->terms[i].name);
-        }
-    }
-    if (shown < count) {
-        fprintf(list, " and %s more", grouped(count - shown).text);
-    }
-    fclose(list);
-    print_fact(label, "%s%s", (char *)allocated(names), remark);
-    free(names);
 }
 
 static void print_data(const fit_answer *answer) {
@@ -109,15 +38,32 @@ static void print_data(const fit_answer *answer) {
     if (result->positive_class != NULL) {
         print_fact("Class 1", "%s = %s", result->target, result->positive_class);
     }
+    if (result->class_count > 2) {
+        print_fact("Classes", "%s, each compared with %s = %s", grouped(result->class_count).text,
+                   result->target, result->classes[0]);
+    }
     if (result->rows_dropped == 0) {
         print_fact("Rows", "%s used, none dropped", grouped(result->rows_used).text);
     } else {
         print_fact("Rows", "%s used, %s dropped for a missing cell%s", grouped(result->rows_used).text,
                    grouped(result->rows_dropped).text, weights != NULL ? " or a weight of zero" : "");
     }
-    if (weights != NULL) {
-        print_fact("Weights", "%s", weights);
+    print_setting("Weights", weights);
+    print_setting("Trials", answer->options->trials);
+    print_setting("Offset", answer->options->offset);
+    print_setting("Log prior", answer->options->log_prior);
+}
+
+static void print_chosen_scale(const fit_answer *answer) {
+    const tw_path *path = &answer->result->path;
+    if (path->count == 0 || path->chosen < 0 || answer->result->status != TW_CONVERGED) {
+        return;
     }
+    bool by_evidence = answer->options->scale_choice == TW_SCALE_BY_EVIDENCE;
+    print_fact("Prior's scale", "chosen by %s among %s from %s to %s; --json has the path",
+               by_evidence ? "the evidence" : "cross-validation", grouped(path->count).text,
+               significant(path->steps[0].scale, 3).text,
+               significant(path->steps[path->count - 1].scale, 3).text);
 }
 
 static void print_linear_quality(const fit_answer *answer) {
@@ -143,18 +89,75 @@ static void print_linear_quality(const fit_answer *answer) {
 
 static void print_quality(const fit_answer *answer) {
     const tw_fit_result *result = answer->result;
-    if (answer->options->model == TW_LINEAR) {
+    if (is_least_squares(answer->options)) {
         print_linear_quality(answer);
-    } else if (!isnan(result->deviance)) {
+    } else if (!isnan(result->null_deviance) && answer->options->prior != TW_PRIOR_NONE) {
+        print_fact("Deviance", "%.3f; null deviance %.3f", result->deviance, result->null_deviance);
+    } else if (!isnan(result->null_deviance)) {
         print_fact("Deviance", "%.3f on %s degree%s of freedom; null deviance %.3f", result->deviance,
                    grouped(result->residual_df).text, plural(result->residual_df), result->null_deviance);
     }
-    if (!isnan(result->log_likelihood)) {
+    if (!isnan(result->inference.aic)) {
+        print_fact("Log-likelihood", "%.3f; AIC %.3f, BIC %.3f", result->log_likelihood,
+                   result->inference.aic, result->inference.bic);
+    } else if (!isnan(result->log_likelihood)) {
         print_fact("Log-likelihood", "%.3f", result->log_likelihood);
     }
+}
+
+/* Silent for the model's own standard errors, and the usual intervals from them. */
+static void print_uncertainty(const fit_answer *answer) {
+    const tw_fit_options *options = answer->options;
+    const tw_fit_result *result = answer->result;
     if (result->std_errors_note != NULL) {
         print_fact("No std. errors", "%s", result->std_errors_note);
+    } else if (options->prior != TW_PRIOR_NONE) {
+        print_fact("Std. errors", "posterior SDs, with credible intervals, by the Laplace approximation%s",
+                   options->scale_choice != TW_SCALE_GIVEN ? " at the chosen scale" : "");
+    } else if (options->inference.cluster != NULL) {
+        print_fact("Std. errors", "clustered by %s, in %s clusters", options->inference.cluster,
+                   grouped(result->inference.clusters).text);
+    } else if (options->inference.robust) {
+        print_fact("Std. errors", "robust (%s)", is_least_squares(options) ? "HC1" : "HC0");
     }
+    if (options->inference.profile && has_intervals(answer)) {
+        print_fact("Intervals", "from the profile likelihood");
+    }
+}
+
+static void print_test(const fit_answer *answer) {
+    const tw_test *test = &answer->result->inference.test;
+    const char *label = is_sandwich(answer->options) ? "Wald test" : "Likelihood ratio";
+    if (isnan(test->p_value)) {
+        return;
+    }
+    if (isinf(test->residual_df)) {
+        print_fact(label, "chi-squared %s on %.0f degree%s of freedom, p-value %s",
+                   significant(test->statistic, DIGITS).text, test->df, plural((int64_t)test->df),
+                   p_value_text(test->p_value).text);
+    } else {
+        print_fact(label, "F %s on %.0f and %.0f degrees of freedom, p-value %s",
+                   significant(test->statistic, DIGITS).text, test->df, test->residual_df,
+                   p_value_text(test->p_value).text);
+    }
+}
+
+static void print_held_out(const fit_answer *answer) {
+    const tw_held_out *held_out = &answer->result->inference.held_out;
+    if (isnan(held_out->deviance)) {
+        return;
+    }
+    char plain[64] = "";
+    if (!isnan(held_out->accuracy)) {
+        snprintf(plain, sizeof plain, "accuracy %.2f%%, ", 100 * held_out->accuracy);
+    } else if (!isnan(held_out->rmse)) {
+        snprintf(plain, sizeof plain, "RMSE %s, ", significant(held_out->rmse, DIGITS).text);
+    }
+    print_fact("Held out", "%s%s %s a row (std. error %s), in %s folds%s", plain,
+               is_least_squares(answer->options) ? "squared error" : "deviance",
+               significant(held_out->deviance, DIGITS).text, significant(held_out->std_error, 3).text,
+               grouped(held_out->folds).text,
+               answer->options->scale_choice != TW_SCALE_GIVEN ? " that each chose their own scale" : "");
 }
 
 static void print_run(const fit_answer *answer) {
@@ -165,25 +168,36 @@ static void print_run(const fit_answer *answer) {
     print_fact("Time", "%s s reading, %s s fitting (%s, %d thread%s)",
                significant(answer->read_seconds, 2).text, significant(result->seconds, 2).text,
                result->kernels, result->threads, plural(result->threads));
+    if (result->status == TW_CONVERGED && !result->inference.global) {
+        print_fact("Optimum", "local: a better one is not ruled out");
+    }
     print_status(result->status, result->reason);
 }
 
-void print_fit_report(const fit_answer *answer, bool all_terms) {
+void print_fit_report(const fit_answer *answer) {
     const tw_fit_result *result = answer->result;
     print_title(answer);
     if (result->status == TW_NO_MINIMUM) {
-        printf("There are no estimates: the fit keeps improving as some coefficients grow without end.\n\n");
-        print_chosen_terms("Separated by", result, separates, "", all_terms);
+        printf("There are no estimates: the fit keeps improving without reaching a best point.\n\n");
         print_data(answer);
     } else {
-        print_terms(answer, all_terms);
+        print_terms(answer);
         print_data(answer);
+        print_chosen_scale(answer);
         print_quality(answer);
+        print_uncertainty(answer);
+        print_test(answer);
+        print_held_out(answer);
     }
-    print_chosen_terms("Collinear", result, is_collinear, " (determined by earlier terms, so left out)",
-                       all_terms);
+    print_marked_terms(answer);
+    if (result->inference.note[0] != '\0') {
+        print_fact("Missing", "%s", result->inference.note);
+    }
     for (int64_t i = 0; tw_table_note(answer->table, i) != NULL; i++) {
         print_fact("Note", "%s", tw_table_note(answer->table, i));
     }
     print_run(answer);
+    if (answer->covariance && result->covariance != NULL) {
+        print_covariance(answer);
+    }
 }

@@ -183,7 +183,7 @@ static void complete_options(fit_request *request) {
     if (fit->log_prior != NULL) {
         fit->prior = TW_PRIOR_FORMULA;
     }
-    if (request->covariance) {
+    if (fit->std_errors == TW_AUTO && (request->covariance || fit->inference.profile || is_sandwich(fit))) {
         fit->std_errors = TW_ON;
     }
 }

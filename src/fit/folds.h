@@ -13,7 +13,7 @@ typedef struct tw_used_rows {
 /* A partition of the used rows, in which no group is empty. Free `of_row`, whether its making failed or not.
  */
 typedef struct tw_partition {
-    int32_t *of_row; /* from 0 */
+    int32_t *of_row; /* from 0; clusters are numbered as they first come */
     int64_t count;
 } tw_partition;
 

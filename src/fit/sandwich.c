@@ -56,7 +56,7 @@ static tw_matrix zeros(int64_t rows, int64_t columns) {
 tw_code tw_sandwich_open(tw_sandwich *sandwich, tw_error *error) {
     sandwich->threads = tw_thread_count(sandwich->threads);
     sandwich->meat = zeros(sandwich->size, sandwich->size);
-    sandwich->totals = zeros(sandwich->clusters.count, sandwich->size);
+    sandwich->totals = zeros(sandwich->size, sandwich->clusters.count);
     return sandwich->meat.cells && sandwich->totals.cells ? TW_OK : tw_out_of_memory(error);
 }
 
@@ -73,7 +73,7 @@ void tw_sandwich_add(const tw_sandwich *sandwich, int64_t first, tw_matrix score
     const int32_t *clusters = sandwich->clusters.of_row + first;
     for (int64_t j = 0; j < sandwich->size; j++) {
         for (int64_t i = 0; i < scores.rows; i++) {
-            *tw_cell(sandwich->totals, clusters[i], j) += *tw_cell(scores, i, j);
+            *tw_cell(sandwich->totals, j, clusters[i]) += *tw_cell(scores, i, j);
         }
     }
 }
@@ -87,24 +87,26 @@ static double small_sample_factor(const tw_sandwich *sandwich) {
     return sandwich->least_squares ? sandwich->rows / freedom : 1;
 }
 
+/* From totals T it is F'F with F = T'B, which squares no condition number. */
 tw_code tw_sandwich_finish(const tw_sandwich *sandwich, double *bread, tw_error *error) {
     const int64_t size = sandwich->size;
-    const tw_matrix meat = sandwich->meat;
+    const bool has_totals = sandwich->totals.columns > 0;
+    const tw_matrix filling = has_totals ? sandwich->totals : sandwich->meat;
     const tw_matrix slice = {bread, size, size, size};
-    const tw_matrix half = zeros(size, size);
-    if (!half.cells) {
-        return tw_out_of_memory(error);
+    const tw_matrix half = zeros(filling.columns, size);
+    const tw_matrix whole = zeros(size, size);
+    const tw_code code = half.cells && whole.cells ? TW_OK : tw_out_of_memory(error);
+    if (code == TW_OK) {
+        if (!has_totals) {
+            mirror(filling);
+        }
+        add_product((product){filling, slice, half, false}, sandwich->threads);
+        add_product((product){has_totals ? half : slice, half, whole, true}, sandwich->threads);
+        mirror(whole);
+        tw_copy(size * size, whole.cells, bread);
+        tw_scale(size * size, small_sample_factor(sandwich), bread);
     }
-    if (sandwich->clusters.of_row) {
-        add_product((product){sandwich->totals, sandwich->totals, meat, true}, sandwich->threads);
-    }
-    mirror(meat);
-    add_product((product){meat, slice, half, false}, sandwich->threads);
-    tw_zero(size * size, meat.cells);
-    add_product((product){slice, half, meat, true}, sandwich->threads);
-    mirror(meat);
-    tw_copy(size * size, meat.cells, bread);
-    tw_scale(size * size, small_sample_factor(sandwich), bread);
     free(half.cells);
-    return TW_OK;
+    free(whole.cells);
+    return code;
 }

@@ -18,8 +18,9 @@ typedef struct tw_sandwich {
     tw_partition clusters; /* all zeros if the rows are independent; not owned */
     int threads;
 
-    tw_matrix meat;   /* its upper triangle */
-    tw_matrix totals; /* a row for each cluster */
+    tw_matrix meat; /* its upper triangle */
+    tw_matrix
+        totals; /* a column for each cluster. Their products t t' stand for the meat, if there are any */
 } tw_sandwich;
 
 /* Finishes a sandwich whose fields up to `threads` are filled in. Close it whether this fails or not. */
@@ -29,9 +30,9 @@ void tw_sandwich_close(tw_sandwich *sandwich);
 /* Adds the used rows from `first` on, whose scores are the rows of the matrix. Call it from one thread. */
 void tw_sandwich_add(const tw_sandwich *sandwich, int64_t first, tw_matrix scores);
 
-/* Replaces the bread, which is size by size with both its triangles, by the covariance. A parameter without
- * an estimate has zeros in the bread. The factor for small samples is n / (n - k) for least squares, 1 for a
- * likelihood, and G / (G - 1) * (n - 1) / (n - k) for G clusters. */
+/* Replaces the bread, which is size by size with both its triangles, by the covariance B' M B. A parameter
+ * without an estimate has zeros in the bread. The factor for small samples is n / (n - k) for least squares,
+ * 1 for a likelihood, and G / (G - 1) * (n - 1) / (n - k) for G clusters. */
 tw_code tw_sandwich_finish(const tw_sandwich *sandwich, double *bread, tw_error *error);
 
 #endif

@@ -53,11 +53,11 @@ static const char *fault_in_inference(const tw_fit_options *options) {
         return "--robust and --cluster are for estimates without a prior; under one, --cluster only keeps "
                "clusters together in cross-validation";
     }
-    if (options->std_errors == TW_OFF && (asked->profile || (sandwich && !only_for_folds))) {
+    if (options->std_errors == TW_OFF && (asked->profile || (sandwich && (asked->test || !only_for_folds)))) {
         return "--robust, --cluster and --profile need the standard errors that --no-std-errors switches off";
     }
-    if (sandwich && (asked->profile || asked->test)) {
-        return "--profile and --test trust the likelihood, which --robust and --cluster doubt; choose one";
+    if (sandwich && asked->profile) {
+        return "--profile trusts the likelihood, which --robust and --cluster doubt; choose one";
     }
     return NULL;
 }

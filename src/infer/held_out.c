@@ -1,0 +1,178 @@
+/* The error on held-out rows, by cross-validation. Each fold's refit has all the fit's options, so a prior's
+ * scale that was chosen is chosen again, without the rows that it will be judged on. */
+#include "base/error.h"
+#include "base/integers.h"
+#include "infer/study.h"
+#include "linalg/vectors.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct validation {
+    tw_study *study;
+    tw_partition folds, clusters;
+    tw_dictionary names;         /* of the fit's terms */
+    double *estimates, *theta;   /* of a fold's refit */
+    double *deviances, *weights; /* of each row */
+    double squares, hits;        /* weighted sums */
+    bool failed;
+} validation;
+
+/* A term that the refit lacks, such as a level that only this fold has, counts as 0. */
+static void take_estimates(const validation *job, const tw_fit_result *refit) {
+    const tw_fit_result *result = job->study->result;
+    const bool same_terms = refit->term_count == result->term_count;
+    tw_zero(result->term_count, job->estimates);
+    for (int64_t k = 0; k < refit->term_count; k++) {
+        const int64_t j = same_terms ? k : tw_dictionary_find(&job->names, tw_span_of(refit->terms[k].name));
+        if (j >= 0 && !isnan(refit->terms[k].estimate)) {
+            job->estimates[j] = refit->terms[k].estimate;
+        }
+    }
+}
+
+static tw_code judge_on_surface(validation *job, int32_t fold) {
+    tw_surface *surface = &job->study->surface;
+    const tw_design *design = &job->study->design;
+    const double unit = 1 / design->response.scale;
+    tw_surface_standardise(surface, job->estimates, job->theta);
+    TW_TRY(tw_surface_visit(surface, job->theta));
+    for (int64_t row = 0; row < design->rows; row++) {
+        if (job->folds.of_row[row] == fold) {
+            const tw_row_fit fit = tw_surface_row(surface, row);
+            const double weight = surface->weights[row] / design->response.weight_scale; /* with the trials */
+            job->deviances[row] =
+                2 * fit.loss / design->response.weight_scale / job->weights[row] * unit * unit;
+            job->squares += weight * (fit.residual * unit) * (fit.residual * unit);
+            job->hits += weight * fit.hits;
+        }
+    }
+    return TW_OK;
+}
+
+static tw_code judge_on_formula(validation *job, int32_t fold) {
+    const tw_study *study = job->study;
+    const bool is_curve = study->options->model == TW_CURVE;
+    tw_row_machine machine;
+    TW_TRY(tw_row_machine_open(study->formula, &machine, study->error));
+    tw_row_machine_set(&machine, job->estimates);
+    const double *right = tw_row_register(&machine, study->formula->value);
+    const double *left = tw_row_register(&machine, study->formula->left);
+    for (int64_t row = 0; row < study->design.rows; row++) {
+        const int64_t i = row % TW_BLOCK;
+        if (i == 0) {
+            const tw_row_block block = {row, tw_min(TW_BLOCK, study->design.rows - row), study->design.picks};
+            tw_row_machine_run(&machine, block, TW_ROW_VALUES);
+        }
+        if (job->folds.of_row[row] == fold) {
+            job->deviances[row] = is_curve ? (left[i] - right[i]) * (left[i] - right[i]) : -2 * right[i];
+            job->squares += job->weights[row] * job->deviances[row];
+        }
+    }
+    tw_row_machine_close(&machine);
+    return TW_OK;
+}
+
+static tw_code judge_fold(validation *job, const tw_fit_options *options, int32_t fold) {
+    tw_study *study = job->study;
+    tw_fit_result refit;
+    tw_code code = tw_study_refit(study, options, &job->folds, fold, &refit);
+    job->failed = refit.status != TW_CONVERGED || refit.class_count != study->result->class_count;
+    if (code == TW_OK && !job->failed) {
+        take_estimates(job, &refit);
+        code = study->formula ? judge_on_formula(job, fold) : judge_on_surface(job, fold);
+    } else if (code == TW_OK) {
+        tw_study_note(study, "there is no held-out error, since the fit without fold %" PRId32 " failed: %s",
+                      fold + 1, refit.status == TW_CONVERGED ? "that fold has all of a class" : refit.reason);
+    }
+    tw_fit_release(&refit);
+    return code;
+}
+
+/* Of a weighted mean, with the rows or the clusters as the independent units. It spoils the deviances. */
+static double std_error(const validation *job, double mean, double total_weight) {
+    const int64_t rows = job->study->design.rows;
+    double *parts = job->deviances;
+    for (int64_t row = 0; row < rows; row++) {
+        const double part = job->weights[row] * (job->deviances[row] - mean) / total_weight;
+        parts[row] = 0;
+        parts[job->clusters.of_row ? job->clusters.of_row[row] : row] += part; /* at or before this row */
+    }
+    const double units = (double)(job->clusters.of_row ? job->clusters.count : rows);
+    return tw_norm(rows, parts) * sqrt(units / (units - 1));
+}
+
+static void sum_up(const validation *job) {
+    const tw_study *study = job->study;
+    const tw_response *response = &study->design.response;
+    const tw_model model = study->options->model;
+    const double total_weight = tw_sum(study->design.rows, job->weights);
+    const double mean = tw_dot(study->design.rows, job->weights, job->deviances) / total_weight;
+    if (!isfinite(mean)) {
+        tw_study_note(study, "there is no held-out error, since a held-out row's deviance is not finite");
+        return;
+    }
+    study->result->inference.held_out = (tw_held_out){
+        .folds = job->folds.count,
+        .deviance = mean,
+        .std_error = std_error(job, mean, total_weight),
+        .rmse = model == TW_LOGISTIC || model == TW_LIKELIHOOD ? NAN : sqrt(job->squares / total_weight),
+        .accuracy = model == TW_LOGISTIC ? job->hits * response->weight_scale / response->total_weight : NAN};
+}
+
+static tw_code prepare(validation *job) {
+    tw_study *study = job->study;
+    const tw_design *design = &study->design;
+    TW_TRY(tw_folds_deal(study->table, study->options, tw_study_rows(study), &job->folds, study->error));
+    TW_TRY(
+        tw_clusters_find(study->table, study->options, tw_study_rows(study), &job->clusters, study->error));
+    TW_TRY(study->formula ? TW_OK : tw_study_need_surface(study));
+    job->estimates = tw_take(&study->workspace, study->result->term_count);
+    job->theta = tw_take(&study->workspace, study->surface.size);
+    job->deviances = tw_take(&study->workspace, design->rows);
+    job->weights = tw_take(&study->workspace, design->rows);
+    bool done = !study->workspace.failed;
+    for (int64_t j = 0; done && j < study->result->term_count; j++) {
+        done = tw_dictionary_add(&job->names, tw_span_of(study->result->terms[j].name)) >= 0;
+    }
+    if (!done) {
+        return tw_out_of_memory(study->error);
+    }
+    for (int64_t row = 0; row < design->rows; row++) {
+        job->weights[row] = 1;
+    }
+    if (design->selection.weights) {
+        tw_design_load(design, design->selection.weights, 0, design->rows, job->weights);
+    }
+    return TW_OK;
+}
+
+static tw_code validate(validation *job) {
+    tw_study *study = job->study;
+    TW_TRY(prepare(job));
+    double *start = tw_take(&study->workspace, study->result->term_count);
+    if (!start) {
+        return tw_out_of_memory(study->error);
+    }
+    for (int64_t j = 0; j < study->result->term_count; j++) {
+        start[j] = study->result->terms[j].estimate;
+    }
+    tw_fit_options options = tw_study_plain_options(study);
+    options.warm_start = start; /* no refit has more terms, and one that has other terms judges the guess */
+    for (int32_t fold = 0; fold < job->folds.count && !job->failed; fold++) {
+        TW_TRY(judge_fold(job, &options, fold));
+    }
+    if (!job->failed) {
+        sum_up(job);
+    }
+    return TW_OK;
+}
+
+tw_code tw_infer_held_out(tw_study *study) {
+    validation job = {.study = study};
+    const tw_code code = validate(&job);
+    free(job.folds.of_row);
+    free(job.clusters.of_row);
+    tw_dictionary_free(&job.names);
+    return code;
+}
