@@ -4,6 +4,7 @@
 #define TW_CHECK_CHECK_H
 
 #include "check/site.h"
+#include "solve/run.h"
 
 #include <thalweg/minimize.h>
 
@@ -11,8 +12,9 @@ typedef struct tw_check {
     tw_site site;  /* the point that is judged */
     tw_site scout; /* points near it; opened when first needed */
     double start_value;
-
     uint64_t seed;
+    bool skips_curvature;
+    char undefined[TW_MESSAGE_SIZE]; /* why the problem is, at the start or past the edge that was found */
 } tw_check;
 
 /* The scout, at the site. NULL if there is no room. */
@@ -43,7 +45,7 @@ typedef enum tw_finding_kind {
     TW_FOUND_NO_FLOOR,  /* the objective passes every bound as `unknown` heads for `goal` */
     TW_FOUND_ASYMPTOTE, /* it keeps falling that way for as long as rounding lets it be followed */
     TW_FOUND_PLATEAU,   /* it is flat only because it underflows */
-    TW_FOUND_EDGE,      /* it falls until it is undefined, where the scout is */
+    TW_FOUND_EDGE,      /* it falls until it is undefined */
     TW_FOUND_KINK,      /* gradients within the tolerance of the point cancel */
 } tw_finding_kind;
 
@@ -52,6 +54,30 @@ typedef struct tw_finding {
     int64_t unknown;
     double goal;
 } tw_finding;
+
+/* How a run ended, and what the first-order test made of its point. */
+typedef struct tw_hearing {
+    tw_proposal proposal;
+    bool critical;
+    bool asks_why; /* look for the reason if it is not, since no limit of the caller's is the reason */
+    bool unpolished;
+} tw_hearing;
+
+typedef struct tw_ruling {
+    tw_status status; /* TW_CONVERGED, TW_NO_MINIMUM or TW_STALLED */
+    tw_point_kind kind;
+    tw_finding finding;
+    double distance;
+    bool critical, feasible;
+    bool at_kink, lacks_multipliers;
+    bool surely_not_minimum; /* a point beside it is lower, and no less feasible */
+    bool adrift;             /* it converged on a flat, far from the start */
+} tw_ruling;
+
+/* The rest of the check, from the parts below. */
+tw_ruling tw_check_rule(tw_check *check, tw_hearing hearing);
+
+#define TW_PROBE_RADIUS 1e-2 /* of the unknowns' sizes */
 
 /* Looks for lower points close to a critical point that is not plainly a minimum. */
 tw_finding tw_check_probe(tw_check *check, tw_point_kind kind);

@@ -129,6 +129,9 @@ tw_finding tw_check_approach_edge(tw_check *check) {
     if (memory) {
         finding = examine(&(approach){site, &check->scout.point, memory, memory + site->gate->size, 0, 0});
     }
+    if (finding.kind == TW_FOUND_EDGE) {
+        tw_gate_explain(site->gate, check->scout.point.x, check->undefined);
+    }
     workspace->taken = mark;
     return finding;
 }

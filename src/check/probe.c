@@ -6,91 +6,11 @@
 
 #include <math.h>
 
-static const double RADIUS = 1e-2;
-
 enum {
-    MOST_STEPS = 10,
+
     DIRECTIONS = 2,
     MOST_AXES = 200
 };
-
-/* The objective where the next step would meet the constraints, with its error on the safe side. */
-static double merit(const tw_site *scout) {
-    const int64_t size = scout->gate->size;
-    double sum = scout->point.value;
-    for (int64_t k = size; k < scout->order; k++) {
-        const double change = scout->step[k] * scout->residual[k];
-        sum += scout->multipliers[k - size] * scout->residual[k] + change + 2 * fabs(change);
-    }
-    return sum;
-}
-
-/* A large constant in the objective hides a decrease from the values, but not from the slopes. */
-static bool is_lower_by_slopes(const tw_check *check) {
-    const tw_site *site = &check->site, *scout = &check->scout;
-    double change = 0;
-    for (int64_t j = 0; j < site->gate->size; j++) {
-        change += (site->residual[j] + scout->residual[j]) * (scout->point.x[j] - site->point.x[j]) / 2;
-    }
-    return site->gate->constraint_count == 0 && change < -100 * tw_site_slope_noise(site) * site->energy &&
-           fabs(scout->point.value - site->point.value) <= 1e-14 * fabs(site->point.value) &&
-           change > -1e-13 * fabs(site->point.value);
-}
-
-static bool is_coming_back(const tw_check *check) {
-    const tw_site *site = &check->site;
-    for (int64_t j = 0; j < site->gate->size; j++) {
-        if (fabs(check->scout.point.x[j] - site->point.x[j]) > RADIUS / 5 * site->sizes[j]) {
-            return false;
-        }
-    }
-    return true;
-}
-
-tw_outing tw_check_send_scout(tw_check *check, double level, bool feasibly) {
-    tw_site *scout = &check->scout;
-    double last_distance = INFINITY, last_value = INFINITY, share = 0;
-    for (int steps = 0; steps < MOST_STEPS && tw_site_evaluate(scout, true); steps++) {
-        if (!feasibly && scout->violation == 0 &&
-            scout->point.value < check->site.point.value - tw_site_plain_change(&check->site)) {
-            return TW_WENT_LOWER;
-        }
-        const double noise = feasibly ? tw_site_value_noise(scout) : 0;
-        if (scout->violation <= (feasibly ? 10 * tw_site_slope_noise(scout) : scout->tolerance / 100) &&
-            (merit(scout) < level - noise || (!feasibly && is_lower_by_slopes(check)))) {
-            return TW_WENT_LOWER;
-        }
-        if (scout->gate->constraint_count == 0 &&
-            scout->point.value > last_value + tw_site_value_noise(scout)) {
-            share /= 2;
-            tw_site_move(scout, -share);
-            continue;
-        }
-        if (!feasibly && is_coming_back(check)) {
-            return TW_SETTLED;
-        }
-        bool revised = tw_site_hold_violated(scout);
-        revised |= steps > 0 && tw_site_release(scout, -fmax(1e-10, last_distance * last_distance)) > 0;
-        if (!revised && steps > 0 && scout->backward <= tw_site_slope_noise(scout)) {
-            return TW_SETTLED;
-        }
-        if (!tw_site_find_step(scout, TW_DOWNHILL)) {
-            break;
-        }
-        if (!feasibly && scout->violation <= RADIUS * RADIUS && merit(scout) < level) {
-            return TW_WENT_LOWER;
-        }
-        if (steps > 0 && scout->strict <= 1e-10 && tw_site_is_feasible(scout)) {
-            return TW_SETTLED;
-        }
-        last_distance = scout->distance;
-        share = fmin(1, (feasibly ? 2 : 2 * RADIUS * (steps + 1)) / scout->distance);
-        last_value = scout->point.value;
-        last_value = tw_site_move(scout, share) ? INFINITY
-                                                : last_value; /* a step that met a bound cannot be retraced */
-    }
-    return TW_GOT_LOST;
-}
 
 bool tw_check_weaken(tw_check *check, double *direction) {
     tw_site *site = &check->site;
@@ -137,7 +57,7 @@ static bool place_scout(tw_check *check, const double *direction, double radius)
 
 static bool finds_lower(tw_check *check, const double *direction, double level) {
     for (int sign = 1; sign >= -1; sign -= 2) {
-        if (place_scout(check, direction, sign * RADIUS) &&
+        if (place_scout(check, direction, sign * TW_PROBE_RADIUS) &&
             tw_check_send_scout(check, level, false) == TW_WENT_LOWER) {
             return true;
         }
@@ -155,7 +75,8 @@ bool tw_check_falls_along_an_axis(tw_check *check) {
     for (int64_t k = 0; site->gate->size <= MOST_AXES && k < 2 * site->gate->size; k++) {
         const int64_t j = k / 2;
         tw_copy(site->gate->size, site->point.x, trial->x);
-        trial->x[j] += (k % 2 ? -RADIUS : RADIUS) * fmax(fabs(trial->x[j]), site->typical[j]);
+        trial->x[j] +=
+            (k % 2 ? -TW_PROBE_RADIUS : TW_PROBE_RADIUS) * fmax(fabs(trial->x[j]), site->typical[j]);
         tw_gate_project(site->gate, trial->x);
         if (tw_gate_value(site->gate, trial->x, &trial->value) && trial->value < level &&
             tw_gate_constraints(site->gate, trial->x, check->scout.values) &&
@@ -178,9 +99,8 @@ tw_finding tw_check_probe(tw_check *check, tw_point_kind kind) {
     for (int number = 0; ready && direction && !lower && number < DIRECTIONS; number++) {
         choose_direction(check, number, direction);
         lower = finds_lower(check, direction, level) ||
-                (kind != TW_POINT_DEGENERATE && place_scout(check, direction, RADIUS));
+                (kind != TW_POINT_DEGENERATE && place_scout(check, direction, TW_PROBE_RADIUS));
     }
     workspace->taken = mark;
-
     return (tw_finding){lower ? TW_FOUND_LOWER : TW_FOUND_NOTHING, 0, 0};
 }

@@ -12,16 +12,6 @@ static const double WEAK = 1e-8;     /* a multiplier's strength that may be a ze
 static const double FLATTEST = 1e12; /* the condition past which conjugate gradients miss directions */
 static const double STEADY = 0.25;   /* the change in curvature that is allowed */
 
-tw_site *tw_check_scout(tw_check *check) {
-    const tw_site *site = &check->site;
-    if (!check->scout.gate &&
-        !tw_site_open(&check->scout, site->gate, site->typical, site->curvature.hessian != NULL)) {
-        return NULL;
-    }
-    tw_site_copy(site, &check->scout);
-    return &check->scout;
-}
-
 bool tw_check_has_multipliers(const tw_check *check) {
     const tw_site *site = &check->site;
     const tw_pattern pattern = site->gate->jacobian;

@@ -6,7 +6,7 @@
 #include <math.h>
 
 static const double STRICT_SHARE = 1e-6; /* of the typical size, for an unknown that is heading for 0 */
-static const double START_SHARE = 1e-8; /* of the start's slope, for an objective that is heading for 0 */
+static const double START_SHARE = 1e-8;  /* of the start's slope, for an objective that is heading for 0 */
 static const double FEASIBLE_SHARE = 1e-3;
 static const double LEAST_SHIFT = 1e-8; /* keeps rounding from moving far along a flat direction */
 static const double STEEPEST = 1e99;
@@ -43,7 +43,7 @@ void tw_site_copy(const tw_site *from, tw_site *to) {
     memcpy(to->sides, from->sides, (size_t)from->order);
     to->pinned = from->pinned;
     to->tolerance = from->tolerance;
- to->start_slope = from->start_slope;
+    to->start_slope = from->start_slope;
     to->curvature.most_products = from->curvature.most_products;
 }
 
@@ -53,6 +53,11 @@ double tw_site_limit(const tw_site *site, int64_t index, int side) {
         return !gate->lower ? side * (double)INFINITY : (side < 0 ? gate->lower : gate->upper)[index];
     }
     return (side < 0 ? gate->constraint_lower : gate->constraint_upper)[index - gate->size];
+}
+
+double tw_site_start(const tw_site *site, int64_t j) {
+    const double *start = site->gate->problem->start;
+    return fmin(fmax(start ? start[j] : 0, tw_site_limit(site, j, -1)), tw_site_limit(site, j, 1));
 }
 
 /* How far a constraint is past its limits, with the sign of the one that it passes. */
@@ -84,7 +89,7 @@ static void measure_constraints(tw_site *site) {
     }
     site->violation = 0;
     for (int64_t i = 0; i < gate->constraint_count; i++) {
-        const int side = site->sides[gate->size + i];
+        const signed char side = site->sides[gate->size + i];
         terms[i] += fabs(site->values[i]) + fmin(FEASIBLE_SHARE * credit[i], 1);
         site->residual[gate->size + i] =
             side ? site->values[i] - tw_site_limit(site, gate->size + i, side) : 0;
@@ -307,9 +312,19 @@ bool tw_site_is_quadratic(const tw_site *site) {
     const tw_problem *problem = site->gate->problem;
     bool linear = problem->quadratic && site->gate->differences == 0;
     for (int64_t i = 0; linear && i < site->gate->constraint_count; i++) {
-        linear = !site->sides[site->gate->size + i] || (problem->linear_constraints && problem->linear_constraints[i]);
+        linear = !site->sides[site->gate->size + i] ||
+                 (problem->linear_constraints && problem->linear_constraints[i]);
     }
     return linear;
+}
+
+bool tw_site_has_loose_bound(const tw_site *site) {
+    for (int64_t j = 0; site->gate->bounded && j < site->gate->size; j++) {
+        if (site->sides[j] && site->point.x[j] != tw_site_limit(site, j, site->sides[j])) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool tw_site_has_run(const tw_site *site, double factor) {

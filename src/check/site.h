@@ -48,6 +48,9 @@ void tw_site_copy(const tw_site *from, tw_site *to);
 /* The limit on one side of an unknown or a constraint. */
 double tw_site_limit(const tw_site *site, int64_t index, int side);
 
+/* Where the problem starts an unknown. */
+double tw_site_start(const tw_site *site, int64_t j);
+
 /* Whether both limits are the same. */
 static inline bool tw_site_is_equality(const tw_site *site, int64_t index) {
     return site->gate->lower && tw_site_limit(site, index, -1) == tw_site_limit(site, index, 1);
@@ -91,6 +94,9 @@ static inline double tw_site_slope_noise(const tw_site *site) {
 
 /* Whether the objective is quadratic and the active constraints linear, so that the model is exact. */
 bool tw_site_is_quadratic(const tw_site *site);
+
+/* Whether some unknown is held short of its bound, because the problem is undefined on it. */
+bool tw_site_has_loose_bound(const tw_site *site);
 
 /* Whether some unknown has grown to this many times its typical size. */
 bool tw_site_has_run(const tw_site *site, double factor);

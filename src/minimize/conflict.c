@@ -122,10 +122,10 @@ static void name_conflict(tw_solver *solver, const tw_solver *nested) {
     }
     tw_copy(size, least->x, answer->x);
     answer->value = site->point.value;
-    answer->status = TW_INFEASIBLE;
-    answer->kind = TW_POINT_NOT_CRITICAL;
-    answer->finding.kind = TW_FOUND_NOTHING;
-    answer->distance = answer->gradient_norm = NAN;
+    answer->ruling.status = TW_INFEASIBLE;
+    answer->ruling.kind = TW_POINT_NOT_CRITICAL;
+    answer->ruling.finding.kind = TW_FOUND_NOTHING;
+    answer->ruling.distance = answer->gradient_norm = NAN;
 }
 
 bool tw_solver_find_conflict(tw_solver *solver) {
@@ -151,7 +151,7 @@ bool tw_solver_find_conflict(tw_solver *solver) {
         tw_copy(gate->size, nested.best.x, solver->run.point.x);
         solver->run.warm = false;
         ended = tw_site_evaluate(site, false) && site->violation > PLAIN * site->tolerance / 100 &&
-                nested.best.status == TW_CONVERGED;
+                nested.best.ruling.status == TW_CONVERGED;
         if (ended) {
             name_conflict(solver, &nested);
         }

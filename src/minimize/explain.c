@@ -22,18 +22,18 @@ static wording wording_for(const tw_solver *solver) {
 static void explain_convergence(const tw_solver *solver, tw_minimize_result *result) {
     const tw_answer *best = &solver->best;
     const wording words = wording_for(solver);
-    if (best->at_kink) {
+    if (best->ruling.at_kink) {
         TW_SAY(result, "the point is at a kink, where a subgradient meets the first-order conditions");
-    } else if (best->lacks_multipliers) {
+    } else if (best->ruling.lacks_multipliers) {
         TW_SAY(result, "Fritz John's conditions hold, but no finite multipliers exist here, so those shown "
                        "mean nothing");
     } else {
         TW_SAY(result, solver->gate.lower ? "the KKT conditions hold" : "the gradient vanishes");
     }
-    if (best->kind == TW_POINT_MINIMUM) {
+    if (best->ruling.kind == TW_POINT_MINIMUM) {
         TW_SAY(result, ", and the curvature%s makes it a strict local %s",
                solver->gate.lower ? " along the active limits" : "", words.best);
-    } else if (best->kind == TW_POINT_DEGENERATE) {
+    } else if (best->ruling.kind == TW_POINT_DEGENERATE) {
         TW_SAY(result,
                "; the curvature is too flat in some direction to settle it, so the %s may not be unique, but "
                "probes found no %s point nearby",
@@ -44,7 +44,7 @@ static void explain_convergence(const tw_solver *solver, tw_minimize_result *res
 }
 
 static void explain_no_minimum(const tw_solver *solver, tw_minimize_result *result) {
-    const tw_finding finding = solver->best.finding;
+    const tw_finding finding = solver->best.ruling.finding;
     const wording words = wording_for(solver);
     const tw_name name = tw_gate_name(&solver->gate, TW_UNKNOWN, finding.unknown);
     if (finding.kind == TW_FOUND_NO_FLOOR) {
@@ -89,26 +89,26 @@ static void explain_stall(const tw_solver *solver, tw_minimize_result *result) {
     const tw_answer *best = &solver->best;
     const wording words = wording_for(solver);
     const char *way_out = solver->persistent ? "try another start" : "--method auto goes on from such points";
-    if (best->kind == TW_POINT_SADDLE || best->kind == TW_POINT_MAXIMUM) {
+    if (best->ruling.kind == TW_POINT_SADDLE || best->ruling.kind == TW_POINT_MAXIMUM) {
         TW_SAY(result, "the method ended on a %s, not a %s; %s",
-               best->kind == TW_POINT_SADDLE ? "saddle" : words.worst, words.best, way_out);
-    } else if (best->finding.kind == TW_FOUND_PLATEAU) {
+               best->ruling.kind == TW_POINT_SADDLE ? "saddle" : words.worst, words.best, way_out);
+    } else if (best->ruling.finding.kind == TW_FOUND_PLATEAU) {
         TW_SAY(result, "the objective is flat here only because it underflows; try another start for %s",
-               tw_gate_name(&solver->gate, TW_UNKNOWN, best->finding.unknown).text);
-    } else if (best->kind == TW_POINT_DEGENERATE) {
+               tw_gate_name(&solver->gate, TW_UNKNOWN, best->ruling.finding.unknown).text);
+    } else if (best->ruling.kind == TW_POINT_DEGENERATE) {
         TW_SAY(result, "the method ended on a flat point, beside %s ones; %s", words.better, way_out);
-    } else if (best->finding.kind == TW_FOUND_EDGE) {
+    } else if (best->ruling.finding.kind == TW_FOUND_EDGE) {
         TW_SAY(result,
                "the objective %s until it is undefined: %s; if the edge is the answer, make it a bound",
-               words.improves, solver->undefined);
-    } else if (!best->feasible) {
+               words.improves, solver->check.undefined);
+    } else if (!best->ruling.feasible) {
         TW_SAY(result,
                "no point was found that meets the constraints, nor a reason why none can; try another start");
     } else if (best->proposal == TW_PROPOSAL_CLOSE) {
         TW_SAY(result,
                "the gradient met its goal, but the %s is still a relative %.1e away; set a smaller goal, or "
                "none",
-               words.best, best->distance);
+               words.best, best->ruling.distance);
     } else if (best->proposal == TW_PROPOSAL_UNSTABLE) {
         TW_SAY(result, "the steps do not settle; this is the best point that they passed");
     } else {

@@ -68,14 +68,14 @@ static void follow(tw_solver *solver, trail *at, double first_share) {
         if (!tw_solver_evaluate(solver) || stage >= stages) {
             break;
         }
-        run->warm = tw_solver_approach(solver, ITERATIONS_AT_EACH);
+        run->warm = tw_solver_propose(solver, ITERATIONS_AT_EACH, run->warm) == TW_PROPOSAL_CLOSE;
     }
     tw_solver_descend(solver);
 
     tw_answer *answer = &solver->answer;
     const double rounded_value = answer->value;
     problem->round_kinks(problem->user, answer->x, NULL);
-    if (answer->status == TW_CONVERGED) {
+    if (answer->ruling.status == TW_CONVERGED) {
         tw_copy(solver->gate.size, answer->x, run->point.x);
         extrapolate(solver, at, 1 / (SHARPENING - 1));
         tw_copy(solver->gate.size, run->point.x, answer->x);
@@ -83,7 +83,7 @@ static void follow(tw_solver *solver, trail *at, double first_share) {
     if (!tw_gate_value(&solver->gate, answer->x, &answer->value)) {
         answer->value = rounded_value;
     }
-    answer->at_kink = fabs(answer->value - rounded_value) > 1e-12 * fabs(rounded_value);
+    answer->ruling.at_kink = fabs(answer->value - rounded_value) > 1e-12 * fabs(rounded_value);
 }
 
 /* A method that was chosen by name runs on the sharp problem, whose gradient never vanishes at a kink. Its
@@ -102,10 +102,10 @@ static void vouch(tw_solver *solver, trail *at) {
     for (int64_t j = 0; j < size; j++) {
         distance = fmax(distance, fabs(solver->answer.x[j] - solver->best.x[j]) / site->sizes[j]);
     }
-    if (solver->answer.status == TW_CONVERGED && distance <= site->tolerance) {
+    if (solver->answer.ruling.status == TW_CONVERGED && distance <= site->tolerance) {
         tw_copy(size, solver->best.x, solver->answer.x);
         solver->answer.value = solver->best.value;
-        solver->answer.distance = distance;
+        solver->answer.ruling.distance = distance;
     } else {
         tw_answer_copy(&solver->gate, &solver->best, &solver->answer);
     }
@@ -129,7 +129,8 @@ static void leave_ridges(tw_solver *solver) {
  * problem is probed too, and the run moves to any lower point. */
 static bool falls_when_sharp(tw_solver *solver) {
     tw_check *check = &solver->check;
-    if (solver->answer.status != TW_CONVERGED || !solver->answer.at_kink || !tw_check_scout(check)) {
+    if (solver->answer.ruling.status != TW_CONVERGED || !solver->answer.ruling.at_kink ||
+        !tw_check_scout(check)) {
         return false;
     }
     tw_copy(solver->gate.size, solver->answer.x, check->site.point.x);
@@ -156,13 +157,13 @@ void tw_solver_descend_kinks(tw_solver *solver) {
             follow(solver, &at, FIRST_SHARE / 1e3);
         }
         if (falls_when_sharp(solver)) {
-            solver->answer.status = TW_STALLED;
-            solver->answer.kind = TW_POINT_DEGENERATE;
+            solver->answer.ruling.status = TW_STALLED;
+            solver->answer.ruling.kind = TW_POINT_DEGENERATE;
         }
         return;
     }
     tw_solver_descend(solver);
-    if (solver->answer.status == TW_STALLED && solver->answer.kind == TW_POINT_NOT_CRITICAL) {
+    if (solver->answer.ruling.status == TW_STALLED && solver->answer.ruling.kind == TW_POINT_NOT_CRITICAL) {
         vouch(solver, &at);
     }
 }

@@ -22,7 +22,7 @@ static void fill_limits(tw_solver *solver, tw_minimize_result *result) {
     const tw_site *site = &solver->check.site;
     const bool defined = find_values(solver, site->values);
     for (int64_t k = 0; k < site->order; k++) {
-        const bool infeasible = best->status == TW_INFEASIBLE;
+        const bool infeasible = best->ruling.status == TW_INFEASIBLE;
         const double value = k < gate->size ? best->x[k] : site->values[k - gate->size];
         const bool on_limit = value == tw_site_limit(site, k, -1) || value == tw_site_limit(site, k, 1);
         solver->limits[k] = (tw_limit){.value = k < gate->size || defined ? value : NAN,
@@ -48,13 +48,13 @@ tw_code tw_solver_fill_result(tw_solver *solver, tw_minimize_result *result, tw_
         return tw_out_of_memory(error);
     }
     tw_copy(gate->size, best->x, solver->x);
-    result->status = best->status;
-    result->point = best->kind;
+    result->status = best->ruling.status;
+    result->point = best->ruling.kind;
     result->objective =
         isfinite(best->value) ? (gate->problem->maximize ? -best->value : best->value) + 0 : NAN;
     result->x = solver->x;
     result->gradient_norm = best->gradient_norm;
-    result->distance = best->distance;
+    result->distance = best->ruling.distance;
     result->conflict_is_global = best->conflict_is_global;
     result->method = solver->method;
     result->iterations = solver->run.iterations;

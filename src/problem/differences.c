@@ -137,7 +137,7 @@ bool tw_difference_matrix(tw_gate *gate, tw_mapping mapping, const double *x, tw
         unit[j] = 1;
         defined = difference_column(&at, j, pattern.rows ? slopes : entries + j);
         unit[j] = 0;
-        for (int64_t k = first[j]; defined && k >= 0; k = first[gate->size + k]) {
+        for (int64_t k = first[j]; defined && pattern.rows && k >= 0; k = first[gate->size + k]) {
             entries[k] = slopes[pattern.rows[k]];
             slopes[pattern.rows[k]] = 0;
         }

@@ -63,7 +63,7 @@ bool tw_gate_value(tw_gate *gate, const double *x, double *value) {
     gate->evaluations += defined;
     if (problem->value) {
         defined = defined && heed(gate, problem->value(problem->user, x, value));
-    } else {
+    } else if (problem->gradient) {
         const int64_t mark = gate->workspace->taken;
         double *unused = tw_take(gate->workspace, gate->size);
         defined = defined && unused && heed(gate, problem->gradient(problem->user, x, value, unused));
@@ -235,6 +235,13 @@ double tw_gate_typical(const tw_gate *gate, int64_t unknown) {
         return size;
     }
     return upper > lower ? fmin(upper - lower, 1) : 1;
+}
+
+void tw_gate_explain(const tw_gate *gate, const double *x, char text[TW_MESSAGE_SIZE]) {
+    snprintf(text, TW_MESSAGE_SIZE, "a value or a derivative is not a finite number");
+    if (gate->problem->explain) {
+        gate->problem->explain(gate->problem->user, x, text);
+    }
 }
 
 tw_name tw_gate_name(const tw_gate *gate, tw_item item, int64_t index) {

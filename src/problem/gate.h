@@ -81,6 +81,9 @@ double tw_gate_violation(const tw_gate *gate, const double *values);
 /* The size of an unknown's start, or if that is 0 some other guess at its units. Never 0. */
 double tw_gate_typical(const tw_gate *gate, int64_t unknown);
 
+/* Why the problem is undefined at x, in its own words if it has any. */
+void tw_gate_explain(const tw_gate *gate, const double *x, char text[TW_MESSAGE_SIZE]);
+
 typedef struct tw_name {
     char text[TW_NAME_SIZE];
 } tw_name;

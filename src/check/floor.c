@@ -1,0 +1,108 @@
+#include "check/floor.h"
+
+#include "linalg/vectors.h"
+
+enum {
+    HALVINGS = 36
+};
+
+double tw_floor_pace(const tw_floor *walk, double place) {
+    return asinh(place / walk->check->site.typical[walk->lead]);
+}
+
+double tw_floor_place(const tw_floor *walk, double pace) {
+    return sinh(pace) * walk->check->site.typical[walk->lead];
+}
+
+static void read_slope(tw_floor *walk, const tw_site *at) {
+    walk->slope = at->residual[walk->lead];
+    walk->least_slope = fmax(tw_site_slope_noise(at) * at->terms[walk->lead], TW_UNDERFLOW);
+}
+
+void tw_floor_begin(tw_floor *walk) {
+    const double *direction = walk->direction;
+    const tw_site *site = &walk->check->site;
+    tw_site *scout = tw_check_scout(walk->check);
+    scout->pinned = walk->lead;
+    scout->sides[walk->lead] = 1;
+    tw_copy(site->gate->size, site->point.x, walk->last);
+    tw_copy(site->gate->size, direction, walk->tangent);
+    tw_scale(site->gate->size, 1 / direction[walk->lead], walk->tangent);
+    walk->last_value = site->point.value;
+    read_slope(walk, site);
+}
+
+/* The others move along the tangent, bent so that they stop short of their bounds. */
+tw_outing tw_floor_visit(tw_floor *walk, double place, double level) {
+    tw_site *scout = &walk->check->scout;
+    const int64_t size = scout->gate->size;
+    const double stride = place - walk->last[walk->lead];
+    tw_zero(scout->order, scout->step);
+    for (int64_t j = 0; j < size; j++) {
+        const double move = scout->sides[j] ? 0 : stride * walk->tangent[j];
+        const double room = fabs(tw_site_limit(scout, j, move > 0 ? 1 : -1) - walk->last[j]);
+        scout->point.x[j] = walk->last[j] + (move == 0 ? 0 : move / (1 + fabs(move) / room));
+    }
+    scout->point.x[walk->lead] = place;
+    tw_gate_project(scout->gate, scout->point.x);
+    const tw_outing outing = tw_check_send_scout(walk->check, level, true);
+    if (outing == TW_GOT_LOST) {
+        return outing;
+    }
+    for (int64_t j = 0; stride != 0 && j < size; j++) {
+        walk->tangent[j] = (scout->point.x[j] - walk->last[j]) / stride;
+    }
+    tw_copy(size, scout->point.x, walk->last);
+    walk->last_value = scout->point.value;
+    read_slope(walk, scout);
+    return outing;
+}
+
+/* The floor's height there; infinite if it cannot be had. */
+static double height(tw_floor *walk, double place) {
+    if (tw_floor_visit(walk, place, -INFINITY) == TW_SETTLED) {
+        return walk->last_value;
+    }
+    tw_floor_begin(walk); /* the tangent may have been drawn over a far shorter stride */
+    return tw_floor_visit(walk, place, -INFINITY) == TW_SETTLED ? walk->last_value : INFINITY;
+}
+
+/* Where the floor comes down to this much above its end, past a place. NaN if it jumps by that height, as
+ * it does when the scout slips into another valley. */
+static double find_height(tw_floor *walk, double above, tw_spot floor, double rise) {
+    double below = floor.place, reached = INFINITY;
+    for (int count = 0; count < HALVINGS && !isnan(above); count++) {
+        const double middle =
+            tw_floor_place(walk, (tw_floor_pace(walk, above) + tw_floor_pace(walk, below)) / 2);
+        const double found = height(walk, middle) - floor.value;
+        reached = found > rise ? found : reached;
+        *(found > rise ? &above : &below) = middle;
+    }
+    return reached <= 1.1 * rise ? above : NAN;
+}
+
+/* Whether the last of two equal factors, down to `least` above the floor, takes about as long as the first.
+ */
+static bool keeps_pace(tw_floor *walk, tw_spot top, tw_spot floor, double least) {
+    const double factor = fmin(100, cbrt((top.value - floor.value) / least));
+    const double first = find_height(walk, top.place, floor, least * factor * factor);
+    const double second = find_height(walk, first, floor, least * factor);
+    const double third = find_height(walk, second, floor, least);
+    return (third - second) / (second - first) >= pow(factor, -0.11);
+}
+
+/* A floor that ends, as max(0, -x)^2 does, comes down like a power of the distance to its edge, so ever
+ * faster. One that never ends, as exp(-x) and 1/x, takes as long for each factor, or longer. That may show
+ * only near the floor, or only well above the noise of cancellation. */
+bool tw_floor_never_ends(tw_floor *walk, tw_spot wall, tw_spot floor) {
+    const double start = tw_site_start(&walk->check->site, walk->lead);
+    const bool behind = (start - wall.place) * (floor.place - wall.place) <= 0;
+    const double start_value = behind ? height(walk, start) : INFINITY;
+    const tw_spot top =
+        isfinite(start_value) && start_value > wall.value ? (tw_spot){start, start_value} : wall;
+    const double drop = top.value - floor.value, rounding = 1e-14 * fabs(floor.value);
+    const bool rounded = walk->check->site.gate->problem->round_kinks; /* which blurs an edge */
+    return drop > 100 * tw_site_value_noise(&walk->check->site) &&
+           (keeps_pace(walk, top, floor, fmax(1e-6 * drop, rounding)) ||
+            (!rounded && keeps_pace(walk, top, floor, fmax(1e-20 * drop, rounding))));
+}

@@ -1,0 +1,37 @@
+/* The floor of a valley. One unknown, the lead, is pinned at place after place while the scout settles the
+ * others, which traces the floor however it curves. */
+#ifndef TW_CHECK_FLOOR_H
+#define TW_CHECK_FLOOR_H
+
+#include "check/check.h"
+
+#define TW_UNDERFLOW 1e-290
+
+typedef struct tw_floor {
+    tw_check *check;
+    int64_t lead;
+    const double *direction; /* of the valley at the site */
+    double *last;            /* the point last reached */
+    double *tangent;         /* the others' change for each unit of the lead */
+    double last_value;
+    double slope, least_slope; /* along the lead at `last`, and what of it would be rounding */
+} tw_floor;
+
+typedef struct tw_spot {
+    double place, value;
+} tw_spot;
+
+/* A pace is asinh(place / typical size), so a few dozen even strides reach the end of the numbers. */
+double tw_floor_pace(const tw_floor *walk, double place);
+double tw_floor_place(const tw_floor *walk, double pace);
+
+/* Starts at the site. */
+void tw_floor_begin(tw_floor *walk);
+
+/* Sends the scout to where the lead has this value. It stops early if it gets below `level`. */
+tw_outing tw_floor_visit(tw_floor *walk, double place, double level);
+
+/* Whether the floor, which comes down from `wall` and is level at `floor`, does so without reaching it. */
+bool tw_floor_never_ends(tw_floor *walk, tw_spot wall, tw_spot floor);
+
+#endif
