@@ -58,13 +58,14 @@ void draw_rows(const recipe *table, stream *source, int64_t rows, float *cells) 
     }
 }
 
-double signal_of(const recipe *table, const float *row) {
+double signal_of(const recipe *table, int signal, const float *row) {
+    const double *truth = table->truth + signal * table->columns;
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (int64_t j = 0; j < table->columns; j++) {
-        sum += table->truth[j] * row[j];
+        sum += truth[j] * row[j];
     }
-    return sum - table->centre;
+    return sum - table->centre[signal];
 }
 
 typedef struct moments {
@@ -89,23 +90,24 @@ static void draw_truth(recipe *table, stream *source, const float *pilot) {
             add_pilot_value(&columns[j], pilot[i * table->columns + j]);
         }
     }
-    for (int64_t j = 0; j < table->columns; j++) {
+    for (int64_t k = 0; k < SIGNALS * table->columns; k++) {
+        int64_t j = k % table->columns;
         double least_sd = is_indicator(table, j) ? LEAST_INDICATOR_SD : 0;
-        table->truth[j] = draw_normal(source) / fmax(pilot_sd(columns[j]), least_sd);
+        table->truth[k] = draw_normal(source) / fmax(pilot_sd(columns[j]), least_sd);
     }
     free(columns);
 }
 
-static void standardise_signal(recipe *table, const float *pilot) {
-    moments signal = {0};
+static void standardise_signal(recipe *table, int signal, const float *pilot) {
+    moments values = {0};
     for (int64_t i = 0; i < PILOT_ROWS; i++) {
-        add_pilot_value(&signal, signal_of(table, pilot + i * table->columns));
+        add_pilot_value(&values, signal_of(table, signal, pilot + i * table->columns));
     }
-    double factor = SIGNAL_SD / pilot_sd(signal);
+    double factor = SIGNAL_SD / pilot_sd(values);
     for (int64_t j = 0; j < table->columns; j++) {
-        table->truth[j] *= factor;
+        table->truth[signal * table->columns + j] *= factor;
     }
-    table->centre = factor * signal.sum / PILOT_ROWS;
+    table->centre[signal] = factor * values.sum / PILOT_ROWS;
 }
 
 static void draw_column_shapes(recipe *table, stream *source) {
@@ -129,7 +131,7 @@ recipe recipe_create(family kind, int64_t columns) {
         .scale = zeros(columns, sizeof(float)),
         .offset = zeros(columns, sizeof(float)),
         .indicator_rate = zeros(columns, sizeof(float)),
-        .truth = zeros(columns, sizeof(double)),
+        .truth = zeros(SIGNALS * columns, sizeof(double)),
     };
     stream source = stream_numbered(0);
     draw_column_shapes(&table, &source);
@@ -137,7 +139,9 @@ recipe recipe_create(family kind, int64_t columns) {
     float *pilot = zeros(PILOT_ROWS * columns, sizeof *pilot);
     draw_rows(&table, &source, PILOT_ROWS, pilot);
     draw_truth(&table, &source, pilot);
-    standardise_signal(&table, pilot);
+    for (int signal = 0; signal < SIGNALS; signal++) {
+        standardise_signal(&table, signal, pilot);
+    }
     free(pilot);
     return table;
 }

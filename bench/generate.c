@@ -1,5 +1,5 @@
-/* Writes a random regression table, the same one every time: X.npy, y_linear.npy and y_logistic.npy, or
- * for the format csv, table.csv with the linear target as its column y. */
+/* Writes a random regression table, the same one every time: X.npy and a target y_MODEL.npy for each
+ * model, or for the format csv, table.csv with the linear target as its column y. */
 #include "families.h"
 #include "require.h"
 
@@ -23,10 +23,21 @@ typedef enum format {
     CSV,
 } format;
 
+enum {
+    LINEAR,
+    LOGISTIC,
+    POISSON,
+    SOFTMAX,
+    MODELS
+};
+
+static const char *const TARGET_FILES[MODELS] = {"y_linear.npy", "y_logistic.npy", "y_poisson.npy",
+                                                 "y_softmax.npy"};
+
 typedef struct output {
     format form;
     FILE *cells;
-    FILE *linear, *logistic; /* NULL for CSV */
+    FILE *targets[MODELS]; /* NULL for CSV */
 } output;
 
 /* Some rows, ready to write. */
@@ -34,7 +45,7 @@ typedef struct block {
     int64_t rows;
     void *bytes;
     size_t size;
-    double *linear, *logistic;
+    double *targets; /* `rows` for each model */
 } block;
 
 static FILE *create(const char *name) {
@@ -63,9 +74,11 @@ static FILE *create_npy(const char *name, format form, int64_t rows, int64_t col
 
 static output create_output(format form, int64_t rows, int64_t columns) {
     if (form != CSV) {
-        return (output){form, create_npy("X.npy", form, rows, columns),
-                        create_npy("y_linear.npy", FLOAT64, rows, 0),
-                        create_npy("y_logistic.npy", FLOAT64, rows, 0)};
+        output files = {.form = form, .cells = create_npy("X.npy", form, rows, columns)};
+        for (int model = 0; model < MODELS; model++) {
+            files.targets[model] = create_npy(TARGET_FILES[model], FLOAT64, rows, 0);
+        }
+        return files;
     }
     FILE *file = create("table.csv");
     for (int64_t j = 1; j <= columns; j++) {
@@ -77,7 +90,9 @@ static output create_output(format form, int64_t rows, int64_t columns) {
 
 static void close_output(const output *files) {
     require(fclose(files->cells) == 0, "writing");
-    require(files->form == CSV || (fclose(files->linear) == 0 && fclose(files->logistic) == 0), "writing");
+    for (int model = 0; files->form != CSV && model < MODELS; model++) {
+        require(fclose(files->targets[model]) == 0, "writing");
+    }
 }
 
 static void encode_as_text(block *part, const float *cells, int64_t columns) {
@@ -87,7 +102,7 @@ static void encode_as_text(block *part, const float *cells, int64_t columns) {
         for (int64_t j = 0; j < columns; j++) {
             end += sprintf(end, "%.7g,", cells[i * columns + j]);
         }
-        end += sprintf(end, "%.7g\n", part->linear[i]);
+        end += sprintf(end, "%.7g\n", part->targets[LINEAR * part->rows + i]);
     }
     part->bytes = text;
     part->size = end - text;
@@ -102,17 +117,38 @@ static void encode_as_float64(block *part, const float *cells, int64_t count) {
     part->size = count * sizeof *wide;
 }
 
+/* The greatest of the signals plus Gumbel noise follows the softmax probabilities. */
+static double draw_class(const recipe *table, stream *source, const float *row) {
+    int best = 0;
+    double greatest = -INFINITY;
+    for (int signal = 0; signal < SIGNALS; signal++) {
+        double value = signal_of(table, signal, row) - log(-log(draw_uniform(source, 0, 1)));
+        best = value > greatest ? signal : best;
+        greatest = fmax(greatest, value);
+    }
+    return best;
+}
+
+static void draw_targets(const recipe *table, stream *source, const float *cells, block *part) {
+    const int64_t rows = part->rows;
+    for (int64_t i = 0; i < rows; i++) {
+        double signal = signal_of(table, 0, cells + i * table->columns);
+        part->targets[LINEAR * rows + i] = signal + draw_normal(source);
+        part->targets[LOGISTIC * rows + i] = draw_logistic(source) < signal;
+    }
+    for (int64_t i = 0; i < rows; i++) {
+        const float *row = cells + i * table->columns;
+        part->targets[POISSON * rows + i] = draw_poisson(source, exp(signal_of(table, 0, row) / 2));
+        part->targets[SOFTMAX * rows + i] = draw_class(table, source, row);
+    }
+}
+
 static block draw_block(const recipe *table, format form, stream source, int64_t rows) {
     int64_t count = rows * table->columns;
     float *cells = zeros(count, sizeof *cells);
-    block part = {rows, cells, count * sizeof *cells, zeros(rows, sizeof(double)),
-                  zeros(rows, sizeof(double))};
+    block part = {rows, cells, count * sizeof *cells, zeros(MODELS * rows, sizeof(double))};
     draw_rows(table, &source, rows, cells);
-    for (int64_t i = 0; i < rows; i++) {
-        double signal = signal_of(table, cells + i * table->columns);
-        part.linear[i] = signal + draw_normal(&source);
-        part.logistic[i] = draw_logistic(&source) < signal;
-    }
+    draw_targets(table, &source, cells, &part);
     if (form == FLOAT32) {
         return part;
     }
@@ -127,13 +163,11 @@ static block draw_block(const recipe *table, format form, stream source, int64_t
 
 static void write_and_free(const output *files, block *part) {
     put(files->cells, part->bytes, part->size);
-    if (files->form != CSV) {
-        put(files->linear, part->linear, part->rows * sizeof(double));
-        put(files->logistic, part->logistic, part->rows * sizeof(double));
+    for (int model = 0; files->form != CSV && model < MODELS; model++) {
+        put(files->targets[model], part->targets + model * part->rows, part->rows * sizeof(double));
     }
     free(part->bytes);
-    free(part->linear);
-    free(part->logistic);
+    free(part->targets);
 }
 
 static void write_table(const recipe *table, format form, int64_t rows) {

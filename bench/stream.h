@@ -46,4 +46,13 @@ static inline double draw_logistic(stream *source) {
     return log(chance / (1 - chance));
 }
 
+/* The arrivals of a process of rate 1, up to a time. */
+static inline double draw_poisson(stream *source, double mean) {
+    int64_t count = -1;
+    for (; mean >= 0; count++) {
+        mean += log(draw_uniform(source, 0, 1));
+    }
+    return (double)count;
+}
+
 #endif
