@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy.special import gammaln, logsumexp
 
 from measure import OwnRun, log, median_seconds, time_fit
 from peers import NoAnswerError, TimedCall, fitting, peer_process
@@ -34,14 +35,23 @@ class Outcome:
     peer: PeerRun | None  # the best, if any gave an answer
 
 
+def losses(model: str, y: Array, scores: Array) -> Array:
+    """Each row's part of the objective. `scores` has a column for each class but the first."""
+    if model == "softmax":
+        logits = np.pad(scores, ((0, 0), (1, 0)))
+        return np.asarray(logsumexp(logits, axis=1) - logits[np.arange(len(y)), y.astype(int)])
+    eta = scores[:, 0]
+    if model == "poisson":
+        return np.asarray(np.exp(eta) - y * eta + gammaln(y + 1))
+    return np.asarray((y - eta) ** 2 / 2 if model == "linear" else np.logaddexp(0, eta) - y * eta)
+
+
 def objective(folder: Path, model: str, coefficients: Array) -> float:
     x, y = np.load(folder / "X.npy", mmap_mode="r"), np.load(folder / f"y_{model}.npy")
     blocks = np.array_split(x, 1 + x.size // BLOCK_CELLS)
-    scores = coefficients[0] + np.concatenate(
-        [block.astype(np.float64) @ coefficients[1:] for block in blocks]
-    )
-    losses = (y - scores) ** 2 / 2 if model == "linear" else np.logaddexp(0, scores) - y * scores
-    return float(losses.sum())
+    terms = coefficients.reshape(-1, 1 + x.shape[1]).T
+    scores = terms[0] + np.concatenate([block.astype(np.float64) @ terms[1:] for block in blocks])
+    return float(losses(model, y, scores).sum())
 
 
 @dataclass
@@ -54,7 +64,7 @@ class Race:
 
     def run(self) -> Outcome:
         target = self.folder / f"y_{self.model}.npy"
-        options = ["--model", self.model, "--no-std-errors"]
+        options = ["--model", "logistic" if self.model == "softmax" else self.model, "--no-std-errors"]
         own = time_fit(self.build, self.folder / "X.npy", "--target", target, *options)
         estimates = np.array([term["estimate"] or 0.0 for term in own.answer["terms"]])
         own_objective = objective(self.folder, self.model, estimates)

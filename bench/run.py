@@ -14,7 +14,7 @@ from pathlib import Path
 from measure import GB, USER_ENVIRONMENT, log, median_seconds, printed_seconds, time_fit
 from peers import HANDICAPS, peer_process, reading
 from race import Outcome, Race
-from solvers import SOLVERS
+from solvers import MAIN_MODELS, SOLVERS
 from tables import Table, generated, memory_figure, shortage
 
 HERE = Path(__file__).resolve().parent
@@ -65,7 +65,7 @@ class RaceBenchmark:
     def run(self, build: Path, folder: Path) -> Results:
         plain_read = duration(printed_seconds(build / "bench/plain_read", folder / "X.npy"))
         results: Results = []
-        for model in SOLVERS:
+        for model in MAIN_MODELS:
             outcome = Race(build, folder, model, self.peers(model), self.limit).run()
             memory = f"{outcome.own.peak_bytes / 1e6:,.0f} MB"
             results.append((RACE_HEADING, (str(self.table), model, *race_cells(outcome), plain_read, memory)))

@@ -1,4 +1,7 @@
-"""The peers' solvers. Each takes the data and a tolerance, and returns the intercept and the slopes."""
+"""The peers' solvers. Each takes the data and a tolerance, and returns the intercept and the slopes.
+
+For softmax those come class by class, relative to the first class.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +12,7 @@ import numpy as np
 from glum import GeneralizedLinearRegressor
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, Ridge
 
 Array = NDArray[Any]
 
@@ -45,7 +48,8 @@ def normal_equations(refinements: int, x: Array, y: Array, _tolerance: float) ->
 
 
 def coefficients(fitted: Any) -> Array:
-    return np.append(fitted.intercept_, fitted.coef_).astype(np.float64)
+    rows = np.column_stack([np.ravel(fitted.intercept_), np.atleast_2d(fitted.coef_)]).astype(np.float64)
+    return np.ravel(rows[1:] - rows[0] if len(rows) > 1 else rows)
 
 
 def least_squares(x: Array, y: Array, _tolerance: float) -> Array:
@@ -60,10 +64,15 @@ def logistic(solver: str, x: Array, y: Array, tolerance: float) -> Array:
     return coefficients(LogisticRegression(C=np.inf, solver=solver, tol=tolerance, max_iter=5000).fit(x, y))
 
 
+def poisson(solver: str, x: Array, y: Array, tolerance: float) -> Array:
+    return coefficients(PoissonRegressor(alpha=0, solver=solver, tol=tolerance, max_iter=5000).fit(x, y))
+
+
 def glum(family: str, x: Array, y: Array, tolerance: float) -> Array:
     return coefficients(GeneralizedLinearRegressor(family=family, alpha=0, gradient_tol=tolerance).fit(x, y))
 
 
+MAIN_MODELS = ("linear", "logistic")
 SOLVERS = {
     "linear": {
         "NumPy normal equations": Solver(partial(normal_equations, 0), DIRECT),
@@ -78,5 +87,14 @@ SOLVERS = {
         "glum": Solver(partial(glum, "binomial")),
         "scikit-learn lbfgs": Solver(partial(logistic, "lbfgs")),
         "scikit-learn newton-cg": Solver(partial(logistic, "newton-cg")),
+    },
+    "poisson": {
+        "scikit-learn newton-cholesky": Solver(partial(poisson, "newton-cholesky")),
+        "glum": Solver(partial(glum, "poisson")),
+        "scikit-learn lbfgs": Solver(partial(poisson, "lbfgs")),
+    },
+    "softmax": {
+        f"scikit-learn {name}": Solver(partial(logistic, name))
+        for name in ("newton-cg", "lbfgs", "newton-cholesky")
     },
 }

@@ -137,6 +137,18 @@ static inline tw_fit_result fit_text(const char *text, tw_fit_options options) {
     return fit_table(read_bytes(text, strlen(text), NULL), options);
 }
 
+static inline void assert_fit_refused(const char *text, tw_fit_options options, const char *part) {
+    tw_table *table = read_bytes(text, strlen(text), NULL);
+    tw_fit_result result;
+    tw_error error;
+    options.target = options.target ? options.target : "y";
+    assert_int_equal(tw_fit(table, &options, &result, &error), TW_ERROR_INPUT);
+    assert_says(error.message, part);
+    tw_fit_result_free(&result);
+    assert_int_equal(tw_fit(table, &options, &result, NULL), TW_ERROR_INPUT);
+    tw_table_free(table);
+}
+
 static inline void assert_status(const tw_fit_result *result, tw_status status) {
     if (result->status != status) {
         fail_msg("expected %s, but %s ended as %s: %s", tw_status_name(status), result->solver,

@@ -111,16 +111,22 @@ static void assert_inverts(const subject *own) {
     free(image);
 }
 
-static void assert_inverse_diagonal(const subject *own) {
+static void assert_inverse(const subject *own) {
     const int64_t size = own->a.columns;
     double *diagonal = zeros(size, sizeof *diagonal);
     assert_true(tw_factor_inverse_diagonal(&own->factor, 2, diagonal));
+    const tw_matrix inverse = {zeros(size * size, sizeof(double)), size, size, size};
+    tw_factor_inverse(&own->factor, 2, inverse);
     for (int64_t j = 0; j < size; j++) {
         memset(own->work, 0, (size_t)size * sizeof *own->work);
         own->work[j] = 1;
         tw_factor_solve(&own->factor, own->work);
         assert_relative(diagonal[j], own->work[j], 1e-12);
+        for (int64_t i = 0; i < size; i++) {
+            assert_within(*tw_cell(inverse, i, j), own->work[i], 1e-12 * sqrt(diagonal[i] * diagonal[j]));
+        }
     }
+    free(inverse.cells);
     free(diagonal);
 }
 
@@ -132,7 +138,7 @@ static void factors_invert_the_gram_matrix(void **state) {
         factor_either_way(&own, k % 2);
         assert_null(memchr(own.factor.left_out, true, (size_t)own.a.columns));
         assert_inverts(&own);
-        assert_inverse_diagonal(&own);
+        assert_inverse(&own);
         free_subject(&own);
     }
 }
@@ -155,7 +161,7 @@ static void check_dependent_columns(bool qr) {
     assert_relative(tw_factor_tolerance(&own.factor, own.noise, own.work),
                     2 * own.noise[1] + own.noise[109] + own.noise[110], 1e-10);
     assert_inverts(&own);
-    assert_inverse_diagonal(&own);
+    assert_inverse(&own);
     free_subject(&own);
 }
 

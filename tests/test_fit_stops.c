@@ -1,18 +1,6 @@
 /* Fits that do not reach an answer: bad options, bad tables, limits and the cancel flag. */
 #include "fits.h"
 
-static void assert_fit_refused(const char *text, tw_fit_options options, const char *part) {
-    tw_table *table = read_bytes(text, strlen(text), NULL);
-    tw_fit_result result;
-    tw_error error;
-    options.target = options.target ? options.target : "y";
-    assert_int_equal(tw_fit(table, &options, &result, &error), TW_ERROR_INPUT);
-    assert_says(error.message, part);
-    tw_fit_result_free(&result);
-    assert_int_equal(tw_fit(table, &options, &result, NULL), TW_ERROR_INPUT);
-    tw_table_free(table);
-}
-
 static void bad_options_are_refused(void **state) {
     (void)state;
     const struct {

@@ -96,10 +96,35 @@ static void check_products_about(const tw_kernels *kernels, const tw_block *bloc
     free(factors);
 }
 
+/* Against the products with one vector. The count varies with the block, up to three groups. */
+static void check_many_products(const tw_kernels *kernels, const tw_block *block, bool transposed,
+                                dice *from) {
+    const int64_t count = 1 + (block->rows + block->columns) % 12;
+    const int64_t in_length = transposed ? block->rows : block->columns;
+    const int64_t out_length = transposed ? block->columns : block->rows;
+    const tw_vectors in = {roll_many(from, count * in_length), count, in_length};
+    dice same = *from;
+    const tw_vectors got = {roll_many(from, count * out_length), count, out_length};
+    const tw_vectors want = {roll_many(&same, count * out_length), count, out_length};
+    kernels->multiply_many(block, transposed, in, got);
+    for (int64_t k = 0; k < count; k++) {
+        (transposed ? kernels->accumulate : kernels->predict)(block, NULL, tw_member(in, k),
+                                                              tw_member(want, k));
+    }
+    for (int64_t k = 0; k < count * out_length; k++) {
+        assert_within(got.cells[k], want.cells[k], ROUNDING);
+    }
+    free(in.cells);
+    free(got.cells);
+    free(want.cells);
+}
+
 static void check_products(const tw_kernels *kernels, const tw_block *block, dice *from) {
     double *centre = roll_many(from, block->columns);
     check_products_about(kernels, block, NULL, from);
     check_products_about(kernels, block, centre, from);
+    check_many_products(kernels, block, false, from);
+    check_many_products(kernels, block, true, from);
     free(centre);
 }
 
@@ -276,6 +301,29 @@ static void the_logistic_loss_never_overflows(void **state) {
     }
 }
 
+/* With two classes, softmax is the logistic loss, and it must be as accurate in the tails. */
+static void softmax_keeps_its_digits_in_both_tails(void **state) {
+    const tw_kernels *kernels = *state;
+    static const double logits[] = {-600, -40, -1, 0, 0.5, 45, 600};
+    for (int k = 0; k < 2 * COUNT_OF(logits); k++) {
+        double cells[2][8] = {{0}, {logits[k / 2], NAN}}, y[8] = {k % 2}, slopes[2][8], chances[2][8],
+               least[8];
+        const tw_softmax_rows rows = {1,
+                                      {(double *)cells, 2, 8},
+                                      y,
+                                      NULL,
+                                      (const double[]){0.5, 0.5},
+                                      (double *)slopes,
+                                      (double *)chances,
+                                      least};
+        const derivatives want = plain_loss(TW_LOSS_LOGISTIC, logits[k / 2], y[0]);
+        assert_relative(kernels->softmax(&rows), want.value, 8 * DBL_EPSILON);
+        assert_relative(slopes[1][0], want.slope, 8 * DBL_EPSILON);
+        assert_relative(chances[0][0] * chances[1][0], want.curvature, 8 * DBL_EPSILON);
+        assert_relative(least[0], 2 * fmin(chances[0][0], chances[1][0]), 8 * DBL_EPSILON);
+    }
+}
+
 int main(void) {
     static const char *const names[] = {"baseline", "avx2", "avx512"};
     const tw_kernels *last = NULL;
@@ -287,6 +335,7 @@ int main(void) {
             cmocka_unit_test_prestate(panels_take_standardised_rows, (void *)last),
             cmocka_unit_test_prestate(gram_matches_plain_sums, (void *)last),
             cmocka_unit_test_prestate(losses_keep_their_digits_in_both_tails, (void *)last),
+            cmocka_unit_test_prestate(softmax_keeps_its_digits_in_both_tails, (void *)last),
             cmocka_unit_test_prestate(the_logistic_loss_never_overflows, (void *)last),
         };
         printf("%s\n", last->name);

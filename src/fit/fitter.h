@@ -32,7 +32,7 @@ typedef struct tw_fitter {
     tw_objective objective;
     tw_plan plan;
     tw_metric metric;
-    tw_metric guide; /* the shared form at the null model, which steers better than those that check */
+    tw_metric guide; /* the metric at the start, kept to steer where the present one would do worse */
     tw_moments moments;
     tw_workspace *workspace;
     tw_lbfgs *lbfgs;
@@ -98,6 +98,9 @@ tw_code tw_fit_check(tw_fitter *fit, bool last_chance);
 
 /* Looks for the separations that cost at most a survey to see, if the model can have any. */
 tw_code tw_fit_glance(tw_fitter *fit);
+
+/* Fails if a column was found collinear only because a wild cell drowns the rest of it (fillers.c). */
+tw_code tw_fit_refuse_fillers(tw_fitter *fit);
 
 /* A combination that separates completely gives some weight to every term. Finds fewer that suffice. */
 tw_code tw_fit_narrow_separation(tw_fitter *fit);

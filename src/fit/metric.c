@@ -12,11 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What rounding may have done to a stored cell, relative to its size. Doubles get the error of the 15
- * digits that R and spreadsheets write. */
-static const double FLOAT32_ROUNDING = 0x1.4p-24;
-static const double FLOAT64_ROUNDING = 4e-15;
 static const double QR_ROUNDING = 3e-14; /* of the factorisation, relative to a centred column */
+
+/* Doubles get the error of the 15 digits that R and spreadsheets write. */
+double tw_metric_rounding(const tw_column *column) {
+    return column->type == TW_FLOAT32 ? 0x1.4p-24 : 4e-15;
+}
 
 static tw_code allocate(tw_metric *metric) {
     const int64_t size = metric->objective->size;
@@ -47,6 +48,7 @@ tw_code tw_metric_copy(const tw_metric *from, tw_metric *to) {
     const tw_matrix r = from->factor.r;
     to->objective = from->objective;
     to->shared = tw_metric_is_shared(from);
+    to->safe = from->safe;
     TW_TRY(allocate(to));
     tw_copy(r.stride * r.columns, r.cells, to->factor.r.cells);
     memcpy(to->factor.left_out, from->factor.left_out, (size_t)r.columns * sizeof(bool));
@@ -100,8 +102,7 @@ static void measure_columns(tw_metric *metric) {
         metric->noise[j] = (metric->finding_rank ? QR_ROUNDING : DBL_EPSILON) * norms[j];
         const tw_design_term *term = &design->terms[j % design->size];
         if (metric->finding_rank && term->column && !term->level) {
-            const double rounding = term->column->type == TW_FLOAT32 ? FLOAT32_ROUNDING : FLOAT64_ROUNDING;
-            metric->noise[j] += rounding * stored_length(metric, j);
+            metric->noise[j] += tw_metric_rounding(term->column) * stored_length(metric, j);
         }
     }
 }

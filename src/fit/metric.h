@@ -27,6 +27,9 @@ typedef struct tw_metric {
 /* The fields up to `shared` are the caller's, and the rest start as zeros. */
 void tw_metric_free(tw_metric *metric);
 
+/* What rounding may have done to a stored cell of the column, relative to its size. */
+double tw_metric_rounding(const tw_column *column);
+
 /* Evaluates the point and factors one summary of its Hessian. */
 tw_code tw_metric_build(tw_metric *metric, tw_point *point, tw_request request, tw_summary summary);
 

@@ -49,6 +49,7 @@ tw_code tw_fit_narrow_separation(tw_fitter *fit) {
                                .method = fit->metric.method,
                                .seed = fit->metric.seed,
                                .collinear = trial.collinear};
+    trial.guide = (tw_metric){0};
     trial.plan.polish = trial.plan.shared = trial.plan.std_errors = trial.objective.precise = false;
     tw_code code = vectors && trial.collinear ? TW_OK : tw_out_of_memory(fit->rows.error);
     if (code == TW_OK) {
@@ -57,6 +58,7 @@ tw_code tw_fit_narrow_separation(tw_fitter *fit) {
         code = try_largest_terms(fit, &trial);
     }
     tw_metric_free(&trial.metric);
+    tw_metric_free(&trial.guide);
     free(vectors);
     free(trial.collinear);
     return code == TW_STOPPED ? TW_OK : code; /* the separation is proven already */

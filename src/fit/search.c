@@ -14,6 +14,7 @@ enum {
     MATRIX_FREE_PATIENCE = 400,
     DUAL_PATIENCE = 8,
     SHARED_PATIENCE = 100,
+    MOST_TERMS_IN_GUIDE = 1024, /* unless the search relies on it */
     MOST_IDLE_ROUNDS = 2,
     MOST_CRAWLING_ROUNDS = 200
 };
@@ -107,13 +108,20 @@ static tw_code begin(tw_fitter *fit, bool first) {
                        "sums over the table overflow; divide its largest columns by a constant");
     }
     TW_TRY(make_safe(fit));
+    if (fit->metric.finding_rank) {
+        TW_TRY(tw_fit_refuse_fillers(fit));
+    }
+    const bool may_flatten = !tw_fit_is_quadratic(fit) && !fit->plan.matrix_free;
+    if (fit->plan.shared || (may_flatten && fit->objective.size <= MOST_TERMS_IN_GUIDE)) {
+        TW_TRY(tw_metric_copy(&fit->metric, &fit->guide));
+    }
     const bool flat = request_for_check(fit).flat; /* rows that offsets flatten would hide their columns */
     fit->metric.finding_rank = false;
     if (flat && fit->metric.safe) {
         TW_TRY(summarise(fit, summary));
         TW_TRY(make_safe(fit));
     }
-    return fit->plan.shared ? tw_metric_copy(&fit->metric, &fit->guide) : TW_OK;
+    return TW_OK;
 }
 
 /* Moves from the null point to the caller's guess, if that is lower. */
@@ -293,7 +301,7 @@ static tw_status status_of(const tw_fitter *fit) {
 }
 
 static bool is_hopeless(const tw_fitter *fit) {
-    return !fit->plan.matrix_free && !fit->metric.safe;
+    return !fit->plan.matrix_free && !fit->metric.safe && !fit->guide.safe;
 }
 
 static tw_code run_rounds(tw_fitter *fit) {
