@@ -20,17 +20,7 @@ typedef struct job {
     tw_passes passes;
     tw_proposer proposer;
     tw_proposal_made made;
-    bool checked; /* in whitened variables */
 } job;
-
-static bool is_inside_bounds(const tw_posterior *posterior) {
-    bool inside = true;
-    for (int64_t j = 0; j < posterior->size; j++) {
-        inside &=
-            posterior->x[j] > posterior->prior->lower[j] && posterior->x[j] < posterior->prior->upper[j];
-    }
-    return inside;
-}
 
 /* The proposal knows nothing of a prior or of constraints, and a likelihood may have no maximum without them.
  * So it is dropped if it is worse than the start under the prior, or is only the place where a climb gave up.
@@ -63,26 +53,30 @@ static tw_code solve(job *self, tw_error *error) {
     if (tw_estimates_noise(posterior)) {
         guess_noise(self);
     }
-    if (!tw_chooses_method(posterior->options)) {
-        return tw_posterior_minimize(posterior, posterior->x, error);
-    }
-    if (passes->is_curve && passes->rows.count <= MOST_PRECISE_ROWS) {
+    const double *origin = self->made.origin;
+    const bool chosen = tw_chooses_method(posterior->options);
+    const bool plain = tw_is_loss_alone(posterior) && !posterior->loss.round_kinks;
+    if (chosen && passes->is_curve && passes->rows.count <= MOST_PRECISE_ROWS) {
         passes->precise = true;
         tw_passes_use(passes, passes->rows);
     }
-    const bool plain = !tw_has_prior(posterior) && posterior->prior->constraint_count == 0 &&
-                       !posterior->loss.round_kinks && !posterior->watch.stopped;
-    if (passes->is_curve && plain && self->made.end.regular && is_inside_bounds(posterior)) {
-        TW_TRY(tw_check_whitened(&self->proposer, &self->checked, error));
+    bool checked = false;
+    if (passes->is_curve && plain && self->made.end.regular && !posterior->watch.stopped) {
+        TW_TRY(tw_check_whitened(&self->proposer, origin, &checked, error));
     }
-    if (self->checked) {
+    if (checked) {
         return TW_OK;
     }
-    if (is_misleading(self)) {
-        tw_copy(posterior->size, self->made.origin, posterior->x);
-        return tw_posterior_minimize(posterior, posterior->x, error);
+    const bool restarts = chosen && is_misleading(self);
+    if (restarts) {
+        tw_copy(posterior->size, origin, posterior->x);
     }
-    return tw_posterior_minimize(posterior, self->made.origin, error);
+    TW_TRY(tw_posterior_minimize(posterior, chosen && !restarts ? origin : posterior->x, error));
+    if (plain && self->proposer.nonlinear_count > 0) {
+        tw_posterior_refute_floor(posterior, origin,
+                                  passes->is_curve ? passes->left_spread : passes->total_weight);
+    }
+    return TW_OK;
 }
 
 static tw_code make_robust(const job *self, tw_fit_result *result, tw_error *error) {

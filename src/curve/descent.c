@@ -15,6 +15,7 @@ static const double LEAST_DAMPING = 1e-24;
 static const double MOST_DAMPING = 1e12;
 static const double LEVEL =
     1e-9; /* the share of the loss that may be left to gain; polishing does the rest */
+static const double NEAR_LEVEL = 1e-7;
 
 /* In order of appearance, each parameter whose second derivatives with itself and those so far are zero. */
 static void find_linear(tw_proposer *self) {
@@ -149,10 +150,11 @@ static void widen_scales(const tw_proposer *self, const tw_sums *at) {
 static tw_ending judge(const tw_proposer *self, const tw_sums *at) {
     const forecast model = take_step(self, at, 0, self->trial);
     const double noise = 4 * tw_passes_noise(self->passes, at), loss = at->loss.value;
-    const double little = self->passes->is_curve ? LEVEL * loss + noise * (noise + sqrt(2 * loss))
-                                                 : LEVEL * fmax(fabs(loss), 1);
+    const double share = self->near ? NEAR_LEVEL : LEVEL;
+    const double little = self->passes->is_curve ? share * loss + noise * (noise + sqrt(2 * loss))
+                                                 : share * fmax(fabs(loss), 1);
     const bool level = model.gain <= little && (model.regular || self->passes->is_curve);
-    return (tw_ending){loss, level, level && model.regular};
+    return (tw_ending){loss, level, level && model.regular, noise};
 }
 
 /* Raises the damping until a step gains. Returns the sums at its end, or NULL if none does. */

@@ -151,6 +151,21 @@ static tw_reply observe(void *user, const tw_iterate *iterate) {
     return show(posterior, *iterate);
 }
 
+/* Sharpening a kink at zero can leave a parameter beside it, by less than the objective's rounding. */
+static void snap_to_zero(tw_posterior *posterior) {
+    const tw_loss_at *loss = loss_at(posterior, posterior->x, TW_ROW_CURVATURES);
+    for (int64_t j = 0; loss && j < posterior->size; j++) {
+        const double x = posterior->x[j], before = tw_posterior_value(posterior, posterior->x, 0);
+        const double worth = fabs(loss->gradient[j] * x) + fabs(*tw_cell(loss->hessian, j, j)) * x * x;
+        if (worth <= 1e-14 * fabs(loss->value) && posterior->prior->lower[j] <= 0 &&
+            posterior->prior->upper[j] >= 0) {
+            posterior->x[j] = 0;
+            const bool harmless = tw_posterior_value(posterior, posterior->x, 0) <= before;
+            posterior->x[j] = harmless ? 0 : x;
+        }
+    }
+}
+
 /* A warm start tells tw_minimize that polishing may be enough. */
 static tw_code minimize_once(session *self, const double *typical, tw_error *error) {
     tw_posterior *posterior = self->posterior;
@@ -169,12 +184,18 @@ static tw_code minimize_once(session *self, const double *typical, tw_error *err
         tw_copy(posterior->size, posterior->found.x, posterior->x);
         posterior->iterations += posterior->found.iterations;
     }
+    if (code == TW_OK && posterior->found.status == TW_CONVERGED && posterior->prior->round_kinks &&
+        posterior->prior->constraint_count == 0) {
+        snap_to_zero(posterior);
+    }
     return code;
 }
 
-/* The level that maximises the evidence has variance RSS / (rows - effective parameters) (MacKay, 1992). */
+/* The level that maximises the evidence has variance RSS / (rows - effective parameters) (MacKay, 1992). At
+ * a kink that count jumps, and the level may swing about it. */
 static tw_code settle_noise(session *self, const double *typical, tw_error *error) {
     tw_posterior *posterior = self->posterior;
+    double last_change = 0;
     for (int round = 0; posterior->found.status == TW_CONVERGED; round++) {
         const tw_loss_at *loss = loss_at(posterior, posterior->x, TW_ROW_CURVATURES);
         double effective = 0;
@@ -189,9 +210,12 @@ static tw_code settle_noise(session *self, const double *typical, tw_error *erro
                            "the noise level, which weighs the rows against the prior, cannot be estimated "
                            "with so many parameters; give it with --noise-sd");
         }
-        if (fabs(level / posterior->noise_sd - 1) <= 1e-9 || level <= posterior->least_noise_sd) {
+        const double change = log(level / posterior->noise_sd);
+        const bool swings = round > 2 && change * last_change < -0.9 * last_change * last_change;
+        if (fabs(change) <= 1e-9 || swings || level <= posterior->least_noise_sd) {
             break;
         }
+        last_change = change;
         posterior->noise_sd = level;
         TW_TRY(minimize_once(self, typical, error));
     }

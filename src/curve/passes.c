@@ -219,6 +219,8 @@ const tw_sums *tw_passes_at(tw_passes *passes, const double *x, tw_row_order ord
         run_lane(&job, 0, 0);
     }
     merge_lanes(&job, sums);
+    passes->work +=
+        (double)(passes->rows.count * (passes->formula->ends[1 + order] + passes->size * passes->size));
     passes->count += passes->rows.count == passes->design.rows;
     return sums;
 }

@@ -29,6 +29,7 @@ typedef struct tw_passes {
     tw_used_rows rows; /* in hand: the design's, or a sample of them */
     bool precise;      /* a curve's residuals and gradient are summed in twice the precision */
     int64_t count;     /* of passes over all the rows */
+    double work;       /* operations in all passes */
 
     double total_weight, sum_of_log_weights;
     double left_squares, left_spread; /* weighted, about zero and about the mean */

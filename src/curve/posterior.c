@@ -130,8 +130,7 @@ void tw_posterior_add_curvature(const tw_posterior *posterior, const double *x, 
     const tw_problem *prior = posterior->prior;
     double *unit = posterior->work, *column = unit + posterior->size;
     tw_zero(posterior->size, unit);
-    for (int64_t j = 0; j < posterior->size && (tw_has_prior(posterior) || prior->constraint_count > 0);
-         j++) {
+    for (int64_t j = 0; j < posterior->size && !tw_is_loss_alone(posterior); j++) {
         unit[j] = 1;
         prior->hessian_product(prior->user, x, weight, multipliers, unit, column);
         tw_add_multiple(j + 1, 1, column, tw_cell(hessian, 0, j));

@@ -58,6 +58,10 @@ static inline bool tw_has_prior(const tw_posterior *posterior) {
     return posterior->options->prior != TW_PRIOR_NONE;
 }
 
+static inline bool tw_is_loss_alone(const tw_posterior *posterior) {
+    return !tw_has_prior(posterior) && posterior->prior->constraint_count == 0;
+}
+
 static inline bool tw_estimates_noise(const tw_posterior *posterior) {
     return tw_has_prior(posterior) && posterior->loss.least_squares && posterior->options->noise_sd == 0;
 }
@@ -86,5 +90,9 @@ tw_minimize_options tw_posterior_limits(const tw_posterior *posterior);
 /* Minimises from the point in hand, and settles the noise level if that is not given. `typical` is the start
  * that gives the parameters their sizes; it is x itself if no method has run yet. Leaves x and `found`. */
 tw_code tw_posterior_minimize(tw_posterior *posterior, const double *typical, tw_error *error);
+
+/* Turns the status into TW_NO_MINIMUM if the line from the start through x only levels off. For a loss alone,
+ * without kinks. `unit` is the loss of a poor fit, against which rounding is judged. */
+void tw_posterior_refute_floor(tw_posterior *posterior, const double *start, double unit);
 
 #endif

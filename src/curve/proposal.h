@@ -23,13 +23,15 @@ typedef struct tw_ending {
     double value; /* of the loss; infinite if it is undefined */
     bool level;   /* Newton's model promises no more */
     bool regular; /* and that model has one minimum */
+    double noise; /* tw_passes_noise, which grows with the fit's sensitivity to its parameters */
 } tw_ending;
 
 tw_code tw_proposer_open(tw_proposer *proposer, tw_posterior *posterior, tw_passes *passes, tw_error *error);
 
-/* The sums that a step from x needs. */
+/* The sums that a step from x needs. Near the end they are also those that the check will ask for. */
 static inline const tw_sums *tw_sums_for_step(const tw_proposer *proposer, const double *x) {
-    return tw_passes_at(proposer->passes, x, proposer->passes->is_curve ? TW_ROW_SLOPES : TW_ROW_CURVATURES);
+    const bool slopes = proposer->passes->is_curve && !proposer->near;
+    return tw_passes_at(proposer->passes, x, slopes ? TW_ROW_SLOPES : TW_ROW_CURVATURES);
 }
 
 /* Moves the linear parameters to their best values. Returns the loss there, which is
@@ -59,6 +61,6 @@ tw_code tw_propose(tw_proposer *proposer, tw_proposal_made *made, tw_error *erro
 
 /* Has tw_minimize check and polish a regular minimum of a curve, in the variables that make J'J a multiple of
  * the identity. If it is found to be a strict minimum, that is left in the posterior, with `checked` true. */
-tw_code tw_check_whitened(const tw_proposer *proposer, bool *checked, tw_error *error);
+tw_code tw_check_whitened(const tw_proposer *proposer, const double *typical, bool *checked, tw_error *error);
 
 #endif

@@ -7,12 +7,13 @@
 #include "curve/proposal.h"
 #include "linalg/vectors.h"
 
+static const double MOST_WORK = 2e9; /* operations of the formula, over all the passes: a second or two */
+
 enum {
     ITERATIONS = 60, /* of one descent */
     AGREEMENTS = 6,  /* fresh descents to the same minimum that end the search, if none found another */
     PATIENCE = 16,   /* rounds without progress, for each parameter that is drawn and two more */
     MOST_ROUNDS = 400,
-    MOST_WORK = 400000000 /* registers times rows */
 };
 
 typedef struct search {
@@ -21,7 +22,8 @@ typedef struct search {
     double *best, *origin, *drawn, *lowest;
     int64_t open_count; /* of the parameters that are drawn */
     uint64_t draws;
-    bool defined; /* somewhere */
+    bool periodic; /* the formula has a sine or a cosine */
+    bool defined;  /* somewhere */
 } search;
 
 /* Uniform on [0, 1). */
@@ -48,6 +50,10 @@ static double draw_number(search *self) {
     const tw_column *column = formula->columns[targets + below(self, formula->column_count - targets)];
     const double place = draw_cell(self, column), width = fabs(place - draw_cell(self, column));
     const double sign = below(self, 4) ? 1 : -1, spread = 2 * uniform(self) - 1;
+    if (self->periodic && below(self, 2)) { /* from one cycle over the rows, to one for every two of them */
+        const double cycles = pow((double)passes->rows.count / 2, uniform(self)) / (3 * width);
+        return below(self, 3) ? cycles * (below(self, 2) ? 2 * M_PI : 1) : 1 / cycles;
+    }
     switch (below(self, 8)) {
     case 0:
     case 1:
@@ -104,11 +110,13 @@ static void draw_change(search *self) {
     }
 }
 
-/* A round has 1, 4, 16 or 64 draws: the lowest of many is a good start, but is often the same one. */
+/* A round has 1, 4, 16 or 64 draws: the lowest of many is a good start, but is often the same one. A
+ * frequency's valley is narrow, so it gets more. */
 static tw_ending play(search *self, int round, bool fresh) {
     const int64_t size = self->proposer->passes->size;
     double least = INFINITY;
-    for (int draw = 0; draw < (round < 2 ? 1 : 64 >> (round / 2 % 4 * 2)); draw++) {
+    const int draws = round < 2 ? 1 : (self->periodic ? 512 : 64) >> (round / 2 % 4 * 2);
+    for (int draw = 0; draw < draws; draw++) {
         if (fresh) {
             draw_fresh(self, round);
         } else {
@@ -145,17 +153,22 @@ static void prefer_positive(const search *self, tw_ending best) {
     }
 }
 
+/* Of two equal minima, such as a frequency and its alias, the less sensitive is the plainer. */
+static bool outranks(const tw_proposer *proposer, tw_ending end, tw_ending than) {
+    return tw_is_better(proposer, end, than) ||
+           (!tw_is_better(proposer, than, end) && end.regular && end.noise < 0.9 * than.noise);
+}
+
 static void play_rounds(search *self) {
     const tw_proposer *proposer = self->proposer;
     const tw_passes *passes = proposer->passes;
-    const int64_t most_uses =
-        passes->uses + MOST_WORK / (passes->formula->ends[1 + TW_ROW_SLOPES] * passes->rows.count) * 16;
+    const double most_work = passes->work + MOST_WORK;
     tw_ending best = {.value = INFINITY};
     int64_t agreements = 0, last_progress = 0;
     for (int round = 0; round < (self->open_count ? MOST_ROUNDS : 1); round++) {
         const bool fresh = round < 2 || round % 2 == 0 || !isfinite(best.value);
         const tw_ending end = play(self, round, fresh);
-        const bool better = tw_is_better(proposer, end, best), worse = tw_is_better(proposer, best, end);
+        const bool better = outranks(proposer, end, best), worse = outranks(proposer, best, end);
         if (end.regular && best.regular && (better || worse)) {
             agreements = -MOST_ROUNDS;
         }
@@ -166,7 +179,7 @@ static void play_rounds(search *self) {
             tw_copy(passes->size, self->lowest, self->best);
         }
         if (agreements == AGREEMENTS || round - last_progress > PATIENCE * (self->open_count + 2) ||
-            passes->uses > most_uses ||
+            passes->work > most_work ||
             tw_watch_poll(&proposer->posterior->watch, 0, (double)round / MOST_ROUNDS)) {
             break;
         }
@@ -191,6 +204,10 @@ tw_code tw_search(const tw_proposer *proposer, const double *given, double *x, d
     self.lowest = self.drawn + size;
     for (int64_t j = 0; j < size; j++) {
         self.open_count += is_open(&self, j);
+    }
+    const tw_row_formula *formula = proposer->passes->formula;
+    for (const tw_node *node = formula->nodes; node < formula->nodes + formula->node_count; node++) {
+        self.periodic |= (node->op == TW_SIN || node->op == TW_COS) && node->degree > 0;
     }
     play_rounds(&self);
     return TW_OK;

@@ -43,7 +43,7 @@ static tw_ending refine(tw_proposer *self, double *x, int64_t *picks) {
             tw_copy(passes->size, warm, x);
         }
     }
-    self->watched = !tw_has_prior(posterior) && posterior->prior->constraint_count == 0;
+    self->watched = tw_is_loss_alone(posterior);
     const tw_ending end =
         tw_descend(self, x, tw_min(ITERATIONS, tw_posterior_iterations_left(posterior) - 1));
     self->watched = self->near = false;
@@ -127,7 +127,7 @@ tw_code tw_propose(tw_proposer *proposer, tw_proposal_made *made, tw_error *erro
     }
     made->end = refine(proposer, posterior->x, picks);
     const bool may_go_on = tw_posterior_iterations_left(posterior) > 1 && !posterior->watch.stopped;
-    const bool alone = !tw_has_prior(posterior) && posterior->prior->constraint_count == 0;
+    const bool alone = tw_is_loss_alone(posterior);
     const bool lost = isinf(made->end.value) || (alone && !made->end.regular && !posterior->loss.round_kinks);
     return made->whole_start && lost && may_go_on && proposer->nonlinear_count > 0
                ? rescue(proposer, made, picks, error)

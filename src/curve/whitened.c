@@ -8,7 +8,8 @@
 static const double FLOOR = 1e8; /* times the residuals' rounding: the least unit, for a fit that is exact */
 
 enum {
-    MOST_ITERATIONS = 20
+    MOST_ITERATIONS = 20,
+    MOST_POLISHED_ROWS = 100000 /* on more, Newton's method stops at the tolerance, and spares two passes */
 };
 
 typedef struct frame {
@@ -96,6 +97,7 @@ static tw_code check(frame *self, const double *ones, bool *checked, tw_error *e
     tw_minimize_options options = tw_posterior_limits(posterior);
     options.tolerance = fmin(options.tolerance, 1e-3);
     options.max_iterations = tw_min(options.max_iterations, MOST_ITERATIONS);
+    options.method = posterior->loss.rows > MOST_POLISHED_ROWS ? TW_METHOD_NEWTON : TW_METHOD_AUTO;
     options.warm_start = &(tw_minimize_result){.x = ones};
     tw_minimize_result found;
     const tw_code code = tw_minimize(&problem, &options, &found, error);
@@ -112,7 +114,21 @@ static tw_code check(frame *self, const double *ones, bool *checked, tw_error *e
     return code == TW_ERROR_MEMORY ? code : TW_OK;
 }
 
-tw_code tw_check_whitened(const tw_proposer *proposer, bool *checked, tw_error *error) {
+/* Not on a bound, nor so far out on a flat that a parameter could double unnoticed. */
+static bool is_suitable(const tw_proposer *proposer, const tw_sums *at, const double *typical) {
+    const tw_problem *limits = proposer->posterior->prior;
+    const double noise = tw_passes_noise(proposer->passes, at);
+    bool suitable = true;
+    for (int64_t j = 0; j < limits->size; j++) {
+        const double size = fmax(fabs(at->x[j]), typical[j] != 0 ? fabs(typical[j]) : 1);
+        suitable &= at->x[j] > limits->lower[j] && at->x[j] < limits->upper[j] &&
+                    size * fabs(*tw_cell(at->r, j, j)) > 100 * noise;
+    }
+    return suitable;
+}
+
+tw_code tw_check_whitened(const tw_proposer *proposer, const double *typical, bool *checked,
+                          tw_error *error) {
     tw_posterior *posterior = proposer->posterior;
     tw_workspace *workspace = &posterior->workspace;
     const int64_t size = posterior->size;
@@ -124,6 +140,9 @@ tw_code tw_check_whitened(const tw_proposer *proposer, bool *checked, tw_error *
         return tw_out_of_memory(error);
     }
     const tw_sums *at = tw_passes_at(proposer->passes, posterior->x, TW_ROW_CURVATURES);
+    if (!is_suitable(proposer, at, typical)) {
+        return TW_OK;
+    }
     tw_copy_corner(at->r, self.r);
     self.unit = fmax(sqrt(2 * at->loss.value), FLOOR * tw_passes_noise(proposer->passes, at));
     for (int64_t j = 0; j < size; j++) {

@@ -85,6 +85,16 @@ __attribute__((noinline)) static tw_op function_named(const tw_parser *parser, t
     tw_complain(&parser->lexer, name.begin, "there is no function %s%s", shown.text, tw_hint_of(&guess).text);
 }
 
+/* The u of 1 + exp(u) or exp(u) + 1; TW_ZERO for any other form. */
+static tw_node_id log_odds_in(const tw_graph *graph, tw_node_id id) {
+    const tw_node *sum = &graph->nodes[id];
+    if (sum->op != TW_ADD || (sum->a != TW_ONE && sum->b != TW_ONE)) {
+        return TW_ZERO;
+    }
+    const tw_node *other = &graph->nodes[sum->a == TW_ONE ? sum->b : sum->a];
+    return other->op == TW_EXP ? other->a : TW_ZERO;
+}
+
 static tw_node_id parse_function(tw_parser *parser, tw_span name, const char *opening) {
     const tw_op op = function_named(parser, name);
     const tw_operator *function = &tw_operators[op];
@@ -104,6 +114,10 @@ static tw_node_id parse_function(tw_parser *parser, tw_span name, const char *op
     if (!function->derive && (tw_varies(parser->graph, a) || tw_varies(parser->graph, b))) {
         tw_complain(&parser->lexer, name.begin, "%s jumps, so it takes only params and indices, not unknowns",
                     function->name);
+    }
+    if (op == TW_LOG && parser->resolve_in_row && log_odds_in(parser->graph, a) != TW_ZERO) {
+        return combine(parser, TW_SOFTPLUS, log_odds_in(parser->graph, a), TW_ZERO,
+                       name.begin); /* no overflow */
     }
     return combine(parser, op, a, b, name.begin);
 }
