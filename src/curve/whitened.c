@@ -97,7 +97,10 @@ static tw_code check(frame *self, const double *ones, bool *checked, tw_error *e
     tw_minimize_options options = tw_posterior_limits(posterior);
     options.tolerance = fmin(options.tolerance, 1e-3);
     options.max_iterations = tw_min(options.max_iterations, MOST_ITERATIONS);
-    options.method = posterior->loss.rows > MOST_POLISHED_ROWS ? TW_METHOD_NEWTON : TW_METHOD_AUTO;
+    if (posterior->loss.rows > MOST_POLISHED_ROWS) {
+        options.method = TW_METHOD_NEWTON;
+        options.gradient_goal = options.tolerance / 10;
+    }
     options.warm_start = &(tw_minimize_result){.x = ones};
     tw_minimize_result found;
     const tw_code code = tw_minimize(&problem, &options, &found, error);
