@@ -1,0 +1,180 @@
+/* Coding the features, and making the columns of those that are interactions. */
+#include "terms/maker.h"
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* Sets of variables. */
+typedef struct coding {
+    tw_dictionary features;
+    tw_dictionary spanned; /* those whose terms, with every level, follow from the terms so far */
+} coding;
+
+typedef struct variable_set {
+    int32_t sorted[TW_MOST_FACTORS];
+    int32_t count;
+} variable_set;
+
+/* The feature's variables, without the factors whose bits are set in `dropped`. */
+static variable_set margin_of(const tw_feature *feature, unsigned dropped) {
+    variable_set set = {0};
+    for (int32_t k = 0; k < feature->factor_count; k++) {
+        if (!(dropped >> k & 1)) {
+            int32_t place = set.count++;
+            for (; place > 0 && set.sorted[place - 1] > feature->factors[k]; place--) {
+                set.sorted[place] = set.sorted[place - 1];
+            }
+            set.sorted[place] = feature->factors[k];
+        }
+    }
+    return set;
+}
+
+static tw_span key_of(const variable_set *set) {
+    return (tw_span){(const char *)set->sorted, (const char *)(set->sorted + set->count)};
+}
+
+/* A category goes without its baseline if the rest of the feature is in the model already. Summing a
+ * feature's terms over any of its categories gives the rest, so from now on those margins are. */
+static bool code_feature(const tw_recipe *recipe, coding *sets, tw_feature *feature) {
+    unsigned numbers = 0;
+    for (int32_t k = 0; k < feature->factor_count; k++) {
+        const variable_set rest = margin_of(feature, 1U << k);
+        numbers |= (unsigned)(recipe->variables[feature->factors[k]].levels.count == 0) << k;
+        feature->skips_baseline[k] =
+            (rest.count == 0 && recipe->intercept) || tw_dictionary_find(&sets->spanned, key_of(&rest)) >= 0;
+    }
+    for (unsigned dropped = 0; dropped < 1U << feature->factor_count; dropped++) {
+        const variable_set margin = margin_of(feature, dropped);
+        if (!(dropped & numbers) && tw_dictionary_add(&sets->spanned, key_of(&margin)) < 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* `cells` start as zeros. A missing cell shows in the first column. */
+static tw_code fill_cells(const tw_maker *maker, const tw_request *request, double *cells,
+                          bool *has_missing) {
+    const tw_terms *terms = maker->terms;
+    const int64_t rows = terms->table->rows;
+    int32_t own_terms[TW_FEATURE_BLOCK];
+    double values[TW_FEATURE_BLOCK];
+    for (int64_t row = 0; row < rows; row++) {
+        const int64_t i = row % TW_FEATURE_BLOCK;
+        if (i == 0) {
+            const tw_row_range block = {row, tw_min(TW_FEATURE_BLOCK, rows - row)};
+            tw_feature_load(&terms->recipe, &request->feature, maker->inputs, block, own_terms, values);
+        }
+        if (isfinite(values[i])) {
+            cells[own_terms[i] * rows + row] = values[i];
+        } else if (!tw_terms_use_row(terms, row)) {
+            cells[row] = NAN;
+            *has_missing = true;
+        } else {
+            return TW_FAIL(maker->error, TW_ERROR_INPUT,
+                           "'%s' is NaN or infinite in data row %" PRId64 "; correct or remove that row",
+                           tw_excerpt_of_name(request->text).text, row + 1);
+        }
+    }
+    return TW_OK;
+}
+
+static tw_code add_interaction(const tw_maker *maker, const tw_request *request) {
+    TW_TRY(tw_maker_need_view(maker));
+    tw_terms *terms = maker->terms;
+    tw_table *view = terms->view;
+    const int64_t count = request->feature.terms;
+    const double bytes = (double)count * (double)view->rows * sizeof(double);
+    if (bytes > tw_memory_limit() / 2 || count > TW_MOST_COLUMNS) {
+        return TW_FAIL(maker->error, TW_ERROR_MEMORY,
+                       "'%s' has %" PRId64 " terms, whose columns would take %.3g GB; join the rare levels",
+                       tw_excerpt_of_name(request->text).text, count, bytes / 1e9);
+    }
+    double *cells = tw_allocate_zeros(count * view->rows, sizeof *cells);
+    TW_TRY(tw_table_keep(view, (tw_storage){.memory = cells}, maker->error));
+    tw_column column = {.cells = cells, .type = TW_FLOAT64, .stride = 1};
+    TW_TRY(fill_cells(maker, request, cells, &column.has_missing));
+    for (int64_t term = 0; term < count; term++) {
+        char *name = tw_feature_term_name(&terms->recipe, &request->feature, term);
+        const tw_code code =
+            name ? tw_table_append(view, name, column, maker->error) : tw_out_of_memory(maker->error);
+        free(name);
+        TW_TRY(code);
+        TW_TRY(tw_name_list_add(&terms->features, view->columns[view->column_count - 1].name, maker->error));
+        column.cells = cells + (term + 1) * view->rows;
+        column.has_missing = false;
+    }
+    return TW_OK;
+}
+
+/* A test of a feature is one of its columns, which are those listed from `first` on. */
+static tw_code list_if_tested(const tw_maker *maker, const tw_request *request, int64_t first) {
+    tw_terms *terms = maker->terms;
+    for (const char *const *text = maker->options->inference.test; text && *text; text++) {
+        for (int64_t j = first; strcmp(*text, request->text) == 0 && j < terms->features.count; j++) {
+            TW_TRY(tw_name_list_add(&terms->tested, terms->features.names[j], maker->error));
+        }
+    }
+    return TW_OK;
+}
+
+static tw_code add_feature(const tw_maker *maker, coding *sets, tw_request *request) {
+    tw_terms *terms = maker->terms;
+    const variable_set all = margin_of(&request->feature, 0);
+    if (tw_dictionary_find(&sets->features, key_of(&all)) >= 0) {
+        request->text = "";
+        return TW_OK;
+    }
+    if (tw_dictionary_add(&sets->features, key_of(&all)) < 0 ||
+        !code_feature(&terms->recipe, sets, &request->feature)) {
+        return tw_out_of_memory(maker->error);
+    }
+    TW_TRY(tw_recipe_add_feature(&terms->recipe, request->feature, maker->error));
+    request->feature = terms->recipe.features[terms->recipe.feature_count - 1];
+    const int64_t first = terms->features.count;
+    TW_TRY(all.count > 1
+               ? add_interaction(maker, request)
+               : tw_name_list_add(&terms->features, maker->inputs[all.sorted[0]].column.name, maker->error));
+    return list_if_tested(maker, request, first);
+}
+
+/* As in R, main effects come first, then interactions of two, and so on. */
+static tw_code add_features(const tw_maker *maker, coding *sets) {
+    for (int32_t factors = 1; factors <= TW_MOST_FACTORS; factors++) {
+        for (tw_request *each = maker->requests; each < maker->requests + maker->request_count; each++) {
+            TW_TRY(each->feature.factor_count == factors ? add_feature(maker, sets, each) : TW_OK);
+        }
+    }
+    return tw_name_list_add(&maker->terms->features, NULL, maker->error);
+}
+
+/* Those that are spelled as no feature is are left for the test to find, or to refuse. */
+static tw_code list_other_tests(const tw_maker *maker) {
+    for (const char *const *text = maker->options->inference.test; text && *text; text++) {
+        int64_t r = 0;
+        while (r < maker->request_count && strcmp(*text, maker->requests[r].text) != 0) {
+            r++;
+        }
+        TW_TRY(r == maker->request_count ? tw_name_list_add(&maker->terms->tested, *text, maker->error)
+                                         : TW_OK);
+    }
+    return TW_OK;
+}
+
+tw_code tw_maker_expand(tw_maker *maker) {
+    coding sets = {0};
+    const tw_code code = add_features(maker, &sets);
+    tw_dictionary_free(&sets.features);
+    tw_dictionary_free(&sets.spanned);
+    TW_TRY(code);
+    TW_TRY(list_other_tests(maker));
+    maker->terms->options.features = maker->terms->features.names;
+    maker->terms->options.inference.test = maker->terms->tested.names;
+    return TW_OK;
+}
