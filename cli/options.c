@@ -153,7 +153,12 @@ static bool take_option(const option_spec *spec, void *field, const char *word) 
     return wanted == NULL;
 }
 
+static int last_operand(const command_syntax *syntax) {
+    return strchr(syntax->operand, ' ') != NULL;
+}
+
 static bool take_operand(const command_syntax *syntax, const char *word, const char **operand) {
+    operand += *operand != NULL ? last_operand(syntax) : 0;
     if (*operand != NULL) {
         complain("%s takes one %s, but got \"%s\" and \"%s\"; put quotes around anything with spaces, and "
                  "join a list with commas",
@@ -191,7 +196,7 @@ static parse_outcome take_word(const command_syntax *syntax, const option_index 
 parse_outcome parse_command(const command_syntax *syntax, int argc, char **argv, const char **operand) {
     option_index index = {0};
     index_options(syntax, &index);
-    *operand = NULL;
+    operand[0] = operand[last_operand(syntax)] = NULL;
 
     for (;;) {
         const char *word = argv[optind];
@@ -214,9 +219,9 @@ parse_outcome parse_command(const command_syntax *syntax, int argc, char **argv,
             return PARSE_REFUSED;
         }
     }
-    if (*operand == NULL) {
-        complain("%s needs a %s; `thalweg %s --help` has examples", syntax->name, syntax->operand,
-                 syntax->name);
+    if (operand[last_operand(syntax)] == NULL) {
+        complain("%s needs %s%s; `thalweg %s --help` has examples", syntax->name,
+                 last_operand(syntax) ? "" : "a ", syntax->operand, syntax->name);
         return PARSE_REFUSED;
     }
     return PARSE_RUN;

@@ -25,7 +25,7 @@ typedef struct option_group {
 
 typedef struct command_syntax {
     const char *name;
-    const char *operand;         /* what the help calls the one word that is not an option */
+    const char *operand;         /* what the help calls the word that is not an option, or the two words */
     bool operand_may_be_negated; /* it is a formula, so it may begin with a minus sign */
     const char *description;     /* the help above the options */
     const char *examples;        /* the help below them */
@@ -38,7 +38,7 @@ typedef enum parse_outcome {
     PARSE_REFUSED,  /* a message was printed */
 } parse_outcome;
 
-/* argv[0] is the command's name. */
+/* argv[0] is the command's name. `operand` has a place for each. */
 parse_outcome parse_command(const command_syntax *syntax, int argc, char **argv, const char **operand);
 
 void print_version(void);

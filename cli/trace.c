@@ -1,13 +1,12 @@
 #include "trace.h"
 
+#include "csv_cell.h"
 #include "exit.h"
-#include "shortest.h"
 #include "text.h"
 #include "whole_file.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,12 +32,8 @@ bool trace_open(trace *log, const char *path, const char *input) {
 }
 
 static void write_number_cell(double value, FILE *stream) {
-    putc(',', stream);
-    if (isfinite(value)) {
-        write_shortest(value, stream);
-    } else if (isinf(value)) {
-        fputs(value > 0 ? "inf" : "-inf", stream);
-    }
+    char text[1 + SHORTEST_SIZE] = ",";
+    fwrite(text, 1, (size_t)(put_number_cell(value, text + 1) - text), stream);
 }
 
 tw_reply trace_add(void *user, const tw_iterate *iterate) {
@@ -60,30 +55,14 @@ tw_reply trace_add(void *user, const tw_iterate *iterate) {
     return TW_GO_ON;
 }
 
-/* A name may come from a table. A spreadsheet would run one like "=cmd|...", unless ' marks it as text. */
-static void write_name_cell(const char *name, FILE *stream) {
-    char *text = printable_copy(name);
-    bool quoted = strpbrk(text, ",;\"") != NULL;
-    fputs(quoted ? ",\"" : ",", stream);
-    if (strspn(text + strspn(text, " "), "=+-@") > 0) {
-        putc('\'', stream);
-    }
-    for (const char *at = text; *at != '\0'; at++) {
-        if (*at == '"') {
-            putc('"', stream);
-        }
-        putc(*at, stream);
-    }
-    fputs(quoted ? "\"" : "", stream);
-    free(text);
-}
-
 static void write_header(const trace *log, const tw_problem *problem, FILE *stream) {
     fprintf(stream, "iteration,objective,gradient_norm,step%s", log->constrained ? ",violation" : "");
     for (int64_t j = 0; j < problem->size && j < MOST_UNKNOWNS; j++) {
         char name[TW_NAME_SIZE];
         problem->name(problem->user, TW_UNKNOWN, j, name);
-        write_name_cell(name, stream);
+        char *cell = text_cell(name);
+        fprintf(stream, ",%s", cell);
+        free(cell);
     }
     putc('\n', stream);
 }

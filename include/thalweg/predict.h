@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <thalweg/fit.h>
+#include <thalweg/read.h>
 
 /* A fit's result->predictor lives as long as the result. It does not refer to the table that was fitted,
  * and any number of threads may use it at once. */
@@ -14,8 +15,11 @@ typedef struct tw_predictor_summary {
     tw_status status;   /* of the fit; with any but TW_CONVERGED the estimates are only its best point */
     const char *reason; /* for the status */
     const char *target; /* predictions are on its scale: for "log(price)" they are logarithms */
+    bool target_is_formula;
+    const char *offset;         /* its column or formula, or NULL */
     const char *const *classes; /* of a classifier; of two, the second is the positive one */
     int64_t class_count;        /* 0 for any other model, and for counts out of trials */
+    int64_t collinear_terms; /* they count as 0, which is right for rows that are collinear in the same way */
 } tw_predictor_summary;
 
 TW_API const tw_predictor_summary *tw_predictor_describe(const tw_predictor *predictor);
@@ -50,6 +54,20 @@ typedef struct tw_predictions {
 TW_API tw_code tw_predict(const tw_predictor *predictor, const tw_table *table,
                           const tw_predict_options *options, const tw_predictions *predictions,
                           tw_error *error);
+
+/* Reads a table of any size for a model, a piece at a time. It takes what tw_table_read does, but reads the
+ * model's columns as the fit did, and no others. The predictor and `options->encoding` must outlive it. */
+typedef struct tw_reader tw_reader;
+
+TW_API tw_code tw_reader_open(const tw_predictor *predictor, const char *path, const tw_read_options *options,
+                              tw_reader **reader, tw_error *error);
+
+/* Gives the next rows, of which there may be none, and NULL after the last. The piece is the reader's, and
+ * lasts until the next call. */
+TW_API tw_code tw_reader_next(tw_reader *reader, tw_table **piece, tw_error *error);
+
+/* Accepts NULL. */
+TW_API void tw_reader_close(tw_reader *reader);
 
 /* Writes the model as JSON: to a stream, or to a file, which is replaced whole or not at all. A fit that did
  * not converge is written too, with its status. */

@@ -5,6 +5,7 @@
 #ifndef THALWEG_THALWEG_H
 #define THALWEG_THALWEG_H
 
+#include <thalweg/analyze.h>
 #include <thalweg/common.h>
 #include <thalweg/fit.h>
 #include <thalweg/formula.h>

@@ -45,24 +45,23 @@ void tw_bytes_replace(tw_bytes *bytes, tw_bytes replacement) {
     *bytes = replacement;
 }
 
-static tw_code fail_from_system(const char *action, const char *source, tw_error *error) {
+tw_code tw_fail_from_system(const char *action, const char *source, tw_error *error) {
     return TW_FAIL(error, errno == ENOMEM ? TW_ERROR_MEMORY : TW_ERROR_FILE, "cannot %s %s: %s", action,
                    source, strerror(errno));
 }
 
-static tw_code read_stream(int file, const char *source, tw_bytes *bytes, tw_error *error) {
-    for (;;) {
+tw_code tw_bytes_read(int file, const char *source, int64_t size, tw_bytes *bytes, tw_error *error) {
+    for (ssize_t count = 1; count != 0 && bytes->size < size;) {
+        const int64_t step = tw_min(size - bytes->size, TW_BYTES_STEP);
         char *room = NULL;
-        TW_TRY(tw_bytes_reserve(bytes, TW_BYTES_STEP, source, &room, error));
-        const ssize_t count = read(file, room, TW_BYTES_STEP);
+        TW_TRY(tw_bytes_reserve(bytes, step, source, &room, error));
+        count = read(file, room, (size_t)step);
         if (count < 0 && errno != EINTR) {
-            return fail_from_system("read", source, error);
+            return tw_fail_from_system("read", source, error);
         }
         tw_bytes_extend(bytes, count < 0 ? 0 : (size_t)count);
-        if (count == 0) {
-            return TW_OK;
-        }
     }
+    return TW_OK;
 }
 
 /* The kernel picks the file's address, aligned so that huge pages of the page cache can be mapped whole.
@@ -72,12 +71,12 @@ static tw_code map_file(int file, int64_t size, const char *source, tw_bytes *by
     const size_t padded = pages_end + TW_BYTES_PADDING;
     char *memory = mmap(NULL, padded, PROT_READ, MAP_PRIVATE, file, 0);
     if (memory == MAP_FAILED) {
-        return fail_from_system("map", source, error);
+        return tw_fail_from_system("map", source, error);
     }
     *bytes = (tw_bytes){.storage = {memory, padded}, .size = size};
     const int zeros = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
     if (mmap(memory + pages_end, TW_BYTES_PADDING, PROT_READ, zeros, -1, 0) == MAP_FAILED) {
-        return fail_from_system("map", source, error);
+        return tw_fail_from_system("map", source, error);
     }
     return TW_OK;
 }
@@ -85,12 +84,12 @@ static tw_code map_file(int file, int64_t size, const char *source, tw_bytes *by
 static tw_code load_open_file(int file, const char *source, tw_bytes *bytes, tw_error *error) {
     struct stat status;
     if (fstat(file, &status) != 0) {
-        return fail_from_system("read", source, error);
+        return tw_fail_from_system("read", source, error);
     }
     if (S_ISREG(status.st_mode) && status.st_size > 0 && lseek(file, 0, SEEK_CUR) == 0) {
         return map_file(file, status.st_size, source, bytes, error);
     }
-    return read_stream(file, source, bytes, error);
+    return tw_bytes_read(file, source, INT64_MAX, bytes, error);
 }
 
 tw_code tw_bytes_load(const char *path, const char *source, tw_bytes *bytes, tw_error *error) {
@@ -99,7 +98,7 @@ tw_code tw_bytes_load(const char *path, const char *source, tw_bytes *bytes, tw_
     }
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
-        return fail_from_system("open", source, error);
+        return tw_fail_from_system("open", source, error);
     }
     const tw_code code = load_open_file(file, source, bytes, error);
     close(file);

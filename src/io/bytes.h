@@ -5,8 +5,9 @@
 #include "table/table.h"
 
 enum {
-    TW_BYTES_PADDING = 64,  /* zeros after the content, so that a parser may read ahead */
-    TW_BYTES_STEP = 1 << 20 /* room enough for content that comes a piece at a time */
+    TW_BYTES_PADDING = 64,    /* zeros after the content, so that a parser may read ahead */
+    TW_FIRST_BYTES = 1 << 16, /* enough to tell what a file holds */
+    TW_BYTES_STEP = 1 << 20   /* room enough for content that comes a piece at a time */
 };
 
 /* All zeros is empty, and can be grown. */
@@ -23,6 +24,12 @@ static inline tw_span tw_bytes_span(const tw_bytes *bytes) {
 
 /* Maps a regular file, and reads anything else to its end. "-" is standard input. */
 tw_code tw_bytes_load(const char *path, const char *source, tw_bytes *bytes, tw_error *error);
+
+/* Adds to `bytes` from an open file, until they hold `size` or the file ends. */
+tw_code tw_bytes_read(int file, const char *source, int64_t size, tw_bytes *bytes, tw_error *error);
+
+/* The error for errno, after an action such as "open". */
+tw_code tw_fail_from_system(const char *action, const char *source, tw_error *error);
 
 /* The most content that leaves memory for the table made from it. */
 int64_t tw_bytes_limit(void);

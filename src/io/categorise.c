@@ -3,12 +3,12 @@
 
 #include "base/growth.h"
 #include "base/memory.h"
+#include "io/spelling.h"
 #include "io/words.h"
 #include "table/levels.h"
 
 enum {
     MOST_COMPARED_LEVELS = 10000, /* more are identifiers, in which case counts */
-    SHORTEST_MERGED = 3,          /* AA, Aa and aa are genotypes */
     CACHE_BITS = 9,
 };
 
@@ -83,26 +83,6 @@ static bool code_cells(coding *job) {
     return true;
 }
 
-/* The text without a final period, which some type and some do not. */
-static tw_span stem_of(tw_span text) {
-    if (tw_span_length(text) > 1 && tw_is_letter(text.end[-2])) {
-        tw_span_take_last(&text, ".");
-    }
-    return text;
-}
-
-/* Whether the letter case is one that people type for an ordinary word: paris, Paris or PARIS. */
-static bool has_ordinary_case(tw_span text) {
-    bool any_lower = false;
-    bool inner_capital = false;
-    for (const char *at = text.begin; at < text.end; at++) {
-        any_lower |= tw_is_letter(*at) && !tw_is_upper(*at);
-        inner_capital |= at > text.begin && tw_is_upper(*at) && tw_is_letter(at[-1]);
-    }
-    return !(any_lower && inner_capital) && (tw_span_length(text) >= SHORTEST_MERGED ||
-                                             tw_span_among(text, (const char *const[]){"no", "ok", NULL}));
-}
-
 static bool is_preferred(const coding *job, const int64_t *counts, int32_t text, int32_t other) {
     if (counts[text] != counts[other]) {
         return counts[text] > counts[other];
@@ -125,7 +105,7 @@ static bool group_by_case(const coding *job, int32_t *same_as) {
     for (int32_t i = 0; done && i < job->texts.count; i++) {
         const int64_t known = folded.count;
         const int32_t group = same_as[i] =
-            tw_dictionary_add_folded(&folded, stem_of(tw_dictionary_key(&job->texts, i)));
+            tw_dictionary_add_folded(&folded, tw_stem_of(tw_dictionary_key(&job->texts, i)));
         done = group >= 0;
         if (done && (group == known || is_preferred(job, counts, i, commonest[group]))) {
             commonest[group] = i;
@@ -148,8 +128,8 @@ static bool settle_case(const coding *job, const int32_t *same_as, bool *merged)
     for (int32_t i = 0; i < job->texts.count; i++) {
         if (same_as[i] != i) {
             example = example < 0 ? i : example;
-            *merged &= has_ordinary_case(tw_dictionary_key(&job->texts, i)) &&
-                       has_ordinary_case(tw_dictionary_key(&job->texts, same_as[i]));
+            *merged &= tw_has_ordinary_case(tw_dictionary_key(&job->texts, i)) &&
+                       tw_has_ordinary_case(tw_dictionary_key(&job->texts, same_as[i]));
         }
     }
     if (example < 0) {
@@ -185,7 +165,7 @@ static bool assign_levels(coding *job) {
     int32_t *same_as = NULL;
     bool merged = false;
     bool done = true;
-    if (job->texts.count <= MOST_COMPARED_LEVELS) {
+    if (job->texts.count <= MOST_COMPARED_LEVELS && !job->field->demand) { /* a model has its own levels */
         same_as = tw_allocate(job->texts.count, sizeof *same_as);
         done = same_as && group_by_case(job, same_as) && settle_case(job, same_as, &merged) &&
                note_subtotals(job);

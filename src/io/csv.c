@@ -12,7 +12,8 @@ enum {
     MOST_COLUMN_NOTES = 20
 };
 
-static tw_code check_options(const tw_read_options *options, tw_error *error) {
+tw_code tw_sheet_open(tw_sheet *sheet, tw_error *error) {
+    const tw_read_options *options = sheet->options;
     const char separator = options->separator;
     if (separator & 0x80 || tw_is_digit(separator) || tw_is_letter(separator) ||
         (separator && strchr("\"\r\n.+-", separator))) {
@@ -23,6 +24,12 @@ static tw_code check_options(const tw_read_options *options, tw_error *error) {
     if (options->decimal && options->decimal != '.' && options->decimal != ',') {
         return TW_FAIL(error, TW_ERROR_INPUT, "--decimal is a point or a comma");
     }
+    iconv_t converter = options->encoding ? iconv_open("UTF-8", options->encoding) : NULL;
+    if ((intptr_t)converter == -1) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "--encoding '%s' is not known; `iconv --list` prints the names",
+                       tw_excerpt_of_name(options->encoding).text);
+    }
+    sheet->converter = converter;
     return TW_OK;
 }
 
@@ -34,6 +41,20 @@ static void clear_outcome(tw_field *field) {
     field->column = (tw_column){.is_row_label = field->column.is_row_label};
 }
 
+void tw_sheet_close(tw_sheet *sheet) {
+    for (int64_t j = 0; sheet->fields && j < sheet->width; j++) {
+        clear_outcome(&sheet->fields[j]);
+        free(sheet->fields[j].name);
+        free(sheet->fields[j].name_note);
+    }
+    if (sheet->converter) {
+        iconv_close(sheet->converter);
+    }
+    free(sheet->fields);
+    free(sheet->slots);
+    free(sheet->chunks);
+}
+
 static void finish_field(void *context, int64_t index, int thread) {
     (void)thread;
     const tw_sheet *sheet = context;
@@ -42,16 +63,26 @@ static void finish_field(void *context, int64_t index, int thread) {
     field->column.cells = field->slots;
     field->column.type = TW_FLOAT64;
     field->column.stride = 1;
-    field->failed = field->located && !tw_field_interpret(sheet, field);
+    if (sheet->demands && !field->demand) {
+        field->column.fault = tw_format("column '%s' was not read, since the model does not use it",
+                                        tw_excerpt_of_name(field->name).text);
+        field->failed = !field->column.fault;
+    } else {
+        field->failed = field->located && !tw_field_interpret(sheet, field);
+    }
 }
 
-static tw_code read_rows(tw_sheet *sheet, tw_error *error) {
+tw_code tw_sheet_read_rows(tw_sheet *sheet, tw_error *error) {
+    for (int64_t j = 0; j < sheet->width; j++) {
+        clear_outcome(&sheet->fields[j]);
+    }
     TW_TRY(tw_sheet_scan(sheet, error));
-    if (sheet->rows == 0) {
+    if (sheet->rows == 0 && !sheet->demands) {
         return TW_FAIL(error, TW_ERROR_INPUT, "%s has a header and no rows of data; check what wrote it",
                        sheet->source);
     }
-    tw_parallel(sheet->threads, sheet->width, finish_field, sheet);
+    const int threads = sheet->chunk_count > 1 ? sheet->threads : 1; /* starting more would take longer */
+    tw_parallel(threads, sheet->width, finish_field, sheet);
     for (int64_t j = 0; j < sheet->width; j++) {
         if (sheet->fields[j].failed) {
             return tw_out_of_memory(error);
@@ -69,10 +100,7 @@ static tw_code drop_sums(tw_sheet *sheet, tw_error *error) {
     TW_TRY(tw_sheet_note_skipped(sheet, (tw_span){sheet->last_row, sheet->body.end},
                                  "the sum of the rows above", error));
     sheet->body.end = sheet->last_row;
-    for (int64_t j = 0; j < sheet->width; j++) {
-        clear_outcome(&sheet->fields[j]);
-    }
-    return read_rows(sheet, error);
+    return tw_sheet_read_rows(sheet, error);
 }
 
 static bool is_empty(const tw_column *column, int64_t rows) {
@@ -87,13 +115,15 @@ static bool is_empty(const tw_column *column, int64_t rows) {
 }
 
 /* Wide tables could have thousands of notes, and the first ones tell the story. */
-static tw_code add_column_note(const tw_sheet *sheet, const char *note, int64_t *count, tw_error *error) {
-    return note && ++*count <= MOST_COLUMN_NOTES ? tw_table_add_note(sheet->table, error, "%s", note) : TW_OK;
+static tw_code add_column_note(tw_sheet *sheet, const char *note, tw_error *error) {
+    return note && ++sheet->column_notes <= MOST_COLUMN_NOTES
+               ? tw_table_add_note(sheet->table, error, "%s", note)
+               : TW_OK;
 }
 
-static tw_code append_field(const tw_sheet *sheet, tw_field *field, int64_t *notes, tw_error *error) {
+static tw_code append_field(tw_sheet *sheet, tw_field *field, tw_error *error) {
     const tw_excerpt name = tw_excerpt_of_name(field->name);
-    if (is_empty(&field->column, sheet->rows)) {
+    if (!sheet->demands && is_empty(&field->column, sheet->rows)) {
         if (field->unnamed) {
             return TW_OK;
         }
@@ -105,61 +135,74 @@ static tw_code append_field(const tw_sheet *sheet, tw_field *field, int64_t *not
             return tw_out_of_memory(error);
         }
     }
-    if (field->column.is_row_label) {
+    if (field->column.is_row_label && !sheet->demands) {
         TW_TRY(tw_table_add_note(
             sheet->table, error,
             "The first column, '%s', labels the rows, so it is no feature unless it is asked for.",
             name.text));
-    } else {
-        TW_TRY(add_column_note(sheet, field->name_note, notes, error));
-        TW_TRY(add_column_note(sheet, field->note, notes, error));
+    } else if (!field->noted && (field->demand || !sheet->demands)) {
+        TW_TRY(add_column_note(sheet, field->name_note, error));
+        TW_TRY(add_column_note(sheet, field->note, error));
+        field->noted = field->name_note || field->note;
     }
     const tw_column column = field->column;
     field->column = (tw_column){0};
     return tw_table_append(sheet->table, field->name, column, error);
 }
 
-static tw_code fill_table(tw_sheet *sheet, tw_error *error) {
+tw_code tw_sheet_fill_table(tw_sheet *sheet, tw_error *error) {
     const tw_storage storage = {.memory = sheet->slots};
     sheet->slots = NULL;
     TW_TRY(tw_table_keep(sheet->table, storage, error));
     sheet->table->rows = sheet->rows;
-    int64_t notes = 0;
     for (int64_t j = 0; j < sheet->width; j++) {
-        TW_TRY(append_field(sheet, &sheet->fields[j], &notes, error));
+        TW_TRY(append_field(sheet, &sheet->fields[j], error));
     }
-    if (notes > MOST_COLUMN_NOTES) {
+    if (sheet->column_notes > MOST_COLUMN_NOTES && !sheet->unfinished) {
         return tw_table_add_note(sheet->table, error, "%" PRId64 " more notes on columns are left out.",
-                                 notes - MOST_COLUMN_NOTES);
+                                 sheet->column_notes - MOST_COLUMN_NOTES);
     }
     return TW_OK;
 }
 
-static tw_code read_sheet(tw_sheet *sheet, tw_bytes *bytes, tw_error *error) {
-    TW_TRY(check_options(sheet->options, error));
-    TW_TRY(tw_sheet_decode(sheet, bytes, error));
-    if (sheet->chunk_count == 1) {
-        sheet->threads = 1; /* starting more would take longer than the reading */
+static tw_code keep_readings(const tw_sheet *sheet, tw_origin *origin, tw_error *error) {
+    tw_reading *readings = calloc((size_t)sheet->width, sizeof *readings);
+    TW_TRY(tw_table_keep(sheet->table, (tw_storage){.memory = readings}, error));
+    for (const tw_field *field = sheet->fields; field < sheet->fields + sheet->width; field++) {
+        const int32_t index = tw_dictionary_find(&sheet->table->names, tw_span_of(field->name));
+        if (index >= 0) {
+            readings[index] = field->reading;
+        }
     }
-    TW_TRY(tw_sheet_lay_out(sheet, error));
-    TW_TRY(tw_sheet_trim_footer(sheet, error));
-    TW_TRY(read_rows(sheet, error));
-    TW_TRY(drop_sums(sheet, error));
-    return fill_table(sheet, error);
+    origin->readings = readings;
+    return TW_OK;
 }
 
-tw_code tw_csv_read(tw_bytes *bytes, const char *source, const tw_read_options *options, tw_table *table,
-                    tw_error *error) {
-    tw_sheet sheet = {
-        .source = source, .options = options, .threads = tw_thread_count(options->threads), .table = table};
-    const tw_code code = read_sheet(&sheet, bytes, error);
-    for (int64_t j = 0; sheet.fields && j < sheet.width; j++) {
-        clear_outcome(&sheet.fields[j]);
-        free(sheet.fields[j].name);
-        free(sheet.fields[j].name_note);
+static tw_code read_sheet(tw_sheet *sheet, tw_bytes *bytes, tw_error *error) {
+    TW_TRY(tw_sheet_open(sheet, error));
+    if (sheet->converter) {
+        tw_span rest = tw_bytes_span(bytes);
+        tw_bytes recoded = {0};
+        const tw_code code = tw_sheet_recode(sheet, &rest, &recoded, error);
+        tw_bytes_replace(bytes, recoded);
+        TW_TRY(code);
     }
-    free(sheet.fields);
-    free(sheet.slots);
-    free(sheet.chunks);
+    TW_TRY(tw_sheet_cut(sheet, tw_bytes_span(bytes), error));
+    TW_TRY(tw_sheet_lay_out(sheet, error));
+    TW_TRY(tw_sheet_trim_footer(sheet, error));
+    TW_TRY(tw_sheet_read_rows(sheet, error));
+    TW_TRY(drop_sums(sheet, error));
+    return tw_sheet_fill_table(sheet, error);
+}
+
+tw_code tw_csv_read(tw_bytes *bytes, tw_origin *origin, const tw_read_options *options, tw_table *table,
+                    tw_error *error) {
+    tw_sheet sheet = {.source = origin->name,
+                      .options = options,
+                      .threads = tw_thread_count(options->threads),
+                      .table = table};
+    tw_code code = read_sheet(&sheet, bytes, error);
+    code = code == TW_OK ? keep_readings(&sheet, origin, error) : code;
+    tw_sheet_close(&sheet);
     return code;
 }

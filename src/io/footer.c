@@ -114,12 +114,21 @@ static bool has_odd_quote(tw_span line) {
 }
 
 static bool is_footer(const tw_sheet *sheet, tw_span above, tw_span line, const line_summary *summary) {
-    if (!summary->label_is_word || above.begin == above.end) {
+    const tw_demand *demand =
+        summary->label_field < sheet->width ? sheet->fields[summary->label_field].demand : NULL;
+    const bool is_level = demand && demand->levels && tw_dictionary_find(demand->levels, summary->label) >= 0;
+    if (!summary->label_is_word || is_level || above.begin == above.end) {
         return false;
     }
     const bool after_blank = summarise(take_last_line(&above), sheet->separator).filled == 0;
     return is_total(sheet, line, summary) ||
            is_remark(sheet, summary, line.end < sheet->text.end, after_blank);
+}
+
+/* An empty row that has its separators, or in a table of one column its quotes. */
+static bool is_row_to_predict(const tw_sheet *sheet, tw_span line, const line_summary *summary) {
+    return sheet->demands && summary->cells >= sheet->width &&
+           (sheet->width > 1 || tw_span_starts(line, "\"\""));
 }
 
 tw_code tw_sheet_trim_footer(tw_sheet *sheet, tw_error *error) {
@@ -128,7 +137,9 @@ tw_code tw_sheet_trim_footer(tw_sheet *sheet, tw_error *error) {
         tw_span above = sheet->body;
         const tw_span line = take_last_line(&above);
         const line_summary summary = summarise(line, sheet->separator);
-        if (has_odd_quote(line) || (summary.filled > 0 && !is_footer(sheet, above, line, &summary))) {
+        const bool is_due = lines == 0 && summary.filled == 0 && is_row_to_predict(sheet, line, &summary);
+        if (is_due || has_odd_quote(line) ||
+            (summary.filled > 0 && !is_footer(sheet, above, line, &summary))) {
             break;
         }
         lines += summary.filled > 0;

@@ -94,6 +94,9 @@ static bool labels_are_meant(const inquiry *ask, int64_t filled) {
 
 static content content_of(const inquiry *ask) {
     const tw_survey *survey = &ask->survey;
+    if (ask->field->demand) {
+        return ask->field->demand->reading->dates ? DATES : NUMBERS;
+    }
     const int64_t measures = measures_are_numbers(survey) ? count_of(ask, TW_KIND_MEASURE) : 0;
     const int64_t numbers = count_of(ask, TW_KIND_NUMBER) + measures;
     const int64_t dates = count_of(ask, TW_KIND_DATE);
@@ -126,6 +129,12 @@ static int64_t first_of_kinds(const inquiry *ask, const tw_kind *kinds, int coun
 }
 
 static bool fault_stranger(const inquiry *ask, int64_t row, const char *expected) {
+    if (ask->field->demand) {
+        return fault(
+            ask, row,
+            tw_format("is not a %s, which the model needs there; correct it, or leave the cell empty",
+                      expected));
+    }
     if (tw_value_of(tw_sheet_cell(ask->sheet, ask->field, row)).kind == TW_KIND_INFINITE) {
         return fault(ask, row, strdup("is infinite; correct it, or leave the cell empty to drop the row"));
     }
@@ -144,18 +153,24 @@ static int elect(const tw_votes *votes, int given) {
     return votes->only[1].count > votes->only[0].count;
 }
 
-static int given_decimal(const tw_sheet *sheet) {
-    if (!sheet->options->decimal) {
+/* By the options, or else by the earlier pieces of the column. */
+static int given_decimal(const tw_sheet *sheet, const tw_field *field) {
+    const char mark = (char)(sheet->options->decimal ? sheet->options->decimal : field->settled_mark);
+    if (!mark) {
         return TW_UNSETTLED;
     }
-    return sheet->options->decimal == '.' ? TW_BY_POINT : TW_BY_COMMA;
+    return mark == '.' ? TW_BY_POINT : TW_BY_COMMA;
 }
 
-static int given_date_order(const tw_sheet *sheet) {
-    if (sheet->options->date_order == TW_DATES_AUTO) {
+static int convention_of(tw_date_order order) {
+    if (order == TW_DATES_AUTO) {
         return TW_UNSETTLED;
     }
-    return sheet->options->date_order == TW_DAY_FIRST ? TW_BY_DAY_FIRST : TW_BY_MONTH_FIRST;
+    return order == TW_DAY_FIRST ? TW_BY_DAY_FIRST : TW_BY_MONTH_FIRST;
+}
+
+static int given_date_order(const tw_sheet *sheet, const tw_field *field) {
+    return convention_of(sheet->options->date_order ? sheet->options->date_order : field->reading.date_order);
 }
 
 /* Makes the values the column's cells, after reading them again if they follow the wrong convention. */
@@ -182,7 +197,9 @@ static bool read_dates(inquiry *ask) {
         return fault_stranger(ask, stranger, "date");
     }
     const tw_votes *votes = &ask->survey.dates;
-    const int order = elect(votes, given_date_order(ask->sheet));
+    int order = elect(votes, given_date_order(ask->sheet, ask->field));
+    const bool follows_model = order == TW_UNSETTLED && votes->either.count > 0 && ask->field->demand;
+    order = follows_model ? convention_of(ask->field->demand->reading->date_order) : order;
     if (order == TW_UNSETTLED && votes->either.count > 0) {
         return fault(ask, votes->either.first,
                      strdup("may have its day or its month first, and no date in the column "
@@ -195,8 +212,14 @@ static bool read_dates(inquiry *ask) {
                 "is no date with the %s first, as the column is read; correct it, or check --date-order",
                 order == TW_BY_DAY_FIRST ? "day" : "month"));
     }
-    return note(ask, strdup("holds dates, read as days since 1970-01-01")) &&
-           accept(ask, &ask->date_order, order);
+    ask->field->reading.dates = true;
+    if (order != TW_UNSETTLED) {
+        ask->field->reading.date_order = order == TW_BY_DAY_FIRST ? TW_DAY_FIRST : TW_MONTH_FIRST;
+    }
+    char *finding = follows_model ? tw_format("was read with the %s first, as the fit's was",
+                                              order == TW_BY_DAY_FIRST ? "day" : "month")
+                                  : strdup("holds dates, read as days since 1970-01-01");
+    return note(ask, finding) && accept(ask, &ask->date_order, order);
 }
 
 /* For a column of nothing but 1,234 or 1.234: the other columns decide. Failing that, a point is decimal,
@@ -237,21 +260,43 @@ static int64_t first_odd_unit(const inquiry *ask) {
     return survey->bare.count < survey->with_unit.count ? survey->bare.first : survey->with_unit.first;
 }
 
+/* The first number whose unit is not the one that the model was fitted with, or -1. A unit may be left off or
+ * be new, unless it is %, which changes the number. */
+static int64_t first_foreign_unit(const inquiry *ask) {
+    const tw_survey *survey = &ask->survey;
+    if (!ask->field->demand) {
+        return -1;
+    }
+    const char *wanted = ask->field->demand->reading->unit;
+    if (survey->with_unit.count == 0) {
+        return *wanted == '%' && survey->bare.count > 0 ? survey->bare.first : -1;
+    }
+    const bool fits = *wanted ? tw_span_equal(tw_trim(survey->unit), tw_span_of(wanted))
+                              : !tw_span_starts(survey->unit, "%");
+    return fits ? -1 : survey->with_unit.first;
+}
+
 static bool note_unit(const inquiry *ask) {
     if (ask->survey.with_unit.count == 0) {
         return true;
     }
+    const tw_span unit = tw_trim(ask->survey.unit);
+    if (tw_span_length(unit) < (int64_t)sizeof ask->field->reading.unit) {
+        *(char *)mempcpy(ask->field->reading.unit, unit.begin, (size_t)tw_span_length(unit)) = '\0';
+    }
     if (tw_span_starts(ask->survey.unit, "%")) {
         return note(ask, strdup("holds percentages, read as fractions: 50% is 0.5"));
     }
-    return note(ask, tw_format("was read as numbers in '%s'", tw_excerpt_of(tw_trim(ask->survey.unit)).text));
+    return note(ask, tw_format("was read as numbers in '%s'", tw_excerpt_of(unit).text));
 }
 
 static bool read_numbers(inquiry *ask) {
     static const char *const marks[] = {[TW_BY_POINT] = "point", [TW_BY_COMMA] = "comma"};
     static const tw_kind strangers[] = {TW_KIND_WORD, TW_KIND_DATE, TW_KIND_INFINITE, TW_KIND_MEASURE};
-    const bool measured =
-        measures_are_numbers(&ask->survey) && count_of(ask, TW_KIND_MEASURE) > count_of(ask, TW_KIND_NUMBER);
+    const tw_demand *demand = ask->field->demand;
+    const bool measured = (demand && *demand->reading->unit) ||
+                          (measures_are_numbers(&ask->survey) &&
+                           count_of(ask, TW_KIND_MEASURE) > count_of(ask, TW_KIND_NUMBER));
     const int64_t stranger = first_of_kinds(ask, strangers, measured ? 3 : 4);
     if (stranger >= 0) {
         return fault_stranger(ask, stranger, "number");
@@ -261,8 +306,14 @@ static bool read_numbers(inquiry *ask) {
                      strdup("differs in its unit from other numbers of the column; give them "
                             "all one unit, or use --categorical if they are categories"));
     }
+    if (first_foreign_unit(ask) >= 0) {
+        const char *wanted = demand->reading->unit;
+        return fault(ask, first_foreign_unit(ask),
+                     tw_format("is not in the unit of the fit's column, which had %s; write them alike",
+                               *wanted ? tw_excerpt_of_name(wanted).text : "none"));
+    }
     const tw_votes *votes = &ask->survey.numbers;
-    int decimal = elect(votes, given_decimal(ask->sheet));
+    int decimal = elect(votes, given_decimal(ask->sheet, ask->field));
     if (decimal == TW_UNSETTLED && votes->either.count > 0) {
         decimal = settle_convention(ask);
         if (decimal == TW_UNSETTLED) {
@@ -281,6 +332,9 @@ static bool read_numbers(inquiry *ask) {
             ask, votes->only[1 - decimal].first,
             tw_format("is no number with a decimal %s, as the column is read; correct it, or check --decimal",
                       marks[decimal]));
+    }
+    if (demand && decimal != TW_UNSETTLED) {
+        ask->field->settled_mark = decimal == TW_BY_POINT ? '.' : ',';
     }
     return note_unit(ask) && accept(ask, &ask->decimal, decimal);
 }
@@ -307,7 +361,7 @@ bool tw_field_interpret(const tw_sheet *sheet, tw_field *field) {
         .field = field,
         .values = tw_allocate(sheet->rows, sizeof *ask.values),
         .decimal = field->mark == ',' || sheet->decimal == TW_BY_COMMA ? TW_BY_COMMA : TW_BY_POINT,
-        .date_order = (int)tw_max(given_date_order(sheet), 0),
+        .date_order = (int)tw_max(given_date_order(sheet, field), 0),
     };
     if (!ask.values) {
         return false;

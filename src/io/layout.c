@@ -102,8 +102,10 @@ static void plan_fields(tw_sheet *sheet, const tw_sample *sample, int64_t first_
     for (int64_t j = 0; j < sheet->width; j++) {
         tw_field *field = &sheet->fields[j];
         const evidence found = gather(sample, first_row, j);
-        field->numeric = found.numbers + found.dates > found.words;
-        field->located = field->keep_text || !found.all_plain;
+        const tw_reading *wanted = field->demand ? field->demand->reading : NULL;
+        field->numeric = wanted ? !field->keep_text : found.numbers + found.dates > found.words;
+        field->located =
+            field->keep_text || !found.all_plain || (wanted && (wanted->dates || *wanted->unit == '%'));
         sheet->quotes_mean_text |= field->numeric && found.unquoted_number;
         const int convention = only_convention(found.shows);
         if (field->numeric && !field->keep_text && convention != TW_UNSETTLED) {
@@ -165,6 +167,9 @@ static tw_code lay_out_from(tw_sheet *sheet, tw_sample *sample, tw_error *error)
     sheet->separator = sample->separator;
     tw_heading heading;
     TW_TRY(tw_heading_find(sample, sheet->options->header, &heading, error));
+    if (sheet->demands && sheet->options->header != TW_HEADER_ABSENT) {
+        tw_heading_meet(sample, sheet->demands, &heading);
+    }
     const int64_t first_named = align_header(sheet, sample, heading);
     sheet->fields = calloc((size_t)sheet->width, sizeof *sheet->fields);
     if (!sheet->fields) {
@@ -172,6 +177,9 @@ static tw_code lay_out_from(tw_sheet *sheet, tw_sample *sample, tw_error *error)
     }
     TW_TRY(tw_sheet_name_fields(sheet, heading.header >= 0 ? &sample->records[heading.header] : NULL,
                                 first_named, error));
+    if (sheet->demands) {
+        tw_sheet_assign_demands(sheet);
+    }
     plan_fields(sheet, sample, heading.first_row);
     return skip_to_rows(sheet, sample, heading, error);
 }

@@ -7,7 +7,6 @@
 #include "io/words.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -110,32 +109,20 @@ static tw_code refuse_bytes(const tw_sheet *sheet, int64_t line, tw_error *error
                    sheet->source, line, encoding ? tw_excerpt_of_name(encoding).text : "UTF-8");
 }
 
-static tw_code convert_all(const tw_sheet *sheet, iconv_t converter, tw_span text, tw_bytes *recoded,
-                           tw_error *error) {
+tw_code tw_sheet_recode(const tw_sheet *sheet, tw_span *rest, tw_bytes *recoded, tw_error *error) {
     do {
         char *room = NULL;
         TW_TRY(tw_bytes_reserve(recoded, TW_BYTES_STEP, sheet->source, &room, error));
         size_t left = TW_BYTES_STEP;
-        const bool decoded = convert(converter, &text, room, &left);
+        const bool decoded = convert(sheet->converter, rest, room, &left);
+        const bool is_cut_off = !decoded && errno == EINVAL && sheet->unfinished;
         tw_bytes_extend(recoded, TW_BYTES_STEP - left);
         if (!decoded) {
-            return refuse_bytes(sheet, 1 + tw_count_line_ends(tw_bytes_span(recoded)), error);
+            const int64_t line = sheet->lines_before + 1 + tw_count_line_ends(tw_bytes_span(recoded));
+            return is_cut_off ? TW_OK : refuse_bytes(sheet, line, error);
         }
-    } while (text.begin < text.end);
+    } while (rest->begin < rest->end);
     return TW_OK;
-}
-
-static tw_code recode(const tw_sheet *sheet, tw_bytes *bytes, tw_error *error) {
-    iconv_t converter = iconv_open("UTF-8", sheet->options->encoding);
-    if (!is_open(converter)) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "--encoding '%s' is not known; `iconv --list` prints the names",
-                       tw_excerpt_of_name(sheet->options->encoding).text);
-    }
-    tw_bytes recoded = {0};
-    const tw_code code = convert_all(sheet, converter, tw_bytes_span(bytes), &recoded, error);
-    iconv_close(converter);
-    tw_bytes_replace(bytes, recoded);
-    return code;
 }
 
 static const char *skip_ascii(const char *at, const char *end) {
@@ -205,7 +192,7 @@ static void cut_chunks(tw_sheet *sheet) {
 static tw_code number_lines(tw_sheet *sheet, check *checks, tw_error *error) {
     cut_chunks(sheet);
     tw_parallel(sheet->threads, sheet->chunk_count, check_chunk, &(checking){sheet, checks});
-    int64_t line = 1;
+    int64_t line = sheet->lines_before + 1;
     for (int64_t i = 0; i < sheet->chunk_count; i++) {
         sheet->chunks[i].first_line = line;
         line += sheet->chunks[i].line_ends;
@@ -226,16 +213,15 @@ static bool starts_with_zeros(tw_span text) {
     return memchr(text.begin, 0, (size_t)tw_min(tw_span_length(text), 4)) != NULL;
 }
 
-tw_code tw_sheet_decode(tw_sheet *sheet, tw_bytes *bytes, tw_error *error) {
-    if (sheet->options->encoding) {
-        TW_TRY(recode(sheet, bytes, error));
-    }
-    sheet->text = tw_bytes_span(bytes);
+tw_code tw_sheet_cut(tw_sheet *sheet, tw_span text, tw_error *error) {
+    sheet->text = text;
     tw_span_take(&sheet->text, "\uFEFF");
-    if (starts_with_zeros(sheet->text)) {
+    if (sheet->lines_before == 0 && starts_with_zeros(sheet->text)) {
         return refuse_bytes(sheet, 1, error);
     }
-    const size_t most_chunks = (size_t)(bytes->size / CHUNK_BYTES + 1);
+    const size_t most_chunks = (size_t)(tw_span_length(text) / CHUNK_BYTES + 1);
+    free(sheet->chunks);
+    sheet->chunk_count = 0;
     sheet->chunks = calloc(most_chunks, sizeof *sheet->chunks);
     check *checks = calloc(most_chunks, sizeof *checks);
     const tw_code code =

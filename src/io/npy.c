@@ -185,7 +185,7 @@ static tw_code check_cells(const tw_array *array, int64_t available, const char 
     return TW_OK;
 }
 
-tw_code tw_npy_parse(tw_span content, const char *source, tw_array *array, tw_error *error) {
+tw_code tw_npy_parse_header(tw_span content, const char *source, tw_array *array, tw_error *error) {
     tw_span header;
     TW_TRY(find_header(content, source, &header, error));
     TW_TRY(parse_type(after_key(header, "descr"), source, &array->type, error));
@@ -196,5 +196,25 @@ tw_code tw_npy_parse(tw_span content, const char *source, tw_array *array, tw_er
     }
     array->order = tw_span_starts(fortran, "True") ? TW_COLUMN_ORDER : TW_ROW_ORDER;
     array->cells = header.end;
-    return check_cells(array, content.end - header.end, source, error);
+    return TW_OK;
+}
+
+tw_code tw_npy_parse(tw_span content, const char *source, tw_array *array, tw_error *error) {
+    TW_TRY(tw_npy_parse_header(content, source, array, error));
+    return check_cells(array, content.end - (const char *)array->cells, source, error);
+}
+
+tw_code tw_npy_fill(const tw_array *array, const char *source, tw_table *table, tw_error *error) {
+    if (array->columns > TW_MOST_COLUMNS) {
+        return TW_FAIL(error, TW_ERROR_INPUT,
+                       "%s has %" PRId64
+                       " columns, and the limit is %d; if they are meant as rows, save array.T",
+                       source, array->columns, TW_MOST_COLUMNS);
+    }
+    table->rows = array->rows;
+    TW_TRY(tw_table_add_matrix(table, array->cells, array->type, array->order, array->columns, NULL, error));
+    for (int64_t j = 0; j < table->column_count; j++) {
+        table->columns[j].source = source;
+    }
+    return TW_OK;
 }

@@ -19,4 +19,10 @@ bool tw_is_npy(tw_span content);
 /* Describes the array inside `content`, reading only its header. */
 tw_code tw_npy_parse(tw_span content, const char *source, tw_array *array, tw_error *error);
 
+/* The same for content that may end after the header. */
+tw_code tw_npy_parse_header(tw_span content, const char *source, tw_array *array, tw_error *error);
+
+/* Makes the array's columns those of a table that has none yet. */
+tw_code tw_npy_fill(const tw_array *array, const char *source, tw_table *table, tw_error *error);
+
 #endif

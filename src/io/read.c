@@ -9,18 +9,13 @@
 
 #include <inttypes.h>
 
-/* Loads and unpacks the file. `source` is its name in messages, and belongs to the table. */
-static tw_code load(tw_table *table, const char *path, const char **source, tw_bytes *bytes,
-                    tw_error *error) {
-    if (!path) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "the path of a table is NULL");
-    }
-    char *name = strdup(strcmp(path, "-") == 0 ? "standard input" : path);
-    TW_TRY(tw_table_keep(table, (tw_storage){.memory = name}, error));
-    *source = name;
-    TW_TRY(tw_bytes_load(path, name, bytes, error));
-    TW_TRY(tw_unpack(bytes, name, error));
-    return tw_refuse_foreign(tw_bytes_span(bytes), name, error);
+/* Loads and unpacks the file. Its origin belongs to the table. */
+static tw_code load(tw_table *table, const char *path, tw_origin **origin, tw_bytes *bytes, tw_error *error) {
+    TW_TRY(tw_origin_create(table, path, origin, error));
+    const char *source = (*origin)->name;
+    TW_TRY(tw_bytes_load(path, source, bytes, error));
+    TW_TRY(tw_unpack(bytes, source, error));
+    return tw_refuse_foreign(tw_bytes_span(bytes), source, error);
 }
 
 /* The table takes the bytes, since its columns will point into them. */
@@ -35,30 +30,19 @@ static tw_code keep_array(tw_table *table, tw_bytes *bytes, const char *source, 
 static tw_code fill_from_array(tw_table *table, tw_bytes *bytes, const char *source, tw_error *error) {
     tw_array array;
     TW_TRY(keep_array(table, bytes, source, &array, error));
-    if (array.columns > TW_MOST_COLUMNS) {
-        return TW_FAIL(error, TW_ERROR_INPUT,
-                       "%s has %" PRId64
-                       " columns, and the limit is %d; if they are meant as rows, save array.T",
-                       source, array.columns, TW_MOST_COLUMNS);
-    }
-    table->rows = array.rows;
-    TW_TRY(tw_table_add_matrix(table, array.cells, array.type, array.order, array.columns, NULL, error));
-    for (int64_t j = 0; j < table->column_count; j++) {
-        table->columns[j].source = source;
-    }
-    return TW_OK;
+    return tw_npy_fill(&array, source, table, error);
 }
 
 tw_code tw_table_read(const char *path, const tw_read_options *options, tw_table **table, tw_error *error) {
     static const tw_read_options defaults = {0};
     TW_TRY(tw_table_create(0, table, error));
-    const char *source = NULL;
+    tw_origin *origin = NULL;
     tw_bytes bytes = {0};
-    tw_code code = load(*table, path, &source, &bytes, error);
+    tw_code code = load(*table, path, &origin, &bytes, error);
     if (code == TW_OK) {
         code = tw_is_npy(tw_bytes_span(&bytes))
-                   ? fill_from_array(*table, &bytes, source, error)
-                   : tw_csv_read(&bytes, source, options ? options : &defaults, *table, error);
+                   ? fill_from_array(*table, &bytes, origin->name, error)
+                   : tw_csv_read(&bytes, origin, options ? options : &defaults, *table, error);
     }
     tw_storage_release(bytes.storage);
     if (code != TW_OK) {
@@ -93,11 +77,11 @@ static tw_code append_array(tw_table *table, const char *name, tw_bytes *bytes, 
 }
 
 tw_code tw_table_read_column(tw_table *table, const char *name, const char *path, tw_error *error) {
-    const char *source = NULL;
+    tw_origin *origin = NULL;
     tw_bytes bytes = {0};
-    tw_code code = load(table, path, &source, &bytes, error);
+    tw_code code = load(table, path, &origin, &bytes, error);
     if (code == TW_OK) {
-        code = append_array(table, name, &bytes, source, error);
+        code = append_array(table, name, &bytes, origin->name, error);
     }
     tw_storage_release(bytes.storage);
     return code;

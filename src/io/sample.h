@@ -50,6 +50,12 @@ typedef struct tw_heading {
 
 tw_code tw_heading_find(const tw_sample *sample, tw_header wanted, tw_heading *heading, tw_error *error);
 
+/* Corrects the heading: the header is the first record with most of the demanded names, if there is one. */
+void tw_heading_meet(const tw_sample *sample, const tw_demands *demands, tw_heading *heading);
+
+/* Gives each field the demand that has its name. */
+void tw_sheet_assign_demands(const tw_sheet *sheet);
+
 /* Names the sheet's fields after `header`, which may be NULL. The names start at field `first`. */
 tw_code tw_sheet_name_fields(tw_sheet *sheet, const tw_record *header, int64_t first, tw_error *error);
 

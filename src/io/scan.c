@@ -107,8 +107,10 @@ static bool take_other_row(const tw_sheet *sheet, tw_span *rest) {
         tw_line_take(rest);
         return true;
     }
-    *rest = filled == 0 ? after : *rest;
-    return filled == 0;
+    /* A prediction is due even for a row whose cells are all missing. */
+    const bool is_due = sheet->demands && cells >= sheet->width && sheet->separator != ' ';
+    *rest = filled == 0 && !is_due ? after : *rest;
+    return filled == 0 && !is_due;
 }
 
 static void store(const scan *job, part *chunk, int64_t field, tw_token token, tw_slot *slot) {
@@ -277,13 +279,16 @@ static tw_code scan_parts(scan *job, tw_error *error) {
         if (chunk->start != start) {
             scan_from(job, chunk, start);
         }
-        if (chunk->flaw) {
+        if (chunk->flaw == OPEN_QUOTE && sheet->unfinished) { /* the next piece may close it */
+            job->part_count = chunk - job->parts + 1;
+        } else if (chunk->flaw) {
             return refuse_row(sheet, chunk->finish, chunk->flaw, error);
         }
         start = chunk->finish;
         sheet->rows += chunk->rows;
         sheet->last_row = chunk->rows ? chunk->last_row : sheet->last_row;
     }
+    sheet->finish = start;
     return TW_OK;
 }
 

@@ -3,9 +3,11 @@
 #define TW_IO_SHEET_H
 
 #include "io/bytes.h"
+#include "io/demands.h"
 #include "io/token.h"
 #include "io/value.h"
 
+#include <iconv.h>
 #include <thalweg/read.h>
 
 /* A stretch of whole lines: the unit of work for a thread. */
@@ -40,6 +42,11 @@ typedef struct tw_field {
     char mark; /* the decimal mark of its plain numbers */
     tw_slot *slots;
 
+    const tw_demand *demand; /* on it, if the sheet has demands and this field meets one */
+    tw_reading reading;      /* what its cells have shown so far */
+    char settled_mark;       /* the same of the decimal mark; or 0 */
+    bool noted;              /* an earlier piece had its notes */
+
     tw_column column; /* the outcome */
     char *note;       /* of its content */
     char *name_note;
@@ -52,6 +59,12 @@ typedef struct tw_sheet {
     int threads;
     tw_table *table;
 
+    /* A sheet that is read for a model comes a piece at a time. */
+    const tw_demands *demands; /* NULL if it is not */
+    int64_t lines_before;      /* this piece */
+    bool unfinished;           /* more text will follow */
+
+    iconv_t converter; /* from the options' encoding, or NULL */
     tw_span text;
     tw_chunk *chunks;
     int64_t chunk_count;
@@ -67,10 +80,19 @@ typedef struct tw_sheet {
     tw_slot *slots; /* of all the fields */
     int64_t rows;
     const char *last_row;
+    const char *finish; /* of the rows: the end of the body, or the start of a row that is unfinished */
+    int64_t column_notes;
 } tw_sheet;
 
-/* Recodes `bytes` to UTF-8 if the options name an encoding, and checks them. Sets `text` and `chunks`. */
-tw_code tw_sheet_decode(tw_sheet *sheet, tw_bytes *bytes, tw_error *error);
+/* Checks the options, and opens the converter. Close the sheet whether this fails or not. */
+tw_code tw_sheet_open(tw_sheet *sheet, tw_error *error);
+void tw_sheet_close(tw_sheet *sheet);
+
+/* Takes the text off `rest`, and adds it to `recoded` as UTF-8. An unfinished character is left. */
+tw_code tw_sheet_recode(const tw_sheet *sheet, tw_span *rest, tw_bytes *recoded, tw_error *error);
+
+/* Checks that the text is UTF-8. Sets `text` and `chunks`. */
+tw_code tw_sheet_cut(tw_sheet *sheet, tw_span text, tw_error *error);
 
 /* Finds the separator, the header and the fields from the first rows. */
 tw_code tw_sheet_lay_out(tw_sheet *sheet, tw_error *error);
@@ -80,6 +102,12 @@ tw_code tw_sheet_trim_footer(tw_sheet *sheet, tw_error *error);
 
 /* Fills in the slots and `rows`, on all threads. */
 tw_code tw_sheet_scan(tw_sheet *sheet, tw_error *error);
+
+/* Scans the body, and gives each field its outcome. */
+tw_code tw_sheet_read_rows(tw_sheet *sheet, tw_error *error);
+
+/* Hands the outcomes to the sheet's table. */
+tw_code tw_sheet_fill_table(tw_sheet *sheet, tw_error *error);
 
 /* Turns the slots of a located field into its column. False if there is no memory. */
 bool tw_field_interpret(const tw_sheet *sheet, tw_field *field);

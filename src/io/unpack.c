@@ -4,7 +4,6 @@
 #include "base/integers.h"
 
 #include <libdeflate.h>
-#include <zstd.h>
 
 enum {
     MOST_EXPANSION = 1032 /* of deflate: a match of 258 bytes in two bits */
@@ -14,7 +13,24 @@ static const char gzip_magic[] = "\x1F\x8B";
 static const char zstd_magic[] = "\x28\xB5\x2F\xFD";
 static const char zstd_skipped_magic[] = "\x50\x2A\x4D\x18"; /* pzstd starts with such a frame */
 
-static tw_code refuse(const char *source, const char *format, const char *cause, tw_error *error) {
+bool tw_is_gzip(tw_span content) {
+    return tw_span_starts(content, gzip_magic);
+}
+
+bool tw_is_zstd(tw_span content) {
+    return tw_span_starts(content, zstd_magic) || tw_span_starts(content, zstd_skipped_magic);
+}
+
+ZSTD_DCtx *tw_zstd_create(void) {
+    ZSTD_DCtx *context = ZSTD_createDCtx();
+    if (context) { /* files from `zstd --long` need more than the default window */
+        ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax,
+                               ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+    }
+    return context;
+}
+
+tw_code tw_refuse_packed(const char *source, const char *format, const char *cause, tw_error *error) {
     return TW_FAIL(error, TW_ERROR_INPUT,
                    "%s is truncated or damaged (%s data: %s); copy or download it again", source, format,
                    cause);
@@ -47,7 +63,7 @@ static tw_code inflate_members(struct libdeflate_decompressor *inflater, tw_span
             continue;
         }
         if (result != LIBDEFLATE_SUCCESS) {
-            return refuse(source, "gzip", "they end too early or fail their checks", error);
+            return tw_refuse_packed(source, "gzip", "they end too early or fail their checks", error);
         }
         tw_bytes_extend(content, filled);
         packed.begin += taken;
@@ -79,23 +95,20 @@ static tw_code decompress_frames(ZSTD_DCtx *context, tw_span packed, const char 
         ZSTD_outBuffer output = {room, (size_t)size, 0};
         const size_t pending = ZSTD_decompressStream(context, &output, &input);
         if (ZSTD_isError(pending)) {
-            return refuse(source, "zstd", ZSTD_getErrorName(pending), error);
+            return tw_refuse_packed(source, "zstd", ZSTD_getErrorName(pending), error);
         }
         tw_bytes_extend(content, output.pos);
         if (input.pos == input.size && (pending == 0 || output.pos < output.size)) {
-            return pending == 0 ? TW_OK : refuse(source, "zstd", "they end too early", error);
+            return pending == 0 ? TW_OK : tw_refuse_packed(source, "zstd", "they end too early", error);
         }
     }
 }
 
 static tw_code unpack_zstd(tw_span packed, const char *source, tw_bytes *content, tw_error *error) {
-    ZSTD_DCtx *context = ZSTD_createDCtx();
+    ZSTD_DCtx *context = tw_zstd_create();
     if (!context) {
         return tw_out_of_memory(error);
     }
-    /* Files from `zstd --long` need more than the default window. */
-    ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax,
-                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
     const tw_code code = decompress_frames(context, packed, source, content, error);
     ZSTD_freeDCtx(context);
     return code;
@@ -105,9 +118,9 @@ tw_code tw_unpack(tw_bytes *bytes, const char *source, tw_error *error) {
     const tw_span packed = tw_bytes_span(bytes);
     tw_bytes content = {0};
     tw_code code = TW_OK;
-    if (tw_span_starts(packed, gzip_magic)) {
+    if (tw_is_gzip(packed)) {
         code = unpack_gzip(packed, source, &content, error);
-    } else if (tw_span_starts(packed, zstd_magic) || tw_span_starts(packed, zstd_skipped_magic)) {
+    } else if (tw_is_zstd(packed)) {
         code = unpack_zstd(packed, source, &content, error);
     } else {
         return TW_OK;

@@ -4,7 +4,18 @@
 
 #include "io/bytes.h"
 
+#include <zstd.h>
+
 /* Replaces gzip or zstd data by their content, and leaves anything else as it is. */
 tw_code tw_unpack(tw_bytes *bytes, const char *source, tw_error *error);
+
+bool tw_is_gzip(tw_span content);
+bool tw_is_zstd(tw_span content);
+
+/* NULL if there is no memory. */
+ZSTD_DCtx *tw_zstd_create(void);
+
+/* The error for compressed data that are damaged. */
+tw_code tw_refuse_packed(const char *source, const char *format, const char *cause, tw_error *error);
 
 #endif

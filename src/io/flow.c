@@ -1,0 +1,124 @@
+#include "io/flow.h"
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "io/unpack.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct tw_flow {
+    const char *source;
+    int file;
+    bool owns_file, is_plain_file;
+    tw_bytes raw;    /* as last read */
+    tw_span pending; /* what is left of those */
+    bool drained;    /* the file has no more */
+    bool ended;      /* nor has the content */
+    ZSTD_DCtx *zstd;
+    bool inside_frame;
+};
+
+static tw_code read_raw(tw_flow *flow, int64_t size, tw_error *error) {
+    flow->raw.size = 0;
+    const tw_code code = tw_bytes_read(flow->file, flow->source, size, &flow->raw, error);
+    flow->pending = tw_bytes_span(&flow->raw);
+    flow->drained = flow->raw.size < size;
+    return code;
+}
+
+/* libdeflate takes a whole file at once. */
+static tw_code unpack_gzip(tw_flow *flow, tw_error *error) {
+    TW_TRY(tw_bytes_read(flow->file, flow->source, INT64_MAX, &flow->raw, error));
+    TW_TRY(tw_unpack(&flow->raw, flow->source, error));
+    flow->pending = tw_bytes_span(&flow->raw);
+    flow->drained = true;
+    return TW_OK;
+}
+
+tw_code tw_flow_open(const char *path, const char *source, tw_flow **flow, tw_error *error) {
+    tw_flow *own = *flow = calloc(1, sizeof *own);
+    if (!own) {
+        return tw_out_of_memory(error);
+    }
+    const bool is_named = strcmp(path, "-") != 0;
+    own->source = source;
+    own->file = is_named ? open(path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
+    if (own->file < 0) {
+        return tw_fail_from_system("open", source, error);
+    }
+    own->owns_file = is_named;
+    TW_TRY(read_raw(own, TW_FIRST_BYTES, error));
+    if (tw_is_gzip(own->pending)) {
+        return unpack_gzip(own, error);
+    }
+    if (tw_is_zstd(own->pending)) {
+        own->zstd = tw_zstd_create();
+        return own->zstd ? TW_OK : tw_out_of_memory(error);
+    }
+    struct stat status;
+    own->is_plain_file = is_named && fstat(own->file, &status) == 0 && S_ISREG(status.st_mode);
+    return TW_OK;
+}
+
+void tw_flow_close(tw_flow *flow) {
+    if (flow) {
+        if (flow->owns_file) {
+            close(flow->file);
+        }
+        tw_storage_release(flow->raw.storage);
+        ZSTD_freeDCtx(flow->zstd);
+        free(flow);
+    }
+}
+
+static tw_code pass_zstd(tw_flow *flow, char *room, size_t *size, tw_error *error) {
+    ZSTD_inBuffer input = {flow->pending.begin, (size_t)tw_span_length(flow->pending), 0};
+    ZSTD_outBuffer output = {room, *size, 0};
+    const size_t hint = ZSTD_decompressStream(flow->zstd, &output, &input);
+    if (ZSTD_isError(hint)) {
+        return tw_refuse_packed(flow->source, "zstd", ZSTD_getErrorName(hint), error);
+    }
+    flow->inside_frame = input.pos + output.pos > 0 ? hint != 0 : flow->inside_frame;
+    flow->pending.begin += input.pos;
+    *size = output.pos;
+    return TW_OK;
+}
+
+/* Moves some of the pending content to the room, and sets `size` to how much. */
+static tw_code pass_on(tw_flow *flow, char *room, size_t *size, tw_error *error) {
+    if (flow->zstd) {
+        return pass_zstd(flow, room, size, error);
+    }
+    *size = (size_t)tw_min((int64_t)*size, tw_span_length(flow->pending));
+    memcpy(room, flow->pending.begin, *size);
+    flow->pending.begin += *size;
+    return TW_OK;
+}
+
+tw_code tw_flow_fill(tw_flow *flow, tw_bytes *bytes, int64_t size, tw_error *error) {
+    while (bytes->size < size && !flow->ended) {
+        if (flow->pending.begin == flow->pending.end && !flow->drained) {
+            TW_TRY(read_raw(flow, TW_BYTES_STEP, error));
+        }
+        char *room = NULL;
+        size_t filled = (size_t)tw_min(size - bytes->size, TW_BYTES_STEP);
+        TW_TRY(tw_bytes_reserve(bytes, (int64_t)filled, flow->source, &room, error));
+        TW_TRY(pass_on(flow, room, &filled, error));
+        tw_bytes_extend(bytes, filled);
+        flow->ended = filled == 0 && flow->drained && flow->pending.begin == flow->pending.end;
+    }
+    return flow->ended && flow->inside_frame
+               ? tw_refuse_packed(flow->source, "compressed", "they end too early", error)
+               : TW_OK;
+}
+
+bool tw_flow_ended(const tw_flow *flow) {
+    return flow->ended;
+}
+
+bool tw_flow_is_plain_file(const tw_flow *flow) {
+    return flow->is_plain_file;
+}

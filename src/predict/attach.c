@@ -1,0 +1,152 @@
+/* From a fit's terms and result to its predictor. */
+#include "predict/predictor.h"
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "curve/row_formula.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* The first different targets of the used rows, up to `most` of them. Returns their number. */
+static int find_values(const tw_terms *terms, const tw_column *target, int most, double *values) {
+    double cells[TW_FEATURE_BLOCK];
+    int count = 0;
+    for (int64_t row = 0; row < terms->table->rows && count < most; row++) {
+        if (row % TW_FEATURE_BLOCK == 0) {
+            tw_column_load(target, (tw_row_range){row, tw_min(TW_FEATURE_BLOCK, terms->table->rows - row)},
+                           cells);
+        }
+        const double value = cells[row % TW_FEATURE_BLOCK];
+        if (value != values[0] && value != values[1] && tw_terms_use_row(terms, row)) {
+            values[count++] = value;
+        }
+    }
+    return count;
+}
+
+/* To be freed. NULL if memory runs out. */
+static char *spell(const tw_column *column, double value) {
+    return column->levels ? strdup(column->levels[(int64_t)value])
+                          : tw_spell_number(value + 0.0, column->type == TW_FLOAT32);
+}
+
+/* A class that was chosen as the positive one may stand against several. */
+static char *name_negative_class(const tw_terms *terms, const char *positive) {
+    const tw_column *target = &terms->table->columns[tw_table_index(terms->table, terms->options.target)];
+    double values[3] = {NAN, NAN, NAN};
+    if (find_values(terms, target, terms->options.positive_class ? 3 : 2, values) != 2) {
+        return tw_format("not %s", positive);
+    }
+    char *first = spell(target, values[0]);
+    if (!first || strcmp(first, positive) != 0) {
+        return first;
+    }
+    free(first);
+    return spell(target, values[1]);
+}
+
+static tw_code copy_classes(const tw_terms *terms, const tw_fit_result *result, tw_predictor_summary *summary,
+                            tw_error *error) {
+    const bool is_binary = summary->model == TW_LOGISTIC && result->positive_class && !terms->options.trials;
+    summary->class_count = is_binary ? 2 : result->class_count;
+    char **classes = tw_texts_create(summary->class_count);
+    summary->classes = (const char *const *)classes;
+    bool done = classes != NULL;
+    for (int64_t k = 0; done && k < summary->class_count; k++) {
+        if (is_binary) {
+            classes[k] =
+                k ? strdup(result->positive_class) : name_negative_class(terms, result->positive_class);
+        } else {
+            classes[k] = strdup(result->classes[k]);
+        }
+        done = classes[k] != NULL;
+    }
+    return done ? TW_OK : tw_out_of_memory(error);
+}
+
+static tw_code compile(const tw_terms *terms, const tw_predictor *predictor, const char *text, bool is_curve,
+                       tw_row_formula **formula, tw_error *error) {
+    const tw_row_source source = {text, "the model", is_curve, (const char *const *)predictor->parameters,
+                                  NULL};
+    return tw_row_formula_create(terms->table, &source, formula, error);
+}
+
+/* The columns of a curve's left side are not needed, so its right side is compiled again alone. */
+static tw_code copy_formula(const tw_terms *terms, const tw_fit_result *result, tw_predictor *predictor,
+                            tw_error *error) {
+    predictor->recipe = tw_recipe_start(false);
+    predictor->parameters = tw_texts_create(result->term_count);
+    bool done = predictor->parameters != NULL;
+    for (int64_t j = 0; done && j < result->term_count; j++) {
+        predictor->parameters[j] = strdup(result->terms[j].name);
+        done = predictor->parameters[j] != NULL;
+    }
+    TW_TRY(done ? TW_OK : tw_out_of_memory(error));
+    tw_row_formula *formula = NULL;
+    const bool is_curve = terms->options.model == TW_CURVE;
+    TW_TRY(compile(terms, predictor, terms->options.curve.formula, is_curve, &formula, error));
+    predictor->formula = strdup(formula->right_text);
+    tw_row_formula_free(formula);
+    TW_TRY(predictor->formula ? compile(terms, predictor, predictor->formula, false, &formula, error)
+                              : tw_out_of_memory(error));
+    tw_code code = TW_OK;
+    for (int64_t k = 0; code == TW_OK && k < formula->column_count; k++) {
+        int32_t variable = 0;
+        code = tw_recipe_add_variable(&predictor->recipe, formula->columns[k]->name, false, &variable, error);
+    }
+    tw_row_formula_free(formula);
+    return code;
+}
+
+static tw_code copy_readings(const tw_table *source, tw_predictor *predictor, tw_error *error) {
+    const tw_recipe *recipe = &predictor->recipe;
+    predictor->readings = tw_allocate_zeros(recipe->names.count, sizeof *predictor->readings);
+    if (!predictor->readings) {
+        return tw_out_of_memory(error);
+    }
+    for (int64_t v = 0; v < recipe->names.count; v++) {
+        const int32_t index = tw_dictionary_find(&source->names, tw_dictionary_key(&recipe->names, v));
+        const tw_reading *reading = index >= 0 ? tw_column_reading(source, &source->columns[index]) : NULL;
+        predictor->readings[v] = reading ? *reading : (tw_reading){0};
+    }
+    return TW_OK;
+}
+
+static tw_code copy_estimates(const tw_fit_result *result, tw_predictor *predictor, tw_error *error) {
+    TW_TRY(tw_predictor_size(predictor, error));
+    assert(result->term_count == predictor->size);
+    for (int64_t j = 0; j < predictor->size; j++) {
+        const tw_term *term = &result->terms[j];
+        predictor->absent[j] = isnan(term->estimate) && term->collinear;
+        predictor->estimates[j] = predictor->absent[j] ? 0 : term->estimate;
+    }
+    predictor->covariance = result->covariance;
+    tw_predictor_sum_up(predictor);
+    return TW_OK;
+}
+
+tw_code tw_predictor_attach(const tw_terms *terms, tw_fit_result *result, tw_error *error) {
+    tw_predictor *predictor = result->predictor = calloc(1, sizeof *predictor);
+    if (!predictor) {
+        return tw_out_of_memory(error);
+    }
+    const tw_model model = terms->options.model;
+    const bool is_least_squares = model == TW_LINEAR || model == TW_CURVE;
+    predictor->summary = (tw_predictor_summary){.model = model,
+                                                .status = result->status,
+                                                .reason = strdup(result->reason),
+                                                .target = strdup(result->target ? result->target : "")};
+    predictor->summary.target_is_formula =
+        result->target && tw_table_index(terms->source, result->target) < 0;
+    predictor->noise_sd = is_least_squares ? result->noise_sd : NAN;
+    predictor->degrees = result->inference.degrees > 0 ? result->inference.degrees : INFINITY;
+    TW_TRY(predictor->summary.reason && predictor->summary.target ? TW_OK : tw_out_of_memory(error));
+    TW_TRY(copy_classes(terms, result, &predictor->summary, error));
+    TW_TRY(tw_model_is_formula(model) ? copy_formula(terms, result, predictor, error)
+                                      : tw_recipe_copy(&terms->recipe, &predictor->recipe, error));
+    TW_TRY(copy_readings(terms->source, predictor, error));
+    return copy_estimates(result, predictor, error);
+}

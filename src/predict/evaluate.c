@@ -1,0 +1,149 @@
+/* The linear predictors of a block of rows, or the values of a formula. */
+#include "predict/block.h"
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "table/cells.h"
+
+enum {
+    BLOCK_CELLS = 1 << 15, /* of a matrix in row order: they stay in cache for all the equations */
+    LEAST_BLOCK_ROWS = 8,
+};
+
+static bool is_floating(const tw_column *column) {
+    return column->type == TW_FLOAT64 || column->type == TW_FLOAT32;
+}
+
+/* The feature's column, if it is nothing but one that the kernels can read as it lies, or row by row. */
+static const tw_column *plain_column(const tw_inputs *inputs, const tw_feature *feature) {
+    const tw_input *input = &inputs->of[feature->factors[0]];
+    const bool is_plain = feature->factor_count == 1 && !input->level_of;
+    return is_plain && (is_floating(&input->column) || input->column.stride > 1) ? &input->column : NULL;
+}
+
+static bool extend(tw_stretch *stretch, const tw_column *next) {
+    const tw_column *first = stretch->column;
+    if (!first || !next || next->type != first->type || next->stride != first->stride) {
+        return false;
+    }
+    const int64_t size = (int64_t)tw_type_size(first->type);
+    const int64_t distance = (int64_t)((uintptr_t)next->cells - (uintptr_t)first->cells);
+    if (first->stride == 1 && stretch->count == 1 && distance > 0) {
+        stretch->stride = distance / size;
+    }
+    const bool follows = distance == stretch->count * size * (first->stride == 1 ? stretch->stride : 1);
+    stretch->count += follows;
+    return follows;
+}
+
+tw_code tw_forecast_plan(tw_forecast *job, int64_t *staging_size, tw_error *error) {
+    const tw_recipe *recipe = &job->inputs.predictor->recipe;
+    job->stretches = tw_allocate(recipe->feature_count, sizeof *job->stretches);
+    if (!job->stretches) {
+        return tw_out_of_memory(error);
+    }
+    int64_t by_rows = 1;
+    int64_t staged = 0;
+    for (const tw_feature *each = recipe->features; each < recipe->features + recipe->feature_count; each++) {
+        const tw_column *column = plain_column(&job->inputs, each);
+        if (job->stretch_count == 0 || !extend(&job->stretches[job->stretch_count - 1], column)) {
+            job->stretches[job->stretch_count++] = (tw_stretch){each, column, 1, column ? column->stride : 0};
+        }
+        by_rows += column && column->stride > 1;
+        staged += column && !is_floating(column);
+    }
+    const int64_t rows = tw_round_up(BLOCK_CELLS / by_rows, LEAST_BLOCK_ROWS);
+    const bool is_fixed = job->inputs.formula || job->std_errors;
+    job->block_rows = is_fixed ? TW_BLOCK : tw_clamp(rows, LEAST_BLOCK_ROWS, TW_FEATURE_BLOCK);
+    *staging_size = staged * job->block_rows;
+    return TW_OK;
+}
+
+static void add_matrix(const tw_forecaster *block, const tw_stretch *stretch) {
+    const tw_forecast *job = block->job;
+    const tw_predictor *predictor = job->inputs.predictor;
+    const tw_column *column = stretch->column;
+    const int64_t row_bytes = column->stride * (int64_t)tw_type_size(column->type);
+    const char *cells = (const char *)column->cells + block->rows.first * row_bytes;
+    tw_block matrix = {.cells = cells,
+                       .rows = block->rows.count,
+                       .columns = stretch->count,
+                       .stride = stretch->stride,
+                       .by_columns = column->stride == 1,
+                       .single = column->type == TW_FLOAT32,
+                       .ahead = block->rows.count * row_bytes};
+    if (!is_floating(column)) {
+        for (int64_t i = 0; i < matrix.rows; i++) {
+            tw_cells_load(cells + i * row_bytes, column->type, 1, NULL, matrix.columns,
+                          block->staging + i * matrix.columns);
+        }
+        matrix = (tw_block){block->staging, matrix.rows, matrix.columns, .stride = matrix.columns};
+    }
+    for (int64_t e = 0; e < predictor->equations; e++) {
+        const double *estimates = predictor->estimates + e * predictor->recipe.term_count;
+        job->kernels->predict(&matrix, NULL, estimates + stretch->first->first_term,
+                              block->eta + e * job->block_rows);
+    }
+}
+
+static void add_feature(const tw_forecaster *block, const tw_feature *feature) {
+    const tw_forecast *job = block->job;
+    const tw_predictor *predictor = job->inputs.predictor;
+    int32_t terms[TW_FEATURE_BLOCK];
+    double values[TW_FEATURE_BLOCK];
+    tw_feature_load(&predictor->recipe, feature, job->inputs.of, block->rows, terms, values);
+    for (int64_t e = 0; e < predictor->equations; e++) {
+        const double *estimates =
+            predictor->estimates + e * predictor->recipe.term_count + feature->first_term;
+        double *eta = block->eta + e * job->block_rows;
+        for (int64_t i = 0; i < block->rows.count; i++) {
+            eta[i] += estimates[terms[i]] * values[i];
+        }
+    }
+}
+
+static void add_column(const tw_forecaster *block, int64_t variable, double factor) {
+    double cells[TW_FEATURE_BLOCK];
+    tw_column_load(&block->job->inputs.of[variable].column, block->rows, cells);
+    for (int64_t i = 0; i < block->rows.count; i++) {
+        block->eta[i] += factor * cells[i];
+    }
+}
+
+static void evaluate_formula(const tw_forecaster *block) {
+    const tw_inputs *inputs = &block->job->inputs;
+    const tw_row_block rows = {.first = block->rows.first, .count = block->rows.count};
+    tw_row_machine_run(&block->machine, rows, block->job->std_errors ? TW_ROW_SLOPES : TW_ROW_VALUES);
+    memcpy(block->eta, tw_row_register(&block->machine, inputs->formula->value),
+           (size_t)rows.count * sizeof *block->eta);
+    for (int64_t v = 0; v < inputs->predictor->recipe.names.count; v++) {
+        add_column(block, v, 0); /* which brings out a NaN that the formula hides, as max(x, 0) may */
+    }
+}
+
+void tw_block_evaluate(const tw_forecaster *block) {
+    const tw_forecast *job = block->job;
+    const tw_predictor *predictor = job->inputs.predictor;
+    const tw_recipe *recipe = &predictor->recipe;
+    if (predictor->formula) {
+        evaluate_formula(block);
+        return;
+    }
+    for (int64_t e = 0; e < predictor->equations; e++) {
+        const double intercept = recipe->intercept ? predictor->estimates[e * recipe->term_count] : 0;
+        for (int64_t i = 0; i < block->rows.count; i++) {
+            block->eta[e * job->block_rows + i] = intercept;
+        }
+    }
+    for (const tw_stretch *each = job->stretches; each < job->stretches + job->stretch_count; each++) {
+        if (each->column) {
+            add_matrix(block, each);
+        } else {
+            add_feature(block, each->first);
+        }
+    }
+    if (recipe->offset != TW_NO_VARIABLE) {
+        add_column(block, recipe->offset, 1);
+    }
+}

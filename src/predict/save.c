@@ -1,0 +1,209 @@
+/* Writing a model's file. */
+#include "predict/file.h"
+
+#include "base/error.h"
+#include "predict/triangle.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *const tw_model_words[] = {
+    [TW_LINEAR] = "linear", [TW_LOGISTIC] = "logistic",     [TW_POISSON] = "poisson",
+    [TW_CURVE] = "curve",   [TW_LIKELIHOOD] = "likelihood", NULL};
+const char *const tw_date_order_words[] = {
+    [TW_DATES_AUTO] = "", [TW_DAY_FIRST] = "dmy", [TW_MONTH_FIRST] = "mdy", NULL};
+
+/* Each function that makes JSON gives NULL if memory runs out or a text is not UTF-8, and so does each that
+ * is handed a NULL. */
+static json_t *appended(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) != 0) {
+        json_decref(array);
+        return NULL;
+    }
+    return array;
+}
+
+static json_t *with(json_t *object, const char *key, json_t *value) {
+    if (json_object_set_new(object, key, value) != 0) {
+        json_decref(object);
+        return NULL;
+    }
+    return object;
+}
+
+static json_t *number_json(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *variable_json(const tw_predictor *predictor, int64_t v) {
+    const tw_variable *variable = &predictor->recipe.variables[v];
+    const tw_reading *reading = &predictor->readings[v];
+    const char *unit = reading->dates ? TW_DATE_UNIT : reading->unit;
+    json_t *object =
+        json_pack("{ss ss* ss*}", variable->is_formula ? "formula" : "column",
+                  tw_variable_name(&predictor->recipe, v), "unit", *unit ? unit : NULL, "date_order",
+                  reading->date_order ? tw_date_order_words[reading->date_order] : NULL);
+    if (variable->levels.count == 0) {
+        return object;
+    }
+    json_t *levels = json_array();
+    for (int64_t k = 0; k < variable->levels.count; k++) {
+        levels = appended(levels, json_string(tw_dictionary_key(&variable->levels, k).begin));
+    }
+    return with(object, "levels", levels);
+}
+
+static json_t *feature_json(const tw_recipe *recipe, const tw_feature *feature) {
+    json_t *factors = json_array();
+    for (int32_t k = 0; k < feature->factor_count; k++) {
+        json_t *factor = json_pack("{ss}", "variable", tw_variable_name(recipe, feature->factors[k]));
+        const bool is_category = recipe->variables[feature->factors[k]].levels.count > 0;
+        factors =
+            appended(factors, is_category ? with(factor, "baseline", json_boolean(feature->skips_baseline[k]))
+                                          : factor);
+    }
+    return factors;
+}
+
+static json_t *terms_json(const tw_predictor *predictor) {
+    json_t *terms = json_array();
+    tw_name_walk walk = {.predictor = predictor};
+    for (int64_t j = 0; j < predictor->size; j++) {
+        char *name = tw_next_estimate_name(&walk);
+        json_t *estimate = number_json(predictor->absent[j] ? NAN : predictor->estimates[j]);
+        terms = appended(terms, json_pack("{ss so}", "name", name, "estimate", estimate));
+        free(name);
+    }
+    return terms;
+}
+
+static json_t *model_json(const tw_predictor *predictor) {
+    const tw_predictor_summary *summary = &predictor->summary;
+    const tw_recipe *recipe = &predictor->recipe;
+    json_t *classes = json_array();
+    json_t *variables = json_array();
+    json_t *features = json_array();
+    for (int64_t k = 0; k < summary->class_count; k++) {
+        classes = appended(classes, json_string(summary->classes[k]));
+    }
+    for (int64_t v = 0; v < recipe->names.count; v++) {
+        variables = appended(variables, variable_json(predictor, v));
+    }
+    for (int64_t f = 0; f < recipe->feature_count; f++) {
+        features = appended(features, feature_json(recipe, &recipe->features[f]));
+    }
+    json_t *reason = json_string(summary->reason); /* a long one may have been cut inside a character */
+    json_t *model = json_pack("{ss si}", "format", TW_MODEL_FORMAT, "version", TW_MODEL_VERSION);
+    model = with(model, "model", json_string(tw_model_words[summary->model]));
+    model = with(model, "status", json_string(tw_status_name(summary->status)));
+    model = with(model, "reason", reason ? reason : json_string(""));
+    model = with(model, "target", json_string(summary->target));
+    model = with(model, "target_is_formula", json_boolean(summary->target_is_formula));
+    model = with(model, "classes", classes);
+    model = with(model, "variables", variables);
+    model = with(model, "formula", json_pack("s?", predictor->formula));
+    model = with(model, "intercept", json_boolean(recipe->intercept));
+    model = with(model, "features", features);
+    model = with(model, "offset", json_pack("s?", summary->offset));
+    model = with(model, "terms", terms_json(predictor));
+    model = with(model, "noise_sd", number_json(predictor->noise_sd));
+    return with(model, "degrees", number_json(predictor->degrees));
+}
+
+/* A list of lists or of objects has an item on each line. */
+static void write_member(const char *key, const json_t *value, FILE *stream) {
+    fprintf(stream, "  \"%s\": ", key);
+    if (json_array_size(value) == 0 || json_is_string(json_array_get(value, 0))) {
+        json_dumpf(value, stream, JSON_ENCODE_ANY);
+        return;
+    }
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        fputs(i == 0 ? "[\n    " : ",\n    ", stream);
+        json_dumpf(json_array_get(value, i), stream, 0);
+    }
+    fputs("\n  ]", stream);
+}
+
+static void write_model(const tw_predictor *predictor, json_t *model, FILE *stream) {
+    fputs("{\n", stream);
+    for (void *at = json_object_iter(model); at; at = json_object_iter_next(model, at)) {
+        write_member(json_object_iter_key(at), json_object_iter_value(at), stream);
+        fputs(",\n", stream);
+    }
+    tw_triangle_write(predictor->covariance, predictor->size, stream);
+    fputs("\n}\n", stream);
+}
+
+static tw_code fail_to_write(const char *name, tw_error *error) {
+    return TW_FAIL(error, TW_ERROR_FILE, "cannot write %s: %s", name, strerror(errno));
+}
+
+static tw_code write_to(const tw_predictor *predictor, FILE *stream, const char *name, tw_error *error) {
+    for (int64_t j = 0; j < predictor->size; j++) {
+        if (!isfinite(predictor->estimates[j])) {
+            return TW_FAIL(error, TW_ERROR_INPUT,
+                           "the fit found no finite estimates, so there is no model to save");
+        }
+    }
+    json_t *model = model_json(predictor);
+    locale_t plain = model ? newlocale(LC_ALL_MASK, "C", (locale_t)0) : (locale_t)0;
+    if (plain) {
+        locale_t callers = uselocale(plain);
+        write_model(predictor, model, stream);
+        uselocale(callers);
+        freelocale(plain);
+    }
+    json_decref(model);
+    if (!plain) {
+        return TW_FAIL(error, TW_ERROR_INPUT,
+                       "the model cannot be saved: a name or a level is not UTF-8 text, or memory ran out");
+    }
+    return fflush(stream) == 0 && !ferror(stream) ? TW_OK : fail_to_write(name, error);
+}
+
+tw_code tw_predictor_write(const tw_predictor *predictor, FILE *stream, tw_error *error) {
+    return write_to(predictor, stream, "the model", error);
+}
+
+/* Writes a draft beside the file, which then takes its place. `old` is NULL if there is no file yet. */
+static tw_code replace(const tw_predictor *predictor, const char *path, const struct stat *old,
+                       tw_error *error) {
+    /* The address of a local tells this process's threads apart. */
+    char *draft = tw_format("%s.%d-%" PRIxPTR ".draft", path, (int)getpid(), (uintptr_t)&path);
+    FILE *stream = draft ? fopen(draft, "wxe") : NULL;
+    tw_code code = stream ? write_to(predictor, stream, path, error) : fail_to_write(path, error);
+    if (stream) {
+        if (old) {
+            fchmod(fileno(stream), old->st_mode & ACCESSPERMS);
+        }
+        const bool closed = fclose(stream) == 0;
+        if (code == TW_OK && (!closed || rename(draft, path) != 0)) {
+            code = fail_to_write(path, error);
+        }
+        if (code != TW_OK) {
+            unlink(draft);
+        }
+    }
+    free(draft);
+    return code;
+}
+
+tw_code tw_predictor_save(const tw_predictor *predictor, const char *path, tw_error *error) {
+    struct stat old;
+    if (stat(path, &old) != 0) {
+        return replace(predictor, path, NULL, error);
+    }
+    if (!S_ISREG(old.st_mode)) {
+        return TW_FAIL(error, TW_ERROR_FILE, "cannot replace %s, which is not an ordinary file", path);
+    }
+    char *target = access(path, W_OK) == 0 ? realpath(path, NULL) : NULL; /* so that a link stays one */
+    const tw_code code = target ? replace(predictor, target, &old, error) : fail_to_write(path, error);
+    free(target);
+    return code;
+}
