@@ -62,6 +62,26 @@ static void name_term(void *user, tw_item item, int64_t index, char name[TW_NAME
     snprintf(name, TW_NAME_SIZE, "%s", ((const tw_term *)user)[index].name);
 }
 
+/* A point that is not the answer must not replace a good model. The exit code already says so. */
+static bool save_model(const tw_fit_result *result, const char *path) {
+    if (result->status != TW_CONVERGED) {
+        complain("%s was not written, since the fit did not converge", path);
+        return true;
+    }
+    FILE *stream = start_whole_file(path);
+    if (stream == NULL) {
+        return false;
+    }
+    tw_error error;
+    if (tw_predictor_write(result->predictor, stream, &error) != TW_OK) {
+        fclose(stream);
+        abandon_whole_file();
+        complain("%s: %s", path, error.message);
+        return false;
+    }
+    return finish_whole_file(stream, path);
+}
+
 static int fit_table(const fit_request *request, const tw_table *table, trace *log) {
     double read_seconds = clock_seconds();
     tw_fit_options options = library_options(request, log);
@@ -75,6 +95,7 @@ static int fit_table(const fit_request *request, const tw_table *table, trace *l
             table, &options, &result, read_seconds, clock_seconds(), request->all_terms, request->covariance};
         const tw_problem terms = {.size = result.term_count, .user = result.terms, .name = name_term};
         bool saved = trace_save(log, &terms, request->run.quiet);
+        saved &= request->save_path == NULL || save_model(&result, request->save_path);
         print_answer(request, &answer);
         exit_code = conclude(result.status, result.reason);
         exit_code = saved ? exit_code : EXIT_BAD_INPUT;

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 enum {
+    COLUMNS = 7,
     MOST_TERMS = 100,     /* a longer list is cut short... */
     SHORTENED_TERMS = 12, /* ...to this many */
 };
@@ -25,10 +26,20 @@ static bool is_zeroed(const fit_answer *answer, const tw_term *term) {
     return answer->options->prior == TW_PRIOR_LAPLACE && term->estimate == 0;
 }
 
+/* Under a prior there are no tests, so the interval takes their place. */
+static void add_row(grid *rows, const fit_answer *answer, const char *cells[COLUMNS]) {
+    rows->columns = has_intervals(answer) ? COLUMNS : 2;
+    if (rows->columns == COLUMNS && answer->options->prior != TW_PRIOR_NONE) {
+        cells[3] = cells[5];
+        cells[4] = cells[6];
+        rows->columns -= 2;
+    }
+    grid_add_row(rows, cells);
+}
+
 static void add_term_row(grid *rows, const fit_answer *answer, const tw_term *term) {
-    if (is_zeroed(answer, term) || (term->collinear && isnan(term->estimate))) {
-        grid_add_row(rows,
-                     (const char *[]){term->name, term->collinear ? "collinear" : "0", "", "", "", "", ""});
+    if (term->collinear && isnan(term->estimate)) {
+        add_row(rows, answer, (const char *[]){term->name, "collinear", "", "", "", "", ""});
         return;
     }
     const numeral cells[] = {
@@ -36,8 +47,9 @@ static void add_term_row(grid *rows, const fit_answer *answer, const tw_term *te
         significant(term->statistic, 3),     p_value_text(term->p_value),
         significant(term->lower, DIGITS),    significant(term->upper, DIGITS),
     };
-    grid_add_row(rows, (const char *[]){term->name, cells[0].text, cells[1].text, cells[2].text,
-                                        cells[3].text, cells[4].text, cells[5].text});
+    add_row(rows, answer,
+            (const char *[]){term->name, cells[0].text, cells[1].text, cells[2].text, cells[3].text,
+                             cells[4].text, cells[5].text});
 }
 
 static void add_headings(grid *rows, const fit_answer *answer) {
@@ -55,8 +67,7 @@ static void add_headings(grid *rows, const fit_answer *answer) {
         from,
         to,
     };
-    rows->columns = has_intervals(answer) ? sizeof headings / sizeof *headings : 2;
-    grid_add_row(rows, headings);
+    add_row(rows, answer, headings);
 }
 
 /* A list that is too long loses its zeros first. */

@@ -22,7 +22,7 @@ int64_t tw_count_parameters(const tw_fit_options *options, const tw_fit_result *
     for (int64_t j = 0; j < result->term_count; j++) {
         count += !result->terms[j].collinear;
     }
-    return (tw_is_formula(options) ? result->rows_used - result->residual_df : count) +
+    return (tw_model_is_formula(options->model) ? result->rows_used - result->residual_df : count) +
            tw_is_least_squares(options);
 }
 
@@ -31,15 +31,15 @@ static void begin(const tw_fit_options *options, tw_fit_result *result) {
     const bool has_noise = tw_is_least_squares(options) && options->prior == TW_PRIOR_NONE;
     const int64_t parameters = tw_count_parameters(options, result);
     const double misfit = converged ? -2 * result->log_likelihood : NAN;
-    result->inference =
-        (tw_inference){.global = converged && !tw_is_formula(options) && options->prior != TW_PRIOR_FORMULA,
-                       .level = options->inference.level > 0 ? options->inference.level : 0.95,
-                       .degrees = has_noise ? (double)result->residual_df : INFINITY,
-                       .parameters = parameters,
-                       .aic = misfit + 2 * (double)parameters,
-                       .bic = misfit + log((double)result->rows_used) * (double)parameters,
-                       .test = {NAN, NAN, NAN, NAN},
-                       .held_out = {0, NAN, NAN, NAN, NAN}};
+    result->inference = (tw_inference){
+        .global = converged && !tw_model_is_formula(options->model) && options->prior != TW_PRIOR_FORMULA,
+        .level = options->inference.level > 0 ? options->inference.level : 0.95,
+        .degrees = has_noise ? (double)result->residual_df : INFINITY,
+        .parameters = parameters,
+        .aic = misfit + 2 * (double)parameters,
+        .bic = misfit + log((double)result->rows_used) * (double)parameters,
+        .test = {NAN, NAN, NAN, NAN},
+        .held_out = {0, NAN, NAN, NAN, NAN}};
 }
 
 static uint64_t mix(uint64_t hash, double value) {
@@ -105,7 +105,7 @@ static tw_code make_robust(tw_study *study) {
     tw_partition clusters;
     tw_code code =
         tw_clusters_find(study->table, study->options, tw_study_rows(study), &clusters, study->error);
-    if (code == TW_OK && !study->formula) {
+    if (code == TW_OK && !study->formula && study->dispersion > 0) { /* an exact fit keeps its zeros */
         code = tw_infer_sandwich(study, &clusters);
     }
     free(clusters.of_row);

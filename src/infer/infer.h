@@ -5,10 +5,6 @@
 #include "fit/fit.h"
 #include "terms/terms.h"
 
-static inline bool tw_is_formula(const tw_fit_options *options) {
-    return options->model == TW_CURVE || options->model == TW_LIKELIHOOD;
-}
-
 static inline bool tw_is_least_squares(const tw_fit_options *options) {
     return options->model == TW_LINEAR || options->model == TW_CURVE;
 }

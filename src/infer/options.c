@@ -10,7 +10,7 @@ static const char *fault_in_model(const tw_fit_options *options) {
     if (options->trials && options->positive_class) {
         return "with --trials the target counts successes, so it has no class for --positive to name";
     }
-    if (!tw_is_formula(options)) {
+    if (!tw_model_is_formula(options->model)) {
         return curve->formula || curve->start || curve->bounds || curve->subject_to
                    ? "--start, --bounds and --subject-to are for the parameters of --curve or --loglik"
                    : NULL;
@@ -28,7 +28,7 @@ static const char *fault_in_prior(const tw_fit_options *options) {
         return "--noise-sd weighs the data of a linear model or a curve against its --prior, and means "
                "nothing without both";
     }
-    if (tw_is_formula(options) && options->scale_choice != TW_SCALE_GIVEN) {
+    if (tw_model_is_formula(options->model) && options->scale_choice != TW_SCALE_GIVEN) {
         return "a prior's scale is chosen only for the built-in models; give it, as in --prior normal:1";
     }
     if (options->folds != 0 && !options->inference.cross_validate &&

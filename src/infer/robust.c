@@ -1,6 +1,7 @@
 /* The sandwich covariance of a built-in model. */
 #include "base/error.h"
 #include "base/integers.h"
+#include "base/memory.h"
 #include "base/threads.h"
 #include "fit/sandwich.h"
 #include "infer/study.h"
@@ -134,6 +135,12 @@ tw_code tw_infer_sandwich(tw_study *study, const tw_partition *clusters) {
     }
     const int64_t size = study->surface.size;
     const int64_t columns = clusters->of_row ? clusters->count : size;
+    const double bytes = 2.0 * sizeof(double) * (double)size * (double)(columns + 2 * size);
+    if (bytes > tw_memory_limit()) {
+        return TW_FAIL(study->error, TW_ERROR_MEMORY,
+                       "robust standard errors would take %.3g GB; use fewer terms or fewer clusters",
+                       bytes / 1e9);
+    }
     const int64_t taken = study->workspace.taken;
     const bool least_squares = study->options->model == TW_LINEAR;
     const tw_sandwich sandwich = {

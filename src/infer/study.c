@@ -34,7 +34,7 @@ static tw_code open_formula(tw_study *study) {
 tw_code tw_study_open(tw_study *study) {
     const tw_fit_result *result = study->result;
     study->dispersion = tw_is_least_squares(study->options) ? result->noise_sd * result->noise_sd : 1;
-    if (tw_is_formula(study->options)) {
+    if (tw_model_is_formula(study->options->model)) {
         return open_formula(study);
     }
     return tw_design_create(study->table, study->options, study->threads, &study->design, study->error);
