@@ -77,8 +77,12 @@ def run_once(command: list[str | Path]) -> OwnRun:
 
 
 def time_fit(build: Path, *arguments: str | Path, runs: int = 3) -> OwnRun:
-    """Times `thalweg fit` as a whole process, from its start to its exit."""
-    command = [build / "thalweg", "fit", *arguments, "--json", "--quiet"]
+    return time_command(build, "fit", *arguments, runs=runs)
+
+
+def time_command(build: Path, *arguments: str | Path, runs: int = 3) -> OwnRun:
+    """Times `thalweg` as a whole process, from its start to its exit."""
+    command = [build / "thalweg", *arguments, "--json", "--quiet"]
     run = run_once(command)
     run.seconds = median_seconds(run.seconds, lambda: run_once(command).seconds, runs)
     return run

@@ -5,15 +5,16 @@ import os
 import platform
 import re
 import subprocess
-from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import partial
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
 from measure import GB, USER_ENVIRONMENT, log, median_seconds, printed_seconds, time_fit
 from peers import HANDICAPS, peer_process, reading
 from race import Outcome, Race
+from results import Results, Row, duration, print_markdown
 from solvers import MAIN_MODELS, SOLVERS
 from tables import Table, generated, memory_figure, shortage
 
@@ -26,15 +27,6 @@ RACE_HEADING = (
 )  # fmt: skip
 CSV_HEADING = ("Table", "Size", "thalweg, reading and fitting", "polars, reading", "pandas, reading")
 TINY_HEADING = ("Table", "`tw_fit`", "`thalweg fit`, the whole process")
-
-Row = tuple[str, ...]
-Results = list[tuple[Row, Row]]  # a heading and a row under it
-
-
-def duration(seconds: float) -> str:
-    if seconds < 1e-3:
-        return f"{seconds * 1e6:.0f} µs"
-    return f"{seconds * 1e3:.3g} ms" if seconds < 0.1 else f"{seconds:.3g} s"
 
 
 def gap(objective: float, least: float) -> str:
@@ -105,7 +97,8 @@ BENCHMARKS: dict[str, RaceBenchmark | CsvBenchmark] = {
         Table("embedding", 1_000_000, 4096), {"linear": NUMPY}, only_favourites=True, limit=300
     ),
 }
-NAMES = ["tiny", "lbfgs", *BENCHMARKS]
+MODULES = ["constrained"]  # each has run(build, shrink)
+NAMES = ["tiny", *BENCHMARKS, "lbfgs", *MODULES]
 
 
 def run_tiny(build: Path) -> Results:
@@ -131,6 +124,9 @@ def run_benchmark(name: str, build: Path, shrink: int) -> Results:
         return run_tiny(build)
     if name == "lbfgs":
         return run_lbfgs(build)
+    if name in MODULES:
+        results: Results = import_module(name).run(build, shrink)
+        return results
     table = replace(BENCHMARKS[name].table, rows=BENCHMARKS[name].table.rows // shrink)
     if reason := shortage(table, build):
         log(f"Skipping {name}: {reason}")
@@ -152,16 +148,6 @@ def describe_setting(build: Path) -> str:
         f"{memory_figure('MemTotal') / GB:.0f} GB of memory.\nSoftware: {', '.join(programs)}."
         + (f"\nthalweg ran with {' and '.join(handicaps)}, and the peers without." if handicaps else "")
     )
-
-
-def print_markdown(results: Results) -> None:
-    tables = defaultdict(list)
-    for heading, row in results:
-        tables[heading].append(row)
-    for heading, rows in tables.items():
-        print()
-        for cells in (heading, ("---",) * len(heading), *rows):
-            print(f"| {' | '.join(cells)} |")
 
 
 def main() -> None:

@@ -10,7 +10,7 @@
 enum {
     CACHE_LINE = 64,
     HUGE_PAGE = 2 << 20,
- WORTH_HUGE_PAGE = 1 << 19 /* its small pages would take longer to fault in */
+    WORTH_HUGE_PAGE = 1 << 19 /* its small pages would take longer to fault in */
 };
 
 void *tw_allocate(int64_t count, size_t size) {
@@ -19,7 +19,7 @@ void *tw_allocate(int64_t count, size_t size) {
         return NULL;
     }
     const size_t alignment = bytes >= WORTH_HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
-bytes += bytes % HUGE_PAGE >= WORTH_HUGE_PAGE ? HUGE_PAGE - bytes % HUGE_PAGE : 0;
+    bytes += bytes % HUGE_PAGE >= WORTH_HUGE_PAGE ? HUGE_PAGE - bytes % HUGE_PAGE : 0;
     void *memory = NULL;
     if (posix_memalign(&memory, alignment, bytes ? bytes : 1) != 0) {
         return NULL;
