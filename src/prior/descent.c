@@ -6,12 +6,15 @@
 #include <float.h>
 
 enum {
-    MOST_HALVINGS = 60
+    MOST_HALVINGS = 60,
+    MOST_IDLE_STEPS = 3
 };
 
 static const double SUFFICIENT_FALL = 1e-3; /* of the model's */
 static const double SLOW = 0.25;            /* the share of the gap that a step leaves */
-static const double NOISE_MARGIN = 64;      /* roundings */
+
+/* Roundings that a gap may hold, and that a slope may before it counts. */
+static const double NOISE_MARGIN = 64, SLOPE_MARGIN = 2;
 
 /* With less of the first loss left, the rounding of float32 products shows in the model's value. */
 static const double LEAST_ROUGH_LOSS = 0.01;
@@ -62,7 +65,8 @@ static double penalty_rise(const tw_descent *descent, const double *from, const 
 }
 
 double tw_descent_objective(const tw_descent *descent) {
-    return descent->loss + penalty_rise(descent, NULL, descent->x);
+    return descent->loss + penalty_rise(descent, NULL, descent->x) +
+           descent->rows->design->response.saturated;
 }
 
 int64_t tw_descent_nonzeros(const tw_descent *descent) {
@@ -130,7 +134,7 @@ static tw_code give_up_float32(tw_descent *descent) {
 static tw_code minimise_model(tw_descent *descent) {
     tw_subproblem *model = &descent->model;
     anchor(descent);
-    model->noise = tw_descent_noise(descent);
+    model->noise = tw_descent_noise(descent) * SLOPE_MARGIN / NOISE_MARGIN;
     if (descent->prior == TW_PRIOR_LAPLACE) {
         return tw_laplace_minimise(model, descent->rough, descent->rows->watch);
     }
@@ -212,40 +216,43 @@ static tw_code show(tw_descent *descent) {
         fit->point.gradient[k] = slope + (descent->x[k] != 0 ? copysign(weight, descent->x[k])
                                                              : fmax(-weight, fmin(-slope, weight)));
     }
-    const tw_point point = {.x = descent->x,
-                            .value = tw_descent_objective(descent) + fit->design.response.saturated,
-                            .gradient = fit->point.gradient};
+    const tw_point point = {
+        .x = descent->x, .value = tw_descent_objective(descent), .gradient = fit->point.gradient};
     fit->iterations = descent->iterations;
     return tw_fit_show(fit, &point, NAN) ? TW_OK : TW_STOPPED;
 }
 
-/* How the last step went. */
-typedef struct history {
-    double gap;
-    bool fresh, gained;
-} history;
-
-/* Proposes a step, from a new Hessian if the old one lacks terms or steers badly. */
-static tw_code prepare(tw_descent *descent, double aim, const history *last) {
+/* Proposes a step, from a new Hessian if the old one lacks terms or steers badly. Just after the prior has
+ * widened, many terms seem to be lacking whose slopes the first step will bring down. */
+static tw_code prepare(tw_descent *descent, double aim, double last_gap) {
+    if (descent->places && last_gap == INFINITY) {
+        TW_TRY(propose(descent));
+        if (!is_within(descent, aim) || tw_descent_outsiders(descent, 0) == 0) {
+            return TW_OK;
+        }
+    }
     if (!descent->places || tw_descent_outsiders(descent, 0) > 0) {
         TW_TRY(tw_descent_measure(descent, 0));
     }
     TW_TRY(propose(descent));
-    if (descent->fresh || last->gap == INFINITY || is_within(descent, aim)) {
+    if (descent->fresh || is_within(descent, aim)) {
         return TW_OK;
     }
     descent->credit--;
-    return descent->credit < 0 || descent->gap > SLOW * last->gap ? tw_descent_look(descent) : TW_OK;
+    return descent->credit < 0 || descent->gap > SLOW * last_gap ? tw_descent_look(descent) : TW_OK;
 }
 
 tw_code tw_descent_solve(tw_descent *descent, double aim, bool trusting) {
-    for (history last = {.gap = INFINITY, .gained = true};;) {
+    double last_gap = INFINITY, least_gap = INFINITY;
+    bool gained = true;
+    for (int idle_steps = 0;;) {
         TW_TRY(show(descent));
-        TW_TRY(prepare(descent, aim, &last));
+        TW_TRY(prepare(descent, aim, last_gap));
         if (is_within(descent, aim)) {
             return TW_OK;
         }
-        if (last.fresh && !last.gained && !(descent->gap < last.gap / 2)) {
+        idle_steps = gained || descent->gap < least_gap / 2 ? 0 : idle_steps + 1;
+        if (idle_steps == MOST_IDLE_STEPS) {
             descent->unsettled += aim > 0;
             return TW_OK;
         }
@@ -257,7 +264,8 @@ tw_code tw_descent_solve(tw_descent *descent, double aim, bool trusting) {
             trust_model(descent);
             return show(descent);
         }
-        last = (history){.gap = descent->gap, .fresh = descent->fresh};
-        TW_TRY(search_line(descent, &last.gained));
+        last_gap = descent->gap;
+        least_gap = gained ? last_gap : fmin(least_gap, last_gap);
+        TW_TRY(search_line(descent, &gained));
     }
 }

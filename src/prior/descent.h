@@ -61,6 +61,7 @@ tw_code tw_descent_look(tw_descent *descent);
  * the least objective, or infinite if that cannot be told. */
 tw_code tw_descent_finish(tw_descent *descent, double tolerance, bool *converged);
 
+/* The loss and the penalty, and for counts the least loss that any model could have. */
 double tw_descent_objective(const tw_descent *descent);
 
 /* Coefficients that are not zero, without intercepts. */

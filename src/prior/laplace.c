@@ -10,7 +10,8 @@ enum {
     ROUNDS_FOR_EACH = 20 /* coefficient */
 };
 
-static const double DEPENDENT = 1e-8; /* a squared pivot */
+/* Squared pivots of columns that nearly follow from the members, and that do so to within rounding. */
+static const double NEARLY_DEPENDENT = 1e-8, DEPENDENT = 1e-12;
 
 static int64_t member_count(const tw_subproblem *problem) {
     return problem->factor.r.rows;
@@ -136,7 +137,7 @@ static bool admit(tw_subproblem *problem) {
             break;
         }
         excess[best] = 0;
-        const bool dependent = project(problem, best) < DEPENDENT;
+        const bool dependent = project(problem, best) < NEARLY_DEPENDENT;
         if (!dependent || newcomer == 0) {
             join(problem, best, -problem->at.gradient[best]);
         }

@@ -26,7 +26,7 @@ static void take_point(tw_prior_run *run) {
     fit->verdict = (tw_verdict){.gap = INFINITY};
     if (descent->rows == &fit->rows && descent->strength > 0) {
         tw_copy(descent->size, descent->x, fit->point.x);
-        fit->point.value = tw_descent_objective(descent) + fit->design.response.saturated;
+        fit->point.value = tw_descent_objective(descent);
         fit->objective.loss = descent->loss;
     }
     if (fit->status == TW_CONVERGED || fit->status == TW_STALLED) {

@@ -72,12 +72,13 @@ static double next_strength(const tw_walk *walk) {
     return fmin(next, waking_strength(descent, SLIGHT_PULL * unit));
 }
 
-/* The log-likelihood, less penalty / dispersion. */
+/* The log-likelihood for a value of the loss. With the penalty added to it, the prior's exponent comes too.
+ */
 static double log_density(const tw_descent *descent, double value, double dispersion) {
     const tw_design *design = descent->rows->design;
     const tw_response *response = &design->response;
     if (!tw_descent_is_quadratic(descent)) {
-        return -(value + response->saturated) / dispersion;
+        return -value / dispersion;
     }
     const double log_variance = log(dispersion / response->weight_scale) - 2 * log(response->scale);
     return (response->sum_of_log_weights - (double)design->rows * (log(2 * M_PI) + log_variance)) / 2 -
@@ -94,7 +95,7 @@ static tw_code weigh_evidence(tw_walk *walk, tw_station *station) {
     const int64_t intercepts = design->intercept ? descent->rows->outputs : 0;
     if (descent->prior == TW_PRIOR_LAPLACE) {
         const double dispersion = walk->dispersion > 0 ? walk->dispersion : 2 * descent->loss / rows;
-        station->score = log_density(descent, descent->loss, dispersion) -
+        station->score = log_density(descent, descent->loss + design->response.saturated, dispersion) -
                          (double)(station->nonzeros + intercepts) * log(rows) / 2;
         return TW_OK;
     }
@@ -150,7 +151,7 @@ void tw_walk_choose(tw_walk *walk) {
 /* Under a normal prior the evidence is smooth, so parabolas through the best station and its neighbours close
  * in on the peak. */
 static tw_code refine(tw_walk *walk) {
-    const double tolerance = tw_descent_is_small(&walk->descent) ? 1e-6 : 1e-2;
+    const double tolerance = 100 * sqrt(tw_walk_aim(walk));
     for (int round = 0; round < MOST_REFINEMENTS && walk->chosen > 0 && walk->chosen + 1 < walk->count;
          round++) {
         const tw_station *best = &walk->stations[walk->chosen];

@@ -39,9 +39,11 @@ tw_code tw_walk_validate(tw_walk *walk, const tw_partition *folds);
 /* Chooses the first of the best scores. */
 void tw_walk_choose(tw_walk *walk);
 
-/* The relative gap to which stations are fitted. */
+/* The relative gap to which stations are fitted. A quadratic loss gets the last digits in one step. */
 static inline double tw_walk_aim(const tw_walk *walk) {
-    return tw_descent_is_small(&walk->descent) ? 1e-16 : 1e-8;
+    const tw_descent *descent = &walk->descent;
+    const double gram = (double)descent->rows->design->rows * (double)descent->size * (double)descent->size;
+    return gram <= 2e6 || (tw_descent_is_quadratic(descent) && tw_descent_is_small(descent)) ? 1e-16 : 1e-8;
 }
 
 /* The deviance, in the target's units, that a loss stands for. */

@@ -124,6 +124,9 @@ static tw_code adopt(tw_descent *descent) {
     const tw_matrix hessian = model->at.hessian;
     for (int64_t j = 0; j < model->size; j++) {
         model->lengths[j] = sqrt(*tw_cell(hessian, j, j));
+        if (descent->rows->outputs == 1) {
+            descent->lengths[descent->places[j]] = model->lengths[j];
+        }
         for (int64_t i = 0; i < j; i++) {
             *tw_cell(hessian, j, i) = *tw_cell(hessian, i, j);
         }
