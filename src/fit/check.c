@@ -39,7 +39,7 @@ static double measure_gap(tw_fitter *fit) {
     tw_copy(fit->objective.size, fit->point.gradient, fit->step);
     if (fit->plan.matrix_free) {
         decrement = tw_moments_bound(&fit->moments, fit->step);
-    } else if (fit->metric.safe) {
+    } else if (fit->metric.safe && !fit->metric.rough) {
         tw_metric_solve(&fit->metric, fit->step);
         decrement = slack(fit) * fabs(tw_dot(fit->objective.size, fit->point.gradient, fit->step));
     }

@@ -43,6 +43,7 @@ typedef struct tw_fitter {
     double *step;    /* Newton's, from there, to be subtracted */
     bool *collinear; /* for each term; the intercept's place too, in a model without one */
     bool metric_has_steered;
+    bool starting_roughly; /* summaries are of the rough Poisson loss */
     int64_t iterations;
 
     double *shown;        /* the coefficients that the observer sees */

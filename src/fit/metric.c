@@ -146,7 +146,7 @@ static tw_code refine_dependency(tw_metric *metric, const tw_request *at, int64_
     TW_TRY(tw_rows_hessian_product(rows, at, dependency.cells, metric->work));
     tw_factor_solve(&earlier, metric->work);
     tw_add_multiple(j, -1, metric->work, dependency.cells);
-    return tw_rows_lengths(rows, dependency, at->curvatures, length);
+    return tw_rows_lengths(rows, at, dependency, length);
 }
 
 /* Tries each suspected dependency on the real rows. All must hold, since later ones rest on earlier. */
@@ -163,7 +163,7 @@ static tw_code confirm_dependencies(tw_metric *metric, int64_t count, const tw_r
             tw_factor_dependency(&metric->factor, j, tw_cell(directions, 0, k++));
         }
     }
-    tw_code code = tw_rows_lengths(rows, directions, at->curvatures, lengths);
+    tw_code code = tw_rows_lengths(rows, at, directions, lengths);
     *confirmed = code == TW_OK;
     for (int64_t j = 0, k = 0; j < size && *confirmed; k += is_suspect(metric, j), j++) {
         const tw_matrix dependency = tw_submatrix(directions, 0, k, size, 1);
@@ -213,6 +213,7 @@ tw_code tw_metric_build(tw_metric *metric, tw_point *point, tw_request request, 
     TW_TRY(allocate(metric));
     metric->summary = summary;
     metric->safe = false;
+    metric->rough = request.rough;
     metric->seed = tw_random_bits(metric->seed, 0);
     TW_TRY(
         tw_objective_summarise(metric->objective, point, request, summary, metric->seed, metric->factor.r));

@@ -19,6 +19,7 @@ typedef struct tw_metric {
 
     tw_summary summary;
     tw_factor factor;
+    bool rough;  /* it is of a stand-in for the loss, and can only steer */
     bool finite; /* the summary held only finite numbers */
     bool safe;   /* the summary's precision can tell the columns that remain apart */
     double *noise, *work;

@@ -28,8 +28,10 @@ typedef struct history {
 
 static tw_request request_for_check(const tw_fitter *fit) {
     const bool moments = fit->plan.diagonal;
+    const bool flat = fit->metric.finding_rank && tw_design_offset(&fit->design);
     return (tw_request){.eta = fit->eta,
-                        .flat = fit->metric.finding_rank && tw_design_offset(&fit->design),
+                        .rough = fit->starting_roughly && !flat,
+                        .flat = flat,
                         .sums = moments ? fit->moments.sums : NULL,
                         .squares = moments ? fit->moments.squares : NULL};
 }
@@ -124,26 +126,49 @@ static tw_code begin(tw_fitter *fit, bool first) {
     return TW_OK;
 }
 
-/* Moves from the null point to the caller's guess, if that is lower. */
-static tw_code start_warm(tw_fitter *fit) {
-    const int64_t size = fit->objective.size;
+/* Moves to the theta in fit->step, if it is lower than the null point. */
+static tw_code try_start(tw_fitter *fit, bool *taken) {
     const double loss = fit->objective.loss;
     tw_point guess = {.x = fit->step, .gradient = fit->shown};
-    tw_fit_from_raw(fit, fit->warm_start, guess.x);
     TW_TRY(tw_objective_evaluate(&fit->objective, &guess, (tw_request){0}));
-    if (!(guess.value < fit->point.value)) {
+    *taken = guess.value < fit->point.value;
+    if (*taken) {
+        tw_copy(fit->objective.size, guess.x, fit->point.x);
+        tw_copy(fit->objective.size, guess.gradient, fit->point.gradient);
+        fit->point.value = guess.value;
+    } else {
         fit->objective.loss = loss;
-        fit->warm_start = NULL;
-        return TW_OK;
-    }
-    tw_copy(size, guess.x, fit->point.x);
-    tw_copy(size, guess.gradient, fit->point.gradient);
-    fit->point.value = guess.value;
-    if (!tw_fit_is_quadratic(fit)) {
-        TW_TRY(summarise(fit, fit->plan.summary));
-        TW_TRY(make_safe(fit));
     }
     return TW_OK;
+}
+
+static tw_code measure_afresh(tw_fitter *fit) {
+    TW_TRY(summarise(fit, fit->plan.summary));
+    return make_safe(fit);
+}
+
+static tw_code start_warm(tw_fitter *fit) {
+    bool taken = false;
+    tw_fit_from_raw(fit, fit->warm_start, fit->step);
+    TW_TRY(try_start(fit, &taken));
+    fit->warm_start = taken ? fit->warm_start : NULL;
+    return taken && !tw_fit_is_quadratic(fit) ? measure_afresh(fit) : TW_OK;
+}
+
+/* The Hessian of counts at the minimum is near the sum of y z z', and far from the null model's. So the first
+ * summary is of a weighted least squares problem, whose answer is the start. */
+static tw_code start_from_counts(tw_fitter *fit) {
+    fit->starting_roughly = true;
+    tw_code code = begin(fit, true);
+    fit->starting_roughly = false;
+    tw_objective_null_point(&fit->objective, &fit->point);
+    bool taken = false;
+    if (code == TW_OK && fit->metric.safe) {
+        tw_metric_solve(&fit->metric, fit->point.gradient);
+        tw_subtract(fit->objective.size, fit->point.x, fit->point.gradient, fit->step);
+        code = try_start(fit, &taken);
+    }
+    return code != TW_OK || taken ? code : measure_afresh(fit);
 }
 
 /* Iterations before it pays to look at the Hessian again. */
@@ -263,8 +288,7 @@ static tw_code aim_again(tw_fitter *fit, history *past) {
     if (fit->separation.kind == TW_NOT_SEEN && fit->plan.method != TW_METHOD_LBFGS) {
         past->aim = fit->tolerance / 100; /* the fault lay with the steering, which now changes */
         if (leave_shared(fit)) {
-            TW_TRY(summarise(fit, fit->plan.summary));
-            TW_TRY(make_safe(fit));
+            TW_TRY(measure_afresh(fit));
             return tw_fit_check(fit, false);
         }
         if (leave_diagonal(fit)) {
@@ -324,15 +348,16 @@ static tw_code run_rounds(tw_fitter *fit) {
             break;
         }
         past.idle_rounds = -1;
-        TW_TRY(summarise(fit, fit->plan.summary));
-        TW_TRY(make_safe(fit));
+        TW_TRY(measure_afresh(fit));
         TW_TRY(tw_fit_check(fit, false));
     }
     return TW_OK;
 }
 
 tw_code tw_fit_search(tw_fitter *fit, bool first) {
-    TW_TRY(begin(fit, first));
+    const bool from_counts = first && fit->rows.loss == TW_LOSS_POISSON && fit->textbook == TW_METHOD_AUTO &&
+                             !fit->warm_start && !fit->plan.diagonal;
+    TW_TRY(from_counts ? start_from_counts(fit) : begin(fit, first));
     if (first && fit->warm_start && !is_hopeless(fit)) {
         TW_TRY(start_warm(fit));
     }

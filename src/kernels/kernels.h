@@ -45,11 +45,12 @@ typedef struct tw_strips {
 } tw_strips;
 
 typedef enum tw_loss {
-    TW_LOSS_SQUARED,  /* (eta - y)^2 / 2 */
-    TW_LOSS_LOGISTIC, /* log(1 + exp(eta)) - y eta, for y of 0 or 1 */
-    TW_LOSS_BINOMIAL, /* the same for y from 0 to 1, less its least value */
-    TW_LOSS_POISSON,  /* exp(eta) - y eta, less its least value */
-    TW_LOSS_SOFTMAX,  /* log(sum of exp(eta[k])) - eta[y]; it has a kernel of its own */
+    TW_LOSS_SQUARED,       /* (eta - y)^2 / 2 */
+    TW_LOSS_LOGISTIC,      /* log(1 + exp(eta)) - y eta, for y of 0 or 1 */
+    TW_LOSS_BINOMIAL,      /* the same for y from 0 to 1, less its least value */
+    TW_LOSS_POISSON,       /* exp(eta) - y eta, less its least value */
+    TW_LOSS_ROUGH_POISSON, /* its parabola about a mean near y, as a function of eta; the value is 0 */
+    TW_LOSS_SOFTMAX,       /* log(sum of exp(eta[k])) - eta[y]; it has a kernel of its own */
 } tw_loss;
 
 /* What a loss reads and writes, for each row. `weight` may be NULL for all ones. */

@@ -49,6 +49,13 @@ SPECIALISED derivatives poisson(vdouble eta, vdouble y) {
     return (derivatives){half_deviance(y, mean, eta), mean - y, mean};
 }
 
+/* A count is a better guess at its own mean than the null model's, but it must be drawn away from zero. */
+SPECIALISED derivatives rough_poisson(vdouble eta, vdouble y) {
+    const vdouble mean = y + (VECTOR_EXP(eta) - y) / 8;
+    const vdouble distance = choose(mean > 0, eta - VECTOR_FUNCTION(log)(mean), splat(0));
+    return (derivatives){splat(0), mean - y + mean * distance, mean};
+}
+
 /* A mixture of a success and a failure. Its deviance is that of two Poisson counts. */
 SPECIALISED derivatives binomial(vdouble eta, vdouble y) {
     const derivatives success = logistic(eta, splat(1));
@@ -66,6 +73,8 @@ SPECIALISED derivatives differentiate(tw_loss loss, vdouble eta, vdouble y) {
         return logistic(eta, y);
     case TW_LOSS_BINOMIAL:
         return binomial(eta, y);
+    case TW_LOSS_ROUGH_POISSON:
+        return rough_poisson(eta, y);
     default:
         return poisson(eta, y);
     }

@@ -35,25 +35,24 @@ tw_code tw_rows_predict(tw_rows *rows, const double *theta, const bool *wanted, 
 
 typedef struct measurement {
     tw_matrix coefficients;
-    const double *curvatures;
+    tw_tally tally;
     tw_matrix squares; /* a column for each lane */
 } measurement;
 
 static void measure_block(void *context, tw_cursor *cursor, int64_t lane) {
     const measurement *job = context;
-    const double *weights =
-        job->curvatures ? job->curvatures + cursor->first : tw_cursor_load_response(cursor);
+    tw_tally_differentiate(&job->tally, cursor);
     for (int64_t k = 0; k < job->coefficients.columns; k++) {
         tw_cursor_predict(cursor, tw_cell(job->coefficients, 0, k), cursor->eta);
         double sum = 0;
         for (int64_t i = 0; i < cursor->count; i++) {
-            sum += (weights ? weights[i] : 1) * cursor->eta[i] * cursor->eta[i];
+            sum += cursor->curvature[i] * cursor->eta[i] * cursor->eta[i];
         }
         *tw_cell(job->squares, k, lane) += sum;
     }
 }
 
-tw_code tw_rows_lengths(tw_rows *rows, tw_matrix directions, const double *curvatures, double *lengths) {
+tw_code tw_rows_lengths(tw_rows *rows, const tw_request *at, tw_matrix directions, double *lengths) {
     const int64_t count = directions.columns;
     const int64_t size = directions.rows + 1;
     const int64_t padded = tw_round_up(count, 8);
@@ -61,8 +60,9 @@ tw_code tw_rows_lengths(tw_rows *rows, tw_matrix directions, const double *curva
     if (!storage) {
         return tw_out_of_memory(rows->error);
     }
+    tw_request request = *at;
     measurement job = {{storage + padded * rows->lanes, size, count, size},
-                       curvatures,
+                       tw_tally_begin(rows, &request),
                        {storage, count, rows->lanes, padded}};
     for (int64_t k = 0; k < count; k++) {
         tw_rows_to_coefficients(rows, tw_cell(directions, 0, k), tw_cell(job.coefficients, 0, k));

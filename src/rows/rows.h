@@ -72,6 +72,7 @@ typedef struct tw_request {
     const double *theta;      /* NULL, with `curvatures`, for a summary alone */
     const double *curvatures; /* one for each row, in place of c; or NULL */
     bool flat;                /* the weights take the place of c */
+    bool rough;               /* TW_LOSS_ROUGH_POISSON takes the place of the loss */
     const double *diagonal;   /* added to the Hessian in a summary, for all but the intercept; or NULL */
     double value;
     double *gradient;
@@ -85,7 +86,7 @@ tw_code tw_rows_evaluate(tw_rows *rows, tw_request *request);
 /* The value and the gradient alone, with their sums in twice the precision. About twenty times slower. */
 tw_code tw_rows_evaluate_precisely(tw_rows *rows, tw_request *request);
 
-/* The Hessian times a direction. Of `at`, only theta and what replaces c are read. */
+/* The Hessian times a direction. The outputs that `at` asks for are not written. */
 tw_code tw_rows_hessian_product(tw_rows *rows, const tw_request *at, const double *direction,
                                 double *product);
 
@@ -124,9 +125,8 @@ tw_code tw_rows_copy(tw_rows *rows, const double *theta, tw_matrix transposed);
 /* eta[i] = z . theta, at least for the rows where `wanted` is true or NULL. */
 tw_code tw_rows_predict(tw_rows *rows, const double *theta, const bool *wanted, double *eta);
 
-/* For each column v of `directions`, the square root of the sum of c (z . v)^2, where c is `curvatures` or,
- * for NULL, the rows' weights. */
-tw_code tw_rows_lengths(tw_rows *rows, tw_matrix directions, const double *curvatures, double *lengths);
+/* For each column v of `directions`, the square root of the sum of c (z . v)^2. `at` is read likewise. */
+tw_code tw_rows_lengths(tw_rows *rows, const tw_request *at, tw_matrix directions, double *lengths);
 
 /* Fills in rows->survey, once. A cell that is not finite is an error. */
 tw_code tw_rows_survey(tw_rows *rows);

@@ -74,7 +74,8 @@ static double differentiate(const tw_tally *tally, const tw_cursor *cursor) {
     const double *weights = tw_cursor_load_response(cursor);
     const tw_loss_rows at = {cursor->count, cursor->eta,   cursor->y,
                              weights,       cursor->slope, cursor->curvature};
-    const double value = tally->rows->kernels->loss(tally->rows->loss, &at);
+    const double value =
+        tally->rows->kernels->loss(tally->request->rough ? TW_LOSS_ROUGH_POISSON : tally->rows->loss, &at);
     for (int64_t i = 0; tally->request->flat && i < cursor->count; i++) {
         cursor->curvature[i] = weights ? weights[i] : 1;
     }
@@ -182,8 +183,11 @@ static void multiply_block(void *context, tw_cursor *cursor, int64_t lane) {
 
 tw_code tw_rows_hessian_product(tw_rows *rows, const tw_request *at, const double *direction,
                                 double *product) {
-    tw_request request = {
-        .theta = at->theta, .curvatures = at->curvatures, .flat = at->flat, .gradient = product};
+    tw_request request = {.theta = at->theta,
+                          .curvatures = at->curvatures,
+                          .flat = at->flat,
+                          .rough = at->rough,
+                          .gradient = product};
     hessian_product job = {tw_tally_begin(rows, &request),
                            tw_allocate(rows->design->size + 1, sizeof(double))};
     if (!job.direction) {
