@@ -118,7 +118,7 @@ static void fill_curve_figures(const job *self, const tw_sums *at, tw_fit_result
         free(result->covariance);
         result->covariance = NULL;
     }
-    if (result->deviance > 0) {
+    if (result->deviance > 0 && result->status != TW_NO_MINIMUM) {
         result->log_likelihood =
             (passes->sum_of_log_weights - rows * (log(2 * M_PI * result->deviance / rows) + 1)) / 2;
     }

@@ -4,6 +4,7 @@
  * variable projection with Kaufman's Jacobian (1975), which straightens the valleys that they bend. For a
  * likelihood the Hessian stands in for J'J. A parameter that presses on its bound is held there. */
 #include "base/error.h"
+#include "base/random.h"
 #include "curve/proposal.h"
 #include "linalg/vectors.h"
 
@@ -147,6 +148,37 @@ static void widen_scales(const tw_proposer *self, const tw_sums *at) {
     }
 }
 
+void tw_factor_jacobian(const tw_proposer *proposer, const tw_sums *at, const tw_factor *factor) {
+    tw_copy_corner(at->r, factor->r);
+    memset(factor->left_out, 0, (size_t)factor->r.columns);
+    tw_triangle_prune(factor, proposer->passes->rows.count, proposer->work);
+}
+
+/* -1 if the curve is undefined there, or a parameter has lost its effect. */
+static int64_t rank_at(const tw_proposer *self, const double *x) {
+    const tw_sums *at = tw_sums_for_step(self, x);
+    const double noise = tw_passes_noise(self->passes, at);
+    tw_factor_jacobian(self, at, &self->factor);
+    int64_t rank = 0;
+    for (int64_t j = 0; j < self->passes->size; j++) {
+        if (!isfinite(at->loss.value) || self->factor.norms[j] * fmax(fabs(x[j]), 1) <= 1e6 * noise) {
+            return -1;
+        }
+        rank += !self->factor.left_out[j];
+    }
+    return rank;
+}
+
+/* Whether some parameters follow from others away from x too, as in a*b*t. By the constant rank theorem, the
+ * curves are then the same with those held. */
+static bool has_spare_parameters(const tw_proposer *self, const double *x) {
+    for (int64_t j = 0; j < self->passes->size; j++) {
+        self->trial[j] = x[j] + fmax(fabs(x[j]), 1) * (2 + tw_random_signed(0, (uint64_t)j)) / 100;
+    }
+    const int64_t rank = rank_at(self, x);
+    return rank > 0 && rank == rank_at(self, self->trial);
+}
+
 static tw_ending judge(const tw_proposer *self, const tw_sums *at) {
     const forecast model = take_step(self, at, 0, self->trial);
     const double noise = 4 * tw_passes_noise(self->passes, at), loss = at->loss.value;
@@ -199,6 +231,7 @@ tw_ending tw_descend(const tw_proposer *proposer, double *x, int64_t most_iterat
         end = judge(proposer, at);
         at = end.level || iteration >= most_iterations ? NULL : advance(proposer, x, &damping);
     }
+    end.regular = end.regular || (end.level && has_spare_parameters(proposer, x));
     return end;
 }
 

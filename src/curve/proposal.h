@@ -22,7 +22,7 @@ typedef struct tw_proposer {
 typedef struct tw_ending {
     double value; /* of the loss; infinite if it is undefined */
     bool level;   /* Newton's model promises no more */
-    bool regular; /* and that model has one minimum */
+    bool regular; /* and that model has one minimum, but for parameters that are spare everywhere */
     double noise; /* tw_passes_noise, which grows with the fit's sensitivity to its parameters */
 } tw_ending;
 
@@ -37,6 +37,9 @@ static inline const tw_sums *tw_sums_for_step(const tw_proposer *proposer, const
 /* Moves the linear parameters to their best values. Returns the loss there, which is
  * infinite if it is undefined. */
 double tw_settle_linear(const tw_proposer *proposer, double *x);
+
+/* The leading part of a curve's triangle, without the columns that follow from earlier ones. */
+void tw_factor_jacobian(const tw_proposer *proposer, const tw_sums *at, const tw_factor *factor);
 
 /* Levenberg and Marquardt's method on the rows in hand. */
 tw_ending tw_descend(const tw_proposer *proposer, double *x, int64_t most_iterations);

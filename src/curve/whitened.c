@@ -1,9 +1,12 @@
 /* A curve in the variables z of x = origin + unit * inverse(R) (z - 1), where R'R = J'J at the origin. Its
  * Hessian is then formed from triangles, and never from J'J, whose condition is the square of theirs. A unit
- * step in z doubles the sum of squares, so the check's relative distance is the root of the relative gap. */
+ * step in z doubles the sum of squares, so the check's relative distance is the root of the relative gap.
+ * A spare parameter is held, and its z gets a parabola of its own. */
 #include "base/error.h"
 #include "curve/proposal.h"
 #include "linalg/vectors.h"
+
+#include <stdio.h>
 
 static const double FLOOR = 1e8; /* times the residuals' rounding: the least unit, for a fit that is exact */
 
@@ -15,7 +18,8 @@ enum {
 typedef struct frame {
     const tw_proposer *proposer;
     int64_t size;
-    tw_matrix r, slopes, bends; /* the last two are scratch */
+    tw_factor factor;
+    tw_matrix slopes, bends; /* scratch */
     double *origin, *x;
     double unit;
 } frame;
@@ -24,9 +28,9 @@ typedef struct frame {
 static const tw_sums *sums_at(const frame *self, const double *z) {
     const tw_problem *limits = self->proposer->posterior->prior;
     for (int64_t j = 0; j < self->size; j++) {
-        self->x[j] = self->unit * (z[j] - 1);
+        self->x[j] = self->factor.left_out[j] ? 0 : self->unit * (z[j] - 1);
     }
-    tw_blas_solve(self->r, false, self->x);
+    tw_blas_solve(self->factor.r, false, self->x);
     for (int64_t j = 0; j < self->size; j++) {
         self->x[j] += self->origin[j];
         if (!(self->x[j] > limits->lower[j] && self->x[j] < limits->upper[j])) {
@@ -45,8 +49,12 @@ static tw_reply gradient(void *user, const double *z, double *value, double *slo
     }
     *value = at->loss.value / self->unit / self->unit + 0.5;
     tw_copy(self->size, at->loss.gradient, slopes);
-    tw_blas_solve(self->r, true, slopes);
-    tw_scale(self->size, 1 / self->unit, slopes);
+    tw_factor_whiten(&self->factor, slopes);
+    for (int64_t j = 0; j < self->size; j++) {
+        const double spare = self->factor.left_out[j] ? z[j] - 1 : 0;
+        *value += spare * spare / 2;
+        slopes[j] = slopes[j] / self->unit + spare;
+    }
     return TW_GO_ON;
 }
 
@@ -58,7 +66,7 @@ static void whiten_transposed(const frame *self, tw_matrix m) {
             *tw_cell(m, j, k) = *tw_cell(m, k, j);
             *tw_cell(m, k, j) = kept;
         }
-        tw_blas_solve(self->r, true, tw_cell(m, 0, j));
+        tw_factor_whiten(&self->factor, tw_cell(m, 0, j));
     }
 }
 
@@ -81,7 +89,7 @@ static tw_reply hessian(void *user, const double *z, double weight, const double
     whiten_transposed(self, self->bends);
     for (int64_t j = 0; j < self->size; j++) {
         for (int64_t k = 0; k <= j; k++) {
-            double sum = *tw_cell(self->bends, k, j);
+            double sum = *tw_cell(self->bends, k, j) + (k == j && self->factor.left_out[j]);
             for (int64_t i = 0; i <= k; i++) {
                 sum += *tw_cell(self->slopes, j, i) * *tw_cell(self->slopes, k, i);
             }
@@ -109,7 +117,12 @@ static tw_code check(frame *self, const double *ones, bool *checked, tw_error *e
     if (at) {
         tw_copy(self->size, at->x, posterior->x);
         posterior->found = found;
-        posterior->iterations += found.iterations;
+        if (memchr(self->factor.left_out, true, (size_t)self->size)) {
+            snprintf(posterior->found.reason, sizeof found.reason,
+                     "the gradient vanishes, and the curvature is positive in each direction that changes "
+                     "the fit");
+        }
+        posterior->iterations += found.iterations > 0; /* the observer sees the check as one step */
         tw_posterior_show(posterior, posterior->x, &at->loss);
         return TW_OK;
     }
@@ -118,14 +131,15 @@ static tw_code check(frame *self, const double *ones, bool *checked, tw_error *e
 }
 
 /* Not on a bound, nor so far out on a flat that a parameter could double unnoticed. */
-static bool is_suitable(const tw_proposer *proposer, const tw_sums *at, const double *typical) {
+static bool is_suitable(const frame *self, const tw_sums *at, const double *typical) {
+    const tw_proposer *proposer = self->proposer;
     const tw_problem *limits = proposer->posterior->prior;
     const double noise = tw_passes_noise(proposer->passes, at);
     bool suitable = true;
     for (int64_t j = 0; j < limits->size; j++) {
         const double size = fmax(fabs(at->x[j]), typical[j] != 0 ? fabs(typical[j]) : 1);
         suitable &= at->x[j] > limits->lower[j] && at->x[j] < limits->upper[j] &&
-                    size * fabs(*tw_cell(at->r, j, j)) > 100 * noise;
+                    (self->factor.left_out[j] || size * fabs(*tw_cell(self->factor.r, j, j)) > 100 * noise);
     }
     return suitable;
 }
@@ -136,17 +150,17 @@ tw_code tw_check_whitened(const tw_proposer *proposer, const double *typical, bo
     tw_workspace *workspace = &posterior->workspace;
     const int64_t size = posterior->size;
     frame self = {.proposer = proposer, .size = size, .origin = posterior->x, .x = proposer->trial};
-    self.r = tw_take_square(workspace, size);
+    self.factor = tw_take_factor(workspace, size);
     self.slopes = tw_take_square(workspace, size);
     self.bends = tw_take_square(workspace, size);
     if (workspace->failed) {
         return tw_out_of_memory(error);
     }
     const tw_sums *at = tw_passes_at(proposer->passes, posterior->x, TW_ROW_CURVATURES);
-    if (!is_suitable(proposer, at, typical)) {
+    tw_factor_jacobian(proposer, at, &self.factor);
+    if (!is_suitable(&self, at, typical)) {
         return TW_OK;
     }
-    tw_copy_corner(at->r, self.r);
     self.unit = fmax(sqrt(2 * at->loss.value), FLOOR * tw_passes_noise(proposer->passes, at));
     for (int64_t j = 0; j < size; j++) {
         proposer->step[j] = 1;
