@@ -99,6 +99,11 @@ def run(build: Path, shrink: int) -> Results:
         for solver in ("cholesky", "qr") if has_ceres else ():
             attempt = partial(run_ceres, [build / "bench/ceres_curve", str(rows), raw], solver)
             peers.append(race(f"Ceres, dense {solver}", attempt, gap_of, own.seconds))
-    cells = (f"{rows:,}", f"{own.seconds * 1e3:.1f} ms", str(own.answer["passes"]), f"{searched.seconds * 1e3:.0f} ms")
+    cells = (
+        f"{rows:,}",
+        f"{own.seconds * 1e3:.1f} ms",
+        str(own.answer["passes"]),
+        f"{searched.seconds * 1e3:.0f} ms",
+    )
     skipped: Results = [] if has_ceres else [(("Skipped", "Why"), ("Ceres", "it is not installed"))]
     return [(HEADING, (*cells, *peer)) for peer in peers] + skipped

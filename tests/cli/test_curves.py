@@ -20,7 +20,10 @@ class CertifiedCurves(TestCase):
         self.assertEqual(done.returncode, 0, done.stderr)
         terms = parse(done.stdout)["terms"]
         # Lanczos1's residuals are only a thousand times the rounding of its data to doubles.
-        shares = {"estimate": 10.0 ** -case["digits"], "std_error": 1e-2 if case["name"] == "Lanczos1" else 1e-6}
+        shares = {
+            "estimate": 10.0 ** -case["digits"],
+            "std_error": 1e-2 if case["name"] == "Lanczos1" else 1e-6,
+        }
         for key, share in shares.items():
             found = by_size(term[key] for term in terms)
             for got, want in zip(found, by_size(case[f"{key}s"].values()), strict=True):
