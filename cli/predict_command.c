@@ -154,7 +154,7 @@ static int write_predictions(const predict_request *request, const tw_predictor 
     const tw_predictor_summary *model = tw_predictor_describe(predictor);
     const char *path = request->output_path;
     if (request->offset_path != NULL && model->offset == NULL) {
-        complain("the model was fitted without an offset; leave out --offset");
+        complain("the model has no offset, or computes it from the table; leave out --offset");
         return EXIT_BAD_INPUT;
     }
     if (path != NULL &&

@@ -16,7 +16,7 @@ typedef struct tw_predictor_summary {
     const char *reason; /* for the status */
     const char *target; /* predictions are on its scale: for "log(price)" they are logarithms */
     bool target_is_formula;
-    const char *offset;         /* its column or formula, or NULL */
+    const char *offset;         /* its column; NULL if it is a formula, or there is none */
     const char *const *classes; /* of a classifier; of two, the second is the positive one */
     int64_t class_count;        /* 0 for any other model, and for counts out of trials */
     int64_t collinear_terms; /* they count as 0, which is right for rows that are collinear in the same way */

@@ -36,7 +36,7 @@ typedef struct tw_forecaster {
     double *link, *variance;
     double *shares;               /* for each class */
     int64_t *places;              /* for each estimate */
-    double *staging;              /* for a matrix of integers */
+    double *staging;              /* for a matrix that the kernels cannot read in place */
     double *gradients, *products; /* `size` for each row: the link's, by the estimates; and work */
     tw_row_machine machine;
     int64_t bad_row; /* the first that this thread found to have no prediction; or INT64_MAX */

@@ -8,7 +8,7 @@
 
 enum {
     BLOCK_CELLS = 1 << 15, /* of a matrix in row order: they stay in cache for all the equations */
-    LEAST_BLOCK_ROWS = 8,
+    LEAST_BLOCK_ROWS = 8,  /* the widest vector */
 };
 
 static bool is_floating(const tw_column *column) {
@@ -56,30 +56,42 @@ tw_code tw_forecast_plan(tw_forecast *job, int64_t *staging_size, tw_error *erro
     const int64_t rows = tw_round_up(BLOCK_CELLS / by_rows, LEAST_BLOCK_ROWS);
     const bool is_fixed = job->inputs.formula || job->std_errors;
     job->block_rows = is_fixed ? TW_BLOCK : tw_clamp(rows, LEAST_BLOCK_ROWS, TW_FEATURE_BLOCK);
-    *staging_size = staged * job->block_rows;
+    *staging_size = tw_max(staged * job->block_rows, recipe->feature_count * LEAST_BLOCK_ROWS);
     return TW_OK;
+}
+
+/* Integers are converted. Columns that are shorter than a vector are padded, since the kernels would add them
+ * up in another order, and a row's last bit would then depend on how many others come with it. */
+static tw_block matrix_of(const tw_forecaster *block, const tw_stretch *stretch) {
+    const tw_column *column = stretch->column;
+    const int64_t size = (int64_t)tw_type_size(column->type);
+    const char *cells = tw_column_from(column, block->rows.first).cells;
+    const tw_block matrix = {.cells = cells,
+                             .rows = block->rows.count,
+                             .columns = stretch->count,
+                             .stride = stretch->stride,
+                             .by_columns = column->stride == 1,
+                             .single = column->type == TW_FLOAT32,
+                             .ahead = block->rows.count * column->stride * size};
+    if (matrix.by_columns ? matrix.rows >= LEAST_BLOCK_ROWS : is_floating(column)) {
+        return matrix;
+    }
+    const int64_t lines = matrix.by_columns ? matrix.columns : matrix.rows;
+    const int64_t length = matrix.by_columns ? matrix.rows : matrix.columns;
+    const int64_t padded = matrix.by_columns ? LEAST_BLOCK_ROWS : length;
+    for (int64_t k = 0; k < lines; k++) {
+        double *line = block->staging + k * padded;
+        tw_cells_load(cells + k * matrix.stride * size, column->type, 1, NULL, length, line);
+        memset(line + length, 0, (size_t)(padded - length) * sizeof *line);
+    }
+    return (tw_block){block->staging, matrix.by_columns ? padded : matrix.rows, matrix.columns, padded,
+                      .by_columns = matrix.by_columns};
 }
 
 static void add_matrix(const tw_forecaster *block, const tw_stretch *stretch) {
     const tw_forecast *job = block->job;
     const tw_predictor *predictor = job->inputs.predictor;
-    const tw_column *column = stretch->column;
-    const int64_t row_bytes = column->stride * (int64_t)tw_type_size(column->type);
-    const char *cells = (const char *)column->cells + block->rows.first * row_bytes;
-    tw_block matrix = {.cells = cells,
-                       .rows = block->rows.count,
-                       .columns = stretch->count,
-                       .stride = stretch->stride,
-                       .by_columns = column->stride == 1,
-                       .single = column->type == TW_FLOAT32,
-                       .ahead = block->rows.count * row_bytes};
-    if (!is_floating(column)) {
-        for (int64_t i = 0; i < matrix.rows; i++) {
-            tw_cells_load(cells + i * row_bytes, column->type, 1, NULL, matrix.columns,
-                          block->staging + i * matrix.columns);
-        }
-        matrix = (tw_block){block->staging, matrix.rows, matrix.columns, .stride = matrix.columns};
-    }
+    const tw_block matrix = matrix_of(block, stretch);
     for (int64_t e = 0; e < predictor->equations; e++) {
         const double *estimates = predictor->estimates + e * predictor->recipe.term_count;
         job->kernels->predict(&matrix, NULL, estimates + stretch->first->first_term,
@@ -132,7 +144,7 @@ void tw_block_evaluate(const tw_forecaster *block) {
     }
     for (int64_t e = 0; e < predictor->equations; e++) {
         const double intercept = recipe->intercept ? predictor->estimates[e * recipe->term_count] : 0;
-        for (int64_t i = 0; i < block->rows.count; i++) {
+        for (int64_t i = 0; i < job->block_rows; i++) {
             block->eta[e * job->block_rows + i] = intercept;
         }
     }

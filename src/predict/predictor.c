@@ -30,8 +30,9 @@ tw_code tw_predictor_size(tw_predictor *predictor, tw_error *error) {
 
 void tw_predictor_sum_up(tw_predictor *predictor) {
     const tw_recipe *recipe = &predictor->recipe;
-    predictor->summary.offset =
-        recipe->offset == TW_NO_VARIABLE ? NULL : tw_variable_name(recipe, recipe->offset);
+    if (recipe->offset != TW_NO_VARIABLE && !recipe->variables[recipe->offset].is_formula) {
+        predictor->summary.offset = tw_variable_name(recipe, recipe->offset);
+    }
     for (int64_t j = 0; j < predictor->size; j++) {
         predictor->summary.collinear_terms += predictor->absent[j];
     }

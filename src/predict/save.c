@@ -98,6 +98,7 @@ static json_t *model_json(const tw_predictor *predictor) {
     for (int64_t f = 0; f < recipe->feature_count; f++) {
         features = appended(features, feature_json(recipe, &recipe->features[f]));
     }
+    const char *offset = recipe->offset == TW_NO_VARIABLE ? NULL : tw_variable_name(recipe, recipe->offset);
     json_t *reason = json_string(summary->reason); /* a long one may have been cut inside a character */
     json_t *model = json_pack("{ss si}", "format", TW_MODEL_FORMAT, "version", TW_MODEL_VERSION);
     model = with(model, "model", json_string(tw_model_words[summary->model]));
@@ -110,7 +111,7 @@ static json_t *model_json(const tw_predictor *predictor) {
     model = with(model, "formula", json_pack("s?", predictor->formula));
     model = with(model, "intercept", json_boolean(recipe->intercept));
     model = with(model, "features", features);
-    model = with(model, "offset", json_pack("s?", summary->offset));
+    model = with(model, "offset", json_pack("s?", offset));
     model = with(model, "terms", terms_json(predictor));
     model = with(model, "noise_sd", number_json(predictor->noise_sd));
     return with(model, "degrees", number_json(predictor->degrees));

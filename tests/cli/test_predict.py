@@ -1,0 +1,127 @@
+"""Predictions against statsmodels, and the model's file. tests/data/predict/reference.py has each call."""
+
+import csv
+import json
+import unittest
+
+from harness import LINE, ROOT, TestCase, fit, run
+
+DATA = ROOT / "tests/data/predict"
+CASES = json.loads((DATA / "expected.json").read_text(encoding="utf-8"))
+OPTIONS = {
+    "std_error": ["--std-errors"],
+    "confidence_lower": ["--interval", "confidence", "--level", "0.9"],
+    "prediction_lower": ["--interval", "prediction"],
+}
+
+
+def columns(output):
+    def value(cell):
+        try:
+            return float(cell)
+        except ValueError:
+            return cell
+
+    return {
+        name: list(map(value, cells)) for name, *cells in zip(*csv.reader(output.splitlines()), strict=True)
+    }
+
+
+class References(TestCase):
+    def assert_predicts(self, model, want):
+        words = [word for name in want for word in OPTIONS.get(name, [])]
+        done = run("predict", model, DATA / "new.csv", *words)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual(set(columns(done.stdout)), set(want))
+        self.assert_holds(columns(done.stdout), want, 1e-7)
+
+    def test_new_fits(self):
+        model = self.scratch_folder() / "model.json"
+        for name, case in CASES.items():
+            with self.subTest(name):
+                done = run("fit", DATA / "train.csv", *case["fit"].split(), "--save", model)
+                self.assertEqual(done.returncode, 0, done.stderr)
+                self.assert_predicts(model, case["columns"])
+
+    def test_files_of_version_1(self):
+        for name, case in CASES.items():
+            with self.subTest(name):
+                self.assert_predicts(DATA / f"version-1/{name}.json", case["columns"])
+
+    def test_a_transformed_target_is_named(self):
+        self.assertIn("of log(y)", run("predict", DATA / "version-1/linear.json", DATA / "new.csv").stderr)
+
+
+class Files(TestCase):
+    def setUp(self):
+        self.model = self.scratch_folder() / "model.json"
+
+    def predict_from(self, text, *words):
+        self.model.write_text(text, encoding="utf-8")
+        return run("predict", self.model, DATA / "new.csv", *words)
+
+    def test_other_layouts_of_the_json(self):
+        saved = DATA / "version-1/linear.json"
+        want = run("predict", saved, DATA / "new.csv", "--std-errors").stdout
+        for layout in ({"indent": "\t", "sort_keys": True}, {"separators": (",", ":")}):
+            text = json.dumps(json.loads(saved.read_text(encoding="utf-8")), **layout)
+            self.assertEqual(self.predict_from(text, "--std-errors").stdout, want)
+
+    def test_damage_is_refused(self):
+        text = (DATA / "version-1/linear.json").read_text(encoding="utf-8")
+        model = json.loads(text)
+        self.assert_refused(self.predict_from(json.dumps({**model, "version": 2})), "version 2", "newer")
+        self.assert_refused(self.predict_from('{"status": "converged"}'), "no model")
+        self.assert_refused(self.predict_from(LINE), "no model")
+        for cut in range(0, len(text) - 2, 211):
+            self.assert_refused(self.predict_from(text[:cut]), "damaged")
+        changes = {
+            "terms": model["terms"][::-1],
+            "features": model["features"][1:],
+            "variables": model["variables"][1:],
+            "covariance": model["covariance"][:-1],
+            "classes": ["a", "b"],
+            "model": "curve",
+            "status": "fine",
+            "offset": "g",
+            "noise_sd": -1,
+        }
+        for key, value in changes.items():
+            with self.subTest(key):
+                self.assert_refused(
+                    self.predict_from(json.dumps({**model, key: value}), "--std-errors"), "damaged"
+                )
+
+    def test_a_fit_that_did_not_converge_stays_marked(self):
+        model = json.loads((DATA / "version-1/curve.json").read_text(encoding="utf-8"))
+        done = self.predict_from(json.dumps({**model, "status": "limit", "reason": "out of time"}), "--quiet")
+        self.assertEqual((done.returncode, len(done.stdout.splitlines())), (1, 5))
+        self.assertIn("limit: out of time", done.stderr)
+
+    def test_intervals_that_do_not_exist(self):
+        fit(LINE, "--no-std-errors", "--save", self.model)
+        self.assert_refused(run("predict", self.model, "-", "--std-errors", table=LINE), "no covariance")
+        done = run("predict", DATA / "version-1/poisson.json", DATA / "new.csv", "--interval", "prediction")
+        self.assert_refused(done, "--interval confidence")
+
+    def test_output_is_whole_or_absent(self):
+        fit(LINE, "--save", self.model)
+        output = self.model.with_name("out.csv")
+        self.assertEqual(run("predict", self.model, "-", "--output", output, table="x\n2\n").stdout, "")
+        self.assert_refused(
+            run("predict", self.model, "-", "--output", output, table="x\n3\nfour\n"), "line 3"
+        )
+        self.assert_refused(run("predict", self.model, output, "--output", output), "it is the input")
+        self.assertEqual(output.read_text(encoding="utf-8"), "prediction\n5.0\n")
+        self.assertEqual(len(list(output.parent.iterdir())), 2)
+
+    def test_classes_do_not_run_as_formulas(self):
+        cells = {"=1+1": "'=1+1", "-1": "-1", "@a,b": "'@a,b", "a;+b": "a;'+b", "-1+2": "'-1+2"}
+        rows = [f'g{i},"{label}"' for i, own in enumerate(cells) for label in (*cells, own)]
+        fit("\n".join(["g,y", *rows]), "--model", "logistic", "--categorical", "y", "--save", self.model)
+        done = run("predict", self.model, "-", table="g\ng0\ng1\ng2\ng3\ng4\n")
+        self.assertEqual([row[0] for row in csv.reader(done.stdout.splitlines())][1:], list(cells.values()))
+
+
+if __name__ == "__main__":
+    unittest.main()
