@@ -118,7 +118,9 @@ static void print_uncertainty(const fit_answer *answer) {
         print_fact("Std. errors", "clustered by %s, in %s clusters", options->inference.cluster,
                    grouped(result->inference.clusters).text);
     } else if (options->inference.robust) {
-        print_fact("Std. errors", "robust (%s)", is_least_squares(options) ? "HC1" : "HC0");
+        bool has_counts = options->weights != NULL && !is_least_squares(options);
+        print_fact("Std. errors", "robust (%s)%s", is_least_squares(options) ? "HC1" : "HC0",
+                   has_counts ? ", with each row as one unit, whatever its weight" : "");
     }
     if (options->inference.profile && has_intervals(answer)) {
         print_fact("Intervals", "from the profile likelihood");

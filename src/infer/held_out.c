@@ -6,17 +6,38 @@
 #include "linalg/vectors.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct validation {
     tw_study *study;
     tw_partition folds, clusters;
-    tw_dictionary names;         /* of the fit's terms */
-    double *estimates, *theta;   /* of a fold's refit */
-    double *deviances, *weights; /* of each row */
-    double squares, hits;        /* weighted sums */
+    tw_dictionary names;       /* of the fit's terms */
+    double *estimates, *theta; /* of a fold's refit */
+    double *weights, *kept;    /* of each row: in the fit, and in that refit */
+    bool splits_rows;          /* a row stands for as many as its weight, which go to different folds */
+    double *deviances;         /* of each row, times its weight */
+    double squared_deviances, squares, hits; /* weighted sums */
     bool failed;
 } validation;
+
+/* The part of a row's weight that is in a fold. A count is dealt out one by one, from the row's own fold on.
+ */
+static double held_weight(const validation *job, int64_t row, int32_t fold) {
+    const double weight = job->weights[row];
+    const int64_t folds = job->folds.count;
+    if (!job->splits_rows) {
+        return job->folds.of_row[row] == fold ? weight : 0;
+    }
+    const double rounds = floor(weight / (double)folds);
+    const int64_t turn = (fold - job->folds.of_row[row] + folds) % folds;
+    return rounds + fmin(fmax(weight - rounds * (double)folds - (double)turn, 0), 1);
+}
+
+static void add_deviance(validation *job, int64_t row, double weight, double deviance) {
+    job->deviances[row] += weight * deviance;
+    job->squared_deviances += weight * deviance * deviance;
+}
 
 /* A term that the refit lacks, such as a level that only this fold has, counts as 0. */
 static void take_estimates(const validation *job, const tw_fit_result *refit) {
@@ -38,13 +59,13 @@ static tw_code judge_on_surface(validation *job, int32_t fold) {
     tw_surface_standardise(surface, job->estimates, job->theta);
     TW_TRY(tw_surface_visit(surface, job->theta));
     for (int64_t row = 0; row < design->rows; row++) {
-        if (job->folds.of_row[row] == fold) {
+        const double held = held_weight(job, row, fold);
+        if (held > 0) {
             const tw_row_fit fit = tw_surface_row(surface, row);
-            const double weight = surface->weights[row] / design->response.weight_scale; /* with the trials */
-            job->deviances[row] =
-                2 * fit.loss / design->response.weight_scale / job->weights[row] * unit * unit;
-            job->squares += weight * (fit.residual * unit) * (fit.residual * unit);
-            job->hits += weight * fit.hits;
+            const double weight = job->weights[row] * design->response.weight_scale; /* as passes see it */
+            add_deviance(job, row, held, 2 * fit.loss / weight * unit * unit);
+            job->squares += held * (fit.residual * unit) * (fit.residual * unit);
+            job->hits += held * (surface->weights[row] / weight) * fit.hits; /* of all its trials */
         }
     }
     return TW_OK;
@@ -64,9 +85,11 @@ static tw_code judge_on_formula(validation *job, int32_t fold) {
             const tw_row_block block = {row, tw_min(TW_BLOCK, study->design.rows - row), study->design.picks};
             tw_row_machine_run(&machine, block, TW_ROW_VALUES);
         }
-        if (job->folds.of_row[row] == fold) {
-            job->deviances[row] = is_curve ? (left[i] - right[i]) * (left[i] - right[i]) : -2 * right[i];
-            job->squares += job->weights[row] * job->deviances[row];
+        const double held = held_weight(job, row, fold);
+        if (held > 0) {
+            const double deviance = is_curve ? (left[i] - right[i]) * (left[i] - right[i]) : -2 * right[i];
+            add_deviance(job, row, held, deviance);
+            job->squares += held * deviance;
         }
     }
     tw_row_machine_close(&machine);
@@ -75,8 +98,13 @@ static tw_code judge_on_formula(validation *job, int32_t fold) {
 
 static tw_code judge_fold(validation *job, const tw_fit_options *options, int32_t fold) {
     tw_study *study = job->study;
+    for (int64_t row = 0; row < study->design.rows; row++) {
+        job->kept[row] = job->weights[row] - held_weight(job, row, fold);
+    }
+    snprintf(study->watch.stage, sizeof study->watch.stage, "fold %" PRId32 " of %" PRId64, fold + 1,
+             job->folds.count);
     tw_fit_result refit;
-    tw_code code = tw_study_refit(study, options, &job->folds, fold, &refit);
+    tw_code code = tw_study_refit(study, options, job->kept, &refit);
     job->failed = refit.status != TW_CONVERGED || refit.class_count != study->result->class_count;
     if (code == TW_OK && !job->failed) {
         take_estimates(job, &refit);
@@ -92,9 +120,12 @@ static tw_code judge_fold(validation *job, const tw_fit_options *options, int32_
 /* Of a weighted mean, with the rows or the clusters as the independent units. It spoils the deviances. */
 static double std_error(const validation *job, double mean, double total_weight) {
     const int64_t rows = job->study->design.rows;
+    if (job->splits_rows) {
+        return sqrt(fmax(job->squared_deviances / total_weight - mean * mean, 0) / (total_weight - 1));
+    }
     double *parts = job->deviances;
     for (int64_t row = 0; row < rows; row++) {
-        const double part = job->weights[row] * (job->deviances[row] - mean) / total_weight;
+        const double part = (job->deviances[row] - job->weights[row] * mean) / total_weight;
         parts[row] = 0;
         parts[job->clusters.of_row ? job->clusters.of_row[row] : row] += part; /* at or before this row */
     }
@@ -107,7 +138,7 @@ static void sum_up(const validation *job) {
     const tw_response *response = &study->design.response;
     const tw_model model = study->options->model;
     const double total_weight = tw_sum(study->design.rows, job->weights);
-    const double mean = tw_dot(study->design.rows, job->weights, job->deviances) / total_weight;
+    const double mean = tw_sum(study->design.rows, job->deviances) / total_weight;
     if (!isfinite(mean)) {
         tw_study_note(study, "there is no held-out error, since a held-out row's deviance is not finite");
         return;
@@ -118,6 +149,18 @@ static void sum_up(const validation *job) {
         .std_error = std_error(job, mean, total_weight),
         .rmse = model == TW_LOGISTIC || model == TW_LIKELIHOOD ? NAN : sqrt(job->squares / total_weight),
         .accuracy = model == TW_LOGISTIC ? job->hits * response->weight_scale / response->total_weight : NAN};
+}
+
+/* A column that the model also reads cannot be changed for a refit. */
+static bool weights_only_count(const tw_study *study) {
+    const tw_selection *used = &study->design.selection;
+    const tw_column *const *columns = study->formula ? study->formula->columns : used->features;
+    bool only =
+        used->weights != used->target && used->weights != used->trials && used->weights != used->offset;
+    for (int64_t j = 0; j < used->feature_count; j++) {
+        only &= strcmp(columns[j]->name, used->weights->name) != 0;
+    }
+    return only && !tw_is_least_squares(study->options);
 }
 
 static tw_code prepare(validation *job) {
@@ -131,6 +174,7 @@ static tw_code prepare(validation *job) {
     job->theta = tw_take(&study->workspace, study->surface.size);
     job->deviances = tw_take(&study->workspace, design->rows);
     job->weights = tw_take(&study->workspace, design->rows);
+    job->kept = tw_take(&study->workspace, design->rows);
     bool done = !study->workspace.failed;
     for (int64_t j = 0; done && j < study->result->term_count; j++) {
         done = tw_dictionary_add(&job->names, tw_span_of(study->result->terms[j].name)) >= 0;
@@ -140,9 +184,11 @@ static tw_code prepare(validation *job) {
     }
     for (int64_t row = 0; row < design->rows; row++) {
         job->weights[row] = 1;
+        job->deviances[row] = 0;
     }
     if (design->selection.weights) {
         tw_design_load(design, design->selection.weights, 0, design->rows, job->weights);
+        job->splits_rows = !job->clusters.of_row && weights_only_count(study);
     }
     return TW_OK;
 }

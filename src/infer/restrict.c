@@ -70,7 +70,7 @@ static tw_code restrict_formula(tw_study *study, tw_restriction *restriction) {
         tw_fit_options options = tw_study_plain_options(study);
         options.warm_start = restriction->point;
         options.curve.bounds = bounds;
-        code = tw_study_refit(study, &options, NULL, 0, &refit);
+        code = tw_study_refit(study, &options, NULL, &refit);
     }
     if (code == TW_OK) {
         read_refit(study, &refit, restriction);

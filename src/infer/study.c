@@ -105,9 +105,11 @@ tw_fit_options tw_study_plain_options(const tw_study *study) {
     return options;
 }
 
-/* Gives the column a copy of its cells in which only the rows to fit are not missing. */
-static void *mask_column(const tw_study *study, const tw_partition *folds, int32_t fold, tw_column *column) {
+/* Gives the column a copy of its cells, in which the rows that are left out are missing. If it is the
+ * weights', the others get their new ones. */
+static void *mask_column(const tw_study *study, const double *weights, tw_column *column) {
     const int64_t rows = study->table->rows;
+    const bool reweighs = weights && study->design.selection.weights;
     void *cells = tw_allocate(rows, column->levels ? sizeof(int32_t) : sizeof(double));
     if (!cells) {
         return NULL;
@@ -117,13 +119,13 @@ static void *mask_column(const tw_study *study, const tw_partition *folds, int32
     }
     for (int64_t row = 0, used = 0; row < rows; row++) {
         const bool is_used = used < study->design.rows && tw_design_table_row(&study->design, used) == row;
-        const bool kept = is_used && (!folds || folds->of_row[used] != fold);
-        used += is_used;
+        const bool kept = is_used && (!weights || weights[used] > 0);
         if (column->levels) {
             ((int32_t *)cells)[row] = kept ? ((const int32_t *)column->cells)[row] : TW_MISSING_LEVEL;
-        } else if (!kept) {
-            ((double *)cells)[row] = NAN;
+        } else if (!kept || reweighs) {
+            ((double *)cells)[row] = kept ? weights[used] : NAN;
         }
+        used += is_used;
     }
     column->cells = cells;
     column->type = column->levels ? TW_INT32 : TW_FLOAT64;
@@ -132,34 +134,35 @@ static void *mask_column(const tw_study *study, const tw_partition *folds, int32
     return cells;
 }
 
-/* The engine sees a table that shares all but its list of columns, in which the target has been masked. */
-static tw_code fit_masked(const tw_study *study, const tw_fit_options *options, const tw_partition *folds,
-                          int32_t fold, tw_fit_result *refit, tw_error *error) {
+/* The engine sees a table that shares all but its list of columns, of which one is masked. */
+static tw_code fit_masked(const tw_study *study, const tw_fit_options *options, const double *weights,
+                          tw_fit_result *refit, tw_error *error) {
+    const tw_selection *used = &study->design.selection;
     tw_table view = *study->table;
     view.columns = tw_allocate(view.column_count, sizeof *view.columns);
     if (!view.columns) {
         return tw_out_of_memory(error);
     }
     memcpy(view.columns, study->table->columns, (size_t)view.column_count * sizeof *view.columns);
-    tw_column *target = &view.columns[study->design.selection.target - study->table->columns];
-    void *cells = mask_column(study, folds, fold, target);
+    const tw_column *masked = used->weights ? used->weights : used->target;
+    void *cells = mask_column(study, weights, &view.columns[masked - study->table->columns]);
     const tw_code code = cells ? study->engine(&view, options, refit, error) : tw_out_of_memory(error);
     free(cells);
     free(view.columns);
     return code;
 }
 
-tw_code tw_study_refit(tw_study *study, const tw_fit_options *options, const tw_partition *folds,
-                       int32_t fold, tw_fit_result *refit) {
+tw_code tw_study_refit(tw_study *study, const tw_fit_options *options, const double *weights,
+                       tw_fit_result *refit) {
     *refit = (tw_fit_result){0};
-    if (tw_watch_poll(&study->watch, 0, folds ? (double)fold / (double)folds->count : 0)) {
+    if (tw_watch_poll(&study->watch, 0, 0)) {
         return TW_STOPPED;
     }
     tw_fit_options timed = *options;
     timed.max_seconds = study->watch.deadline > 0 ? fmax(study->watch.deadline - tw_seconds(), 1e-9) : 0;
     tw_error error;
-    const tw_code code = folds || study->design.picks ? fit_masked(study, &timed, folds, fold, refit, &error)
-                                                      : study->engine(study->table, &timed, refit, &error);
+    const tw_code code = weights || study->design.picks ? fit_masked(study, &timed, weights, refit, &error)
+                                                        : study->engine(study->table, &timed, refit, &error);
     if (code == TW_ERROR_INPUT) {
         tw_fit_release(refit);
         *refit = (tw_fit_result){.status = TW_STALLED, .objective = NAN};

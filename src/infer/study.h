@@ -49,11 +49,11 @@ void tw_study_note(const tw_study *study, const char *format, ...) __attribute__
 /* The fit's options, for a refit that needs only its estimates. */
 tw_fit_options tw_study_plain_options(const tw_study *study);
 
-/* Fits again, on the used rows but those of one fold; without `folds`, on all of them. Options that the
- * engine refuses for these rows give TW_STALLED, with the message as the reason. Release the refit in any
- * case. */
-tw_code tw_study_refit(tw_study *study, const tw_fit_options *options, const tw_partition *folds,
-                       int32_t fold, tw_fit_result *refit);
+/* Fits again, on the used rows alone. `weights`, unless it is NULL, replaces theirs; it holds only 0 and 1 if
+ * they have none. Options that the engine refuses for these rows give TW_STALLED, with the message as the
+ * reason. Release the refit in any case. */
+tw_code tw_study_refit(tw_study *study, const tw_fit_options *options, const double *weights,
+                       tw_fit_result *refit);
 
 /* The best fit with some terms held at given values (restrict.c). */
 typedef struct tw_restriction {

@@ -66,7 +66,9 @@ static tw_code read_item(tw_study *study, const char *item, hypothesis *null) {
     copy[tw_span_length(name)] = '\0';
     if (!hold(study, copy, value, null)) {
         return TW_FAIL(study->error, TW_ERROR_INPUT, "--test names '%s', but the model has no such %s",
-                       tw_excerpt_of(name).text, study->formula ? "parameter" : "feature or term");
+                       tw_excerpt_of(name).text,
+                       study->formula ? "parameter"
+                                      : "feature or term; spell it as --features or the report does");
     }
     return TW_OK;
 }
@@ -127,7 +129,7 @@ static tw_code test_by_dropping(tw_study *study, const hypothesis *null) {
     tw_fit_options options = tw_study_plain_options(study);
     options.features = kept;
     tw_fit_result refit;
-    const tw_code code = tw_study_refit(study, &options, NULL, 0, &refit);
+    const tw_code code = tw_study_refit(study, &options, NULL, &refit);
     if (code == TW_OK) {
         conclude(study, refit.status, tw_study_rise(study, refit.objective - study->result->objective),
                  study->result->inference.parameters - tw_count_parameters(&options, &refit));

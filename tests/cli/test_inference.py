@@ -145,6 +145,18 @@ class HeldOut(TestCase):
             fit_json(csv(x=x, y=y), *prior, "--cross-validate")["held_out"]["deviance"], squares / 7
         )
 
+    def test_a_count_of_rows_is_dealt_over_the_folds(self):
+        """Every fold gets the same share of each row, so its refit has the odds 1/3 and 3 of the whole."""
+        table = csv(x=[0, 0, 1, 1], y=[0, 1, 0, 1], n=[12, 4, 4, 12])
+        right, wrong = -2 * math.log(3 / 4), -2 * math.log(1 / 4)
+        expected = {
+            "deviance": (3 * right + wrong) / 4,
+            "std_error": (wrong - right) * math.sqrt(3 / 16 / 31),
+        }
+        for model in ("--target y --model logistic", "--loglik y*(a+b*x)-log(1+exp(a+b*x))"):
+            answer = curve_json(table, *model.split(), "--weights", "n", "--cross-validate")
+            self.assert_holds(answer["held_out"], expected, 1e-7)
+
     def test_the_seed_alone_decides_the_folds(self):
         def held_out(*words):
             return fit_json(TRIAL, "--features", "x,g", "--cross-validate", *words)["held_out"]

@@ -135,7 +135,7 @@ case(LINEAR, "--test g --cluster site", wald_f(coef(linear())[4:5], vcovCL(linea
 case(LINEAR, "--cross-validate --folds 58", (function(r) held_out(r^2, d$w, rmse = sqrt(weighted.mean(r^2, d$w))))(d$y - left_out(linear, d)))
 case(LINEAR, "--cross-validate --folds 12 --cluster site", held_out((d$y - left_out(linear, d, d$site))^2, d$w, d$site))
 case(LOGISTIC, "--cross-validate --folds 58", (function(p) held_out(binomial()$dev.resids(d$ok, p, 1), accuracy = mean((p > 0.5) == d$ok)))(left_out(logistic, d)))
-case(COUNTS, "--cross-validate --folds 58", (function(m) held_out(poisson()$dev.resids(d$claims, m, 1), d$w, rmse = sqrt(weighted.mean((d$claims - m)^2, d$w))))(left_out(counts, d)))
+case(COUNTS, "--cross-validate --folds 12 --cluster site", (function(m) held_out(poisson()$dev.resids(d$claims, m, 1), d$w, d$site, rmse = sqrt(weighted.mean((d$claims - m)^2, d$w))))(left_out(counts, d, d$site)))
 case(SHARES, "--cross-validate --folds 58", (function(p) held_out(binomial()$dev.resids(d$hits / d$tries, p, d$tries), accuracy = sum(ifelse(p > 0.5, d$hits, d$tries - d$hits)) / sum(d$tries)))(left_out(shares, d)))
 case(SOFTMAX, "--cross-validate --folds 60", (function(p) held_out(-2 * log(p[cbind(1:n, factor(whole$kind))]), accuracy = mean(max.col(p, "first") == as.integer(factor(whole$kind)))))(
   t(sapply(1:n, function(i) prop.table(exp(c(0, c(1, whole$x[i]) %*% matrix(coef(update(softmax, subset = row != i))[1:4], 2))))))))
