@@ -1,8 +1,95 @@
+#include "analyze_answer.h"
+#include "analyze_point.h"
+#include "clock.h"
 #include "commands.h"
 #include "exit.h"
+#include "problem_input.h"
+
+#include <stdlib.h>
+
+/* Everything on the command line. All zeros are the defaults. */
+typedef struct analyze_request {
+    const char *source;
+    name_list at;
+    bool list_all;
+    problem_options problem;
+    run_options run;
+} analyze_request;
+
+static const option_spec ANSWER_SPECS[] = {
+    {"at", "x=1,y=2", parse_another, offsetof(analyze_request, at),
+     "also give the gradient, the Hessian and the kind of this point"},
+    {"list-all", NULL, parse_flag, offsetof(analyze_request, list_all),
+     "list every critical point in the report, even if there are over 20"},
+    {"json", NULL, parse_flag, offsetof(analyze_request, run.json),
+     "print one JSON object in place of the report"},
+    {"quiet", NULL, parse_flag, offsetof(analyze_request, run.quiet), "no notes on standard error"},
+    {"threads", "N", parse_count, offsetof(analyze_request, run.threads),
+     "for reading a large problem; the answer is the same for any number"},
+    {0},
+};
+
+static parse_outcome parse_request(int argc, char **argv, analyze_request *request) {
+    const option_group groups[] = {
+        problem_option_group(&request->problem),
+        {"The answer", ANSWER_SPECS, request},
+        {0},
+    };
+    const command_syntax syntax = {
+        .name = "analyze",
+        .operand = "FORMULA|FILE",
+        .operand_may_be_negated = true,
+        .description =
+            "Says whether a function is convex and coercive, whether it has a minimum, and where its "
+            "critical points are. Every claim is proven; anything else is unknown.",
+        .examples = "  thalweg analyze \"x^3 - 3*x + y^2\"\n"
+                    "  thalweg analyze \"sin(x) + y^2\" --bounds x=3.3:6,y=-1:1\n"
+                    "  thalweg analyze \"x*y\" --subject-to \"x^2 + y^2 == 1\"\n"
+                    "  thalweg analyze \"x^4 + y^4 - 4*x*y\" --at x=1,y=1\n",
+        .groups = groups,
+    };
+    return parse_command(&syntax, argc, argv, &request->source);
+}
+
+static int analyze(const analyze_request *request, const tw_formula *formula, double start_seconds) {
+    const tw_problem *problem = tw_formula_problem(formula);
+    double *at = request->at.count > 0 ? read_point(request->at.names, problem) : NULL;
+    if (request->at.count > 0 && at == NULL) {
+        return EXIT_BAD_INPUT;
+    }
+    tw_analysis analysis;
+    tw_error error;
+    tw_code code = tw_analyze(formula, &(tw_analyze_options){.at = at}, &analysis, &error);
+    const analyze_answer answer = {problem, &analysis, clock_seconds() - start_seconds};
+    if (code == TW_OK && request->run.json) {
+        print_analyze_json(&answer);
+    } else if (code == TW_OK) {
+        print_analyze_report(&answer, request->list_all);
+    }
+    tw_analysis_free(&analysis);
+    free(at);
+    return code == TW_OK ? EXIT_SUCCESS : refuse_with_place(&error);
+}
+
+static int run_request(const analyze_request *request) {
+    double start_seconds = clock_seconds();
+    tw_formula *formula = NULL;
+    tw_error error;
+    tw_code code = read_problem(request->source, names_a_file(request->source), &request->problem,
+                                &request->run, &formula, &error);
+    int exit_code = code == TW_OK ? analyze(request, formula, start_seconds) : refuse_with_place(&error);
+    tw_formula_free(formula);
+    return exit_code;
+}
 
 int analyze_command(int argc, char **argv) {
-    (void)argc;
-    complain("%s is not built yet", argv[0]);
-    return EXIT_BAD_INPUT;
+    analyze_request request = {0};
+    parse_outcome outcome = parse_request(argc, argv, &request);
+    int exit_code = outcome == PARSE_REFUSED ? EXIT_BAD_INPUT : EXIT_SUCCESS;
+    if (outcome == PARSE_RUN) {
+        exit_code = run_request(&request);
+    }
+    problem_options_free(&request.problem);
+    name_list_free(&request.at);
+    return exit_code;
 }

@@ -19,7 +19,7 @@ static tw_definiteness by_dominance(int64_t size, const tw_interval *lower) {
             }
         }
         if (!(margin.low >= 0)) {
-            return TW_UNPROVEN;
+            return TW_MAYBE_INDEFINITE;
         }
         found = margin.low > 0 ? found : TW_SEMIDEFINITE;
     }
@@ -47,7 +47,7 @@ static tw_definiteness by_elimination(int64_t size, tw_interval *a) {
             continue;
         }
         if (!(pivot.low > 0)) {
-            return TW_UNPROVEN;
+            return TW_MAYBE_INDEFINITE;
         }
         for (int64_t i = k + 1; i < size; i++) {
             for (int64_t j = k + 1; j <= i; j++) {
@@ -124,7 +124,7 @@ static bool by_cholesky(int64_t size, const tw_interval *lower, tw_interval *wor
 tw_definiteness tw_definiteness_of(int64_t size, const tw_interval *lower, tw_interval *work) {
     for (int64_t i = 0; i < size; i++) {
         if (!(lower[tw_packed(i, i)].low >= 0)) {
-            return TW_UNPROVEN;
+            return TW_MAYBE_INDEFINITE;
         }
     }
     tw_definiteness found = by_dominance(size, lower);

@@ -5,7 +5,7 @@
 #include "interval/interval.h"
 
 typedef enum tw_definiteness {
-    TW_UNPROVEN,
+    TW_MAYBE_INDEFINITE,
     TW_SEMIDEFINITE,
     TW_DEFINITE
 } tw_definiteness;

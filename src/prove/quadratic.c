@@ -176,7 +176,7 @@ static tw_definiteness definiteness_of(tw_form *form) {
     }
     for (int64_t i = 0; i < form->size; i++) {
         if (!(form->rows[i].diagonal.low >= form->rows[i].radius)) {
-            return TW_UNPROVEN;
+            return TW_MAYBE_INDEFINITE;
         }
     }
     return TW_SEMIDEFINITE;
@@ -198,5 +198,5 @@ int tw_quadratic_curvature(tw_shaper *shaper, tw_node_id id, uint64_t *strict) {
 
 bool tw_is_sum_of_squares(tw_shaper *shaper, tw_node_id id) {
     tw_form *form = expand(shaper, id, true);
-    return form && definiteness_of(form) != TW_UNPROVEN;
+    return form && definiteness_of(form) != TW_MAYBE_INDEFINITE;
 }
