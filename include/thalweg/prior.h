@@ -15,10 +15,11 @@ typedef enum tw_prior {
 typedef enum tw_scale_choice {
     TW_SCALE_GIVEN = 0,
     TW_SCALE_BY_CROSS_VALIDATION,
-    TW_SCALE_BY_EVIDENCE,
+    TW_SCALE_BY_EVIDENCE, /* under a Laplace prior, by Schwarz's approximation (BIC) */
 } tw_scale_choice;
 
-/* One of the scales that were tried, from the tightest to the widest. A number that does not exist is NaN. */
+/* One of the scales that were tried, from the tightest to the widest. Those of a linear model all go with
+ * the result's noise_sd. A number that does not exist is NaN. */
 typedef struct tw_path_step {
     double scale;
     int64_t nonzeros;        /* coefficients, without the intercept */

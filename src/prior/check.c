@@ -43,7 +43,9 @@ tw_code tw_descent_finish(tw_descent *descent, double tolerance, bool *converged
     const bool small = tw_descent_is_small(descent);
     descent->precise =
         descent->rows->outputs == 1 && descent->rows->design->rows * descent->size <= PRECISE_CELLS;
-    TW_TRY(tw_descent_evaluate(descent));
+    if (descent->precise) {
+        TW_TRY(tw_descent_evaluate(descent));
+    }
     double last_gap = INFINITY;
     for (int round = 0; round < MOST_ROUNDS; round++) {
         bool again = false;

@@ -89,15 +89,16 @@ double tw_descent_noise(const tw_descent *descent) {
  * curvature. No class's own curvature ever exceeds a quarter of that. */
 tw_code tw_descent_evaluate(tw_descent *descent) {
     const bool softmax = descent->rows->outputs > 1;
+    const bool measuring = descent->iterations == 0 || !(softmax || tw_descent_is_quadratic(descent));
     tw_request request = {.theta = descent->x,
                           .gradient = descent->gradient,
-                          .sums = descent->scratch,
-                          .squares = descent->trial};
+                          .sums = measuring ? descent->scratch : NULL,
+                          .squares = measuring ? descent->trial : NULL};
     TW_TRY(tw_rows_evaluate(descent->rows, &request));
     if (descent->precise) {
         TW_TRY(tw_rows_evaluate_precisely(descent->rows, &request));
     }
-    for (int64_t k = 0; (!softmax || descent->iterations == 0) && k < descent->size; k++) {
+    for (int64_t k = 0; measuring && k < descent->size; k++) {
         descent->lengths[k] = sqrt(descent->trial[tw_descent_term(descent, k)]) / (softmax ? 2 : 1);
     }
     descent->loss = request.value;

@@ -57,8 +57,8 @@ tw_code tw_descent_solve(tw_descent *descent, double aim, bool trusting);
 /* Finds the model's minimum, and the gap, with the Hessian at x itself. */
 tw_code tw_descent_look(tw_descent *descent);
 
-/* Minimises under a Laplace prior, and checks the point on the rows. Afterwards `gap` is the checked gap to
- * the least objective, or infinite if that cannot be told. */
+/* Minimises under a Laplace prior, from an x that was evaluated on the rows, and checks the point. Afterwards
+ * `gap` is the checked gap to the least objective, or infinite if that cannot be told. */
 tw_code tw_descent_finish(tw_descent *descent, double tolerance, bool *converged);
 
 /* The loss and the penalty, and for counts the least loss that any model could have. */
