@@ -73,7 +73,11 @@ def gram_lars(x: Array, y: Array, alphas: Array, _tolerance: float) -> Array:
 
 def glum(family: str, x: Array, y: Array, alphas: Array, tolerance: float) -> Array:
     fitted = GeneralizedLinearRegressor(
-        family=family, l1_ratio=1, alpha=alphas.astype(x.dtype), alpha_search=True, gradient_tol=tolerance
+        family=family,
+        l1_ratio=1,
+        alpha=list(alphas.astype(x.dtype)),
+        alpha_search=True,
+        gradient_tol=tolerance,
     ).fit(x, y)
     return np.column_stack([fitted.intercept_path_, fitted.coef_path_]).astype(np.float64)
 

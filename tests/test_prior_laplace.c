@@ -157,6 +157,26 @@ static void raw_units_decide_what_the_prior_holds(void **state) {
     free_sample(&data);
 }
 
+/* The target follows the difference of two columns, which their Gram matrix resolves only in the first case.
+ */
+static void columns_too_close_to_tell_apart_are_no_success(void **state) {
+    (void)state;
+    const double gaps[] = {1e-5, 1e-8, 1e-11};
+    for (int k = 0; k < COUNT_OF(gaps); k++) {
+        const sample data = draw((sample){.rows = 100, .columns = 2, .seed = 9});
+        for (int64_t i = 0; i < data.rows; i++) {
+            *cell(&data, i, 2) = *cell(&data, i, 1) + gaps[k] * *cell(&data, i, 2);
+        }
+        tw_fit_result result = fit_sample(&data, laplace(1e30, 1));
+        tw_fit_result plain = fit_sample(&data, (tw_fit_options){0});
+        assert_status(&result, k == 0 ? TW_CONVERGED : TW_STALLED);
+        assert_true(k > 0 || fabs(result.deviance / plain.deviance - 1) < 1e-14);
+        tw_fit_result_free(&result);
+        tw_fit_result_free(&plain);
+        free_sample(&data);
+    }
+}
+
 /* Without an intercept each level has its own rows, so its estimate is its mean, soft thresholded. */
 static void thousands_of_levels_need_only_a_working_set(void **state) {
     (void)state;
@@ -258,6 +278,7 @@ int main(void) {
         cmocka_unit_test(softmax_meets_the_conditions),
         cmocka_unit_test(a_repeated_column_stays_at_zero),
         cmocka_unit_test(raw_units_decide_what_the_prior_holds),
+        cmocka_unit_test(columns_too_close_to_tell_apart_are_no_success),
         cmocka_unit_test(thousands_of_levels_need_only_a_working_set),
         cmocka_unit_test(the_noise_follows_from_the_residuals),
         cmocka_unit_test(bad_requests_are_refused),

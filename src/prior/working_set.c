@@ -110,7 +110,7 @@ static tw_code lay_out(tw_descent *descent, int64_t least, int64_t *count) {
     *count = choose_terms(descent, least, candidates);
     TW_TRY(allocate_model(descent, *count * descent->rows->outputs));
     for (int64_t k = 0; k < descent->model.size; k++) {
-        descent->places[k] = k / *count * terms + candidates[k % *count].term;
+        descent->places[k] = k < *count ? candidates[k].term : descent->places[k - *count] + terms;
         descent->model.at.x[k] = descent->x[descent->places[k]];
         descent->model.weights[k] = descent->weights[descent->places[k]];
         descent->model.factor.left_out[k] = false;
