@@ -43,6 +43,7 @@ typedef struct tw_fitter {
     double *step;    /* Newton's, from there, to be subtracted */
     bool *collinear; /* for each term; the intercept's place too, in a model without one */
     bool metric_has_steered;
+    bool sketching_target; /* summaries leave the sketched problem's gradient in `step` */
     bool starting_roughly; /* summaries are of the rough Poisson loss */
     int64_t iterations;
 
@@ -59,6 +60,18 @@ typedef struct tw_fitter {
 /* Searches from the current point until the check gives a status. `first` also settles which terms are
  * collinear, and needs the null point. */
 tw_code tw_fit_search(tw_fitter *fit, bool first);
+
+/* The first steps of that (start.c). They leave the point evaluated, and a metric. */
+tw_code tw_fit_start(tw_fitter *fit, bool first);
+
+/* Evaluates the point, with one summary of its Hessian. */
+tw_code tw_fit_summarise(tw_fitter *fit, tw_summary summary);
+
+/* Climbs to a summary that is safe, and makes it the plan's. */
+tw_code tw_fit_make_safe(tw_fitter *fit);
+
+/* Both, from the plan's summary. */
+tw_code tw_fit_measure_afresh(tw_fitter *fit);
 
 /* Moves the evaluated point towards a gap of `relative_gap` times its value, by L-BFGS (steer.c). Afterwards
  * its value and gradient are only estimates. */
@@ -115,6 +128,16 @@ static inline bool tw_fit_is_quadratic(const tw_fitter *fit) {
 static inline bool tw_fit_is_nearly_exact(const tw_fitter *fit) {
     return tw_fit_is_quadratic(fit) &&
            fit->verdict.gap <= fit->tolerance * fit->tolerance * fit->design.response.sum_of_squares;
+}
+
+/* Collinear terms are sought by the weights alone if there are offsets, which can flatten any rows. */
+static inline bool tw_fit_is_flat(const tw_fitter *fit) {
+    return fit->metric.finding_rank && tw_design_offset(&fit->design);
+}
+
+/* There is nothing to steer by. */
+static inline bool tw_fit_is_hopeless(const tw_fitter *fit) {
+    return !fit->plan.matrix_free && !fit->metric.safe && !fit->guide.safe;
 }
 
 /* Leaves out nothing but the places of intercepts that are absent. */

@@ -19,7 +19,7 @@ static const double CHEAP_CELLS = 4e6;
 static const double CHEAP_GRAM = 2e9;       /* operations */
 static const double AFFORDABLE_GRAM = 5e11; /* a few seconds */
 static const double ROW_OVERHEAD = 2000;    /* of any summary, which counts where there are many */
-static const double ORDERS_TO_GAIN = 23;    /* log(1e10) */
+static const double ORDERS_TO_GAIN = 23.2;  /* log(1e10), and a little */
 
 enum {
     LEAST_BUCKETS = 2048, /* so that rows which carry a column alone seldom meet */
@@ -105,8 +105,9 @@ static tw_summary cheapest_summary(const tw_rows *rows) {
         least = rough;
     }
     for (int64_t buckets = tw_max(4 * rows->design->size, LEAST_BUCKETS); 2 * buckets < rows->design->rows;
-         buckets += buckets / 8) {
-        const double passes = ORDERS_TO_GAIN / log((double)buckets / terms) + (curved ? 5 : 2.5);
+         buckets += buckets / (curved ? 8 : 32)) {
+        const double steps = ORDERS_TO_GAIN / log((double)buckets / terms);
+        const double passes = curved ? steps + 5 : ceil(steps) + 2; /* a linear fit's are known to the step */
         const double cost = ((double)buckets + terms / 3) * terms * terms + passes * pass;
         if (cost < least) {
             best = (tw_summary){TW_GRAM32, buckets, 1};

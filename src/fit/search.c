@@ -14,7 +14,6 @@ enum {
     MATRIX_FREE_PATIENCE = 400,
     DUAL_PATIENCE = 8,
     SHARED_PATIENCE = 100,
-    MOST_TERMS_IN_GUIDE = 1024, /* unless the search relies on it */
     MOST_IDLE_ROUNDS = 2,
     MOST_CRAWLING_ROUNDS = 200
 };
@@ -28,16 +27,16 @@ typedef struct history {
 
 static tw_request request_for_check(const tw_fitter *fit) {
     const bool moments = fit->plan.diagonal;
-    const bool flat = fit->metric.finding_rank && tw_design_offset(&fit->design);
+    const bool flat = tw_fit_is_flat(fit);
     return (tw_request){.eta = fit->eta,
                         .rough = fit->starting_roughly && !flat,
                         .flat = flat,
+                        .sketched_gradient = fit->sketching_target ? fit->step : NULL,
                         .sums = moments ? fit->moments.sums : NULL,
                         .squares = moments ? fit->moments.squares : NULL};
 }
 
-/* Evaluates the point, with one summary of its Hessian. */
-static tw_code summarise(tw_fitter *fit, tw_summary summary) {
+tw_code tw_fit_summarise(tw_fitter *fit, tw_summary summary) {
     tw_fit_name_stage(fit, "measuring curvature");
     if (!fit->plan.shared) {
         tw_lbfgs_forget(fit->lbfgs);
@@ -61,8 +60,7 @@ static bool leave_shared(tw_fitter *fit) {
     return true;
 }
 
-/* Climbs to a summary that is safe, and makes it the plan's. */
-static tw_code make_safe(tw_fitter *fit) {
+tw_code tw_fit_make_safe(tw_fitter *fit) {
     if (fit->plan.matrix_free || fit->metric.safe) {
         return TW_OK;
     }
@@ -73,7 +71,7 @@ static tw_code make_safe(tw_fitter *fit) {
         return TW_OK;
     }
     if (fit->iterations > 0 && leave_shared(fit)) {
-        TW_TRY(summarise(fit, fit->plan.summary));
+        TW_TRY(tw_fit_summarise(fit, fit->plan.summary));
     }
     fit->plan.diagonal = fit->plan.method == TW_METHOD_LBFGS;
     if (!tw_summary_is_exact(fit->metric.summary)) {
@@ -84,91 +82,9 @@ static tw_code make_safe(tw_fitter *fit) {
     return TW_OK;
 }
 
-static bool is_finite(const tw_fitter *fit) {
-    const int64_t size = fit->objective.size;
-    const bool moments = !fit->plan.diagonal || isfinite(tw_sum(size, fit->moments.squares));
-    return isfinite(tw_sum(size, fit->point.gradient)) && moments &&
-           (fit->plan.matrix_free || fit->metric.finite);
-}
-
-/* A few rows chose the scales. If a column overflows or vanishes, all the rows choose again. */
-static tw_code begin(tw_fitter *fit, bool first) {
-    const tw_summary summary =
-        fit->plan.diagonal ? tw_summary_for_checking(fit->plan.summary, &fit->design) : fit->plan.summary;
-    fit->metric.finding_rank = first && fit->objective.ridge == 0;
-    TW_TRY(summarise(fit, summary));
-    if (first && !is_finite(fit)) {
-        TW_TRY(tw_rows_survey(&fit->rows));
-    }
-    if (first && fit->rows.survey.least && tw_rows_reframe(&fit->rows)) {
-        tw_objective_set_ridge(&fit->objective, fit->objective.ridge);
-        tw_fit_admit_all_terms(fit);
-        TW_TRY(summarise(fit, summary));
-    }
-    if (!is_finite(fit)) {
-        return TW_FAIL(fit->rows.error, TW_ERROR_INPUT,
-                       "sums over the table overflow; divide its largest columns by a constant");
-    }
-    TW_TRY(make_safe(fit));
-    if (fit->metric.finding_rank) {
-        TW_TRY(tw_fit_refuse_fillers(fit));
-    }
-    const bool may_flatten = !tw_fit_is_quadratic(fit) && !fit->plan.matrix_free;
-    if (fit->plan.shared || (may_flatten && fit->objective.size <= MOST_TERMS_IN_GUIDE)) {
-        TW_TRY(tw_metric_copy(&fit->metric, &fit->guide));
-    }
-    const bool flat = request_for_check(fit).flat; /* rows that offsets flatten would hide their columns */
-    fit->metric.finding_rank = false;
-    if (flat && fit->metric.safe) {
-        TW_TRY(summarise(fit, summary));
-        TW_TRY(make_safe(fit));
-    }
-    return TW_OK;
-}
-
-/* Moves to the theta in fit->step, if it is lower than the null point. */
-static tw_code try_start(tw_fitter *fit, bool *taken) {
-    const double loss = fit->objective.loss;
-    tw_point guess = {.x = fit->step, .gradient = fit->shown};
-    TW_TRY(tw_objective_evaluate(&fit->objective, &guess, (tw_request){0}));
-    *taken = guess.value < fit->point.value;
-    if (*taken) {
-        tw_copy(fit->objective.size, guess.x, fit->point.x);
-        tw_copy(fit->objective.size, guess.gradient, fit->point.gradient);
-        fit->point.value = guess.value;
-    } else {
-        fit->objective.loss = loss;
-    }
-    return TW_OK;
-}
-
-static tw_code measure_afresh(tw_fitter *fit) {
-    TW_TRY(summarise(fit, fit->plan.summary));
-    return make_safe(fit);
-}
-
-static tw_code start_warm(tw_fitter *fit) {
-    bool taken = false;
-    tw_fit_from_raw(fit, fit->warm_start, fit->step);
-    TW_TRY(try_start(fit, &taken));
-    fit->warm_start = taken ? fit->warm_start : NULL;
-    return taken && !tw_fit_is_quadratic(fit) ? measure_afresh(fit) : TW_OK;
-}
-
-/* The Hessian of counts at the minimum is near the sum of y z z', and far from the null model's. So the first
- * summary is of a weighted least squares problem, whose answer is the start. */
-static tw_code start_from_counts(tw_fitter *fit) {
-    fit->starting_roughly = true;
-    tw_code code = begin(fit, true);
-    fit->starting_roughly = false;
-    tw_objective_null_point(&fit->objective, &fit->point);
-    bool taken = false;
-    if (code == TW_OK && fit->metric.safe) {
-        tw_metric_solve(&fit->metric, fit->point.gradient);
-        tw_subtract(fit->objective.size, fit->point.x, fit->point.gradient, fit->step);
-        code = try_start(fit, &taken);
-    }
-    return code != TW_OK || taken ? code : measure_afresh(fit);
+tw_code tw_fit_measure_afresh(tw_fitter *fit) {
+    TW_TRY(tw_fit_summarise(fit, fit->plan.summary));
+    return tw_fit_make_safe(fit);
 }
 
 /* Iterations before it pays to look at the Hessian again. */
@@ -230,8 +146,8 @@ static tw_code examine(tw_fitter *fit, const history *past, tw_proposal proposal
         summary = tw_summary_for_checking(summary, &fit->design);
     }
     fit->plan.diagonal &= fit->plan.matrix_free || fit->plan.method == TW_METHOD_LBFGS || summary.buckets > 0;
-    TW_TRY(summarise(fit, summary));
-    return make_safe(fit);
+    TW_TRY(tw_fit_summarise(fit, summary));
+    return tw_fit_make_safe(fit);
 }
 
 tw_code tw_fit_judge(tw_fitter *fit, bool last_chance) {
@@ -288,7 +204,7 @@ static tw_code aim_again(tw_fitter *fit, history *past) {
     if (fit->separation.kind == TW_NOT_SEEN && fit->plan.method != TW_METHOD_LBFGS) {
         past->aim = fit->tolerance / 100; /* the fault lay with the steering, which now changes */
         if (leave_shared(fit)) {
-            TW_TRY(measure_afresh(fit));
+            TW_TRY(tw_fit_measure_afresh(fit));
             return tw_fit_check(fit, false);
         }
         if (leave_diagonal(fit)) {
@@ -324,10 +240,6 @@ static tw_status status_of(const tw_fitter *fit) {
     return fit->iterations >= fit->most_iterations ? TW_LIMIT : TW_STALLED;
 }
 
-static bool is_hopeless(const tw_fitter *fit) {
-    return !fit->plan.matrix_free && !fit->metric.safe && !fit->guide.safe;
-}
-
 static tw_code run_rounds(tw_fitter *fit) {
     /* The solver's own estimate of the gap is less careful than the check's, so it aims lower. */
     history past = {.least_gap = INFINITY, .least_value = INFINITY, .last_gap = INFINITY};
@@ -336,7 +248,7 @@ static tw_code run_rounds(tw_fitter *fit) {
         return TW_STOPPED;
     }
     TW_TRY(tw_fit_check(fit, false));
-    const bool hopeless = is_hopeless(fit);
+    const bool hopeless = tw_fit_is_hopeless(fit);
     while (!hopeless && !is_finished(fit, &past) && fit->separation.kind == TW_NOT_SEEN &&
            fit->iterations < fit->most_iterations) {
         if (!is_idle(fit, &past)) {
@@ -348,20 +260,15 @@ static tw_code run_rounds(tw_fitter *fit) {
             break;
         }
         past.idle_rounds = -1;
-        TW_TRY(measure_afresh(fit));
+        TW_TRY(tw_fit_measure_afresh(fit));
         TW_TRY(tw_fit_check(fit, false));
     }
     return TW_OK;
 }
 
 tw_code tw_fit_search(tw_fitter *fit, bool first) {
-    const bool from_counts = first && fit->rows.loss == TW_LOSS_POISSON && fit->textbook == TW_METHOD_AUTO &&
-                             !fit->warm_start && !fit->plan.diagonal;
-    TW_TRY(from_counts ? start_from_counts(fit) : begin(fit, first));
-    if (first && fit->warm_start && !is_hopeless(fit)) {
-        TW_TRY(start_warm(fit));
-    }
-    const bool by_textbook = fit->textbook != TW_METHOD_AUTO && !is_hopeless(fit);
+    TW_TRY(tw_fit_start(fit, first));
+    const bool by_textbook = fit->textbook != TW_METHOD_AUTO && !tw_fit_is_hopeless(fit);
     if (by_textbook) {
         TW_TRY(tw_fit_by_textbook(fit, first));
     }

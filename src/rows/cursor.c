@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    ROW_ARRAYS = 6,
+    ROW_ARRAYS = 7,
     CACHE_LINE = 64,
     STAGING_GAP = 8 /* cells between columns, which spreads them over the cache's sets */
 };
@@ -44,7 +44,8 @@ bool tw_cursor_open(tw_cursor *cursor, const tw_rows *rows) {
     cursor->slope = cursor->weight + length;
     cursor->curvature = cursor->slope + length;
     cursor->factors = cursor->curvature + length;
-    cursor->logits = cursor->factors + length;
+    cursor->sketched = cursor->factors + length;
+    cursor->logits = cursor->sketched + length;
     cursor->slopes = cursor->logits + per_class;
     cursor->chances = cursor->slopes + per_class;
     cursor->line = cursor->chances + per_class;

@@ -15,9 +15,9 @@ typedef struct tw_cursor {
     _Alignas(64) const tw_rows *rows;
     int64_t first, count, next;
     tw_view *views;
-    double *eta, *y, *weight, *slope, *curvature, *factors; /* one for each row of a block */
-    double *line;                                           /* one for each term */
-    double *logits, *slopes, *chances;                      /* of softmax: block_rows for each class */
+    double *eta, *y, *weight, *slope, *curvature, *factors, *sketched; /* one for each row of a block */
+    double *line;                                                      /* one for each term */
+    double *logits, *slopes, *chances; /* of softmax: block_rows for each class */
 } tw_cursor;
 
 /* Close the cursor whether this fails or not. */

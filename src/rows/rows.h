@@ -76,9 +76,10 @@ typedef struct tw_request {
     const double *diagonal;   /* added to the Hessian in a summary, for all but the intercept; or NULL */
     double value;
     double *gradient;
-    double *eta;            /* z . theta, plus the offset, for each row */
-    double *chances;        /* of softmax, times the square root of the weight, for each row */
-    double *sums, *squares; /* of c z and c z^2, for each term; both or neither */
+    double *eta;               /* z . theta, plus the offset, for each row */
+    double *chances;           /* of softmax, times the square root of the weight, for each row */
+    double *sketched_gradient; /* of a linear model's sketch, if tw_summary_sketches_target; not with sums */
+    double *sums, *squares;    /* of c z and c z^2, for each term; both or neither */
 } tw_request;
 
 tw_code tw_rows_evaluate(tw_rows *rows, tw_request *request);
@@ -103,6 +104,10 @@ typedef struct tw_summary {
     int64_t buckets; /* 0 for the rows themselves */
     int copies;      /* independent sketches, stacked; each takes a pass */
 } tw_summary;
+
+static inline bool tw_summary_sketches_target(tw_summary summary) {
+    return summary.reduction == TW_GRAM32 && summary.buckets > 0;
+}
 
 /* The operations that one row adds to a Gram matrix: the square of the terms, or less if the rows are sparse,
  * which is when enough of the terms are levels. */

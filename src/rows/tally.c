@@ -51,7 +51,7 @@ tw_tally tw_tally_begin(const tw_rows *rows, tw_request *request) {
             tally.constant &= request->theta[k * size + j] == 0;
         }
     }
-    const int64_t vectors = request->sums ? rows->outputs + 2 : rows->outputs;
+    const int64_t vectors = request->sums || request->sketched_gradient ? rows->outputs + 2 : rows->outputs;
     for (int64_t lane = 0; lane < rows->lanes; lane++) {
         tw_zero(request->theta ? vectors * vector_size(size) : 1, lane_value(rows, lane));
     }
@@ -125,6 +125,12 @@ void tw_tally_add(const tw_tally *tally, const tw_cursor *cursor, int64_t lane) 
     }
 }
 
+void tw_tally_add_sketch(const tw_tally *tally, const tw_block *tile, const double *residuals, int64_t lane) {
+    double *sums = lane_vector(tally->rows, lane, tally->rows->outputs);
+    tally->rows->kernels->accumulate(tile, NULL, residuals, sums + 1);
+    sums[0] = sums[tile->columns];
+}
+
 static void add_lanes(const tw_rows *rows, int64_t vector, double *total) {
     tw_zero(rows->design->size, total);
     for (int64_t lane = 0; lane < rows->lanes; lane++) {
@@ -143,6 +149,9 @@ void tw_tally_end(const tw_tally *tally) {
     for (int64_t k = 0; request->gradient && k < rows->outputs; k++) {
         add_lanes(rows, k, request->gradient + k * size);
         tw_rows_standardise_sums(rows, request->gradient + k * size);
+    }
+    if (request->sketched_gradient) {
+        add_lanes(rows, rows->outputs, request->sketched_gradient);
     }
     if (request->sums) {
         add_lanes(rows, rows->outputs, request->sums);

@@ -7,6 +7,7 @@
 
 #include "base/integers.h"
 #include "base/random.h"
+#include "linalg/vectors.h"
 
 #include <math.h>
 #include <string.h>
@@ -47,6 +48,9 @@ void tw_tiles_fill(const tw_tiles *tiles, int64_t tile, tw_cursor *cursor, int64
     const uint64_t offset_seed = tw_random_bits(tiles->seed, 3 * copy);
     const uint64_t turn_seed = tw_random_bits(tiles->seed, 3 * copy + 1);
     const uint64_t sign_seed = tw_random_bits(tiles->seed, 3 * copy + 2);
+    const bool with_target =
+        tiles->tally.request->sketched_gradient && tw_summary_sketches_target(tiles->summary);
+    tw_zero(with_target ? height : 0, cursor->sketched);
     memset(cells, 0, (size_t)(height * tw_tiles_row_bytes(tiles)));
     for (int64_t stripe = 0; stripe < stripes; stripe++) {
         const int64_t first = first_row(tiles, offset_seed, stripe, tile);
@@ -65,5 +69,13 @@ void tw_tiles_fill(const tw_tiles *tiles, int64_t tile, tw_cursor *cursor, int64
         const int64_t turn = stripe > 0 ? (int64_t)(tw_random_bits(turn_seed, (uint64_t)first) >> 32) : 0;
         tw_cursor_add_to_panel(cursor, (tw_panel){cells, tiles->stride, tiles->single, turn, height - 1},
                                tiles->summary.reduction != TW_QR);
+        for (int64_t i = 0; with_target && i < cursor->count; i++) {
+            const double residual = cursor->curvature[i] > 0 ? cursor->slope[i] / cursor->curvature[i] : 0;
+            cursor->sketched[(i + turn) & (height - 1)] += cursor->factors[i] * residual;
+        }
+    }
+    if (with_target) {
+        const tw_block whole = {cells, height, rows->design->size, tiles->stride, .single = true};
+        tw_tally_add_sketch(&tiles->tally, &whole, cursor->sketched, lane);
     }
 }
