@@ -19,9 +19,11 @@ static void a_linear_curve_is_the_linear_model(void **state) {
 }
 
 static void missing_rows_are_dropped(void **state) {
-    assert_same_fit(*state, (tw_fit_options){.curve = {"gappy ~ a*exp(-k*t) + c"}, .weights = "t"},
-                    (tw_fit_options){.curve = {"decay + 0*gappy ~ a*exp(-k*t) + c"}, .weights = "t"}, 1e-12);
-    tw_fit_result result = fit_rows(*state, (tw_fit_options){.curve = {"gappy ~ a*exp(-k*t) + c"}});
+    assert_same_fit(
+        *state, (tw_fit_options){.curve = {.formula = "gappy ~ a*exp(-k*t) + c"}, .weights = "t"},
+        (tw_fit_options){.curve = {.formula = "decay + 0*gappy ~ a*exp(-k*t) + c"}, .weights = "t"}, 1e-12);
+    tw_fit_result result =
+        fit_rows(*state, (tw_fit_options){.curve = {.formula = "gappy ~ a*exp(-k*t) + c"}});
     const rows *data = *state;
     int64_t missing = 0;
     for (int64_t i = 0; i < data->count; i++) {
@@ -32,21 +34,24 @@ static void missing_rows_are_dropped(void **state) {
 }
 
 static void an_active_limit_is_a_substitution(void **state) {
-    assert_same_fit(*state, (tw_fit_options){.curve = {DECAY_CURVE, .bounds = LIST("c=0.6:")}},
-                    (tw_fit_options){.curve = {"decay ~ a*exp(-k*t) + 0.6"}}, 1e-9);
-    assert_same_fit(*state, (tw_fit_options){.curve = {DECAY_CURVE, .subject_to = LIST("a + c <= 3.3")}},
-                    (tw_fit_options){.curve = {"decay ~ a*exp(-k*t) + 3.3 - a"}}, 1e-9);
-    assert_same_fit(*state, (tw_fit_options){.curve = {"line ~ a + b*x + c*x", .subject_to = LIST("b == c")}},
-                    (tw_fit_options){.curve = {"line ~ a + 2*b*x"}}, 1e-9);
+    assert_same_fit(*state, (tw_fit_options){.curve = {.formula = DECAY_CURVE, .bounds = LIST("c=0.6:")}},
+                    (tw_fit_options){.curve = {.formula = "decay ~ a*exp(-k*t) + 0.6"}}, 1e-9);
+    assert_same_fit(*state,
+                    (tw_fit_options){.curve = {.formula = DECAY_CURVE, .subject_to = LIST("a + c <= 3.3")}},
+                    (tw_fit_options){.curve = {.formula = "decay ~ a*exp(-k*t) + 3.3 - a"}}, 1e-9);
+    assert_same_fit(
+        *state, (tw_fit_options){.curve = {.formula = "line ~ a + b*x + c*x", .subject_to = LIST("b == c")}},
+        (tw_fit_options){.curve = {.formula = "line ~ a + 2*b*x"}}, 1e-9);
     tw_fit_result result =
-        fit_rows(*state, (tw_fit_options){.curve = {DECAY_CURVE, .bounds = LIST("k=0:0.4")}});
+        fit_rows(*state, (tw_fit_options){.curve = {.formula = DECAY_CURVE, .bounds = LIST("k=0:0.4")}});
     assert_true(result.terms[1].estimate == 0.4 && isnan(result.terms[1].std_error));
     tw_fit_result_free(&result);
 }
 
 static void parameters_that_trade_off_are_named(void **state) {
-    tw_fit_result twin = fit_rows(*state, (tw_fit_options){.curve = {"decay ~ a*exp(b - k*t) + c"}});
-    tw_fit_result plain = fit_rows(*state, (tw_fit_options){.curve = {DECAY_CURVE}});
+    tw_fit_result twin =
+        fit_rows(*state, (tw_fit_options){.curve = {.formula = "decay ~ a*exp(b - k*t) + c"}});
+    tw_fit_result plain = fit_rows(*state, (tw_fit_options){.curve = {.formula = DECAY_CURVE}});
     assert_int_equal(twin.status, TW_CONVERGED);
     for (int j = 0; j < 2; j++) {
         assert_true(twin.terms[j].collinear && isnan(twin.terms[j].std_error));
@@ -67,7 +72,7 @@ static void the_search_finds_exact_curves(void **state) {
                  {"5*exp(-(t - 6)^2/0.08) ~ a*exp(-(t - m)^2/(2*s^2))", 0.2},
                  {"7e9*t/(t + 2) ~ v*t*1e-6/(t*1e-6 + k)", 2e-6}};
     for (int k = 0; k < COUNT_OF(cases); k++) {
-        tw_fit_result result = fit_rows(*state, (tw_fit_options){.curve = {cases[k].formula}});
+        tw_fit_result result = fit_rows(*state, (tw_fit_options){.curve = {.formula = cases[k].formula}});
         assert_int_equal(result.status, TW_CONVERGED);
         assert_relative(result.terms[result.term_count - 1].estimate, cases[k].last, 1e-7);
         tw_fit_result_free(&result);
@@ -87,7 +92,7 @@ static tw_reply follow(void *user, const tw_iterate *iterate) {
 }
 
 static void every_method_arrives_and_is_observed(void **state) {
-    tw_fit_options options = {.curve = {DECAY_CURVE, LIST("a=1,k=1,c=0")}};
+    tw_fit_options options = {.curve = {.formula = DECAY_CURVE, .start = LIST("a=1,k=1,c=0")}};
     tw_fit_result want = fit_rows(*state, options);
     options.stepping.observe = follow;
     for (options.method = TW_METHOD_AUTO; options.method <= TW_METHOD_INTERIOR; options.method++) {
@@ -126,7 +131,7 @@ static void limits_end_a_run_without_a_claim(void **state) {
 static void a_large_table_takes_few_passes_and_the_same_bits(void **state) {
     (void)state;
     const rows data = make_rows(210001);
-    tw_fit_options options = {.curve = {"gappy ~ a*exp(-k*t) + c"}, .threads = 1};
+    tw_fit_options options = {.curve = {.formula = "gappy ~ a*exp(-k*t) + c"}, .threads = 1};
     tw_fit_result one = fit_rows(&data, options);
     assert_int_equal(one.status, TW_CONVERGED);
     assert_within(one.terms[1].estimate, 0.5, 4 * one.terms[1].std_error);
@@ -142,7 +147,7 @@ static void a_large_table_takes_few_passes_and_the_same_bits(void **state) {
     tw_fit_result_free(&one);
 
     /* A sample misses the least t, below which c must lie. */
-    one = fit_rows(&data, (tw_fit_options){.curve = {"2*log(t + 0.001) ~ a*log(t - c)"}});
+    one = fit_rows(&data, (tw_fit_options){.curve = {.formula = "2*log(t + 0.001) ~ a*log(t - c)"}});
     assert_int_equal(one.status, TW_CONVERGED);
     assert_relative(one.terms[1].estimate, -0.001, 1e-6);
     tw_fit_result_free(&one);
@@ -154,14 +159,15 @@ static void faults_are_named(void **state) {
         tw_fit_options options;
         const char *cause;
     } cases[] = {
-        {{.curve = {"decay ~ a*log(x - 2)"}}, "in data row 1, log(x - 2) is not a number at x = "},
-        {{.curve = {"sqrt(-t) ~ a*x"}}, "in data row 1, sqrt(-t) is not a number"},
-        {{.curve = {"decay ~ x*t"}}, "no parameter to fit"},
-        {{.curve = {"-a^2"}}, "uses no column"},
-        {{.curve = {"decay ~ rate*t", LIST("rat=1")}}, "no parameter rat; did you mean rate?"},
-        {{.curve = {DECAY_CURVE, .subject_to = LIST("a <= t")}}, "no parameter t"},
-        {{.curve = {DECAY_CURVE}, .weights = "x"}, "is negative"},
-        {{.curve = {DECAY_CURVE}, .method = TW_METHOD_QR}, "do not take a formula"},
+        {{.curve = {.formula = "decay ~ a*log(x - 2)"}}, "in data row 1, log(x - 2) is not a number at x = "},
+        {{.curve = {.formula = "sqrt(-t) ~ a*x"}}, "in data row 1, sqrt(-t) is not a number"},
+        {{.curve = {.formula = "decay ~ x*t"}}, "no parameter to fit"},
+        {{.curve = {.formula = "-a^2"}}, "uses no column"},
+        {{.curve = {.formula = "decay ~ rate*t", .start = LIST("rat=1")}},
+         "no parameter rat; did you mean rate?"},
+        {{.curve = {.formula = DECAY_CURVE, .subject_to = LIST("a <= t")}}, "no parameter t"},
+        {{.curve = {.formula = DECAY_CURVE}, .weights = "x"}, "is negative"},
+        {{.curve = {.formula = DECAY_CURVE}, .method = TW_METHOD_QR}, "do not take a formula"},
     };
     for (int k = 0; k < COUNT_OF(cases); k++) {
         tw_fit_result result;

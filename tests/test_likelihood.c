@@ -16,7 +16,7 @@ static void the_normal_distribution_has_its_closed_form(void **state) {
         variance += pow(data->cells[T][i] - mean, 2) / count;
     }
     tw_fit_result result =
-        fit_rows(data, (tw_fit_options){.curve = {"-(t - m)^2/(2*s^2) - log(s) - log(2*pi)/2"}});
+        fit_rows(data, (tw_fit_options){.curve = {.formula = "-(t - m)^2/(2*s^2) - log(s) - log(2*pi)/2"}});
     assert_int_equal(result.status, TW_CONVERGED);
     assert_relative(result.terms[0].estimate, mean, 1e-12);
     assert_relative(result.terms[1].estimate, sqrt(variance), 1e-12);
@@ -31,7 +31,7 @@ static void the_laplace_distribution_gives_the_median(void **state) {
     double *sorted = zeros(data->count, sizeof *sorted);
     memcpy(sorted, data->cells[T], (size_t)data->count * sizeof *sorted);
     qsort(sorted, (size_t)data->count, sizeof *sorted, by_value);
-    tw_fit_result result = fit_rows(data, (tw_fit_options){.curve = {"-abs(t - m)"}});
+    tw_fit_result result = fit_rows(data, (tw_fit_options){.curve = {.formula = "-abs(t - m)"}});
     assert_int_equal(result.status, TW_CONVERGED);
     assert_relative(result.terms[0].estimate, sorted[data->count / 2], 1e-8);
     assert_true(!result.covariance && !result.terms[0].collinear);
@@ -56,10 +56,10 @@ static void written_models_are_the_built_in_ones(void **state) {
 }
 
 static void a_constraint_may_be_what_makes_the_maximum(void **state) {
-    assert_same_fit(
-        *state,
-        (tw_fit_options){.curve = {"coin*log(p) + (1 - coin)*log(q)", .subject_to = LIST("p + q == 1")}},
-        (tw_fit_options){.curve = {"coin*log(p) + (1 - coin)*log(1 - p)"}}, 1e-9);
+    assert_same_fit(*state,
+                    (tw_fit_options){.curve = {.formula = "coin*log(p) + (1 - coin)*log(q)",
+                                               .subject_to = LIST("p + q == 1")}},
+                    (tw_fit_options){.curve = {.formula = "coin*log(p) + (1 - coin)*log(1 - p)"}}, 1e-9);
 }
 
 static void a_maximum_at_infinity_is_not_claimed(void **state) {
@@ -67,7 +67,7 @@ static void a_maximum_at_infinity_is_not_claimed(void **state) {
                                     "(x < 0)*(a + b*x + c*t) - log(1 + exp(a + b*x + c*t))", "(t - a)^2",
                                     "(x > 0)*weight*(a + b*(x > 0)) - exp(a + b*(x > 0))"};
     for (int k = 0; k < COUNT_OF(formulas); k++) {
-        tw_fit_result result = fit_rows(*state, (tw_fit_options){.curve = {formulas[k]}});
+        tw_fit_result result = fit_rows(*state, (tw_fit_options){.curve = {.formula = formulas[k]}});
         assert_int_equal(result.status, TW_NO_MINIMUM);
         assert_true(isnan(result.log_likelihood));
         tw_fit_result_free(&result);

@@ -191,10 +191,12 @@ static tw_ending judge(const tw_proposer *self, const tw_sums *at) {
 
 /* Raises the damping until a step gains. Returns the sums at its end, or NULL if none does. */
 static const tw_sums *advance(const tw_proposer *self, const double *x, double *damping) {
-    for (int failures = 1; *damping <= MOST_DAMPING; *damping = ldexp(*damping, failures++)) {
+    for (int failures = 1; *damping <= MOST_DAMPING; failures++) {
         const tw_sums *at = tw_sums_for_step(self, x);
         const double before = at->loss.value;
-        const forecast model = take_step(self, at, *damping, self->trial);
+        const double used = *damping;
+        const forecast model = take_step(self, at, used, self->trial);
+        *damping = ldexp(used, failures);
         if (!model.regular && !self->passes->is_curve) {
             continue;
         }
@@ -204,7 +206,7 @@ static const tw_sums *advance(const tw_proposer *self, const double *x, double *
         const tw_sums *next = try_point(self, before);
         if (next->loss.value < before) {
             const double surprise = 2 * (before - next->loss.value) / model.gain - 1;
-            *damping = fmax(*damping * fmax(0.1, 1 - surprise * surprise * surprise), LEAST_DAMPING);
+            *damping = fmax(used * fmax(0.1, 1 - surprise * surprise * surprise), LEAST_DAMPING);
             return next;
         }
         if (self->nonlinear_count == 0) {

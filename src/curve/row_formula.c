@@ -33,8 +33,8 @@ typedef struct builder {
 } builder;
 
 static const char *keep(tw_arena *arena, tw_span text) {
-    return memcpy(tw_arena_zeros(arena, tw_span_length(text) + 1, 1), text.begin,
-                  (size_t)tw_span_length(text));
+    char *copy = tw_arena_zeros(arena, tw_span_length(text) + 1, 1);
+    return text.begin ? memcpy(copy, text.begin, (size_t)tw_span_length(text)) : copy;
 }
 
 static tw_node_id fetch_column(builder *self, const tw_column *column, const char *place) {
@@ -234,12 +234,13 @@ tw_code tw_row_formula_create(const tw_table *table, const tw_row_source *source
         return TW_FAIL(error, TW_ERROR_INPUT, "this processor has no kernels called \"%s\"",
                        tw_excerpt_of_name(source->kernels).text);
     }
-    builder self = {.table = table, .source = source, .formula = calloc(1, sizeof(whole))};
-    if (!self.formula) {
+    whole *made = calloc(1, sizeof *made);
+    if (!made) {
         return tw_out_of_memory(error);
     }
-    model_of(self.formula)->arena.error = error;
-    model_of(self.formula)->kernels = self.formula->kernels = kernels;
+    made->model.arena.error = error;
+    made->model.kernels = made->formula.kernels = kernels;
+    builder self = {.table = table, .source = source, .formula = &made->formula};
     const tw_code code = try_to_build(&self);
     tw_dictionary_free(&self.parser.names);
     if (code == TW_OK) {
