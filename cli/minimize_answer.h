@@ -2,13 +2,15 @@
 #ifndef CLI_MINIMIZE_ANSWER_H
 #define CLI_MINIMIZE_ANSWER_H
 
-#include <thalweg/minimize.h>
+#include <thalweg/global.h>
 
 typedef struct minimize_answer {
     const char *source; /* the formula, or the file's name */
     const tw_problem *problem;
     const tw_minimize_result *result;
-    double seconds; /* reading and solving */
+    const tw_global_result *search; /* NULL without --global */
+    bool is_global;                 /* the result is proven to be */
+    double seconds;                 /* reading and solving */
 } minimize_answer;
 
 /* Unless `list_all`, long lists are cut short. */

@@ -10,13 +10,15 @@
 #include "warm_start.h"
 
 #include <stdlib.h>
+#include <thalweg/analyze.h>
 
 /* Everything on the command line. All zeros are the defaults. */
 typedef struct minimize_request {
     const char *source;
     tw_minimize_options minimize; /* the fields that an option fills as it stands */
     const char *warm_start_path;
-    bool list_all;
+    bool list_all, global;
+    int max_boxes;
     problem_options problem;
     method_options method;
     run_options run;
@@ -30,10 +32,14 @@ typedef struct minimize_job {
     double start_seconds;
     tw_formula *formula;
     tw_minimize_result earlier;
-    tw_minimize_result result;
+    tw_global_result found; /* without --global, only `best` is filled in */
 } minimize_job;
 
 static const option_spec ANSWER_SPECS[] = {
+    {"global", NULL, parse_flag, offsetof(minimize_request, global),
+     "look for the global minimum, and prove it"},
+    {"max-boxes", "N", parse_count, offsetof(minimize_request, max_boxes),
+     "with --global: stop the proof after about this many boxes"},
     {"warm-start", "FILE", parse_text, offsetof(minimize_request, warm_start_path),
      "go on from the point and the multipliers of an earlier --json answer"},
     {"tol", "DISTANCE", parse_fraction, offsetof(minimize_request, minimize.tolerance),
@@ -63,6 +69,7 @@ static parse_outcome parse_request(int argc, char **argv, minimize_request *requ
         .examples = "  thalweg minimize \"100*(y - x^2)^2 + (1 - x)^2\"\n"
                     "  thalweg minimize \"-x*y\" --subject-to \"2*x + y <= 100\" --bounds x=0:inf,y=0:inf\n"
                     "  thalweg minimize \"x^2 + 5*y^2\" --start x=5,y=1 --method gd --trace path.csv\n"
+                    "  thalweg minimize \"x*sin(x)\" --bounds x=0:20 --global\n"
                     "  thalweg minimize can.opt --set volume=330 --json\n",
         .groups = groups,
     };
@@ -93,6 +100,21 @@ static tw_minimize_options library_options(minimize_job *job) {
     return options;
 }
 
+static tw_code search(minimize_job *job, tw_error *error) {
+    const minimize_request *request = job->request;
+    tw_global_options options = {library_options(job), request->max_boxes, progress_bar(request->run.quiet)};
+    options.minimize.cancel = interrupt_by_flag();
+    tw_global_result *found = &job->found;
+    if (request->global) {
+        options.minimize.stepping.observe = NULL;
+        return tw_minimize_globally(job->formula, &options, found, error);
+    }
+    const tw_code code =
+        tw_minimize(tw_formula_problem(job->formula), &options.minimize, &found->best, error);
+    found->proven = code == TW_OK && found->best.status == TW_CONVERGED && tw_formula_is_convex(job->formula);
+    return code;
+}
+
 static int solve(minimize_job *job) {
     const minimize_request *request = job->request;
     const tw_problem *problem = tw_formula_problem(job->formula);
@@ -101,14 +123,13 @@ static int solve(minimize_job *job) {
         return EXIT_BAD_INPUT;
     }
     job->log.constrained = problem->constraint_count > 0;
-    tw_minimize_options options = library_options(job);
-    options.cancel = interrupt_by_flag();
     tw_error error;
-    if (tw_minimize(problem, &options, &job->result, &error) != TW_OK) {
+    if (search(job, &error) != TW_OK) {
         return refuse_with_place(&error);
     }
-    const minimize_answer answer = {request->source, problem, &job->result,
-                                    clock_seconds() - job->start_seconds};
+    const minimize_answer answer = {request->source,   problem,
+                                    &job->found.best,  request->global ? &job->found : NULL,
+                                    job->found.proven, clock_seconds() - job->start_seconds};
 
     progress_erase();
     bool saved = trace_save(&job->log, problem, request->run.quiet);
@@ -117,11 +138,17 @@ static int solve(minimize_job *job) {
     } else {
         print_minimize_report(&answer, request->list_all);
     }
-    int exit_code = conclude(job->result.status, job->result.reason);
+    int exit_code = conclude(job->found.best.status, job->found.best.reason);
     return saved ? exit_code : EXIT_BAD_INPUT;
 }
 
 static int run_request(const minimize_request *request) {
+    if (request->global ? request->method.trace_path != NULL : request->max_boxes > 0) {
+        complain(request->global
+                     ? "--trace follows one descent, and --global makes many; leave one of them out"
+                     : "--max-boxes needs --global");
+        return EXIT_BAD_INPUT;
+    }
     bool is_file = names_a_file(request->source);
     minimize_job job = {.request = request, .shows_progress = progress_wanted(request->run.quiet)};
     if (!trace_open(&job.log, request->method.trace_path, request->source)) {
@@ -133,7 +160,7 @@ static int run_request(const minimize_request *request) {
         read_problem(request->source, is_file, &request->problem, &request->run, &job.formula, &error);
     int exit_code = code == TW_OK ? solve(&job) : refuse_with_place(&error);
 
-    tw_minimize_result_free(&job.result);
+    tw_global_result_free(&job.found);
     warm_start_free(&job.earlier);
     tw_formula_free(job.formula);
     trace_close(&job.log);

@@ -2,6 +2,8 @@
 #include "json.h"
 #include "minimize_answer.h"
 
+#include <math.h>
+
 static void put_values(const char *key, const item_list *list) {
     start_object(key);
     for (int64_t i = 0; i < list->count; i++) {
@@ -48,6 +50,32 @@ static void put_conflicts(const tw_minimize_result *result, const item_list *unk
     end_object();
 }
 
+static void put_search(const tw_global_result *search, item_list unknowns) {
+    put_number("lower_bound", search->bound);
+    put_number("gap", fabs(search->best.objective - search->bound));
+    put_count("boxes", search->boxes);
+    put_count("descents", search->descents);
+    start_list("minima");
+    for (int64_t k = 0; k < search->minimum_count; k++) {
+        start_object(NULL);
+        put_number("objective", search->minima[k].objective);
+        put_count("hits", search->minima[k].hits);
+        unknowns.values = search->minima[k].x;
+        put_values("x", &unknowns);
+        end_object();
+    }
+    end_list();
+}
+
+static const char *optimum_of(const minimize_answer *answer) {
+    if (answer->is_global) {
+        return "global";
+    }
+    return answer->result->status == TW_CONVERGED || (answer->search != NULL && answer->search->checked)
+               ? "local"
+               : NULL;
+}
+
 void print_minimize_json(const minimize_answer *answer) {
     const tw_minimize_result *result = answer->result;
     const item_list unknowns = unknowns_of(answer->problem, result);
@@ -56,7 +84,7 @@ void print_minimize_json(const minimize_answer *answer) {
     put_text("status", tw_status_name(result->status));
     put_text("reason", result->reason);
     put_text("point", tw_point_kind_name(result->point));
-    put_text("optimum", result->status == TW_CONVERGED ? "local" : NULL);
+    put_text("optimum", optimum_of(answer));
     put_number("objective", result->objective);
     put_number("gradient_norm", result->gradient_norm);
     put_number("violation", result->violation);
@@ -69,5 +97,8 @@ void print_minimize_json(const minimize_answer *answer) {
     put_values("x", &unknowns);
     put_limits("constraints", &constraints);
     put_limits("bounds", &unknowns);
+    if (answer->search != NULL) {
+        put_search(answer->search, unknowns);
+    }
     end_answer();
 }

@@ -1,4 +1,5 @@
 #include "facts.h"
+#include "grid.h"
 #include "item_table.h"
 #include "minimize_answer.h"
 #include "text.h"
@@ -10,7 +11,8 @@
 
 enum {
     OBJECTIVE_DIGITS = 10,
-    LONGEST_TITLE = 70, /* a longer formula is not repeated */
+    MOST_COORDINATES = 4, /* in the list of minima */
+    LONGEST_TITLE = 70,   /* a longer formula is not repeated */
 };
 
 static void print_title(const minimize_answer *answer) {
@@ -19,7 +21,9 @@ static void print_title(const minimize_answer *answer) {
     char *name = printable_copy(strlen(source) > LONGEST_TITLE ? "the problem" : source);
     switch (answer->result->status) {
     case TW_CONVERGED:
-        if (answer->result->point == TW_POINT_UNCHECKED) {
+        if (answer->is_global) {
+            printf("A global %s of %s\n\n", goal, name);
+        } else if (answer->result->point == TW_POINT_UNCHECKED) {
             printf("A critical point of %s\n\n", name);
         } else {
             printf("A local %s of %s\n\n", goal, name);
@@ -29,10 +33,13 @@ static void print_title(const minimize_answer *answer) {
         printf("No %s of %s. The search stopped here:\n\n", goal, name);
         break;
     case TW_INFEASIBLE:
-        printf("No point was found that meets the constraints. The search came nearest here:\n\n");
+        printf("No point %s the constraints. The search came nearest here:\n\n",
+               answer->search != NULL && answer->result->conflict_is_global ? "meets"
+                                                                            : "was found that meets");
         break;
     default:
-        printf("No %s of %s was confirmed. The best point so far:\n\n", goal, name);
+        printf("No %s%s of %s was confirmed. The best point so far:\n\n",
+               answer->search != NULL ? "global " : "", goal, name);
     }
     free(name);
 }
@@ -101,6 +108,50 @@ static void print_evidence(const minimize_answer *answer) {
     }
 }
 
+static void print_minima(const tw_global_result *search, const item_list *unknowns) {
+    const int64_t shown = unknowns->count < MOST_COORDINATES ? unknowns->count : MOST_COORDINATES;
+    grid rows = {.columns = 3 + (size_t)shown};
+    item_name names[MOST_COORDINATES];
+    const char *heading[3 + MOST_COORDINATES] = {unknowns->problem->maximize ? "Maxima" : "Minima",
+                                                 "Objective", "Hits"};
+    for (int64_t j = 0; j < shown; j++) {
+        names[j] = name_at(unknowns, j);
+        heading[3 + j] = names[j].text;
+    }
+    grid_add_row(&rows, heading);
+    for (int64_t k = 0; k < search->minimum_count; k++) {
+        const tw_local_minimum *own = &search->minima[k];
+        numeral numbers[3 + MOST_COORDINATES] = {
+            grouped(k + 1), significant(own->objective, OBJECTIVE_DIGITS), grouped(own->hits)};
+        const char *cells[3 + MOST_COORDINATES];
+        for (int64_t j = 0; j < 3 + shown; j++) {
+            numbers[j] = j < 3 ? numbers[j] : significant(own->x[j - 3], DIGITS);
+            cells[j] = numbers[j].text;
+        }
+        grid_add_row(&rows, cells);
+    }
+    grid_flush(&rows);
+    putchar('\n');
+}
+
+static void print_proof(const minimize_answer *answer) {
+    const tw_global_result *search = answer->search;
+    if (search == NULL) {
+        if (answer->is_global) {
+            print_fact("Proof", "the problem is convex, so no other point is better");
+        }
+        return;
+    }
+    if (isfinite(search->bound)) {
+        print_fact("Proof", "no feasible point is %s %s, a gap of %s",
+                   answer->problem->maximize ? "above" : "below",
+                   significant(search->bound, OBJECTIVE_DIGITS).text,
+                   significant(fabs(search->best.objective - search->bound), 2).text);
+    }
+    print_fact("Search", "%s box%s, %s descent%s", grouped(search->boxes).text,
+               search->boxes == 1 ? "" : "es", grouped(search->descents).text, plural(search->descents));
+}
+
 void print_minimize_report(const minimize_answer *answer, bool list_all) {
     const tw_minimize_result *result = answer->result;
     const item_list unknowns = unknowns_of(answer->problem, result);
@@ -108,10 +159,14 @@ void print_minimize_report(const minimize_answer *answer, bool list_all) {
     print_title(answer);
     print_item_table(&unknowns, result->status, list_all);
     print_item_table(&constraints, result->status, list_all);
+    if (answer->search != NULL && !answer->is_global && answer->search->minimum_count > 1) {
+        print_minima(answer->search, &unknowns);
+    }
 
     print_fact("Objective", "%s", significant(result->objective, OBJECTIVE_DIGITS).text);
     print_fact("Point", "%s", point_text(result->point, answer->problem->maximize));
     print_evidence(answer);
+    print_proof(answer);
     print_size(&unknowns, &constraints);
     print_fact("Method", "%s: %s iteration%s, %s evaluation%s, %s s", tw_method_name(result->method),
                grouped(result->iterations).text, plural(result->iterations),

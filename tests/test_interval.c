@@ -75,6 +75,14 @@ static void exact_value(tw_op op, mpfr_t out, const mpfr_t a, const mpfr_t b) {
     }
 }
 
+static void check_narrowing(tw_op op, tw_interval a, tw_interval b, double x, double y) {
+    const tw_interval value = tw_interval_apply(op, tw_exactly(x), tw_exactly(y));
+    tw_interval_narrow(op, value, &a, &b);
+    if (!tw_holds(a, x) || !tw_holds(b, y)) {
+        fail_msg("narrowing operator %d loses %a and %a", op, x, y);
+    }
+}
+
 static void check_point(tw_op op, tw_interval a, tw_interval b, double x, double y) {
     MPFR_DECL_INIT(first, BITS);
     MPFR_DECL_INIT(second, BITS);
@@ -90,6 +98,8 @@ static void check_point(tw_op op, tw_interval a, tw_interval b, double x, double
     } else if (tw_is_empty(range) || mpfr_cmp_d(value, range.low) < 0 || mpfr_cmp_d(value, range.high) > 0) {
         fail_msg("operator %d of [%a, %a] and [%a, %a] is [%a, %a], but %a at %a and %a", op, a.low, a.high,
                  b.low, b.high, range.low, range.high, mpfr_get_d(value, MPFR_RNDN), x, y);
+    } else {
+        check_narrowing(op, a, b, x, y);
     }
 }
 

@@ -9,6 +9,7 @@
 #include <thalweg/common.h>
 #include <thalweg/fit.h>
 #include <thalweg/formula.h>
+#include <thalweg/global.h>
 #include <thalweg/method.h>
 #include <thalweg/minimize.h>
 #include <thalweg/predict.h>

@@ -6,6 +6,15 @@ static tw_interval constant_range(double value) {
     return isinf(value) ? tw_hull(tw_exactly(nextafter(value, 0)), tw_exactly(value)) : tw_exactly(value);
 }
 
+/* u log(u) falls until u = 1/e. Its factors' ranges alone would give it no floor next to 0. */
+static tw_interval of_entropy(tw_interval u, tw_interval product) {
+    const double falls_until = 0.3678, least = -0.3679;
+    const tw_interval end = tw_exactly(u.high);
+    const double floor =
+        u.high > falls_until ? least : tw_interval_multiply(end, tw_interval_apply(TW_LOG, end, end)).low;
+    return tw_intersect(product, (tw_interval){floor, INFINITY});
+}
+
 void tw_enclose_nodes(const tw_flat *flat, const tw_node_list *nodes, const tw_interval *box,
                       tw_interval *ranges) {
     for (int64_t k = 0; k < nodes->count; k++) {
@@ -13,6 +22,11 @@ void tw_enclose_nodes(const tw_flat *flat, const tw_node_list *nodes, const tw_i
         const tw_node *node = &flat->graph.nodes[id];
         if (tw_is_operator(node->op)) {
             ranges[id] = tw_interval_apply(node->op, ranges[node->a], ranges[node->b]);
+            const tw_node *second = &flat->graph.nodes[node->b];
+            if (node->op == TW_MULTIPLY && ranges[id].low == -INFINITY && second->op == TW_LOG &&
+                second->a == node->a) {
+                ranges[id] = of_entropy(ranges[node->a], ranges[id]);
+            }
         } else {
             ranges[id] =
                 node->op == TW_FETCH ? box[node->b] : constant_range(tw_constant_value(&flat->graph, id));

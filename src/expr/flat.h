@@ -37,6 +37,7 @@ typedef struct tw_flat {
     tw_flat_function *functions; /* the objective, and then the constraints */
     int64_t function_count;
     tw_node_list stages[TW_ORDER_COUNT]; /* the nodes that each order needs beyond the last */
+    int64_t steps;                       /* the work of making it */
 } tw_flat;
 
 typedef struct tw_flat_options {
@@ -53,6 +54,19 @@ static inline const tw_evaluator *tw_evaluator_of(const tw_problem *problem) {
 /* Of a formula's problem. NULL if it is too large, or there is no memory. */
 tw_flat *tw_flatten(const tw_problem *problem, tw_flat_options options);
 void tw_flat_free(tw_flat *flat);
+
+/* Any other source of functions. `write` finds the unknowns' nodes there, and sets the bounds, the functions'
+ * values and the constraints' limits. */
+typedef struct tw_flat_writer {
+    int64_t size, function_count;
+    void (*write)(tw_flat *flat, const void *source);
+    const void *source;
+} tw_flat_writer;
+
+tw_flat *tw_flat_make(tw_flat_writer writer, tw_flat_options options);
+
+/* For a writer: gives up if this much more work is too much. */
+void tw_flat_spend(tw_flat *flat, int64_t steps);
 
 /* `ranges` and `values` have an element for each node of the graph. */
 

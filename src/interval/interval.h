@@ -110,6 +110,12 @@ static inline tw_interval tw_interval_scale(double factor, tw_interval a) {
  * are sharp: at one, TW_SIGN and TW_STEP hold every slope, and TW_BEND is [0, inf]. */
 tw_interval tw_interval_apply(tw_op op, tw_interval a, tw_interval b);
 
+/* Narrows a and b, keeping every pair for which op(a, b) is defined and lies in `value`. */
+void tw_interval_narrow(tw_op op, tw_interval value, tw_interval *a, tw_interval *b);
+
+/* The same for the factor a of a product. */
+tw_interval tw_narrow_factor(tw_interval product, tw_interval a, tw_interval b);
+
 /* That of an operator of the language itself, on these arguments. */
 tw_regularity tw_regularity_of(tw_op op, tw_interval a, tw_interval b);
 

@@ -115,7 +115,7 @@ class Json(TestCase):
             answer = minimize_json("-", table=PRICED.format(goal=goal))
             want = {
                 "objective": objective,
-                "optimum": "local",
+                "optimum": "global",
                 "conflicts": None,
                 "bounds": {"y": {"value": 1, "multiplier": -2, "active": True}},
                 "constraints": {
