@@ -9,9 +9,9 @@
 #include <string.h>
 
 enum {
-    TEXT_BYTES = 1 << 22,
-    PARTS = 32, /* of the rows, for the threads to share */
-    LEAST_SHARED_ROWS = 1024
+    TEXT_BYTES = 1 << 21,
+    LEAST_SHARED_BYTES = 1 << 16,
+    PARTS = 32 /* of the rows, for the threads to share */
 };
 
 static double *take_column(const prediction_sheet *sheet, int64_t width) {
@@ -107,11 +107,17 @@ static char *put_row(const prediction_sheet *sheet, int64_t row, char *room) {
     return end;
 }
 
+static int team_size(int threads, int64_t bytes) {
+    const int most = threads > 0 ? threads : omp_get_max_threads();
+    if (bytes < LEAST_SHARED_BYTES) {
+        return 1;
+    }
+    return most < PARTS ? most : PARTS;
+}
+
 void sheet_write_rows(const prediction_sheet *sheet, int64_t rows, int threads, FILE *stream) {
-    const int team = threads > 0 ? threads : omp_get_max_threads();
     char *begins[PARTS], *ends[PARTS];
-#pragma omp parallel for schedule(dynamic)                                                                   \
-    num_threads(team < PARTS ? team : PARTS) if (rows >= LEAST_SHARED_ROWS)
+#pragma omp parallel for schedule(dynamic) num_threads(team_size(threads, rows * sheet->row_size))
     for (int part = 0; part < PARTS; part++) {
         const int64_t first = rows * part / PARTS;
         char *end = begins[part] = sheet->text + first * sheet->row_size;

@@ -246,36 +246,6 @@ static int settle_convention(const inquiry *ask) {
     return has_point ? TW_BY_COMMA : TW_BY_POINT;
 }
 
-/* The first number whose unit differs from that of the others, or -1. A currency may be left off. */
-static int64_t first_odd_unit(const inquiry *ask) {
-    const tw_survey *survey = &ask->survey;
-    if (survey->other_unit.count > 0) {
-        return 2 * survey->other_unit.count > survey->with_unit.count ? survey->with_unit.first
-                                                                      : survey->other_unit.first;
-    }
-    const bool currency = count_of(ask, TW_KIND_MEASURE) == 0 && !tw_span_starts(survey->unit, "%");
-    if (survey->with_unit.count == 0 || survey->bare.count == 0 || currency) {
-        return -1;
-    }
-    return survey->bare.count < survey->with_unit.count ? survey->bare.first : survey->with_unit.first;
-}
-
-/* The first number whose unit is not the one that the model was fitted with, or -1. A unit may be left off or
- * be new, unless it is %, which changes the number. */
-static int64_t first_foreign_unit(const inquiry *ask) {
-    const tw_survey *survey = &ask->survey;
-    if (!ask->field->demand) {
-        return -1;
-    }
-    const char *wanted = ask->field->demand->reading->unit;
-    if (survey->with_unit.count == 0) {
-        return *wanted == '%' && survey->bare.count > 0 ? survey->bare.first : -1;
-    }
-    const bool fits = *wanted ? tw_span_equal(tw_trim(survey->unit), tw_span_of(wanted))
-                              : !tw_span_starts(survey->unit, "%");
-    return fits ? -1 : survey->with_unit.first;
-}
-
 static bool note_unit(const inquiry *ask) {
     if (ask->survey.with_unit.count == 0) {
         return true;
@@ -301,14 +271,15 @@ static bool read_numbers(inquiry *ask) {
     if (stranger >= 0) {
         return fault_stranger(ask, stranger, "number");
     }
-    if (first_odd_unit(ask) >= 0) {
-        return fault(ask, first_odd_unit(ask),
+    if (tw_survey_odd_unit(&ask->survey) >= 0) {
+        return fault(ask, tw_survey_odd_unit(&ask->survey),
                      strdup("differs in its unit from other numbers of the column; give them "
                             "all one unit, or use --categorical if they are categories"));
     }
-    if (first_foreign_unit(ask) >= 0) {
+    const int64_t foreign = demand ? tw_survey_foreign_unit(&ask->survey, demand->reading->unit) : -1;
+    if (foreign >= 0) {
         const char *wanted = demand->reading->unit;
-        return fault(ask, first_foreign_unit(ask),
+        return fault(ask, foreign,
                      tw_format("is not in the unit of the fit's column, which had %s; write them alike",
                                *wanted ? tw_excerpt_of_name(wanted).text : "none"));
     }

@@ -155,14 +155,14 @@ static tw_code parse_shape(tw_span text, const char *source, tw_array *array, tw
     }
     array->rows = sizes[0];
     array->columns = sizes[1];
-    return TW_OK;
-}
-
-static tw_code check_cells(const tw_array *array, int64_t available, const char *source, tw_error *error) {
     if (array->rows == 0 || array->columns == 0) {
         return TW_FAIL(error, TW_ERROR_INPUT, "%s is empty: it has %" PRId64 " rows and %" PRId64 " columns",
                        source, array->rows, array->columns);
     }
+    return TW_OK;
+}
+
+static tw_code check_cells(const tw_array *array, int64_t available, const char *source, tw_error *error) {
     const int64_t size = (int64_t)tw_type_size(array->type);
     if (array->rows > available / size / array->columns) {
         return TW_FAIL(error, TW_ERROR_INPUT,

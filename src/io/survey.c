@@ -109,3 +109,24 @@ void tw_survey_take(const tw_sheet *sheet, const tw_field *field, int decimal, i
         }
     }
 }
+
+int64_t tw_survey_odd_unit(const tw_survey *survey) {
+    if (survey->other_unit.count > 0) {
+        return 2 * survey->other_unit.count > survey->with_unit.count ? survey->with_unit.first
+                                                                      : survey->other_unit.first;
+    }
+    const bool currency = survey->kinds[TW_KIND_MEASURE].count == 0 && !tw_span_starts(survey->unit, "%");
+    if (survey->with_unit.count == 0 || survey->bare.count == 0 || currency) {
+        return -1;
+    }
+    return survey->bare.count < survey->with_unit.count ? survey->bare.first : survey->with_unit.first;
+}
+
+int64_t tw_survey_foreign_unit(const tw_survey *survey, const char *wanted) {
+    if (survey->with_unit.count == 0) {
+        return *wanted == '%' && survey->bare.count > 0 ? survey->bare.first : -1;
+    }
+    const bool fits = *wanted ? tw_span_equal(tw_trim(survey->unit), tw_span_of(wanted))
+                              : !tw_span_starts(survey->unit, "%");
+    return fits ? -1 : survey->with_unit.first;
+}

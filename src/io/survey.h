@@ -47,4 +47,11 @@ typedef struct tw_survey {
 void tw_survey_take(const tw_sheet *sheet, const tw_field *field, int decimal, int date_order, double *values,
                     tw_survey *survey);
 
+/* The first row whose number differs in its unit from the others, or -1. A currency may be left off. */
+int64_t tw_survey_odd_unit(const tw_survey *survey);
+
+/* The first row whose number is not in the unit that a model was fitted with, or -1. A unit may be left off
+ * or be new, unless it is %, which changes the number. */
+int64_t tw_survey_foreign_unit(const tw_survey *survey, const char *wanted);
+
 #endif

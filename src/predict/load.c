@@ -103,7 +103,7 @@ static tw_code read_recipe(const loader *from, const members *found) {
     }
     recipe->offset = find_variable(recipe, json_string_value(found->offset));
     const bool usable =
-        recipe->offset != TW_NO_VARIABLE && recipe->variables[recipe->offset].levels.count == 0;
+        count > 0 && recipe->offset != TW_NO_VARIABLE && recipe->variables[recipe->offset].levels.count == 0;
     return usable || json_is_null(found->offset) ? TW_OK
                                                  : damaged(from, "the offset is no variable of numbers");
 }

@@ -211,9 +211,10 @@ static tw_code prepare_spread(const tw_predictor *predictor, double level, tw_fo
                        "only a linear model or a curve has prediction intervals; use --interval confidence");
     }
     if (!predictor->covariance) {
-        return TW_FAIL(error, TW_ERROR_INPUT,
-                       "the model has no covariance matrix, so its predictions have no standard errors or "
-                       "intervals; its fit must converge and have them, as with --std-errors");
+        return TW_FAIL(
+            error, TW_ERROR_INPUT,
+            "the model has no covariance matrix, so its predictions have no standard errors or "
+            "intervals; the fit's report says why it has none, and `fit --std-errors` asks for them");
     }
     job->critical = tw_student_critical(level > 0 ? 1 - level : 0.05, predictor->degrees);
     job->std_errors = tw_allocate(predictor->size, sizeof *job->std_errors);
