@@ -33,7 +33,7 @@ class Attempt:
 
 
 def own_attempt(build: Path, path: Path, limit: float) -> Attempt:
-    words = [path, "--global", "--json", "--quiet", "--max-time", str(limit)]
+    words = [str(path), "--global", "--json", "--quiet", "--max-time", str(limit)]
     done = subprocess.run(
         [build / "thalweg", "minimize", *words], capture_output=True, env=USER_ENVIRONMENT, check=False
     )

@@ -33,8 +33,8 @@ def turns(ranges: list[Any], scope: Scope) -> Iterator[tuple[tuple[int, ...], Sc
     if not ranges:
         yield (), scope
         return
-    first = ranges[0]
-    name, ends = (first.left.id, first.comparators[0]) if isinstance(first, ast.Compare) else ("", first)
+    first: Any = ranges[0]
+    name, ends = (first.left.id, first.comparators[0]) if hasattr(first, "comparators") else ("", first)
     for index in range(evaluate(ends.left, scope), evaluate(ends.right, scope) + 1):
         for rest, inner in turns(ranges[1:], scope | {name: index}):
             yield (index, *rest), inner
@@ -97,7 +97,7 @@ def constrain(model: Any, text: str, scope: Scope) -> None:
 
 
 def read_model(text: str) -> Any:
-    model = pyscipopt.Model()
+    model: Any = pyscipopt.Model()
     scope: Scope = {"pi": math.pi}
     for line in re.sub(r"\n +", " ", re.sub(r"#.*", "", text)).strip().splitlines():
         keyword, rest = line.split(" ", 1)

@@ -17,7 +17,7 @@ enum {
 };
 
 static const double MOST_BYTES = 2e9;
-static const double UNBOUNDED_WORK = 3e8;
+static const double UNBOUNDED_WORK = 3e8, FAR_OUT = 1e9;
 static const double DESCENT_SHARES[] = {0.1, 0.5}; /* of the work, with an incumbent and without */
 
 typedef struct tree {
@@ -72,6 +72,15 @@ static void offer_descent(tree *self, const tw_minimize_result *result) {
     }
 }
 
+/* Boxes on the way to infinity make poor starts. */
+static bool is_far_out(const tw_flat *flat, const double *x) {
+    bool far = false;
+    for (int64_t j = 0; j < flat->size; j++) {
+        far |= !tw_is_bounded(flat->bounds[j]) && fabs(x[j]) > FAR_OUT;
+    }
+    return far;
+}
+
 /* From a new incumbent; or else by turns from the lowest box of the round, and from anywhere. */
 static void descend(tree *self) {
     tw_global_search *search = self->search;
@@ -83,7 +92,7 @@ static void descend(tree *self) {
     const bool anywhere =
         !self->unpolished && (descents->count % 3 == 0 || half(self, lowest)->bound == INFINITY);
     const double *x = self->unpolished ? self->incumbent.x : self->points + lowest * self->part->flat->size;
-    if (anywhere) {
+    if (anywhere || is_far_out(self->part->flat, x)) {
         tw_draw_start(descents, search->start);
     } else {
         tw_copy(search->problem->size, search->x, search->start);

@@ -159,7 +159,7 @@ static void fill_result(tw_global_search *self, double bound, bool convex, tw_gl
     *result = (tw_global_result){.best = descents->best,
                                  .checked = !infeasible && descents->best.status == TW_CONVERGED,
                                  .proven = descents->best.status == TW_CONVERGED && (closed || convex),
-                                 .bound = self->problem->maximize ? -bound : bound,
+                                 .bound = (self->problem->maximize ? -bound : bound) + 0,
                                  .boxes = self->boxes,
                                  .descents = descents->count,
                                  .minima = descents->minima,

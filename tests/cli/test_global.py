@@ -7,7 +7,7 @@ from harness import ROOT, TestCase, minimize, minimize_json
 
 PROBLEMS = ROOT / "bench/problems"
 MANUAL = (ROOT / "docs/global.md").read_text(encoding="utf-8")
-WAVES = "x^2/50 + sin(3*x) + (sinh(x) - sinh(x))"  # the last two terms hide the growth of the first
+WAVES = "x^2/(50 + abs(x)) + sin(3*x)"  # intervals cannot tell that a quotient of infinities grows
 PUBLISHED = {
     "six-hump-camel": -1.0316284534898774, "branin": 0.3978873577297384, "goldstein-price": 3,
     "shifted-rastrigin": 0, "shubert": -186.7309088310239, "shekel-10": -10.536409816692046,
