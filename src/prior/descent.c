@@ -116,7 +116,8 @@ static void anchor(tw_descent *descent) {
     model->at.value = 0;
 }
 
-tw_code tw_descent_jump(tw_descent *descent, const double *x) {
+tw_code tw_descent_jump(tw_descent *descent, const double *x, double loss) {
+    descent->loss = loss;
     tw_copy(descent->size, x, descent->x);
     TW_TRY(tw_descent_evaluate(descent));
     if (!descent->places || !descent->complete || !tw_descent_is_quadratic(descent)) {

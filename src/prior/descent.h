@@ -47,8 +47,8 @@ void tw_descent_set_strength(tw_descent *descent, double strength);
 /* Evaluates x on the rows, with its lengths. */
 tw_code tw_descent_evaluate(tw_descent *descent);
 
-/* Moves to a point, which need not be near. */
-tw_code tw_descent_jump(tw_descent *descent, const double *x);
+/* Under a Laplace prior, goes back to an earlier point, whose loss stands if the pass is stopped. */
+tw_code tw_descent_jump(tw_descent *descent, const double *x, double loss);
 
 /* Minimises to a relative gap of `aim`, or as far as it can. With `trusting`, a model that is the loss itself
  * stands in for the rows. Returns TW_STOPPED at any limit. */

@@ -163,7 +163,7 @@ static tw_code choose_scale(tw_prior_run *run, const tw_table *table) {
     const tw_station *chosen = &walk->stations[walk->chosen];
     tw_descent_set_strength(&walk->descent, chosen->strength);
     if (chosen->x) {
-        return tw_descent_jump(&walk->descent, chosen->x);
+        return tw_descent_jump(&walk->descent, chosen->x, chosen->loss);
     }
     return walk->dispersion > 0 ? TW_OK : tw_descent_solve(&walk->descent, tw_walk_aim(walk), false);
 }
