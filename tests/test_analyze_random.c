@@ -31,13 +31,14 @@ static double uniform(trial *own) {
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static void write_expression(trial *own, char *text, int depth) {
-    static const char *const leaves[] = {"x", "y", "x", "y", "x", "(x - 1)", "(x + y)", "(2*y - x)", "2", "0.3"};
+    static const char *const leaves[] = {"x",       "y",       "x",         "y", "x",
+                                         "(x - 1)", "(x + y)", "(2*y - x)", "2", "0.3"};
     static const char *const forms[] = {
-        "(# + #)",   "(# + #)",   "(# + #)",     "(# - #)",      "(#*#)",       "(#/#)",      "(-#)",
-        "#^2",       "#^2",       "(#)^4",       "(#)^3",        "(#)^1.5",     "(#)^-1",     "(#)^-2",
-        "sqrt(#)",   "exp(#)",    "exp(-#^2)",   "log(#)",       "log(1 + #)",  "abs(#)",     "max(#, #)",
-        "min(#, #)", "sin(#)",    "cos(#)",      "softplus(#)",  "cosh(#)",     "atan(#)",    "(x*log(#))",
-        "(2^#)",     "sigmoid(#)", "(x^2 + #)",  "(# + 3*y^2)",  "sinh(#)",     "asin(#)",    "(x^4 + y^4 + #)"};
+        "(# + #)",   "(# + #)",    "(# + #)",   "(# - #)",     "(#*#)",      "(#/#)",   "(-#)",
+        "#^2",       "#^2",        "(#)^4",     "(#)^3",       "(#)^1.5",    "(#)^-1",  "(#)^-2",
+        "sqrt(#)",   "exp(#)",     "exp(-#^2)", "log(#)",      "log(1 + #)", "abs(#)",  "max(#, #)",
+        "min(#, #)", "sin(#)",     "cos(#)",    "softplus(#)", "cosh(#)",    "atan(#)", "(x*log(#))",
+        "(2^#)",     "sigmoid(#)", "(x^2 + #)", "(# + 3*y^2)", "sinh(#)",    "asin(#)", "(x^4 + y^4 + #)"};
     if (depth == 0 || pick(own, 6) == 0) {
         tw_append(text, TEXT_SIZE, "%s", leaves[pick(own, sizeof leaves / sizeof *leaves)]);
         return;
@@ -67,7 +68,8 @@ static bool make_formula(trial *own) {
         }
     }
     const tw_formula_options options = {.bounds = (const char *[]){*own->bounds ? own->bounds : NULL, NULL},
-                                        .subject_to = (const char *[]){constrained ? own->constraint : NULL, NULL},
+                                        .subject_to =
+                                            (const char *[]){constrained ? own->constraint : NULL, NULL},
                                         .threads = 1};
     return tw_formula_parse(own->text, &options, &own->formula, NULL) == TW_OK;
 }
@@ -83,7 +85,8 @@ static void require(const trial *own, bool holds, const char *claim, const char 
 static void draw_point(trial *own, double radius, double *x) {
     for (int64_t j = 0; j < own->problem->size; j++) {
         const double low = own->problem->lower[j], high = own->problem->upper[j];
-        const double from = isinf(low) ? fmin(high, 0) - radius : low, to = isinf(high) ? fmax(low, 0) + radius : high;
+        const double from = isinf(low) ? fmin(high, 0) - radius : low,
+                     to = isinf(high) ? fmax(low, 0) + radius : high;
         x[j] = from + (to - from) * (uniform(own) + 1) / 2;
     }
 }
@@ -102,8 +105,8 @@ static bool is_feasible(const trial *own, const double *x) {
         problem->constraints(problem->user, x, &value);
     }
     return !isnan(value_at(own, x)) &&
-           (problem->constraint_count == 0 ||
-            (isfinite(value) && value > problem->constraint_lower[0] && value < problem->constraint_upper[0]));
+           (problem->constraint_count == 0 || (isfinite(value) && value > problem->constraint_lower[0] &&
+                                               value < problem->constraint_upper[0]));
 }
 
 /* How far the graph lies above the middle of a chord, beyond rounding. */
@@ -123,8 +126,8 @@ static void check_convexity(trial *own) {
         require(own, !(bulge_of(own, a, b, 1e-8) > 0), "convex", analysis->convex.reason);
     }
     if (analysis->convex.verdict == TW_NO) {
-        require(own, !claimed && !(bulge_of(own, analysis->witness.a, analysis->witness.b, -1e-12) < 0), "not convex",
-                analysis->convex.reason);
+        require(own, !claimed && !(bulge_of(own, analysis->witness.a, analysis->witness.b, -1e-12) < 0),
+                "not convex", analysis->convex.reason);
     }
 }
 
@@ -143,7 +146,8 @@ static bool finds_critical_point(const trial *own, double *x) {
     const tw_problem *problem = own->problem;
     for (int step = 0; step < 30; step++) {
         const snapshot at = snapshot_at(own->formula, x);
-        const double xx = at.hessian[0][0], xy = at.hessian[1][0], yy = problem->size > 1 ? at.hessian[1][1] : 1;
+        const double xx = at.hessian[0][0], xy = at.hessian[1][0],
+                     yy = problem->size > 1 ? at.hessian[1][1] : 1;
         const double determinant = xx * yy - xy * xy;
         const double move[] = {(yy * at.gradient[0] - xy * at.gradient[1]) / determinant,
                                (xx * at.gradient[1] - xy * at.gradient[0]) / determinant};
@@ -168,7 +172,8 @@ static void check_critical_points(trial *own) {
     for (int k = 0; k < 5 * DESCENTS && analysis->complete.verdict == TW_YES; k++) {
         double x[2] = {0};
         draw_point(own, k % 2 ? 2 : 20, x);
-        require(own, !finds_critical_point(own, x) || is_listed(own, x), "complete", analysis->complete.reason);
+        require(own, !finds_critical_point(own, x) || is_listed(own, x), "complete",
+                analysis->complete.reason);
     }
     for (int64_t k = 0; k < analysis->critical_count; k++) {
         const tw_critical_point *point = &analysis->critical_points[k];
@@ -199,7 +204,8 @@ static double least_at_distance(trial *own, double distance) {
 static void check_growth(trial *own) {
     const tw_analysis *analysis = &own->analysis;
     const double far = least_at_distance(own, 1e30), nearer = least_at_distance(own, 1e9);
-    require(own, analysis->coercive.verdict != TW_MOOT || nearer == INFINITY, "bounded", analysis->coercive.reason);
+    require(own, analysis->coercive.verdict != TW_MOOT || nearer == INFINITY, "bounded",
+            analysis->coercive.reason);
     require(own, analysis->coercive.verdict != TW_YES || far > 0, "coercive", analysis->coercive.reason);
     require(own, analysis->minimum_exists.verdict != TW_YES || far > -1e25, "a minimum exists",
             analysis->minimum_exists.reason);
@@ -209,8 +215,10 @@ static void check_growth(trial *own) {
 static void check_minimum(trial *own) {
     const tw_analysis *analysis = &own->analysis;
     const bool global = analysis->convex.verdict == TW_YES && own->problem->constraint_count == 0;
-    const double least = global && analysis->critical_count > 0 ? analysis->critical_points[0].objective : -INFINITY;
-    const bool empty = analysis->minimum_exists.verdict == TW_NO && strstr(analysis->minimum_exists.reason, "feasible");
+    const double least =
+        global && analysis->critical_count > 0 ? analysis->critical_points[0].objective : -INFINITY;
+    const bool empty =
+        analysis->minimum_exists.verdict == TW_NO && strstr(analysis->minimum_exists.reason, "feasible");
     for (int k = 0; k < SAMPLES; k++) {
         double x[2] = {0};
         draw_point(own, 4, x);
@@ -235,7 +243,8 @@ static void no_sample_contradicts_a_claim(void **state) {
         check_growth(&own);
         check_minimum(&own);
         tried += 3;
-        decided += (own.analysis.convex.verdict != TW_UNPROVEN) + (own.analysis.coercive.verdict != TW_UNPROVEN) +
+        decided += (own.analysis.convex.verdict != TW_UNPROVEN) +
+                   (own.analysis.coercive.verdict != TW_UNPROVEN) +
                    (own.analysis.minimum_exists.verdict != TW_UNPROVEN);
         tw_analysis_free(&own.analysis);
         tw_formula_free(own.formula);

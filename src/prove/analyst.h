@@ -10,7 +10,7 @@
 enum {
     TW_BRIEF_WORK = 500000,
     TW_SOME_WORK = 4000000,
-    TW_MUCH_WORK = 30000000
+    TW_MUCH_WORK = 20000000
 };
 
 typedef struct tw_boxes {
@@ -52,6 +52,7 @@ typedef struct tw_analyst {
     tw_interval *core;    /* see tw_prove_far_out */
     tw_interval *culprit; /* the point at which the last proof on a box broke down */
     bool has_culprit;
+    const tw_interval *hole; /* NULL, or a box on which the goal in hand is proven already */
 } tw_analyst;
 
 static inline void tw_allow(tw_analyst *self, int64_t work) {
@@ -60,6 +61,11 @@ static inline void tw_allow(tw_analyst *self, int64_t work) {
 
 static inline bool tw_may_go_on(const tw_analyst *self) {
     return self->survey.work_left > 0;
+}
+
+/* The number that stands for a tight range in an answer. */
+static inline double tw_shown(tw_interval range) {
+    return tw_holds(range, 0) ? 0 : tw_middle(range);
 }
 
 /* boxes.c */
@@ -101,6 +107,9 @@ bool tw_prove_within(tw_analyst *self, tw_region region, tw_goal goal);
 /* Proves it for all of a box but a bounded `core`. */
 bool tw_prove_far_out(tw_analyst *self, const tw_interval *box, tw_goal goal);
 bool tw_prove_everywhere(tw_analyst *self, const tw_interval *box, tw_goal goal);
+
+/* Proves it for a box around a point, which it returns, but for the point itself. NULL if it fails. */
+const tw_interval *tw_prove_around(tw_analyst *self, const tw_interval *point, tw_goal goal);
 
 /* Whether all of a box but a bounded `core` is infeasible. */
 bool tw_prove_bounded(tw_analyst *self, const tw_interval *box);
@@ -151,6 +160,14 @@ tw_point_kind tw_kind_at(tw_analyst *self, const tw_interval *point);
 
 /* existence.c: fills in the analysis if it proves that there is one. */
 void tw_prove_minimum(tw_analyst *self);
+
+/* geometric.c: a critical point that is a global minimum, since the problem is convex in logarithms; or NULL.
+ */
+const tw_found *tw_geometric_minimum(tw_analyst *self);
+
+/* factor.c: a positive node that may be taken for 1 in asking where slopes vanish; TW_ONE if there is no
+ * other. */
+tw_node_id tw_common_factor(tw_analyst *self);
 
 /* period.c: the number of an unknown in which the whole problem is periodic, or -1. The bounds of all such
  * unknowns in `box` become one period or more. */

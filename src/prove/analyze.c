@@ -25,9 +25,10 @@ static bool flatten(tw_analyst *self) {
 static void make_room(tw_analyst *self) {
     tw_arena *arena = &self->arena;
     const int64_t count = self->flat->graph.count;
-    self->survey = (tw_survey){self->flat, tw_arena_zeros(arena, count, sizeof(tw_interval)),
-                               tw_arena_zeros(arena, count, sizeof(bool)),
-                               .envelopes = tw_arena_zeros(arena, count, sizeof(tw_envelope))};
+    self->survey =
+        (tw_survey){self->flat, tw_arena_zeros(arena, count, sizeof(tw_interval)),
+                    tw_arena_zeros(arena, count, sizeof(bool)),
+                    .envelopes = tw_arena_zeros(arena, count, sizeof(tw_envelope)), .unit = TW_ONE};
     if (self->dense) {
         tw_lagrangian_start(&self->system, &self->survey, arena);
     }
@@ -81,6 +82,14 @@ static void judge_as_written(tw_analysis *analysis, const tw_formula *formula) {
     for (size_t k = 0; k < sizeof claims / sizeof(tw_claim *); k++) {
         tw_conclude(claims[k], TW_UNPROVEN, "the problem has more than %d operations", MOST_NODES);
     }
+    const tw_problem *problem = tw_formula_problem(formula);
+    bool bounded = true;
+    for (int64_t j = 0; j < problem->size; j++) {
+        bounded &= isfinite(problem->lower[j]) && isfinite(problem->upper[j]);
+    }
+    if (bounded) {
+        tw_conclude(&analysis->coercive, TW_MOOT, "the set is bounded");
+    }
     if (tw_formula_is_convex(formula)) {
         tw_conclude(&analysis->convex, TW_YES,
                     "it is built from known functions by steps that keep convexity");
@@ -103,14 +112,14 @@ static void list_points(tw_analyst *self) {
         double *x = new_numbers(self, self->size),
                *multipliers = new_numbers(self, self->flat->function_count);
         for (int64_t j = 0; j < self->size; j++) {
-            x[j] = tw_nearest(self->flat->bounds[j], tw_holds(found->z[j], 0) ? 0 : tw_middle(found->z[j]));
+            x[j] = tw_nearest(self->flat->bounds[j], tw_shown(found->z[j]));
         }
         for (int64_t i = 0; i < self->system.equality_count; i++) {
             multipliers[self->system.equalities[i] - self->flat->functions - 1] =
-                tw_middle(found->z[self->size + i]);
+                tw_shown(found->z[self->size + i]);
         }
-        const double value = tw_holds(found->objective, 0) ? 0 : tw_middle(found->objective);
-        points[k] = (tw_critical_point){x, multipliers, as_written(self, value), found->kind};
+        points[k] =
+            (tw_critical_point){x, multipliers, as_written(self, tw_shown(found->objective)), found->kind};
     }
     self->analysis->critical_points = points;
     self->analysis->critical_count = self->found_count;

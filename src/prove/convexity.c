@@ -165,6 +165,34 @@ static void conclude_by_rules(tw_analyst *self, const tw_shape *shape) {
     }
 }
 
+/* Also looks for a witness where the proof breaks down. */
+static bool prove_semidefinite_by_pieces(tw_analyst *self) {
+    const bool proven = tw_prove_everywhere(self, self->domain, (tw_goal){TW_CURVATURES, is_semidefinite});
+    if (!proven && self->has_culprit) {
+        tw_find_witness_near(self, self->culprit);
+    }
+    return proven;
+}
+
+/* No box around a point where the Hessian vanishes will do, but rays into that point may. */
+static bool prove_semidefinite(tw_analyst *self) {
+    if (prove_semidefinite_by_pieces(self)) {
+        return true;
+    }
+    if (self->analysis->convex.verdict == TW_NO || self->leftovers.count == 0) {
+        return false;
+    }
+    tw_interval *point = tw_new_box(self, NULL);
+    for (int64_t j = 0; j < self->size; j++) {
+        const double rounded = round(tw_middle(self->leftovers.sides[j]) * 4) / 4;
+        point[j] = tw_exactly(tw_nearest(self->domain[j], isfinite(rounded) ? rounded : 0));
+    }
+    self->hole = tw_prove_around(self, point, (tw_goal){TW_CURVATURES, is_semidefinite});
+    const bool proven = self->hole && prove_semidefinite_by_pieces(self);
+    self->hole = NULL;
+    return proven;
+}
+
 static void judge_by_hessian(tw_analyst *self) {
     tw_analysis *analysis = self->analysis;
     const bool known = analysis->convex.verdict == TW_YES;
@@ -175,7 +203,7 @@ static void judge_by_hessian(tw_analyst *self) {
         tw_conclude(&analysis->convex, TW_YES, method, "definite");
         return;
     }
-    if (!known && tw_prove_everywhere(self, self->domain, (tw_goal){TW_CURVATURES, is_semidefinite})) {
+    if (!known && prove_semidefinite(self)) {
         tw_conclude(&analysis->convex, TW_YES, method, "semidefinite");
     }
     if (analysis->convex.verdict == TW_YES && cannot_be_straight(self)) {
@@ -203,10 +231,7 @@ void tw_judge_convexity(tw_analyst *self) {
     }
     if (has_tame_domain(self, shapes)) {
         judge_by_hessian(self);
-    } else if (analysis->convex.verdict == TW_UNPROVEN) { /* only for the place where it fails */
-        tw_prove_everywhere(self, self->domain, (tw_goal){TW_CURVATURES, is_semidefinite});
-    }
-    if (analysis->convex.verdict == TW_UNPROVEN && self->has_culprit) {
-        tw_find_witness_near(self, self->culprit);
+    } else if (analysis->convex.verdict == TW_UNPROVEN) {
+        prove_semidefinite_by_pieces(self); /* only for the witness */
     }
 }

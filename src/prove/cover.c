@@ -3,6 +3,7 @@
 
 static const double OFF_CENTRE = 0.47; /* so that round numbers are seldom on a cut */
 static const double FINEST = 1e-13;    /* relative width */
+static const double HOLE_RADIUS = 0.125;
 static const double RADII[] = {4, 128, 0x1p14, 0x1p26};
 
 enum {
@@ -77,6 +78,9 @@ typedef struct attempt {
 } attempt;
 
 static bool holds_on(tw_analyst *self, attempt own, const tw_interval *box) {
+    if (self->hole && !own.region.weights && tw_box_is_within(self, box, self->hole)) {
+        return true;
+    }
     own.region.box = box;
     tw_survey_region(&self->survey, own.region, own.goal.order);
     return own.goal.holds(self);
@@ -98,7 +102,7 @@ bool tw_prove_within(tw_analyst *self, tw_region region, tw_goal goal) {
     return tw_subdivide(self, region.box, try_piece, &(attempt){region, goal});
 }
 
-/* The outside of a core, as the rays from `origin` through its surface. */
+/* The outside of a core, or with negative weights its inside, as curves from `origin` through its surface. */
 typedef struct outside {
     const tw_interval *box;
     double *origin, *weights;
@@ -130,8 +134,8 @@ static bool prove_faces(tw_analyst *self, const outside *own, tw_goal goal) {
             continue;
         }
         own->reach[j] = tw_exactly(end);
-        const bool proven =
-            tw_prove_within(self, (tw_region){own->reach, own->origin, .weights = own->weights}, goal);
+        const tw_region region = {own->reach, own->origin, own->weights, .expanded = own->weights[j] < 0};
+        const bool proven = tw_prove_within(self, region, goal);
         own->reach[j] = side;
         if (!proven) {
             return false;
@@ -197,6 +201,20 @@ bool tw_prove_far_out(tw_analyst *self, const tw_interval *box, tw_goal goal) {
     }
     return prove_at_some_radius(self, &own, goal) ||
            (self->dense && balance_weights(self, &own) && prove_at_some_radius(self, &own, goal));
+}
+
+const tw_interval *tw_prove_around(tw_analyst *self, const tw_interval *point, tw_goal goal) {
+    double *numbers = tw_arena_zeros(&self->arena, 2 * self->size, sizeof *numbers);
+    const outside own = {self->domain, numbers, numbers + self->size, tw_new_box(self, NULL)};
+    tw_interval *hole = tw_new_box(self, NULL);
+    for (int64_t j = 0; j < self->size; j++) {
+        const double x = own.origin[j] = point[j].low;
+        own.weights[j] = -1;
+        own.reach[j] =
+            (tw_interval){own.box[j].low < x ? -HOLE_RADIUS : 0, own.box[j].high > x ? HOLE_RADIUS : 0};
+        hole[j] = (tw_interval){tw_add_up(x, own.reach[j].low), tw_add_down(x, own.reach[j].high)};
+    }
+    return prove_faces(self, &own, goal) ? hole : NULL;
 }
 
 bool tw_prove_everywhere(tw_analyst *self, const tw_interval *box, tw_goal goal) {

@@ -4,11 +4,13 @@
 #include <stdlib.h>
 
 static const double SEARCH_RADIUS = 16; /* where growth does not bound the search */
+static const double FARTHEST_LEAP = 1e4; /* Newton's method may leap to any of endlessly many points */
 static const double NEARBY = 1e-9;      /* a point that is asked about stands for a critical one this near */
 
 enum {
     SEEDS = 40,
     MOST_DEGENERATE = 10, /* of those that may be samples of a continuum */
+    FEW_DEGENERATE = 2,
     MOST_POINTS = 10000
 };
 
@@ -82,9 +84,11 @@ static bool is_ruled_out(tw_analyst *self, tw_interval *z, bool *bounded) {
 
 typedef struct search {
     tw_interval *z;
+    const tw_interval *within; /* NULL, or where Newton's method must end */
     int degenerate;
-    bool regular;  /* some zero was isolated, perhaps outside the limits */
-    bool confused; /* some zero could not be listed, or told from another */
+    bool regular;   /* some zero was isolated, perhaps outside the limits */
+    bool confused;  /* some zero could not be listed, or told from another */
+    bool exhausted; /* the last search of a box ran out of work */
 } search;
 
 static tw_interval *kept(tw_analyst *self, const tw_interval *z) {
@@ -134,6 +138,9 @@ static void seek_from(tw_analyst *self, search *own, const tw_interval *box) {
     tw_lagrangian *system = &self->system;
     tw_centre_of(self, box, own->z);
     tw_seek_zero(system, own->z);
+    if (own->within && !tw_boxes_meet(self, own->z, own->within)) {
+        return;
+    }
     const tw_interval *end = kept(self, own->z);
     if (isolate_and_record(self, own) != TW_ONE_ZERO && own->degenerate < MOST_DEGENERATE) {
         memcpy(own->z, end, (size_t)system->size * sizeof *end);
@@ -183,23 +190,38 @@ static tw_fate examine(tw_analyst *self, tw_interval *box, void *context) {
     return TW_TO_SPLIT;
 }
 
+/* False if some pieces are left. Newton's method may still find points in those. */
+static bool search_box(tw_analyst *self, search *own, const tw_interval *box, int64_t work) {
+    tw_allow(self, work);
+    const bool settled = tw_subdivide(self, box, examine, own);
+    const int64_t count = self->leftovers.count, seeds = tw_min(SEEDS, count);
+    own->within = tw_clipped(self, self->feasible, FARTHEST_LEAP);
+    own->exhausted = !settled && !tw_may_go_on(self);
+    tw_allow(self, TW_SOME_WORK);
+    for (int64_t k = 0; k < seeds && tw_may_go_on(self); k++) {
+        seek_from(self, own, self->leftovers.sides + k * count / seeds * self->size);
+    }
+    return settled;
+}
+
 static void search_space(tw_analyst *self, search *own) {
     tw_claim *complete = &self->analysis->complete;
     tw_interval *box = tw_new_box(self, self->feasible);
     tw_allow(self, TW_BRIEF_WORK);
-    if (!tw_narrow_box(&self->survey, box, demands_of(self))) {
+    self->survey.unit = tw_common_factor(self);
+    const bool possible = tw_narrow_box(&self->survey, box, demands_of(self));
+    const bool closed_off = possible && tw_prove_far_out(self, box, (tw_goal){TW_SLOPES, has_no_critical_point});
+    self->survey.unit = TW_ONE;
+    if (!possible) {
         tw_conclude(complete, TW_YES, "interval arithmetic shows that the equations have no solution");
         return;
     }
-    const bool closed_off = tw_prove_far_out(self, box, (tw_goal){TW_SLOPES, has_no_critical_point});
     const tw_interval *core =
         closed_off ? tw_new_box(self, self->core) : tw_clipped(self, box, SEARCH_RADIUS);
-    tw_allow(self, closed_off ? TW_MUCH_WORK : TW_SOME_WORK);
-    const bool settled = tw_subdivide(self, core, examine, own);
-    const tw_boxes left = self->leftovers;
-    tw_allow(self, TW_SOME_WORK);
-    for (int64_t k = 0; k < tw_min(SEEDS, left.count) && tw_may_go_on(self); k++) {
-        seek_from(self, own, left.sides + k * left.count / tw_min(SEEDS, left.count) * self->size);
+    /* The second try is for many isolated points. Where they form a curve, no effort would be enough. */
+    bool settled = search_box(self, own, core, TW_SOME_WORK / 2);
+    if (own->exhausted && closed_off && own->degenerate < FEW_DEGENERATE) {
+        settled = search_box(self, own, core, TW_MUCH_WORK);
     }
     if (!settled || own->confused) {
         tw_conclude(

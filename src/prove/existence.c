@@ -96,7 +96,13 @@ void tw_prove_minimum(tw_analyst *self) {
     }
     tw_survey_box(&self->survey, self->feasible, TW_VALUES);
     const double least = tw_objective_range(&self->survey).low + 0.0;
-    if (least >= self->level) {
+    minimum = tw_geometric_minimum(self);
+    if (minimum) {
+        tw_conclude(exists, TW_YES,
+                    "the problem is convex in the logarithms of its unknowns, so its critical point (%s) is "
+                    "a global minimum",
+                    tw_point_text(self, minimum->z).text);
+    } else if (least >= self->level) {
         tw_conclude(exists, TW_YES, "it is never below %.7g, and has that value at (%s)", least,
                     tw_point_text(self, self->best).text);
     } else if (least > -INFINITY && is_quadratic_program(self)) {

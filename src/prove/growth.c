@@ -29,8 +29,9 @@ static tw_envelope combined(double a, tw_envelope first, double b, tw_envelope s
     return sum;
 }
 
-static tw_envelope power_of(const tw_survey *survey, tw_node_id base, double power, bool is_path) {
-    if (!is_path || power != floor(power) || power < 1 || power > MOST_FACTORS) {
+static tw_envelope power_of(const tw_survey *survey, tw_node_id base, double power, bool expanded) {
+    if (!expanded || survey->envelopes[base].count < 2 || power != floor(power) || power < 1 ||
+        power > MOST_FACTORS) {
         return tw_envelope_of(tw_band_power(band_at(survey, base), power));
     }
     tw_envelope product = survey->envelopes[base];
@@ -40,10 +41,10 @@ static tw_envelope power_of(const tw_survey *survey, tw_node_id base, double pow
     return product;
 }
 
-static tw_envelope general_power(const tw_survey *survey, const tw_node *node, bool is_path) {
+static tw_envelope general_power(const tw_survey *survey, const tw_node *node, bool expanded) {
     const tw_interval exponent = survey->ranges[node->b];
     if (exponent.low == exponent.high && exponent.low != 0) {
-        return power_of(survey, node->a, exponent.low, is_path);
+        return power_of(survey, node->a, exponent.low, expanded);
     }
     const tw_band base = band_at(survey, node->a);
     if (!(base.low.scale > 0)) {
@@ -89,7 +90,7 @@ static tw_envelope function_of(tw_op op, tw_band a, tw_band b) {
     }
 }
 
-static tw_envelope envelope_of(const tw_survey *survey, const tw_node *node, bool is_path) {
+static tw_envelope envelope_of(const tw_survey *survey, const tw_node *node, bool expanded) {
     const tw_envelope *a = &survey->envelopes[node->a], *b = &survey->envelopes[node->b];
     switch (node->op) {
     case TW_ADD:
@@ -105,10 +106,10 @@ static tw_envelope envelope_of(const tw_survey *survey, const tw_node *node, boo
     }
     case TW_SQUARE:
     case TW_SQRT:
-        return power_of(survey, node->a, node->op == TW_SQUARE ? 2 : 0.5, is_path);
+        return power_of(survey, node->a, node->op == TW_SQUARE ? 2 : 0.5, expanded);
     case TW_WHOLE_POWER:
     case TW_POWER:
-        return general_power(survey, node, is_path);
+        return general_power(survey, node, expanded);
     case TW_LOG:
     case TW_LOG1P:
     case TW_LOG10:
@@ -168,7 +169,7 @@ static bool is_idle(const tw_envelope *envelope) {
                                    envelope->terms[envelope->count - 1].order < -HIGHEST_ORDER);
 }
 
-void tw_envelop(tw_survey *survey, tw_node_id id, bool is_path) {
+void tw_envelop(tw_survey *survey, tw_node_id id, bool expanded) {
     const tw_node *node = &survey->flat->graph.nodes[id];
     tw_interval *range = &survey->ranges[id];
     tw_envelope *own = &survey->envelopes[id];
@@ -176,8 +177,9 @@ void tw_envelop(tw_survey *survey, tw_node_id id, bool is_path) {
         *own = (tw_envelope){0};
         return;
     }
-    *own = node->degree ? envelope_of(survey, node, is_path) : level_at(*range);
-    const int trend = node->degree ? own->trend | slow_trend(survey, node) : 0;
+    const bool varies = node->degree > 0 && id != survey->unit;
+    *own = varies ? envelope_of(survey, node, expanded) : level_at(*range);
+    const int trend = varies ? own->trend | slow_trend(survey, node) : 0;
     if (is_idle(own)) {
         *own = level_at(
             own->count == 1 && own->terms[0].order == 0 ? tw_intersect(own->terms[0].scale, *range) : *range);

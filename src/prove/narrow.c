@@ -112,11 +112,38 @@ static bool sweep_back(tw_survey *survey, const tw_node_list *nodes) {
         if (tw_is_empty(value) || (tw_is_zero(value) && survey->nonzero[id])) {
             return false;
         }
-        if (tw_is_operator(survey->flat->graph.nodes[id].op)) {
-            pass_down(survey, &survey->flat->graph.nodes[id], value);
+        if (tw_is_operator(survey->flat->graph.nodes[id].op) && id != survey->unit) {
+ pass_down(survey, &survey->flat->graph.nodes[id], value);
         }
     }
     return true;
+}
+
+/* Passes on to these nodes what has been learnt of their arguments. */
+static void sweep_forward(tw_survey *survey, const tw_node_list *nodes) {
+    survey->work_left -= nodes->count;
+    for (int64_t k = 0; k < nodes->count; k++) {
+        const tw_node *node = &survey->flat->graph.nodes[nodes->ids[k]];
+        if (tw_is_operator(node->op)) {
+            confine(survey, nodes->ids[k],
+                    tw_interval_apply(node->op, survey->ranges[node->a], survey->ranges[node->b]));
+        }
+    }
+}
+
+/* Slopes share their parts, so what one says of a part is passed on to the others. */
+static bool make_stationary(tw_survey *survey) {
+    const tw_flat *flat = survey->flat;
+    const tw_flat_function *objective = flat->functions;
+    for (int64_t k = 0; k < objective->slope_count; k++) {
+        const bool fixed = tw_width(flat->bounds[objective->slopes[k].by]) == 0;
+        confine(survey, objective->slopes[k].node, fixed ? TW_REALS : tw_exactly(0));
+    }
+    if (!sweep_back(survey, &flat->stages[TW_SLOPES])) {
+        return false;
+    }
+    sweep_forward(survey, &flat->stages[TW_SLOPES]);
+    return sweep_back(survey, &flat->stages[TW_SLOPES]);
 }
 
 static bool impose(tw_survey *survey, const tw_interval *box, tw_demands demands) {
@@ -124,14 +151,9 @@ static bool impose(tw_survey *survey, const tw_interval *box, tw_demands demands
     const tw_flat_function *objective = flat->functions;
     tw_survey_box(survey, box, demands.stationary ? TW_SLOPES : TW_VALUES);
     /* A slope's node may be undefined at a point of interest, unless every function is smooth. */
-    if (demands.stationary && tw_is_smooth_where_defined(survey, &flat->stages[TW_VALUES])) {
-        for (int64_t k = 0; k < objective->slope_count; k++) {
-            const bool fixed = tw_width(flat->bounds[objective->slopes[k].by]) == 0;
-            confine(survey, objective->slopes[k].node, fixed ? TW_REALS : tw_exactly(0));
-        }
-        if (!sweep_back(survey, &flat->stages[TW_SLOPES])) {
-            return false;
-        }
+    if (demands.stationary && tw_is_smooth_where_defined(survey, &flat->stages[TW_VALUES]) &&
+        !make_stationary(survey)) {
+        return false;
     }
     confine(survey, objective->value, (tw_interval){-INFINITY, demands.level});
     if (!demands.feasible && !demands.stationary) {

@@ -5,8 +5,8 @@
 /* An unknown moves by step * t^weight. The simplest come first. */
 static const struct course {
     double step, weight;
-} COURSES[] = {{0, 0}, {1, 1},  {-1, 1}, {1, -1}, {-1, -1}, {2, 1},  {-2, 1}, {3, 1},  {-3, 1},
-               {1, 2}, {-1, 2}, {1, 0},  {-1, 0}, {1, 3},   {-1, 3}, {1, -2}, {-1, -2}};
+} COURSES[] = {{0, 0}, {1, 1},  {-1, 1}, {1, -1}, {-1, -1}, {2, 1},  {-2, 1}, {3, 1},   {-3, 1},
+               {1, 2}, {-1, 2}, {1, 0},  {-1, 0}, {1, 3},   {-1, 3}, {1, -2}, {-1, -2}, {1.5, 2}};
 
 static const double LATE_START = 256; /* a second start for t, past where lower powers matter */
 
@@ -60,6 +60,7 @@ static void follow(walker *own, tw_region path) {
     }
     const tw_envelope *objective = &self->survey.envelopes[self->flat->functions[0].value];
     const double most = tw_objective_range(&self->survey).high;
+    path.box = own->steps; /* a later start is the same path, as t grows */
     if (escapes && analysis->coercive.verdict == TW_UNPROVEN && (most < INFINITY || objective->trend < 0)) {
         tw_conclude(&analysis->coercive, TW_NO, "it %s along %s as t grows",
                     objective->trend < 0 ? "falls" : "stays below a bound", tw_path_text(self, path).text);
@@ -80,7 +81,7 @@ static void follow_from_each_origin(walker *own) {
     }
     for (int k = 0; k < 2 * own->origin_count && is_wanted(own); k++) {
         follow(own, (tw_region){k % 2 ? own->late_steps : own->steps, own->origins[k / 2], own->weights,
-                                .is_path = true});
+                                .expanded = true});
     }
 }
 

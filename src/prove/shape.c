@@ -41,9 +41,10 @@ static tw_multiple core_of(const tw_shaper *shaper, tw_node_id id, bool shifted)
     return core;
 }
 
-/* The bit of x, if the node is a * x + b and a is not 0. */
+/* The bit of x, if the node is a * x + b or its absolute value, and a is not 0. */
 static uint64_t sole_unknown(const tw_shaper *shaper, tw_node_id id) {
-    const tw_multiple core = core_of(shaper, id, true);
+    const tw_node *outer = &shaper->graph->nodes[id];
+    const tw_multiple core = core_of(shaper, outer->op == TW_ABS ? outer->a : id, true);
     const tw_node *node = &shaper->graph->nodes[core.node];
     const bool is_unknown = node->op == TW_FETCH && node->a == TW_UNKNOWNS && node->domain == 0;
     return is_unknown && !tw_holds(core.factor, 0) ? tw_bit_of(node->b) : 0;

@@ -55,9 +55,10 @@ static void visit(tw_survey *survey, tw_region region, tw_node_id id) {
         place_unknown(survey, region, node->b);
     } else {
         tw_enclose_nodes(survey->flat, &(tw_node_list){&id, 1, 1}, NULL, survey->ranges);
+        survey->ranges[id] = id == survey->unit ? tw_exactly(1) : survey->ranges[id];
         survey->nonzero[id] = false;
         if (region.weights) {
-            tw_envelop(survey, id, region.is_path);
+            tw_envelop(survey, id, region.expanded);
         }
     }
     const tw_interval range = survey->ranges[id];

@@ -9,7 +9,7 @@
 typedef struct tw_region {
     const tw_interval *box;
     const double *origin, *weights;
-    bool is_path;  /* the box is a point, so polynomials are best multiplied out */
+    bool expanded; /* powers of sums are multiplied out, which pays where terms cancel exactly */
     bool interior; /* without the sides of the box */
 } tw_region;
 
@@ -20,6 +20,7 @@ typedef struct tw_survey {
     bool *nonzero;  /* it is never 0, though its range may end at 0 */
     bool unbounded; /* the region has weights, and so the nodes have envelopes */
     tw_envelope *envelopes;
+    tw_node_id unit;   /* this node is taken for 1 */
     int64_t work_left; /* in about the time of one operation on intervals */
 } tw_survey;
 
@@ -30,7 +31,7 @@ static inline void tw_survey_box(tw_survey *survey, const tw_interval *box, tw_d
 }
 
 /* The part of that which gives an operator's node its envelope, and narrows its range by it. */
-void tw_envelop(tw_survey *survey, tw_node_id id, bool is_path);
+void tw_envelop(tw_survey *survey, tw_node_id id, bool expanded);
 
 /* Of any region. */
 tw_envelope tw_envelope_at(const tw_survey *survey, tw_node_id id);

@@ -47,7 +47,7 @@ static bool try_chord(tw_analyst *self, chord own) {
     self->analysis->witness = (tw_witness){numbers_of(self, own.a), numbers_of(self, own.b), 0.5};
     tw_conclude(&self->analysis->convex, TW_NO,
                 "half way between (%s) and (%s) it is %.7g, which is %.3g above the chord between them",
-                tw_point_text(self, own.a).text, tw_point_text(self, own.b).text, tw_middle(between) + 0.0,
+                tw_point_text(self, own.a).text, tw_point_text(self, own.b).text, tw_shown(between),
                 between.low - mean.high);
     return true;
 }

@@ -33,8 +33,7 @@ static bool next_item(tw_phrase *list, int64_t position) {
 tw_phrase tw_point_text(const tw_analyst *self, const tw_interval *point) {
     tw_phrase list = {""};
     for (int64_t j = 0; j < self->size && next_item(&list, j); j++) {
-        tw_append(list.text, sizeof list.text, "%s = %.7g", tw_name_of(self, j).text,
-                  tw_middle(point[j]) + 0.0);
+        tw_append(list.text, sizeof list.text, "%s = %.7g", tw_name_of(self, j).text, tw_shown(point[j]));
     }
     return list;
 }
