@@ -203,6 +203,26 @@ bool tw_prove_far_out(tw_analyst *self, const tw_interval *box, tw_goal goal) {
            (self->dense && balance_weights(self, &own) && prove_at_some_radius(self, &own, goal));
 }
 
+void tw_cut_off_slabs(tw_analyst *self, tw_interval *box, tw_goal goal) {
+    double *numbers = tw_arena_zeros(&self->arena, 2 * self->size, sizeof *numbers), *weights = numbers + self->size;
+    const attempt own = {{.origin = numbers, .weights = weights}, goal};
+    for (int64_t face = 0; face < 2 * self->size && tw_may_go_on(self); face++) {
+        const int64_t j = face / 2;
+        const tw_interval side = box[j];
+        const double cut = face % 2 ? RADII[1] : -RADII[1];
+        if (isinf(face % 2 ? side.high : side.low) && tw_holds(side, cut)) {
+            box[j] = tw_exactly(cut);
+            weights[j] = 1;
+            const bool holds = holds_on(self, own, box);
+            weights[j] = 0;
+            box[j] = side;
+            if (holds) {
+                *(face % 2 ? &box[j].high : &box[j].low) = cut;
+            }
+        }
+    }
+}
+
 const tw_interval *tw_prove_around(tw_analyst *self, const tw_interval *point, tw_goal goal) {
     double *numbers = tw_arena_zeros(&self->arena, 2 * self->size, sizeof *numbers);
     const outside own = {self->domain, numbers, numbers + self->size, tw_new_box(self, NULL)};

@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-static const double SEARCH_RADIUS = 16; /* where growth does not bound the search */
+static const double SEARCH_RADIUS = 16;  /* where growth does not bound the search */
 static const double FARTHEST_LEAP = 1e4; /* Newton's method may leap to any of endlessly many points */
-static const double NEARBY = 1e-9;      /* a point that is asked about stands for a critical one this near */
+static const double NEARBY = 1e-9;       /* a point that is asked about stands for a critical one this near */
 
 enum {
     SEEDS = 40,
@@ -210,7 +210,11 @@ static void search_space(tw_analyst *self, search *own) {
     tw_allow(self, TW_BRIEF_WORK);
     self->survey.unit = tw_common_factor(self);
     const bool possible = tw_narrow_box(&self->survey, box, demands_of(self));
-    const bool closed_off = possible && tw_prove_far_out(self, box, (tw_goal){TW_SLOPES, has_no_critical_point});
+    const tw_goal none = {TW_SLOPES, has_no_critical_point};
+    if (possible) {
+ tw_cut_off_slabs(self, box, none);
+}
+    const bool closed_off = possible && tw_prove_far_out(self, box, none);
     self->survey.unit = TW_ONE;
     if (!possible) {
         tw_conclude(complete, TW_YES, "interval arithmetic shows that the equations have no solution");
@@ -232,9 +236,8 @@ static void search_space(tw_analyst *self, search *own) {
         tw_conclude(complete, TW_UNPROVEN, "the list is complete for %s; give bounds to search elsewhere",
                     tw_box_text(self, core).text);
     } else {
-        tw_conclude(complete, TW_YES,
-                    "interval Newton steps prove each one, and rule out every other place%s",
-                    tw_is_bounded_box(self, box) ? "" : ", with bounds on the gradient's growth far out");
+        tw_conclude(complete, TW_YES, "interval arithmetic proves each one, and rules out every other place%s",
+                    tw_is_bounded_box(self, self->feasible) ? "" : ", however far out");
     }
     if (complete->verdict != TW_YES && self->found_count == 0) {
         seek_from_samples(self, own);

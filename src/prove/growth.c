@@ -55,10 +55,26 @@ static tw_envelope general_power(const tw_survey *survey, const tw_node *node, b
     return tw_envelope_of(tw_band_exp(tw_band_of(&product, TW_REALS)));
 }
 
+/* Whether it is 1 plus something that is not negative and tends to 0. */
+static bool is_just_above_one(const tw_envelope *envelope) {
+    const tw_envelope_term *terms = envelope->terms;
+    bool found = envelope->count > 0 && terms[0].order == 0 && terms[0].scale.low == 1 && terms[0].scale.high == 1;
+    for (int k = 1; k < envelope->count; k++) {
+        found &= terms[k].scale.low >= 0;
+    }
+    return found;
+}
+
 static tw_envelope logarithm_of(const tw_survey *survey, const tw_node *node) {
     tw_envelope argument = survey->envelopes[node->a];
     const tw_interval shift = tw_exactly(node->op == TW_LOG1P);
     tw_add_term(&argument, shift, 0);
+    if (is_just_above_one(&argument)) { /* 0 <= log(1 + z) <= z */
+        tw_envelope small = {0};
+        tw_add_term(&argument, tw_exactly(-1), 0);
+        tw_add_envelope(&small, (tw_interval){0, 1}, &argument);
+        return small;
+    }
     const tw_envelope natural =
         tw_envelope_log(tw_band_of(&argument, tw_interval_add(survey->ranges[node->a], shift)));
     tw_envelope result = {.trend = natural.trend};

@@ -113,7 +113,7 @@ static bool sweep_back(tw_survey *survey, const tw_node_list *nodes) {
             return false;
         }
         if (tw_is_operator(survey->flat->graph.nodes[id].op) && id != survey->unit) {
- pass_down(survey, &survey->flat->graph.nodes[id], value);
+            pass_down(survey, &survey->flat->graph.nodes[id], value);
         }
     }
     return true;

@@ -27,6 +27,7 @@ TEXTBOOK = [
     ("log(1 + x^2 + y^2)", "", NOT, "yes", "yes", "minimum"),
     ("x*exp(-x^2 - y^2)", "", NOT, "no", "yes", "minimum maximum"),
     ("exp(-x^2)", "", NOT, "no", "no", "maximum"),
+    ("log(1 + exp(-2*w - b)) + log(1 + exp(w + b))", "", STRICT, "no", "no", None),
     ("x*log(x)", "", STRICT, "yes", "yes", "minimum"),
     ("x + 1/x", "", NOT, "no", "no", "maximum minimum"),
     ("x + 1/x", "--bounds x=0:inf", STRICT, "yes", "yes", "minimum"),
