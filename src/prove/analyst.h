@@ -108,7 +108,8 @@ bool tw_prove_within(tw_analyst *self, tw_region region, tw_goal goal);
 bool tw_prove_far_out(tw_analyst *self, const tw_interval *box, tw_goal goal);
 bool tw_prove_everywhere(tw_analyst *self, const tw_interval *box, tw_goal goal);
 
-/* Cuts off an unbounded side of a box wherever the goal holds beyond the cut, whatever the other unknowns are. */
+/* Cuts off an unbounded side of a box wherever the goal holds beyond the cut, whatever the other unknowns
+ * are. */
 void tw_cut_off_slabs(tw_analyst *self, tw_interval *box, tw_goal goal);
 
 /* Proves it for a box around a point, which it returns, but for the point itself. NULL if it fails. */

@@ -204,7 +204,8 @@ bool tw_prove_far_out(tw_analyst *self, const tw_interval *box, tw_goal goal) {
 }
 
 void tw_cut_off_slabs(tw_analyst *self, tw_interval *box, tw_goal goal) {
-    double *numbers = tw_arena_zeros(&self->arena, 2 * self->size, sizeof *numbers), *weights = numbers + self->size;
+    double *numbers = tw_arena_zeros(&self->arena, 2 * self->size, sizeof *numbers),
+           *weights = numbers + self->size;
     const attempt own = {{.origin = numbers, .weights = weights}, goal};
     for (int64_t face = 0; face < 2 * self->size && tw_may_go_on(self); face++) {
         const int64_t j = face / 2;

@@ -212,8 +212,8 @@ static void search_space(tw_analyst *self, search *own) {
     const bool possible = tw_narrow_box(&self->survey, box, demands_of(self));
     const tw_goal none = {TW_SLOPES, has_no_critical_point};
     if (possible) {
- tw_cut_off_slabs(self, box, none);
-}
+        tw_cut_off_slabs(self, box, none);
+    }
     const bool closed_off = possible && tw_prove_far_out(self, box, none);
     self->survey.unit = TW_ONE;
     if (!possible) {
@@ -236,7 +236,8 @@ static void search_space(tw_analyst *self, search *own) {
         tw_conclude(complete, TW_UNPROVEN, "the list is complete for %s; give bounds to search elsewhere",
                     tw_box_text(self, core).text);
     } else {
-        tw_conclude(complete, TW_YES, "interval arithmetic proves each one, and rules out every other place%s",
+        tw_conclude(complete, TW_YES,
+                    "interval arithmetic proves each one, and rules out every other place%s",
                     tw_is_bounded_box(self, self->feasible) ? "" : ", however far out");
     }
     if (complete->verdict != TW_YES && self->found_count == 0) {

@@ -58,7 +58,8 @@ static tw_envelope general_power(const tw_survey *survey, const tw_node *node, b
 /* Whether it is 1 plus something that is not negative and tends to 0. */
 static bool is_just_above_one(const tw_envelope *envelope) {
     const tw_envelope_term *terms = envelope->terms;
-    bool found = envelope->count > 0 && terms[0].order == 0 && terms[0].scale.low == 1 && terms[0].scale.high == 1;
+    bool found =
+        envelope->count > 0 && terms[0].order == 0 && terms[0].scale.low == 1 && terms[0].scale.high == 1;
     for (int k = 1; k < envelope->count; k++) {
         found &= terms[k].scale.low >= 0;
     }
