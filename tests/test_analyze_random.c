@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "base/sentence.h"
 
+#include <fenv.h>
 #include <thalweg/analyze.h>
 
 enum {
@@ -19,6 +20,7 @@ typedef struct trial {
     tw_formula *formula;
     const tw_problem *problem;
     tw_analysis analysis;
+    bool contradicted;
 } trial;
 
 static uint64_t pick(trial *own, uint64_t count) {
@@ -74,10 +76,11 @@ static bool make_formula(trial *own) {
     return tw_formula_parse(own->text, &options, &own->formula, NULL) == TW_OK;
 }
 
-static void require(const trial *own, bool holds, const char *claim, const char *reason) {
-    if (!holds) {
-        fail_msg("\"%s\" --bounds \"%s\" --subject-to \"%s\": a sample contradicts \"%s: %s\"", own->text,
-                 own->bounds, own->constraint, claim, reason);
+static void require(trial *own, bool holds, const char *claim, const char *reason) {
+    if (!holds && !own->contradicted) {
+        own->contradicted = true;
+        print_error("\"%s\" --bounds \"%s\" --subject-to \"%s\": a sample contradicts \"%s: %s\"\n",
+                    own->text, own->bounds, own->constraint, claim, reason);
     }
 }
 
@@ -91,11 +94,13 @@ static void draw_point(trial *own, double radius, double *x) {
     }
 }
 
-/* NaN outside the domain, and where it overflows. */
+/* NaN outside the domain, and where any step overflows or underflows. */
 static double value_at(const trial *own, const double *x) {
     double value = NAN;
+    own->problem->value(own->problem->user, (const double[2]){0}, &value); /* so that x is evaluated anew */
+    feclearexcept(FE_ALL_EXCEPT);
     own->problem->value(own->problem->user, x, &value);
-    return fabs(value) < 1e100 ? value : NAN;
+    return fabs(value) < 1e100 && !fetestexcept(FE_OVERFLOW | FE_UNDERFLOW) ? value : NAN;
 }
 
 static bool is_feasible(const trial *own, const double *x) {
@@ -128,6 +133,28 @@ static void check_convexity(trial *own) {
     if (analysis->convex.verdict == TW_NO) {
         require(own, !claimed && !(bulge_of(own, analysis->witness.a, analysis->witness.b, -1e-12) < 0),
                 "not convex", analysis->convex.reason);
+    }
+}
+
+/* It must sag somewhere in each direction that the random formulas may leave straight. */
+static void check_strictness(trial *own) {
+    static const double directions[][2] = {{1, 0}, {0, 1}, {1, -1}, {2, 1}, {1, 2}};
+    const tw_problem *problem = own->problem;
+    for (int k = 0; k < (problem->size > 1 ? 5 : 1) && own->analysis.strictly; k++) {
+        int straight = 0, sagging = 0;
+        for (int sample = 0; sample < SAMPLES; sample++) {
+            double a[2] = {0}, b[2] = {0};
+            draw_point(own, 3, a);
+            bool within = true;
+            for (int64_t j = 0; j < problem->size; j++) {
+                b[j] = a[j] + directions[k][j] / 4;
+                within &= b[j] > problem->lower[j] && b[j] < problem->upper[j];
+            }
+            const double bulge = within ? bulge_of(own, a, b, -1e-14) : NAN;
+            straight += bulge >= 0;
+            sagging += bulge < 0;
+        }
+        require(own, sagging > 0 || straight < 20, "strictly convex", own->analysis.convex.reason);
     }
 }
 
@@ -230,7 +257,7 @@ static void check_minimum(trial *own) {
 
 static void no_sample_contradicts_a_claim(void **state) {
     const uint64_t count = *(const uint64_t *)*state;
-    uint64_t tried = 0, decided = 0;
+    uint64_t tried = 0, decided = 0, contradicted = 0;
     for (uint64_t seed = 1; seed <= count; seed++) {
         trial own = {.seed = seed};
         if (!make_formula(&own)) {
@@ -239,9 +266,11 @@ static void no_sample_contradicts_a_claim(void **state) {
         own.problem = tw_formula_problem(own.formula);
         assert_int_equal(tw_analyze(own.formula, NULL, &own.analysis, NULL), TW_OK);
         check_convexity(&own);
+        check_strictness(&own);
         check_critical_points(&own);
         check_growth(&own);
         check_minimum(&own);
+        contradicted += own.contradicted;
         tried += 3;
         decided += (own.analysis.convex.verdict != TW_UNPROVEN) +
                    (own.analysis.coercive.verdict != TW_UNPROVEN) +
@@ -250,6 +279,7 @@ static void no_sample_contradicts_a_claim(void **state) {
         tw_formula_free(own.formula);
     }
     print_message("%d of %d verdicts were decided\n", (int)decided, (int)tried);
+    assert_int_equal(contradicted, 0);
     assert_true(decided > 3 * tried / 4); /* or the test would pass on silence */
 }
 

@@ -159,6 +159,14 @@ void tw_find_critical_points(tw_analyst *self);
 void tw_judge_coercivity(tw_analyst *self);
 void tw_judge_minimum(tw_analyst *self);
 
+/* exclude.c */
+
+/* By the last survey, of slopes. */
+bool tw_has_no_critical_point(tw_analyst *self);
+
+/* If not, it sets the multipliers of z, or says that they are not `bounded`. */
+bool tw_is_ruled_out(tw_analyst *self, tw_interval *z, bool *bounded);
+
 /* critical.c */
 tw_point_kind tw_kind_at(tw_analyst *self, const tw_interval *point);
 

@@ -9,99 +9,18 @@ static void confine(tw_survey *survey, tw_node_id id, tw_interval limits) {
     survey->ranges[id] = tw_intersect(survey->ranges[id], limits);
 }
 
-static void confine_factor(tw_survey *survey, tw_node_id id, tw_node_id other, tw_interval product) {
-    if (!tw_holds(product, 0) || survey->nonzero[other] || !tw_holds(survey->ranges[other], 0)) {
-        confine(survey, id, tw_interval_divide(product, survey->ranges[other]));
-    }
-}
-
-static tw_interval root_of(tw_interval value, double power) {
-    value = tw_intersect(value, TW_FROM_ZERO);
-    return power == 2
-               ? tw_interval_sqrt(value)
-               : tw_interval_apply(TW_POWER, value, tw_interval_divide(tw_exactly(1), tw_exactly(power)));
-}
-
-static void confine_by_sides(tw_survey *survey, tw_node_id id, tw_interval positive, tw_interval negative) {
-    const tw_interval range = survey->ranges[id];
-    survey->ranges[id] =
-        tw_hull(tw_intersect(range, positive), tw_intersect(range, tw_interval_negate(negative)));
-}
-
-static void confine_base(tw_survey *survey, tw_node_id id, tw_interval value, double power) {
-    const tw_interval mirrored = fmod(power, 2) == 0 ? value : tw_interval_negate(value);
-    confine_by_sides(survey, id, root_of(value, power),
-                     power == floor(power) ? root_of(mirrored, power) : TW_EMPTY);
-}
-
-static tw_interval inverse_image(tw_op op, tw_interval value) {
-    switch (op) {
-    case TW_NEGATE:
-        return tw_interval_negate(value);
-    case TW_SQRT:
-        return tw_interval_square(value);
-    case TW_EXP:
-        return tw_interval_apply(TW_LOG, value, value);
-    case TW_LOG:
-        return tw_interval_apply(TW_EXP, value, value);
-    case TW_LOG1P:
-        return tw_interval_apply(TW_EXPM1, value, value);
-    case TW_LOG10:
-        return tw_interval_apply(TW_POWER, tw_exactly(10), value);
-    case TW_ASIN:
-    case TW_ACOS:
-        return (tw_interval){-1, 1};
-    case TW_MAX:
-    case TW_SOFTPLUS:
-        return (tw_interval){-INFINITY, value.high};
-    case TW_MIN:
-        return (tw_interval){value.low, INFINITY};
-    default:
-        return TW_REALS;
-    }
-}
-
 static void pass_down(tw_survey *survey, const tw_node *node, tw_interval value) {
-    const tw_interval *a = &survey->ranges[node->a], *b = &survey->ranges[node->b];
-    switch (node->op) {
-    case TW_ADD:
-        confine(survey, node->a, tw_interval_subtract(value, *b));
-        confine(survey, node->b, tw_interval_subtract(value, *a));
-        break;
-    case TW_SUBTRACT:
-        confine(survey, node->a, tw_interval_add(value, *b));
-        confine(survey, node->b, tw_interval_subtract(*a, value));
-        break;
-    case TW_MULTIPLY:
-    case TW_CHAIN:
-        confine_factor(survey, node->a, node->b, value);
-        confine_factor(survey, node->b, node->a, value);
-        break;
-    case TW_DIVIDE:
-        confine(survey, node->a, tw_interval_multiply(value, *b));
-        if (!tw_holds(value, 0) || !tw_holds(*a, 0)) {
-            confine(survey, node->b, tw_interval_divide(*a, value));
-        }
-        break;
-    case TW_SQUARE:
-        confine_base(survey, node->a, value, 2);
-        break;
-    case TW_WHOLE_POWER:
-    case TW_POWER:
-        if (b->low == b->high && b->low != 0) {
-            confine_base(survey, node->a, value, b->low);
-        }
-        break;
-    case TW_ABS:
-        confine_by_sides(survey, node->a, value, value);
-        break;
-    case TW_MAX:
-    case TW_MIN:
-        confine(survey, node->b, inverse_image(node->op, value));
-        /* fall through */
-    default:
-        confine(survey, node->a, inverse_image(node->op, value));
+    const tw_op op = node->op == TW_CHAIN ? TW_MULTIPLY : node->op;
+    tw_interval a = survey->ranges[node->a], b = survey->ranges[node->b];
+    tw_interval_narrow(op, value, &a, &b);
+    if (op == TW_MULTIPLY && survey->nonzero[node->b]) {
+        a = tw_intersect(a, tw_interval_divide(value, b));
     }
+    if (op == TW_MULTIPLY && survey->nonzero[node->a]) {
+        b = tw_intersect(b, tw_interval_divide(value, a));
+    }
+    confine(survey, node->a, a);
+    confine(survey, node->b, b);
 }
 
 static bool sweep_back(tw_survey *survey, const tw_node_list *nodes) {
