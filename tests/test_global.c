@@ -32,6 +32,9 @@ static void known_minima_are_proven(void **state) {
         {"var x = 1; minimize 3*x^4 + 4*x^3 - 12*x^2", -32},
         {"(4 - 2.1*x^2 + x^4/3)*x^2 + x*y + (4*y^2 - 4)*y^2", -1.0316284534898774},
         {"x^4 + y^4 - 4*x*y", -2},
+        {"var x[1..700] in [-9, 9]; minimize sum(i in 1..700, exp(x[i])); subject to sum(i in 1..700, x[i]) "
+         "== 0",
+         700},
         {"var x in [-1, 2]; var y in [-3, 1]; maximize x^2 + y^2", 13},
         {"var x = 3; var y = 3; minimize min((x - 3)^2 + 1, abs(x + 2)) + abs(y - x)", 0},
         {"var x = 1; var y = 1; minimize x*y; subject to x^2 + y^2 == 2", -1},

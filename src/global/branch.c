@@ -17,7 +17,8 @@ enum {
 };
 
 static const double MOST_BYTES = 2e9;
-static const double UNBOUNDED_WORK = 3e8, FAR_OUT = 1e9;
+static const double TRIAL_WORK = 3e8; /* for a proof that will end soon or never */
+static const double FAR_OUT = 1e9;
 static const double DESCENT_SHARES[] = {0.1, 0.5}; /* of the work, with an incumbent and without */
 
 typedef struct tree {
@@ -64,7 +65,7 @@ static double restrict_to_part(const tree *self, const double *x) {
 
 static void offer_descent(tree *self, const tw_minimize_result *result) {
     const double value = result ? restrict_to_part(self, result->x) : INFINITY;
-    if (value < self->incumbent.value) {
+    if (result && value < self->incumbent.value) {
         set_incumbent(self, value, self->points);
         for (int64_t i = 1; i < self->part->flat->function_count; i++) {
             self->incumbent.multipliers[i] = result->constraints[self->part->functions[i] - 1].multiplier;
@@ -172,7 +173,7 @@ static bool has_no_end(const tree *self, const tw_box *box) {
 
 /* Boxes without end get a small allowance of work in which to be ruled out. */
 static bool stays_endless(tree *self) {
-    if (self->confined || self->work < UNBOUNDED_WORK / self->search->part_count) {
+    if (self->confined || self->work < TRIAL_WORK / self->search->part_count) {
         return false;
     }
     for (int64_t k = 0; k < self->queue.count; k++) {
@@ -203,6 +204,9 @@ static tw_ending reason_to_stop(tree *self, double most_bytes) {
     }
     if (lowest->split < 0) {
         return TW_ENDED_STUCK;
+    }
+    if (!self->part->has_curvatures && search->work > TRIAL_WORK) {
+        return TW_ENDED_TOO_LARGE;
     }
     return share >= 1 ? TW_ENDED_TIRED : TW_ENDED_CLOSED;
 }

@@ -27,7 +27,7 @@ void tw_examiner_open(tw_examiner *examiner, const tw_part *part, const tw_lifti
     examiner->multipliers = tw_take(memory, flat->function_count);
     examiner->scores = tw_take(memory, flat->size);
     tw_relaxation_open(&examiner->relaxation, lifting, memory);
-    tw_taylor_open(&examiner->taylor, part->has_curvatures ? flat->size : 0, memory);
+    tw_taylor_open(&examiner->taylor, flat->size, part->has_curvatures, memory);
     if (!memory->failed) {
         tw_enclose(flat, flat->bounds, TW_VALUES, examiner->first_ranges);
     }
@@ -112,11 +112,24 @@ static bool bound_by_expansion(tw_examiner *self, tw_box *box, double *x) {
     enclose_stage(self, TW_CURVATURES, box->sides, self->ranges);
     expand_about_centre(self, box->sides);
     box->bound = fmax(box->bound, tw_taylor_bound(&self->taylor, box->sides));
-    self->work += (double)(size * (200 + size * (40 + size / 4)));
+    self->work += (double)(size * (800 + size * (160 + size))) / 4;
     for (int64_t j = 0; j < size && !self->relaxed; j++) {
         x[j] = self->taylor.centre[j] + self->taylor.d[j];
     }
     return box->bound < self->incumbent->cutoff && tw_keep_stationary(self, box->sides);
+}
+
+/* The Lagrangian of a convex problem lies above its tangent plane at the incumbent, whatever the box. */
+static double bound_by_convexity(tw_examiner *self, const tw_interval *sides) {
+    const tw_flat *flat = self->part->flat;
+    if (!self->part->convex || self->incumbent->value == INFINITY) {
+        return -INFINITY;
+    }
+    tw_copy(flat->size, self->incumbent->x, self->taylor.centre);
+    tw_enclose_at(self, self->taylor.centre, TW_SLOPES);
+    tw_expand(&self->taylor, flat, self->incumbent->multipliers, self->at_point, NULL);
+    const bool sloped = tw_regularity_on(flat, &flat->stages[TW_VALUES], self->at_point) >= TW_LIPSCHITZ;
+    return sloped ? tw_tangent_bound(&self->taylor, sides) : -INFINITY;
 }
 
 static bool make_pass(tw_examiner *self, tw_box *box, double *x) {
@@ -126,6 +139,7 @@ static bool make_pass(tw_examiner *self, tw_box *box, double *x) {
     }
     box->bound = fmax(box->bound, self->narrowed[flat->functions[0].value].low);
     box->bound = fmax(box->bound, tw_bound_by_growth(flat, self->ranges, self->envelopes));
+    box->bound = fmax(box->bound, bound_by_convexity(self, box->sides));
     enclose_stage(self, TW_SLOPES, box->sides, self->ranges);
     const tw_regularity regularity = tw_regularity_on(flat, &flat->stages[TW_VALUES], self->ranges);
     if (box->bound >= self->incumbent->cutoff || !tw_follow_slopes(self, box->sides, regularity)) {

@@ -46,6 +46,7 @@ static double sweep_parts(tw_global_search *self, const tw_partition *partition)
             return -INFINITY;
         }
         if (tw_part_make(partition, number, &self->memory, &part)) {
+            part.convex = self->convex;
             own = tw_branch_and_bound(self, &part);
         } else {
             self->ending = (tw_ending)tw_max(self->ending, TW_ENDED_TOO_LARGE);
@@ -94,10 +95,11 @@ static void try_random_starts(tw_global_search *self) {
     tw_descents *descents = &self->descents;
     const double before = descents->work;
     snprintf(self->watch.stage, sizeof self->watch.stage, "Trying other starts");
-    for (double share = 0; share < 1 && !tw_watch_poll(&self->watch, 0, share);
-         share = fmax((descents->work - before) / STARTS_WORK, (double)descents->drawn / MOST_STARTS)) {
+    double share = 0;
+    while (share < 1 && !tw_watch_poll(&self->watch, 0, share)) {
         tw_draw_start(descents, self->start);
         tw_descend_from(descents, self->start, TW_START_GUESS);
+        share = fmax((descents->work - before) / STARTS_WORK, (double)descents->drawn / MOST_STARTS);
     }
     if (descents->best.status == TW_LIMIT && !self->watch.stopped) {
         tw_copy(self->problem->size, descents->best.x, self->start);
@@ -151,14 +153,14 @@ static void explain_gap(const tw_global_search *self, tw_global_result *result) 
     }
 }
 
-static void fill_result(tw_global_search *self, double bound, bool convex, tw_global_result *result) {
+static void fill_result(tw_global_search *self, double bound, tw_global_result *result) {
     tw_descents *descents = &self->descents;
     const bool closed = is_closed(self, bound),
                infeasible = bound == INFINITY && best_merit(self) == INFINITY;
     bound = fmin(bound, best_merit(self));
     *result = (tw_global_result){.best = descents->best,
                                  .checked = !infeasible && descents->best.status == TW_CONVERGED,
-                                 .proven = descents->best.status == TW_CONVERGED && (closed || convex),
+                                 .proven = descents->best.status == TW_CONVERGED && (closed || self->convex),
                                  .bound = (self->problem->maximize ? -bound : bound) + 0,
                                  .boxes = self->boxes,
                                  .descents = descents->count,
@@ -184,19 +186,19 @@ static tw_code search(tw_global_search *self, const tw_formula *formula, tw_glob
     tw_descents *descents = &self->descents;
     const tw_minimize_result *best = &descents->best;
     tw_descend_from(descents, NULL, TW_START_OWN);
-    const bool convex = best->x && best->status == TW_CONVERGED && tw_formula_is_convex(formula);
+    self->convex = best->x && best->status == TW_CONVERGED && tw_formula_is_convex(formula);
     const bool limited = self->options.max_boxes > 0 || self->watch.deadline > 0;
     self->most_work = limited ? INFINITY : PROOF_WORK;
-    self->most_work = convex ? CONVEX_WORK : self->most_work;
+    self->most_work = self->convex ? CONVEX_WORK : self->most_work;
     const double bound = prove(self);
-    if (!convex && bound < INFINITY && !is_closed(self, bound) && !best->conflict_is_global &&
+    if (!self->convex && bound < INFINITY && !is_closed(self, bound) && !best->conflict_is_global &&
         self->ending < TW_ENDED_LIMIT) {
         try_random_starts(self);
     }
     if (!best->x) {
         return TW_FAIL(error, descents->error.code, "%s", descents->error.message);
     }
-    fill_result(self, bound, convex, result);
+    fill_result(self, bound, result);
     return TW_OK;
 }
 

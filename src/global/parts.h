@@ -16,6 +16,7 @@ typedef struct tw_partition {
 typedef struct tw_part {
     tw_flat *flat; /* with two orders of derivatives, or with one if it is too large */
     bool has_curvatures;
+    bool convex;                   /* the caller may set this */
     int64_t *unknowns, *functions; /* their numbers in the whole */
 } tw_part;
 

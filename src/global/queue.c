@@ -7,7 +7,8 @@ static bool precedes(const tw_box *a, const tw_box *b) {
 }
 
 bool tw_queue_push(tw_queue *queue, const tw_box *box) {
-    tw_box **heap = (tw_box **)tw_grow((void *)queue->heap, &queue->capacity, queue->count + 1, sizeof *heap);
+    tw_box **heap =
+        (tw_box **)tw_grow((void *)queue->heap, &queue->capacity, queue->count + 1, sizeof(tw_box *));
     queue->heap = heap ? heap : queue->heap;
     tw_box *copy = heap ? malloc(queue->box_bytes) : NULL;
     if (!copy) {

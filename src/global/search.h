@@ -20,6 +20,7 @@ typedef struct tw_global_search {
     const tw_problem *problem;
     tw_global_options options;
     int threads;
+    bool convex; /* the problem is proven so, and a descent has converged */
     tw_watch watch;
     tw_workspace memory;
     tw_descents descents;

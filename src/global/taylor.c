@@ -13,14 +13,14 @@ enum {
 
 static const double MARGIN = 1e-11; /* a share of the diagonal that outweighs the factorisation's rounding */
 
-void tw_taylor_open(tw_taylor *taylor, int64_t size, tw_workspace *memory) {
+void tw_taylor_open(tw_taylor *taylor, int64_t size, bool curved, tw_workspace *memory) {
     *taylor = (tw_taylor){.size = size};
     taylor->centre = tw_take(memory, size);
     taylor->gradient = tw_take_items(memory, size, sizeof(tw_interval));
-    taylor->hessian = tw_take_items(memory, size * size, sizeof(tw_interval));
+    taylor->hessian = tw_take_items(memory, curved ? size * size : 0, sizeof(tw_interval));
     taylor->steps = tw_take_items(memory, size, sizeof(tw_interval));
     taylor->scales = tw_take(memory, size);
-    taylor->factor = tw_take(memory, size * size);
+    taylor->factor = tw_take(memory, curved ? size * size : 0);
     taylor->shifts = tw_take(memory, size);
     taylor->d = tw_take(memory, size);
     taylor->z = tw_take(memory, size);
@@ -34,7 +34,7 @@ void tw_expand(tw_taylor *taylor, const tw_flat *flat, const double *multipliers
                const tw_interval *at_centre, const tw_interval *on_box) {
     const int64_t size = taylor->size;
     memset(taylor->gradient, 0, (size_t)size * sizeof *taylor->gradient);
-    memset(taylor->hessian, 0, (size_t)(size * size) * sizeof *taylor->hessian);
+    memset(taylor->hessian, 0, (size_t)(on_box ? size * size : 0) * sizeof *taylor->hessian);
     taylor->value = tw_exactly(0);
     for (int64_t i = 0; i < flat->function_count; i++) {
         const tw_flat_function *function = &flat->functions[i];
@@ -49,12 +49,22 @@ void tw_expand(tw_taylor *taylor, const tw_flat *flat, const double *multipliers
             add_multiple(&taylor->gradient[function->slopes[k].by], multiplier,
                          at_centre[function->slopes[k].node]);
         }
-        for (int64_t k = 0; k < function->curvature_count; k++) {
+        for (int64_t k = 0; k < function->curvature_count && on_box; k++) {
             const tw_flat_derivative own = function->curvatures[k];
             add_multiple(&taylor->hessian[own.by * size + own.and_by], multiplier, on_box[own.node]);
             taylor->hessian[own.and_by * size + own.by] = taylor->hessian[own.by * size + own.and_by];
         }
     }
+}
+
+double tw_tangent_bound(const tw_taylor *taylor, const tw_interval *box) {
+    tw_interval plane = taylor->value;
+    for (int64_t j = 0; j < taylor->size; j++) {
+        plane = tw_interval_add(
+            plane, tw_interval_multiply(taylor->gradient[j],
+                                        tw_interval_subtract(box[j], tw_exactly(taylor->centre[j]))));
+    }
+    return tw_is_empty(plane) ? -INFINITY : plane.low;
 }
 
 /* The least diagonal entry j that the others' uncertainty leaves. */

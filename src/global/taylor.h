@@ -16,13 +16,17 @@ typedef struct tw_taylor {
     double *scales, *factor, *shifts, *d, *z;
 } tw_taylor;
 
-/* Check memory->failed. */
-void tw_taylor_open(tw_taylor *taylor, int64_t size, tw_workspace *memory);
+/* Without `curved` there is no room for the Hessian. Check memory->failed. */
+void tw_taylor_open(tw_taylor *taylor, int64_t size, bool curved, tw_workspace *memory);
 
-/* From the nodes' ranges at the centre, which is in the box, and on the box. The objective's multiplier is 1.
- * Each constraint counts from its limit, so that L is at most the objective at feasible points. */
+/* From the nodes' ranges at the centre, which is in the box, and for the Hessian on the box, or NULL. The
+ * objective's multiplier is 1. Each constraint counts from its limit, so that L is at most the objective at
+ * feasible points. */
 void tw_expand(tw_taylor *taylor, const tw_flat *flat, const double *multipliers,
                const tw_interval *at_centre, const tw_interval *on_box);
+
+/* The least of its tangent plane on a box, which bounds L if that is convex. */
+double tw_tangent_bound(const tw_taylor *taylor, const tw_interval *box);
 
 /* A bound on L over the box. Leaves in taylor->d the step to about where that is least. */
 double tw_taylor_bound(tw_taylor *taylor, const tw_interval *box);
