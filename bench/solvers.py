@@ -17,6 +17,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRe
 Array = NDArray[Any]
 
 LOOSEST_FIRST = (1e-2, 1e-3, 1e-4, 1e-6, 1e-8)
+FOR_SOFTMAX = (1e-5, 1e-6, 1e-8)  # looser ones miss the gap, and each takes many seconds
 DIRECT = (0.0,)
 NO_PENALTY = 1e-9  # Ridge is where scikit-learn keeps its fast least-squares solvers
 
@@ -94,7 +95,7 @@ SOLVERS = {
         "scikit-learn lbfgs": Solver(partial(poisson, "lbfgs")),
     },
     "softmax": {
-        f"scikit-learn {name}": Solver(partial(logistic, name))
+        f"scikit-learn {name}": Solver(partial(logistic, name), FOR_SOFTMAX)
         for name in ("newton-cg", "lbfgs", "newton-cholesky")
     },
 }

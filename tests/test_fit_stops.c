@@ -101,9 +101,8 @@ static void burn(void *user, const char *stage, double fraction) {
     own->cancel = --own->reports_left < 0;
 }
 
-static void cancelling_at_any_moment_leaves_a_sound_result(void **state) {
-    (void)state;
-    const sample data = draw(SLOW);
+static void cancel_at_every_stage(sample shape) {
+    const sample data = draw(shape);
     tw_status status = TW_INTERRUPTED;
     for (int reports = 0; status != TW_CONVERGED; reports += 1 + reports / 4) {
         fuse own = {.reports_left = reports};
@@ -116,6 +115,14 @@ static void cancelling_at_any_moment_leaves_a_sound_result(void **state) {
         tw_fit_result_free(&result);
     }
     free_sample(&data);
+}
+
+static void cancelling_at_any_moment_leaves_a_sound_result(void **state) {
+    (void)state;
+    sample shape = SLOW;
+    for (shape.model = TW_LINEAR; shape.model <= TW_LOGISTIC; shape.model++) {
+        cancel_at_every_stage(shape);
+    }
 }
 
 int main(void) {
