@@ -62,7 +62,8 @@ static void visit(tw_survey *survey, tw_region region, tw_node_id id) {
         }
     }
     const tw_interval range = survey->ranges[id];
-    survey->nonzero[id] |= range.low > 0 || range.high < 0 || is_nonzero_by_form(survey, node);
+    survey->nonzero[id] |=
+        range.low > 0 || range.high < 0 || (tw_is_operator(node->op) && is_nonzero_by_form(survey, node));
 }
 
 void tw_survey_region(tw_survey *survey, tw_region region, tw_derivative_order order) {
