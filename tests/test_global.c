@@ -32,6 +32,7 @@ static void known_minima_are_proven(void **state) {
         {"var x = 1; minimize 3*x^4 + 4*x^3 - 12*x^2", -32},
         {"(4 - 2.1*x^2 + x^4/3)*x^2 + x*y + (4*y^2 - 4)*y^2", -1.0316284534898774},
         {"x^4 + y^4 - 4*x*y", -2},
+        {"var x = 3 in [-4, 4]; var y in [-4, 4]; minimize sqrt(abs(x - 1)) + cos(y)*abs(x + 2)/30", -0.1},
         {"var x[1..700] in [-9, 9]; minimize sum(i in 1..700, exp(x[i])); subject to sum(i in 1..700, x[i]) "
          "== 0",
          700},

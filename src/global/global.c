@@ -41,7 +41,7 @@ static double sweep_parts(tw_global_search *self, const tw_partition *partition)
     for (int32_t number = 0; number < partition->count && bound < INFINITY; number++) {
         tw_part part = {0};
         double own = -INFINITY;
-        if (tw_watch_poll(&self->watch, 1, 0) && number > 0) {
+        if (number > 0 && tw_watch_poll(&self->watch, 0, (double)number / partition->count)) {
             self->ending = TW_ENDED_LIMIT;
             return -INFINITY;
         }
@@ -62,7 +62,8 @@ static double sweep_parts(tw_global_search *self, const tw_partition *partition)
 static void settle(tw_global_search *self, const tw_flat *whole, double *values) {
     tw_flat_evaluate(whole, self->x, TW_VALUES, values);
     const double value = values[whole->functions[0].value], merit = best_merit(self);
-    if (merit == INFINITY || value < merit - tw_tolerance_at(merit) / 20) {
+    if (merit == INFINITY || self->descents.best.status == TW_LIMIT ||
+        value < merit - tw_tolerance_at(merit) / 20) {
         tw_descend_from(&self->descents, self->x, TW_START_ANSWER);
     }
 }

@@ -39,9 +39,10 @@ typedef struct tw_global_search {
  */
 double tw_branch_and_bound(tw_global_search *search, const tw_part *part);
 
-/* How far below a value the bound may stay. It leaves a little of the gap for the last descent's rounding. */
+/* How far below a value the bound may stay. The other half of the gap is for the last descent, which may end
+ * a little above the best sample at a cusp. */
 static inline double tw_tolerance_at(double value) {
-    return 0.9 * TW_GLOBAL_GAP * fmax(1, fabs(value));
+    return TW_GLOBAL_GAP / 2 * fmax(1, fabs(value));
 }
 
 #endif
