@@ -155,7 +155,7 @@ class PathRace:
         own = self.own.seconds
         log(f"  {self.model}, thalweg: {own:.3g} s")
         limit = PEER_SECONDS[self.model]
-        peer = ("none reached the gap in", f"{limit:.3g} s", "", "")
+        peer = ("none reached the gap", f"over {limit:.3g} s", "", f"over {limit / own:.1f}×")
         for name in PEERS[self.model]:
             outcome = self.run_peer(name, limit)
             if outcome and outcome[0] < limit:
