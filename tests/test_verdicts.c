@@ -18,6 +18,7 @@ typedef struct example {
     const char *says;
     const char *bounds, *subject_to[4];
     bool opaque;
+    bool only_as_written; /* a tiny factor makes its derivatives underflow, where its terms cancel */
 } example;
 
 static bool holds(const example *expected, double factor, const tw_minimize_result *result) {
@@ -63,7 +64,8 @@ static bool is_right(const example *each, double factor) {
 static void run_all(const example *examples) {
     int wrong = 0;
     for (const example *each = examples; each->text; each++) {
-        wrong += !is_right(each, 1) + !is_right(each, 3e-12) + !is_right(each, 7e9);
+        wrong +=
+            !is_right(each, 1) + (!each->only_as_written && !is_right(each, 3e-12)) + !is_right(each, 7e9);
     }
     assert_int_equal(wrong, 0);
 }
@@ -142,6 +144,8 @@ static void accepts_minima_that_are_flat(void **state) {
         {"2*y^2", NULL, FLAT(0), .bounds = "x=0:3,y=-2:2", .subject_to = {"y^2 + 0*x <= exp(y)"}},
         {"cos(x) + x^3 - sqrt(1 + x^2) + x^2", "x=1", REACHES(0), .bounds = "x=0:1"},
         {"x^4 + w*y", NULL, FLAT(0), .bounds = "y=0:1,w=0:1", .subject_to = {"cos(x) >= 0"}},
+        {"x^2 + y^2", "x=2,y=1", FLAT(1), .subject_to = {"x^2 + y^2 >= 1"}},
+        {"x^4 - 4*x^3 + 6*x^2 - 4*x + 1", NULL, FLAT(0)},
         {"x^2 + 0*y", "x=1", REACHES(0)},
         {"x*y", "x=1,y=2", REACHES(0), .bounds = "x=0:inf,y=0:inf"},
         {"x + y", NULL, FLAT(1), .bounds = "x=0:1,y=0:1", .subject_to = {"x + y >= 1"}},
@@ -158,6 +162,16 @@ static void sees_descents_that_never_end(void **state) {
     run_all((const example[]){
         {"x", NULL, ENDLESS, .says = "without end as x goes to minus infinity"},
         {"x^3", NULL, ENDLESS},
+        {"x - sin(x)", "x=1", ENDLESS},
+        {"exp(x) - 1 - x - x^2/2", "x=1", ENDLESS},
+        {"log(1 + exp(x)) - x", NULL, ENDLESS, .only_as_written = true},
+        {"log(exp(x) + exp(y)) - x", NULL, ENDLESS, .only_as_written = true},
+        {"-log(exp(x)/(1 + exp(x)))", NULL, ENDLESS},
+
+        {"(1 - sigmoid(a + b))^2 + sigmoid(a - b)^2 + (1 - sigmoid(a + 2*b))^2", NULL, ENDLESS},
+        {"cosh(x) - sinh(x)", NULL, ENDLESS},
+        {"y - x", NULL, ENDLESS, .subject_to = {"y >= sqrt(1 + x^2)"}},
+
         {"x^2 - y^2", "x=1", ENDLESS},
         {"-exp(x)", NULL, ENDLESS},
         {"-log(x) + (y - 1)^2", "x=1", ENDLESS, .says = "without end as x"},
@@ -245,6 +259,9 @@ static void converges_at_kinks(void **state) {
         {"-max(x, x^2)", NULL, REACHES(-9), .bounds = "x=-3:0"},
         {"(2*y - 1)^2 - abs(z) - x^3", "x=0.5", REACHES(-2), .bounds = "x=-1:1,z=-1:1",
          .subject_to = {"y^4 <= 2"}},
+        {"x", "x=1", REACHES(3), .subject_to = {"abs(x - 3) == 0"}},
+        {"x^2 + y^2", NULL, REACHES(2), .subject_to = {"abs(x + y - 2) <= 0"}},
+
         {"abs(x) + 2*abs(y)", NULL, REACHES(1), .subject_to = {"x + y == 1"}},
         {0},
     });
@@ -260,6 +277,9 @@ static void tells_conflicts_from_hard_starts(void **state) {
         {"x", NULL, TW_INFEASIBLE, .says = "local", .subject_to = {"x^2 + y^2 == -1"}},
         {"x", NULL, TW_INFEASIBLE, .subject_to = {"x + y == 1", "x - y == 0", "x == 0.5001"}},
         {"(x^2 + 1)^2", "x=0.5", TW_INFEASIBLE, .bounds = "x=0:1", .subject_to = {"x == 2*sqrt(1 + x^2)"}},
+        {"x", NULL, TW_INFEASIBLE, .bounds = "x=0:1e9", .subject_to = {"x >= 1e9 + 1"}},
+        {"a + 2*b", NULL, TW_INFEASIBLE, .subject_to = {"a + b == 1e6", "a <= 4e5", "b <= 599999"}},
+        {"x^2 + y^2", NULL, TW_INFEASIBLE, .subject_to = {"x + y == 1", "x + y == 1.000001"}},
         {"x + y", NULL, MINIMUM(-2), .subject_to = {"x^2 + y^2 == 2"}},
         {"x^2 + y^2", NULL, MINIMUM(2), .subject_to = {"x*y == 1"}},
         {"x^2 + y^2 + z^2", NULL, MINIMUM(3), .subject_to = {"x*y*z >= 1"}},

@@ -12,6 +12,7 @@ typedef struct tw_check {
     tw_site site;  /* the point that is judged */
     tw_site scout; /* points near it; opened when first needed */
     double start_value;
+    double start_constraint; /* the largest value of any there */
     uint64_t seed;
     bool skips_curvature;
     char undefined[TW_MESSAGE_SIZE]; /* why the problem is, at the start or past the edge that was found */
@@ -82,8 +83,8 @@ tw_ruling tw_check_rule(tw_check *check, tw_hearing hearing);
 /* Looks for lower points close to a critical point that is not plainly a minimum. */
 tw_finding tw_check_probe(tw_check *check, tw_point_kind kind);
 
-/* Tries each unknown alone with the scout. Where Newton's steps fail, as at a kink, a way down often shows
- * so. */
+/* Tries each unknown alone with the scout, and a few in pairs too. Where Newton's steps fail, as at a kink, a
+ * way down often shows so. */
 bool tw_check_falls_along_an_axis(tw_check *check);
 
 /* Follows the floor of the valley that the site lies in, to see whether it ever turns upwards. */

@@ -15,7 +15,8 @@ double tw_floor_place(const tw_floor *walk, double pace) {
 }
 
 static void read_slope(tw_floor *walk, const tw_site *at) {
-    walk->slope = at->residual[walk->lead];
+    walk->slope =
+        walk->straight ? tw_dot(at->gate->size, at->point.gradient, walk->tangent) : at->residual[walk->lead];
     walk->least_slope = fmax(tw_site_slope_noise(at) * at->terms[walk->lead], TW_UNDERFLOW);
 }
 
@@ -32,6 +33,14 @@ void tw_floor_begin(tw_floor *walk) {
     read_slope(walk, site);
 }
 
+static tw_outing look(tw_check *check, double level) {
+    tw_site *scout = &check->scout;
+    if (!tw_site_evaluate(scout, true) || !tw_site_is_feasible(scout)) {
+        return TW_GOT_LOST;
+    }
+    return scout->point.value < level - tw_site_value_noise(scout) ? TW_WENT_LOWER : TW_SETTLED;
+}
+
 /* The others move along the tangent, bent so that they stop short of their bounds. */
 tw_outing tw_floor_visit(tw_floor *walk, double place, double level) {
     tw_site *scout = &walk->check->scout;
@@ -45,11 +54,12 @@ tw_outing tw_floor_visit(tw_floor *walk, double place, double level) {
     }
     scout->point.x[walk->lead] = place;
     tw_gate_project(scout->gate, scout->point.x);
-    const tw_outing outing = tw_check_send_scout(walk->check, level, true);
+    const tw_outing outing =
+        walk->straight ? look(walk->check, level) : tw_check_send_scout(walk->check, level, true);
     if (outing == TW_GOT_LOST) {
         return outing;
     }
-    for (int64_t j = 0; stride != 0 && j < size; j++) {
+    for (int64_t j = 0; stride != 0 && !walk->straight && j < size; j++) {
         walk->tangent[j] = (scout->point.x[j] - walk->last[j]) / stride;
     }
     tw_copy(size, scout->point.x, walk->last);
@@ -91,15 +101,24 @@ static bool keeps_pace(tw_floor *walk, tw_spot top, tw_spot floor, double least)
     return (third - second) / (second - first) >= pow(factor, -0.11);
 }
 
+/* The floor where the run began, or as near there as the scout can settle, if that is above the wall. */
+static tw_spot find_top(tw_floor *walk, tw_spot wall, tw_spot floor) {
+    tw_spot top = {tw_site_start(&walk->check->site, walk->lead), INFINITY};
+    const bool behind = (top.place - wall.place) * (floor.place - wall.place) <= 0;
+    for (int count = 0; behind && count < 4 && isinf(top.value); count++) {
+        const double pace = tw_floor_pace(walk, top.place);
+        top.place = count == 0 ? top.place
+                               : tw_floor_place(walk, pace + (tw_floor_pace(walk, wall.place) - pace) / 4);
+        top.value = height(walk, top.place);
+    }
+    return isfinite(top.value) && top.value > wall.value ? top : wall;
+}
+
 /* A floor that ends, as max(0, -x)^2 does, comes down like a power of the distance to its edge, so ever
  * faster. One that never ends, as exp(-x) and 1/x, takes as long for each factor, or longer. That may show
  * only near the floor, or only well above the noise of cancellation. */
 bool tw_floor_never_ends(tw_floor *walk, tw_spot wall, tw_spot floor) {
-    const double start = tw_site_start(&walk->check->site, walk->lead);
-    const bool behind = (start - wall.place) * (floor.place - wall.place) <= 0;
-    const double start_value = behind ? height(walk, start) : INFINITY;
-    const tw_spot top =
-        isfinite(start_value) && start_value > wall.value ? (tw_spot){start, start_value} : wall;
+    const tw_spot top = find_top(walk, wall, floor);
     const double drop = top.value - floor.value, rounding = 1e-14 * fabs(floor.value);
     const bool rounded = walk->check->site.gate->problem->round_kinks; /* which blurs an edge */
     return drop > 100 * tw_site_value_noise(&walk->check->site) &&

@@ -13,6 +13,7 @@ typedef struct tw_floor {
     const double *direction; /* of the valley at the site */
     double *last;            /* the point last reached */
     double *tangent;         /* the others' change for each unit of the lead */
+    bool straight;           /* the others do not settle, but keep to the direction */
     double last_value;
     double slope, least_slope; /* along the lead at `last`, and what of it would be rounding */
 } tw_floor;

@@ -9,7 +9,8 @@
 enum {
 
     DIRECTIONS = 2,
-    MOST_AXES = 200
+    MOST_AXES = 200,
+    MOST_IN_PAIRS = 16
 };
 
 bool tw_check_weaken(tw_check *check, double *direction) {
@@ -65,23 +66,37 @@ static bool finds_lower(tw_check *check, const double *direction, double level) 
     return false;
 }
 
-bool tw_check_falls_along_an_axis(tw_check *check) {
+/* Move k goes down or up along unknown k / 2. */
+static void move_along_axis(const tw_site *site, int64_t k, double *x) {
+    x[k / 2] +=
+        (k % 2 ? -TW_PROBE_RADIUS : TW_PROBE_RADIUS) * fmax(fabs(site->point.x[k / 2]), site->typical[k / 2]);
+}
+
+static bool falls_after(tw_check *check, int64_t first, int64_t second, double violation) {
     const tw_site *site = &check->site;
-    tw_point *trial = &check->scout.point;
+    tw_site *scout = &check->scout;
     const double level = site->point.value - 1e-14 * fabs(site->point.value) - 1e-12 * site->start_slope;
-    const double violation = tw_gate_constraints(site->gate, site->point.x, check->scout.values)
-                                 ? tw_gate_violation(site->gate, check->scout.values)
-                                 : 0;
-    for (int64_t k = 0; site->gate->size <= MOST_AXES && k < 2 * site->gate->size; k++) {
-        const int64_t j = k / 2;
-        tw_copy(site->gate->size, site->point.x, trial->x);
-        trial->x[j] +=
-            (k % 2 ? -TW_PROBE_RADIUS : TW_PROBE_RADIUS) * fmax(fabs(trial->x[j]), site->typical[j]);
-        tw_gate_project(site->gate, trial->x);
-        if (tw_gate_value(site->gate, trial->x, &trial->value) && trial->value < level &&
-            tw_gate_constraints(site->gate, trial->x, check->scout.values) &&
-            tw_gate_violation(site->gate, check->scout.values) <= violation) {
-            return true;
+    tw_copy(site->gate->size, site->point.x, scout->point.x);
+    move_along_axis(site, first, scout->point.x);
+    if (second >= 0) {
+        move_along_axis(site, second, scout->point.x);
+    }
+    tw_gate_project(site->gate, scout->point.x);
+    return tw_gate_value(site->gate, scout->point.x, &scout->point.value) && scout->point.value < level &&
+           tw_gate_constraints(site->gate, scout->point.x, scout->values) &&
+           tw_gate_violation(site->gate, scout->values) <= violation;
+}
+
+bool tw_check_falls_along_an_axis(tw_check *check) {
+    tw_gate *gate = check->site.gate;
+    const bool defined = tw_gate_constraints(gate, check->site.point.x, check->scout.values);
+    const double violation = defined ? tw_gate_violation(gate, check->scout.values) : 0;
+    const bool in_pairs = gate->differences > 0 && gate->size <= MOST_IN_PAIRS;
+    for (int64_t first = 0; gate->size <= MOST_AXES && first < 2 * gate->size; first++) {
+        for (int64_t second = -1; second < (in_pairs ? first - first % 2 : 0); second++) {
+            if (falls_after(check, first, second, violation)) {
+                return true;
+            }
         }
     }
     return false;

@@ -23,10 +23,23 @@ static bool is_convex_quadratic(tw_site *site) {
 }
 
 /* Far out, a constraint's terms grow so large that any violation looks small beside them. */
-static bool is_plainly_feasible(const tw_site *site) {
+static bool is_plainly_feasible(const tw_check *check) {
+    const tw_site *site = &check->site;
     return site->gate->constraint_count == 0 ||
-           (tw_site_is_feasible(site) && (!tw_site_has_run(site, ADRIFT) ||
-                                          tw_gate_violation(site->gate, site->values) <= site->tolerance));
+           (tw_site_is_feasible(site) && (!tw_site_has_run(site, ADRIFT) || tw_site_has_linear_limits(site) ||
+                                          tw_gate_violation(site->gate, site->values) <=
+                                              site->tolerance * fmax(1, check->start_constraint)));
+}
+
+/* Terms that cancel inside a formula leave more noise than its derivatives show, but no more than they would
+ * have at the start. */
+static bool is_stuck_in_noise(const tw_site *site) {
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        if (!site->sides[j] && !(fabs(site->residual[j]) * site->sizes[j] <= 1e-12 * site->start_slope)) {
+            return false;
+        }
+    }
+    return site->distance <= 1e-3 && tw_site_is_feasible(site);
 }
 
 /* A difference across a kink looks like a large curvature too. */
@@ -101,13 +114,14 @@ static tw_status status_of(const tw_ruling *ruling) {
 tw_ruling tw_check_rule(tw_check *check, tw_hearing hearing) {
     const tw_site *site = &check->site;
     tw_ruling ruling = {.kind = isfinite(site->violation) ? TW_POINT_NOT_CRITICAL : TW_POINT_UNCHECKED,
-                        .critical = hearing.critical,
+                        .critical = hearing.critical ||
+                                    (hearing.proposal == TW_PROPOSAL_STUCK && is_stuck_in_noise(site)),
                         .feasible = site->gate->constraint_count == 0 || tw_site_is_feasible(site),
                         .distance = isfinite(site->distance) ? site->distance : NAN};
-    if (hearing.critical) {
+    if (ruling.critical) {
         ruling.lacks_multipliers = !tw_check_has_multipliers(check);
         ruling.finding = look_around_critical(check, &ruling);
-    } else if (hearing.asks_why && (hearing.proposal == TW_PROPOSAL_RUNAWAY || is_plainly_feasible(site))) {
+    } else if (hearing.asks_why && (hearing.proposal == TW_PROPOSAL_RUNAWAY || is_plainly_feasible(check))) {
         ruling.finding = look_around(check, hearing.proposal);
     }
     if (ruling.finding.kind == TW_FOUND_KINK) {
@@ -124,7 +138,7 @@ tw_ruling tw_check_rule(tw_check *check, tw_hearing hearing) {
     ruling.status = status_of(&ruling);
     ruling.adrift =
         ruling.status == TW_CONVERGED && ruling.kind == TW_POINT_DEGENERATE && tw_site_has_run(site, ADRIFT);
-    if (ruling.adrift && !is_plainly_feasible(site)) {
+    if (ruling.status == TW_CONVERGED && !is_plainly_feasible(check)) {
         return (tw_ruling){.status = TW_STALLED, .kind = TW_POINT_NOT_CRITICAL, .distance = NAN};
     }
     ruling.kind = ruling.status == TW_NO_MINIMUM ? TW_POINT_NOT_CRITICAL : ruling.kind;

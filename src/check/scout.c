@@ -52,7 +52,7 @@ static bool is_lower(const tw_check *check, double level, bool feasibly) {
     const tw_site *site = &check->site, *scout = &check->scout;
     if (feasibly) {
         return scout->violation <= 10 * tw_site_slope_noise(scout) &&
-               merit(scout) < level - tw_site_value_noise(scout);
+               scout->point.value < level - tw_site_value_noise(scout);
     }
     const bool plainly =
         scout->violation == 0 && scout->point.value < site->point.value - tw_site_plain_change(site);

@@ -21,7 +21,8 @@ bool tw_check_has_multipliers(const tw_check *check) {
         largest = fmax(largest, fabs(site->multipliers[pattern.rows[k]]) * scale);
         change = fmax(change, fabs(site->step[site->gate->size + pattern.rows[k]]) * scale);
     }
-    return change <= largest / 10 || largest <= site->tolerance * site->start_slope;
+    return tw_site_has_linear_limits(site) || change <= largest / 10 ||
+           largest <= site->tolerance * site->start_slope;
 }
 
 static void draw(const tw_check *check, double *vector) {
@@ -42,19 +43,38 @@ static double reach(const tw_site *site, const double *vector) {
     return most;
 }
 
-/* Twice the step, and a little more at random: some roundings, or the span of a difference. */
+/* How far cancellation in the gradient, whose terms may be as large as at the start, could hide a critical
+ * point: x - sin(x) has a slope of exactly 0 at 1e-9. Out along an asymptote it could be anywhere, and the
+ * step must be long enough to see whether the slope changes at all. */
+static void find_doubt(tw_check *check, const double *random, double *doubt) {
+    tw_site *site = &check->site;
+    tw_zero(site->order, doubt);
+    if (!site->curvature.hessian) {
+        return;
+    }
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        doubt[j] = 1e-15 * site->start_slope / site->typical[j] * (random[j] / site->sizes[j]);
+    }
+    tw_curvature_solve(&site->curvature, doubt);
+    const double distance = reach(site, doubt);
+    const double most = distance > 0.1 && tw_site_has_run(site, 10) ? 1e-3 : site->tolerance;
+    tw_scale(site->order, fmin(1, most / distance), doubt);
+}
+
+/* Twice the step, the doubt, and a little more at random: some roundings, or the span of a difference. */
 static bool step_aside(tw_check *check, const double *random) {
     const tw_site *site = &check->site;
     tw_site *scout = &check->scout;
     const double blur = site->gate->differences > 0 ? 2e-5 : 8 * DBL_EPSILON;
+    find_doubt(check, random, scout->step);
     for (int64_t k = 0; k < site->order; k++) {
-        scout->step[k] = 2 * site->step[k] + blur * random[k];
+        scout->step[k] += 2 * site->step[k] + blur * random[k];
     }
     tw_site_move(scout, 1);
     return tw_site_evaluate(scout, true);
 }
 
-/* A slope that jumps, at a kink, would put the critical point elsewhere. */
+/* The slope must change as the curvature says: not jump, as at a kink, nor stay put, as in cancellation. */
 static bool slope_is_steady(tw_check *check, double *work) {
     tw_site *site = &check->site;
     const tw_site *scout = &check->scout;
@@ -64,7 +84,8 @@ static bool slope_is_steady(tw_check *check, double *work) {
             (k < site->gate->size) == (site->sides[k] == 0) ? scout->residual[k] - site->residual[k] : 0;
         moved = k < site->gate->size ? fmax(moved, fabs(scout->step[k]) / site->sizes[k]) : moved;
     }
-    return tw_curvature_solve(&site->curvature, work) && reach(site, work) <= 2 * moved + site->tolerance;
+    tw_curvature_solve(&site->curvature, work);
+    return fabs(reach(site, work) - moved) <= moved / 2 + 2 * site->tolerance;
 }
 
 /* Power iteration on inverse(H) times the change in H. */
@@ -158,9 +179,7 @@ static tw_point_kind classify(tw_check *check, bool conclusive, double *random, 
     tw_curvature *curvature = &site->curvature;
     tw_inertia inertia = curvature->hessian ? site->inertia : inertia_by_products(check, work);
     if (inertia == TW_INERTIA_RIGHT) {
-        /* Far out along an asymptote, cancellation makes dips too shallow to mean anything. */
-        const bool faint = site->energy < 1e-14 * site->start_slope && tw_site_has_run(site, 1e6);
-        const bool minimum = !faint && site->distance <= site->tolerance && tw_check_has_multipliers(check) &&
+        const bool minimum = site->distance <= site->tolerance && tw_check_has_multipliers(check) &&
                              is_steady(check, random, work) &&
                              !(is_strained(site) && tw_check_falls_along_an_axis(check));
         return minimum ? TW_POINT_MINIMUM : TW_POINT_DEGENERATE;

@@ -87,13 +87,15 @@ static void measure_constraints(tw_site *site) {
         site->residual[j] += pull;
         site->terms[j] += fabs(pull);
     }
-    site->violation = 0;
+    site->violation = site->shortfall = 0;
     for (int64_t i = 0; i < gate->constraint_count; i++) {
         const signed char side = site->sides[gate->size + i];
         terms[i] += fabs(site->values[i]) + fmin(FEASIBLE_SHARE * credit[i], 1);
         site->residual[gate->size + i] =
             side ? site->values[i] - tw_site_limit(site, gate->size + i, side) : 0;
         site->violation = larger(site->violation, ratio(excess(site, i), terms[i]));
+        site->shortfall =
+            larger(site->shortfall, ratio(excess(site, i), fmin(terms[i], larger(100, 1e-4 * terms[i]))));
     }
 }
 
@@ -158,7 +160,7 @@ bool tw_site_evaluate(tw_site *site, bool anew) {
     for (int64_t i = 0; i < gate->constraint_count; i++) {
         site->multipliers[i] = site->sides[gate->size + i] ? site->multipliers[i] : 0;
     }
-    site->distance = site->strict = site->violation = INFINITY;
+    site->distance = site->strict = site->violation = site->shortfall = INFINITY;
     const bool defined =
         tw_gate_gradient(gate, &site->point) && isfinite(tw_sum(gate->size, site->point.gradient)) &&
         tw_gate_constraints(gate, x, site->values) && tw_gate_jacobian(gate, x, site->jacobian) &&
@@ -308,14 +310,18 @@ bool tw_site_move(tw_site *site, double share) {
     return blocked;
 }
 
-bool tw_site_is_quadratic(const tw_site *site) {
-    const tw_problem *problem = site->gate->problem;
-    bool linear = problem->quadratic && site->gate->differences == 0;
-    for (int64_t i = 0; linear && i < site->gate->constraint_count; i++) {
-        linear = !site->sides[site->gate->size + i] ||
-                 (problem->linear_constraints && problem->linear_constraints[i]);
+bool tw_site_has_linear_limits(const tw_site *site) {
+    const bool *linear = site->gate->problem->linear_constraints;
+    for (int64_t i = 0; i < site->gate->constraint_count; i++) {
+        if (site->sides[site->gate->size + i] && !(linear && linear[i])) {
+            return false;
+        }
     }
-    return linear;
+    return true;
+}
+
+bool tw_site_is_quadratic(const tw_site *site) {
+    return site->gate->problem->quadratic && site->gate->differences == 0 && tw_site_has_linear_limits(site);
 }
 
 bool tw_site_has_loose_bound(const tw_site *site) {

@@ -31,6 +31,7 @@ typedef struct tw_site {
     double backward;  /* the largest residual over its terms */
     double imbalance; /* the largest of the gradient's, times its size, over the largest terms */
     double violation; /* the same for the constraints alone, active or not */
+    double shortfall; /* the same, with less credit for large terms: 1e9 does not pass for 1e9 + 1 */
 
     /* From tw_site_find_step. */
     double *step;       /* order: in the unknowns and the multipliers */
@@ -84,13 +85,16 @@ bool tw_site_find_step(tw_site *site, tw_heading heading);
 bool tw_site_move(tw_site *site, double share);
 
 static inline bool tw_site_is_feasible(const tw_site *site) {
-    return site->violation <= site->tolerance / 100;
+    return site->shortfall <= site->tolerance / 100;
 }
 
 /* The share of its terms below which a residual is rounding error. */
 static inline double tw_site_slope_noise(const tw_site *site) {
     return site->gate->differences == 2 ? 1e-9 : 1e-13;
 }
+
+/* Whether every active constraint is known to be linear. */
+bool tw_site_has_linear_limits(const tw_site *site);
 
 /* Whether the objective is quadratic and the active constraints linear, so that the model is exact. */
 bool tw_site_is_quadratic(const tw_site *site);

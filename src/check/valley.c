@@ -35,7 +35,7 @@ typedef struct journey {
     int rises;      /* strides in a row that ended on a rising slope */
     double sloping; /* the last place where it fell */
     tw_spot end;
-    double last_drop;
+    double last_stride, last_drop;
     double *lowest; /* the last point that it fell to */
 } journey;
 
@@ -48,6 +48,7 @@ static bool note_stride(const tw_floor *walk, tw_outing outing, journey *trip) {
     const double noise = fmin(1e4 * tw_site_value_noise(scout),
                               trip->returning ? INFINITY : 1e3 * tw_site_plain_change(&walk->check->site));
     trip->last_drop = trip->end.value - reached.value;
+    trip->last_stride = reached.place - trip->end.place;
     trip->end = reached;
     const bool higher = -trip->last_drop > noise + TW_UNDERFLOW;
     if (outing == TW_SETTLED && (higher || rise > walk->least_slope)) {
@@ -123,15 +124,18 @@ static bool underflows(tw_site *site) {
     return fetestexcept(FE_UNDERFLOW) != 0;
 }
 
-static bool is_far(const tw_floor *walk, double place) {
-    return fabs(place) > FAR * walk->check->site.typical[walk->lead];
+static bool is_beyond(const tw_floor *walk, double place, double factor) {
+    return fabs(place) > factor * walk->check->site.typical[walk->lead];
 }
 
-/* Far down a curved valley, rounding alone makes the floor rise, or loses the scout. */
+/* Out along a valley, rounding alone can make the floor rise, or lose the scout. A true rise comes with a
+ * slope that accounts for it. */
 static bool ends_in_noise(const tw_floor *walk, const journey *trip) {
-    const bool rose = trip->ending == TURNS_UP && trip->rises == 1 &&
-                      -trip->last_drop <= tw_site_value_noise(&walk->check->scout);
-    return is_far(walk, trip->end.place) && !trip->returning && (rose || trip->ending == FADES);
+    const double rise = -trip->last_drop, by_slope = walk->slope * trip->last_stride;
+    const bool false_rise =
+        trip->ending == TURNS_UP && trip->rises == 1 &&
+        (rise <= tw_site_value_noise(&walk->check->scout) || by_slope < rise / 2 || by_slope > 20 * rise);
+    return is_beyond(walk, trip->end.place, 10) && !trip->returning && (false_rise || trip->ending == FADES);
 }
 
 static bool is_endless(tw_floor *walk, const journey *trip) {
@@ -148,8 +152,16 @@ static bool is_endless(tw_floor *walk, const journey *trip) {
     }
     const bool deep =
         trip->end.value + trip->last_drop < start_value - 1e3 * (fabs(start_value) + site->start_slope);
-    return (trip->ending == TURNS_UP && deep) || (fabs(trip->last_drop) <= tw_site_plain_change(site) &&
-                                                  tw_floor_never_ends(walk, wall, trip->end));
+    if (trip->ending == TURNS_UP && deep && is_beyond(walk, trip->end.place, FAR) &&
+        -trip->last_drop <= tw_site_value_noise(&walk->check->scout)) {
+        return true;
+    }
+    const tw_spot floor = trip->ending == TURNS_UP ? (tw_spot){trip->end.place - trip->last_stride,
+                                                               trip->end.value + trip->last_drop}
+                                                   : trip->end;
+    const bool level = trip->ending == TURNS_UP ? -trip->last_drop <= 1e-3 * (start_value - floor.value)
+                                                : fabs(trip->last_drop) <= tw_site_plain_change(site);
+    return level && tw_floor_never_ends(walk, wall, floor);
 }
 
 static tw_finding judge_journey(tw_floor *walk, int sign, const journey *trip) {
@@ -220,6 +232,32 @@ static bool choose_direction(tw_check *check, bool critical, double *direction) 
     return tw_check_weaken(check, direction);
 }
 
+/* The lead is the unknown that moves most, and by preference one that has no bound ahead. */
+static tw_finding explore_along(tw_floor *walk, bool critical, double *lowest) {
+    const tw_site *site = &walk->check->site;
+    double fastest = 0;
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        const bool unbounded = isinf(tw_site_limit(site, j, walk->direction[j] > 0 ? 1 : -1));
+        const double rate =
+            site->sides[j] ? 0 : (unbounded ? 1 : 0.1) * fabs(walk->direction[j]) / site->sizes[j];
+        walk->lead = rate > fastest ? j : walk->lead;
+        fastest = fmax(fastest, rate);
+    }
+    return isnormal(fastest) ? explore(walk, critical, lowest) : (tw_finding){TW_FOUND_NOTHING, 0, 0};
+}
+
+/* Where several unknowns can each run off, the others make up for a pinned one, and the floor looks level.
+ * A straight line still shows the descent: the valley's own, or the whole way from the start. */
+static tw_finding explore_straight(tw_floor *walk, double *direction, double *lowest) {
+    const tw_site *site = &walk->check->site;
+    walk->straight = true;
+    const tw_finding finding = explore_along(walk, false, lowest);
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        direction[j] = site->sides[j] ? 0 : site->point.x[j] - tw_site_start(site, j);
+    }
+    return finding.kind == TW_FOUND_NOTHING ? explore_along(walk, false, lowest) : finding;
+}
+
 tw_finding tw_check_follow_valley(tw_check *check, bool critical) {
     const tw_site *site = &check->site;
     tw_workspace *workspace = site->gate->workspace;
@@ -228,19 +266,17 @@ tw_finding tw_check_follow_valley(tw_check *check, bool critical) {
     const int64_t mark = workspace->taken;
     double *direction = tw_take(workspace, 4 * site->order);
     if (ready && direction && choose_direction(check, critical, direction)) {
+        double *lowest = direction + 3 * site->order;
         tw_floor walk = {.check = check,
                          .direction = direction,
                          .last = direction + site->order,
                          .tangent = direction + 2 * site->order};
-        double fastest = 0;
-        for (int64_t j = 0; j < site->gate->size; j++) {
-            const bool unbounded = isinf(tw_site_limit(site, j, direction[j] > 0 ? 1 : -1));
-            const double rate =
-                site->sides[j] ? 0 : (unbounded ? 1 : 0.1) * fabs(direction[j]) / site->sizes[j];
-            walk.lead = rate > fastest ? j : walk.lead;
-            fastest = fmax(fastest, rate);
+        finding = explore_along(&walk, critical, lowest);
+        if (critical && (finding.kind == TW_FOUND_NOTHING || finding.kind == TW_FOUND_PLATEAU) &&
+            site->gate->size > 1 && tw_site_has_run(site, 3)) {
+            const tw_finding straight = explore_straight(&walk, direction, lowest);
+            finding = straight.kind == TW_FOUND_NOTHING ? finding : straight;
         }
-        finding = isnormal(fastest) ? explore(&walk, critical, direction + 3 * site->order) : finding;
     }
     workspace->taken = mark;
     return finding;

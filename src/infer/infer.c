@@ -158,7 +158,6 @@ static void report_stop(const tw_study *study) {
 tw_code tw_infer(const tw_terms *terms, tw_engine engine, tw_fit_result *result, tw_error *error) {
     const tw_fit_options *options = &terms->options;
     const tw_inference_options *asked = &options->inference;
-    TW_TRY(tw_fit_check_options(options, error));
     begin(options, result);
     if (result->status != TW_CONVERGED) {
         return TW_OK;

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-static const double PLAIN = 100; /* times the violation that would still pass as feasible */
+static const double PLAIN = 3; /* times the violation that would still pass as feasible */
 
 typedef struct elastic {
     tw_gate *gate;
@@ -81,7 +81,7 @@ static tw_problem pose(const tw_site *site, elastic *inner, double *arrays) {
         const double value = site->values[i];
         const double excess = value - fmin(fmax(value, gate->constraint_lower[i]), gate->constraint_upper[i]);
         const double scale = site->terms[gate->size + i] + fabs(excess);
-        inner->scales[i] = scale > 0 ? scale * site->violation : 1;
+        inner->scales[i] = scale > 0 ? scale : 1;
         start[gate->size + i] = excess / inner->scales[i];
     }
     return (tw_problem){.size = site->order,
@@ -113,8 +113,7 @@ static void name_conflict(tw_solver *solver, const tw_solver *nested) {
     answer->conflict_is_global = true;
     for (int64_t k = 0; k < site->order; k++) {
         const int64_t own = k < size ? k : k + solver->gate.constraint_count;
-        const double share =
-            k < size ? least->multipliers[k] * site->sizes[k] * site->violation : least->x[k];
+        const double share = k < size ? least->multipliers[k] * site->sizes[k] : least->x[k];
         const bool bears = fabs(share) > 1e-8 * sqrt(least->value);
         answer->multipliers[k] = bears ? least->multipliers[own] : 0;
         answer->sides[k] = least->sides[own];
@@ -150,7 +149,7 @@ bool tw_solver_find_conflict(tw_solver *solver) {
         tw_copy(gate->size, nested.best.x, site->point.x);
         tw_copy(gate->size, nested.best.x, solver->run.point.x);
         solver->run.warm = false;
-        ended = tw_site_evaluate(site, false) && site->violation > PLAIN * site->tolerance / 100 &&
+        ended = tw_site_evaluate(site, false) && site->shortfall > PLAIN * site->tolerance / 100 &&
                 nested.best.ruling.status == TW_CONVERGED;
         if (ended) {
             name_conflict(solver, &nested);

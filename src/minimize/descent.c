@@ -33,8 +33,8 @@ static bool came_to_nothing(const tw_solver *solver) {
 static void let_earlier_stand(tw_solver *solver) {
     tw_ruling *ruling = &solver->earlier.ruling;
     ruling->finding.kind = TW_FOUND_NOTHING;
-    ruling->status =
-        ruling->kind == TW_POINT_DEGENERATE && !ruling->surely_not_minimum ? TW_CONVERGED : TW_STALLED;
+    const bool disproved = ruling->surely_not_minimum || solver->answer.ruling.kind == TW_POINT_UNCHECKED;
+    ruling->status = ruling->kind == TW_POINT_DEGENERATE && !disproved ? TW_CONVERGED : TW_STALLED;
     tw_answer_copy(&solver->gate, &solver->earlier, &solver->answer);
 }
 

@@ -20,7 +20,7 @@ static bool is_unsettled(const tw_answer *best) {
            (best->ruling.status == TW_INFEASIBLE && !best->conflict_is_global);
 }
 
-/* An endless valley does not unseat a sound minimum, and a flat point as low as such a valley is only a
+/* An endless valley does not unseat a sound minimum, and a point as low as such a valley is only a
  * place further along it. */
 static bool is_better(const tw_solver *solver) {
     const tw_answer *answer = &solver->answer, *than = &solver->best;
@@ -30,7 +30,7 @@ static bool is_better(const tw_solver *solver) {
     }
     const double margin = 1e-9 * (fabs(than->value) + fabs(solver->check.start_value - than->value));
     const bool wins_ties = than->ruling.status == TW_STALLED || than->ruling.status == TW_LIMIT ||
-                           (!sound && answer->ruling.kind == TW_POINT_MINIMUM) ||
+
                            (than->ruling.adrift && !answer->ruling.adrift);
     return !than->ruling.feasible || answer->ruling.finding.kind == TW_FOUND_NO_FLOOR ||
            (wins_ties ? answer->value <= than->value + 1e-9 * fabs(than->value)

@@ -19,7 +19,29 @@ typedef struct trail {
     double *lengths;
     double *last; /* the minimum for the share before */
     bool has_last;
+    bool relaxed; /* the constraints' limits give way by what rounding adds to them */
 } trail;
+
+static void set_limits(tw_gate *gate, int64_t i, double slack) {
+    const tw_problem *problem = gate->problem;
+    gate->constraint_lower[i] =
+        (problem->constraint_lower ? problem->constraint_lower[i] : -INFINITY) - slack;
+    gate->constraint_upper[i] = (problem->constraint_upper ? problem->constraint_upper[i] : INFINITY) + slack;
+}
+
+/* Only the tip of its kink meets abs(u) <= 0, and rounding cuts that off. */
+static void relax_limits(tw_solver *solver, const trail *at) {
+    tw_gate *gate = &solver->gate;
+    const double *x = solver->run.point.x;
+    double *rounded = solver->check.site.values, *sharp = solver->check.site.step;
+    bool defined = tw_gate_constraints(gate, x, rounded);
+    gate->problem->round_kinks(gate->problem->user, x, NULL);
+    defined = defined && tw_gate_constraints(gate, x, sharp);
+    gate->problem->round_kinks(gate->problem->user, x, at->lengths);
+    for (int64_t i = 0; defined && i < gate->constraint_count; i++) {
+        set_limits(gate, i, 3 * fabs(rounded[i] - sharp[i]));
+    }
+}
 
 static void round_kinks(tw_solver *solver, const trail *at, double share) {
     const tw_problem *problem = solver->gate.problem;
@@ -28,6 +50,9 @@ static void round_kinks(tw_solver *solver, const trail *at, double share) {
         at->lengths[j] = share * fmax(fabs(x[j]), solver->check.site.typical[j]);
     }
     problem->round_kinks(problem->user, x, at->lengths);
+    if (at->relaxed) {
+        relax_limits(solver, at);
+    }
 }
 
 /* The minimum moves in proportion to the share. This goes on along its last move, if that is no worse. */
@@ -144,15 +169,38 @@ static bool falls_when_sharp(tw_solver *solver) {
     return true;
 }
 
+static bool is_feasible_when_sharp(tw_solver *solver) {
+    tw_site *site = &solver->check.site;
+    tw_copy(solver->gate.size, solver->answer.x, site->point.x);
+    return tw_site_evaluate(site, false) && site->violation <= site->tolerance;
+}
+
+static void follow_relaxed(tw_solver *solver, trail *at) {
+    tw_copy(solver->gate.size, solver->answer.x, solver->run.point.x);
+    solver->run.warm = false;
+    at->relaxed = true;
+    follow(solver, at, FIRST_SHARE);
+    at->relaxed = false;
+    for (int64_t i = 0; i < solver->gate.constraint_count; i++) {
+        set_limits(&solver->gate, i, 0);
+    }
+    if (solver->answer.ruling.status == TW_INFEASIBLE) {
+        solver->answer.ruling.status = TW_STALLED;
+    }
+}
+
 void tw_solver_descend_kinks(tw_solver *solver) {
-    trail at = {tw_take(solver->gate.workspace, solver->gate.size),
-                tw_take(solver->gate.workspace, solver->gate.size), false};
+    trail at = {.lengths = tw_take(solver->gate.workspace, solver->gate.size)};
+    at.last = tw_take(solver->gate.workspace, solver->gate.size);
     if (!at.lengths || !at.last) {
         return;
     }
     if (solver->persistent) {
         leave_ridges(solver);
         follow(solver, &at, FIRST_SHARE);
+        if (!solver->answer.ruling.feasible && is_feasible_when_sharp(solver)) {
+            follow_relaxed(solver, &at);
+        }
         for (int count = 0; count < MOST_ESCAPES && falls_when_sharp(solver); count++) {
             follow(solver, &at, FIRST_SHARE / 1e3);
         }

@@ -100,6 +100,10 @@ static void note_start(tw_solver *solver) {
     tw_run *run = &solver->run;
     solver->check.start_value = run->point.value;
     solver->check.site.start_slope = find_start_slope(solver);
+    for (int64_t i = 0; !solver->gate.watch->stopped && i < solver->gate.constraint_count; i++) {
+        solver->check.start_constraint =
+            fmax(solver->check.start_constraint, fabs(solver->check.site.values[i]));
+    }
     if (run->stepping.observe && !solver->gate.watch->stopped) {
         run->iterations = -1;
         tw_run_record(run, 0, tw_norm(solver->gate.size, run->point.gradient),

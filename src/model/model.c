@@ -28,7 +28,8 @@ tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_resu
     const double began = tw_seconds();
     tw_terms terms = {0};
     *result = (tw_fit_result){0};
-    tw_code code = tw_terms_create(table, options, &terms, error);
+    tw_code code = tw_fit_check_options(options, error);
+    code = code == TW_OK ? tw_terms_create(table, options, &terms, error) : code;
     code = code == TW_OK ? fit_terms(&terms, result, error) : code;
     tw_terms_free(&terms);
     if (code != TW_OK) {
