@@ -100,7 +100,7 @@ static double value_at(const trial *own, const double *x) {
     own->problem->value(own->problem->user, (const double[2]){0}, &value); /* so that x is evaluated anew */
     feclearexcept(FE_ALL_EXCEPT);
     own->problem->value(own->problem->user, x, &value);
-    return fabs(value) < 1e100 && !fetestexcept(FE_OVERFLOW | FE_UNDERFLOW) ? value : NAN;
+    return fabs(value) < 1e100 && !fetestexcept(FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW) ? value : NAN;
 }
 
 static bool is_feasible(const trial *own, const double *x) {
@@ -185,7 +185,9 @@ static bool finds_critical_point(const trial *own, double *x) {
             }
         }
         if (hypot(move[0], move[1]) < 1e-13) {
-            return fabs(determinant) > 1e-4 && fabs(xx) + fabs(yy) < 1e4 && !isnan(value_at(own, x));
+            const double rounded[] = {round(x[0] * 1e9) / 1e9,
+                                      round(x[1] * 1e9) / 1e9}; /* it may be a hole */
+            return fabs(determinant) > 1e-4 && fabs(xx) + fabs(yy) < 1e4 && !isnan(value_at(own, rounded));
         }
     }
     return false;

@@ -2,6 +2,8 @@
 #include "base/random.h"
 #include "prove/analyst.h"
 
+static const double CLEARANCE = 1e-6;
+
 enum {
     SAMPLES = 400,
     PROJECTED_SAMPLES = 8,
@@ -69,11 +71,11 @@ typedef struct hunt {
     double *anchor;
 } hunt;
 
-static void offer_local_minimum(tw_analyst *self, const hunt *own) {
+static void offer_local_minimum(tw_analyst *self, const tw_problem *problem, const hunt *own) {
     const tw_minimize_options options = {
         .max_iterations = LOCAL_ITERATIONS, .skip_curvature = true, .threads = 1};
     tw_minimize_result result;
-    const bool solved = tw_minimize(self->problem, &options, &result, NULL) == TW_OK && result.x;
+    const bool solved = tw_minimize(problem, &options, &result, NULL) == TW_OK && result.x;
     for (int64_t j = 0; j < self->size && solved; j++) {
         own->point[j] = tw_exactly(result.x[j]);
     }
@@ -81,6 +83,30 @@ static void offer_local_minimum(tw_analyst *self, const hunt *own) {
     if (solved && tw_is_bounded_box(self, own->point)) {
         offer_nearby(self, own->point, own->anchor);
     }
+}
+
+/* Each limit, moved a little towards its partner. */
+static const double *drawn_in(tw_analyst *self, int64_t count, const double *limits, const double *partners) {
+    double *moved = tw_arena_take(&self->arena, count, sizeof *moved);
+    for (int64_t i = 0; i < count; i++) {
+        const double room = partners[i] - limits[i];
+        const double step = tw_lesser(CLEARANCE * (1 + fabs(limits[i])), fabs(room) / 4);
+        moved[i] = isinf(limits[i]) ? limits[i] : limits[i] + copysign(step, room);
+    }
+    return moved;
+}
+
+/* A solver ends on its limits, where rounding leaves no proof that it meets them. */
+static tw_problem with_clearance(tw_analyst *self) {
+    const tw_problem *given = self->problem;
+    tw_problem problem = *given;
+    problem.lower = drawn_in(self, given->size, given->lower, given->upper);
+    problem.upper = drawn_in(self, given->size, given->upper, given->lower);
+    problem.constraint_lower =
+        drawn_in(self, given->constraint_count, given->constraint_lower, given->constraint_upper);
+    problem.constraint_upper =
+        drawn_in(self, given->constraint_count, given->constraint_upper, given->constraint_lower);
+    return problem;
 }
 
 static tw_fate look_for_a_point(tw_analyst *self, tw_interval *box, void *context) {
@@ -105,7 +131,12 @@ bool tw_find_feasible_points(tw_analyst *self) {
         offer_nearby(self, own.point, own.anchor);
     }
     if (self->dense) {
-        offer_local_minimum(self, &own);
+        offer_local_minimum(self, self->problem, &own);
+    }
+    if (self->dense && self->level == INFINITY) {
+        const tw_problem inner = with_clearance(self);
+        tw_allow(self, TW_MUCH_WORK);
+        offer_local_minimum(self, &inner, &own);
     }
     if (self->level < INFINITY) {
         return true;

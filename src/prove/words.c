@@ -54,8 +54,10 @@ static tw_phrase course_text(double origin, double step, double weight) {
     const bool moves = step != 0 && weight != 0;
     if (!moves || origin != 0) {
         tw_append(course.text, size, "%.7g", (moves ? origin : origin + step) + 0.0);
-        tw_append(course.text, size, moves ? " %c " : "", step < 0 ? '-' : '+');
-    } else if (step < 0) {
+    }
+    if (moves && origin != 0) {
+        tw_append(course.text, size, " %c ", step < 0 ? '-' : '+');
+    } else if (moves && step < 0) {
         tw_append(course.text, size, "-");
     }
     if (moves && (fabs(step) != 1 || weight < 0)) {

@@ -43,6 +43,7 @@ TEXTBOOK = [
     ("x^2 + y^2", "--subject-to x*y==1", STRICT, "yes", "yes", "minimum minimum"),
     ("x + y + z", "--subject-to x^2+y^2==2,x+z==1", CONVEX, None, "yes", "minimum maximum"),
     ("x + y", "--subject-to x+y>=2,x^2+y^2<=1", CONVEX, None, "no", ""),
+    ("x + y", "--subject-to x^2+y^2<=1,x+1.1*y>=1.48", CONVEX, None, "yes", ""),
     ("x", "--bounds x=0:inf,y=0:inf --subject-to x*y>=1", CONVEX, "no", "no", ""),
 ]
 
