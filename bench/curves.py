@@ -16,10 +16,9 @@ from scipy.optimize import curve_fit
 from measure import log, median_seconds, time_fit
 from peers import Job, peer_process
 from race import PEER_GAP
+from results import Results, Row
 from solvers import Array
 
-Row = tuple[str, ...]
-Results = list[tuple[Row, Row]]
 Attempt = Callable[[float], tuple[float, Array]]  # from a tolerance to the seconds and the estimates
 
 HEADING = ("Rows", "thalweg", "Passes", "Without a start", "Peer", "Its time", "Its gap", "Speed-up")

@@ -14,8 +14,6 @@ PEERS = {
     "softmax": ["scikit-learn newton-cg", "scikit-learn lbfgs", "scikit-learn newton-cholesky"],
 }
 
-Row = tuple[str, ...]
-
 
 def cells(outcome: Outcome) -> Row:
     own, peer = outcome.own, outcome.peer
@@ -27,7 +25,7 @@ def cells(outcome: Outcome) -> Row:
     return (*own_cells, name, f"{peer.seconds:.3g} s", gap, f"{peer.seconds / own.seconds:.1f}×")
 
 
-def run(build: Path, shrink: int) -> list[tuple[Row, Row]]:
+def run(build: Path, shrink: int) -> Results:
     table = Table("embedding", 200_000 // shrink, 512)
     with generated(table, build) as folder:
         return [

@@ -5,12 +5,11 @@ import time
 from pathlib import Path
 
 from measure import USER_ENVIRONMENT, median_seconds, printed_seconds, time_fit
+from results import Results
 from tables import Table, generated
 
 HEADING = ("Table", "Model", "thalweg predict", "One plain read", "Ratio")
 RUNS = 9
-
-Row = tuple[str, ...]
 
 
 def time_predict(build: Path, model: Path, table: Path) -> float:
@@ -23,9 +22,9 @@ def time_predict(build: Path, model: Path, table: Path) -> float:
     return median_seconds(once(), once, RUNS)
 
 
-def run(build: Path, shrink: int) -> list[tuple[Row, Row]]:
+def run(build: Path, shrink: int) -> Results:
     table = Table("embedding", 200_000 // shrink, 1024)
-    results: list[tuple[Row, Row]] = []
+    results: Results = []
     with generated(table, build) as folder:
         matrix, saved = folder / "X.npy", folder / "model.json"
         for model in ("linear", "logistic"):

@@ -17,11 +17,9 @@ from sklearn.linear_model import LogisticRegression, lars_path_gram, lasso_path
 from measure import log, median_seconds, time_fit
 from peers import Job, NoAnswerError, peer_process
 from race import PEER_GAP, objective
+from results import Results, Row
 from solvers import Array
 from tables import Table, generated
-
-Row = tuple[str, ...]
-Results = list[tuple[Row, Row]]
 
 HEADING = (
     "Table", "Model", "Scales", "thalweg", "Error in its deviances", "Best peer", "Its time", "Its gap",

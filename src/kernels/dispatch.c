@@ -4,7 +4,8 @@
 #include <string.h>
 
 extern const tw_kernels tw_kernels_baseline, tw_kernels_avx2, tw_kernels_avx512;
-extern const tw_operator_kernels tw_operator_kernels_baseline, tw_operator_kernels_avx2, tw_operator_kernels_avx512;
+extern const tw_operator_kernels tw_operator_kernels_baseline, tw_operator_kernels_avx2,
+    tw_operator_kernels_avx512;
 
 const tw_kernels *tw_kernels_find(const char *name) {
     const tw_kernels *usable[3] = {&tw_kernels_baseline};

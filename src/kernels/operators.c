@@ -22,14 +22,29 @@ __attribute__((noinline)) static void apply_any(tw_op op, operands to) {
 static void apply(tw_op op, int64_t count, double *out, const double *a, const double *b, const double *c) {
     const operands to = {count, out, a, b, c};
     switch (op) {
-    case TW_ADD: apply_one(TW_ADD, to); break;
-    case TW_SUBTRACT: apply_one(TW_SUBTRACT, to); break;
-    case TW_MULTIPLY: apply_one(TW_MULTIPLY, to); break;
-    case TW_DIVIDE: apply_one(TW_DIVIDE, to); break;
-    case TW_NEGATE: apply_one(TW_NEGATE, to); break;
-    case TW_SQUARE: apply_one(TW_SQUARE, to); break;
-    case TW_CHAIN: apply_one(TW_CHAIN, to); break;
-    default: apply_any(op, to);
+    case TW_ADD:
+        apply_one(TW_ADD, to);
+        break;
+    case TW_SUBTRACT:
+        apply_one(TW_SUBTRACT, to);
+        break;
+    case TW_MULTIPLY:
+        apply_one(TW_MULTIPLY, to);
+        break;
+    case TW_DIVIDE:
+        apply_one(TW_DIVIDE, to);
+        break;
+    case TW_NEGATE:
+        apply_one(TW_NEGATE, to);
+        break;
+    case TW_SQUARE:
+        apply_one(TW_SQUARE, to);
+        break;
+    case TW_CHAIN:
+        apply_one(TW_CHAIN, to);
+        break;
+    default:
+        apply_any(op, to);
     }
 }
 
