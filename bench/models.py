@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from race import Outcome, Race
+from results import Results, Row
 from tables import Table, generated
 
 HEADING = ("Table", "Model", "thalweg", "Passes", "Best peer", "Its time", "Its gap", "Speed-up")

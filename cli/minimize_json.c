@@ -16,7 +16,7 @@ static void put_limits(const char *key, const item_list *list) {
     start_object(key);
     for (int64_t i = 0; i < list->count; i++) {
         item each = item_at(list, i);
-        if (list->kind == TW_CONSTRAINT || has_limit(each)) {
+        if (list->kind == TW_CONSTRAINT || each.state.active) {
             start_object(name_at(list, i).text);
             put_number("value", each.state.value);
             put_number("multiplier", each.state.multiplier);

@@ -162,6 +162,7 @@ static void sees_descents_that_never_end(void **state) {
     run_all((const example[]){
         {"x", NULL, ENDLESS, .says = "without end as x goes to minus infinity"},
         {"x^3", NULL, ENDLESS},
+        {"x^3 - 3*x", "x=-10", ENDLESS, .says = "without end"},
         {"x - sin(x)", "x=1", ENDLESS},
         {"exp(x) - 1 - x - x^2/2", "x=1", ENDLESS},
         {"log(1 + exp(x)) - x", NULL, ENDLESS, .only_as_written = true},
@@ -229,6 +230,10 @@ static void reaches_minima_that_are_far_or_narrow(void **state) {
         {"1000*x - log(x)", "x=1e9", MINIMUM(1 + 3 * 2.302585092994046)},
         {"(1e15*x - 1)^2 + (y/1e15 - 1)^2", NULL, MINIMUM(0)},
         {"1e10*(y - x^2)^2 + (1 - x)^2", "x=-1.2,y=1", REACHES(0)},
+
+        {"x^4 - 4*x", "x=1e20", MINIMUM(-3)},
+        {"(x - 1)^4 + y^6 + y^2 - 2", "x=1e12,y=-1e9", FLAT(-2)},
+        {"x^4 - 4*x", "x=1e9", MINIMUM(-3), .method = TW_METHOD_BFGS},
         {"x + 1/x", "x=3", MINIMUM(2)},
         {"sin(x) + x^2/1e9", NULL, MINIMUM(-1)},
         {"sqrt(1 - x^2)", "x=0.3", TW_STALLED, .says = "until it is undefined"},

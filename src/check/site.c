@@ -15,7 +15,7 @@ static double larger(double a, double b) {
     return a > b ? a : b;
 }
 
-bool tw_site_open(tw_site *site, tw_gate *gate, const double *typical, bool entries) {
+bool tw_site_open(tw_site *site, tw_gate *gate, double *typical, bool entries) {
     tw_workspace *workspace = gate->workspace;
     const int64_t order = gate->size + gate->constraint_count;
     *site = (tw_site){.gate = gate, .order = order, .typical = typical, .pinned = -1};

@@ -13,8 +13,8 @@ typedef struct tw_site {
     tw_gate *gate;
     int64_t order;
     double tolerance;
-    const double *typical; /* each unknown's size at the start */
-    double start_slope;    /* the most that one of those was worth there, in the objective's units */
+    double *typical;    /* each unknown's size at the start */
+    double start_slope; /* the most that one of those was worth there, in the objective's units */
 
     tw_point point;
     double *multipliers;
@@ -41,7 +41,7 @@ typedef struct tw_site {
 } tw_site;
 
 /* `entries` asks for the Hessian's, where the gate has them. */
-bool tw_site_open(tw_site *site, tw_gate *gate, const double *typical, bool entries);
+bool tw_site_open(tw_site *site, tw_gate *gate, double *typical, bool entries);
 
 /* Takes the other's point, multipliers and sides. */
 void tw_site_copy(const tw_site *from, tw_site *to);

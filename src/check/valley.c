@@ -166,11 +166,11 @@ static bool is_endless(tw_floor *walk, const journey *trip) {
 
 static tw_finding judge_journey(tw_floor *walk, int sign, const journey *trip) {
     const double goal = sign * (double)INFINITY;
-    if (trip->ending == FALLS_ON && trip->last_drop > tw_site_plain_change(&walk->check->site)) {
-        return (tw_finding){TW_FOUND_NO_FLOOR, walk->lead, goal};
-    }
     if (trip->ending == FALLS_ON || is_endless(walk, trip)) {
-        return (tw_finding){TW_FOUND_ASYMPTOTE, walk->lead, goal};
+        const bool deep =
+            is_bottomless(walk->check, trip->end.value) ||
+            (trip->ending == FALLS_ON && trip->last_drop > tw_site_plain_change(&walk->check->site));
+        return (tw_finding){deep ? TW_FOUND_NO_FLOOR : TW_FOUND_ASYMPTOTE, walk->lead, goal};
     }
     return trip->fell ? go_on_from(walk, trip->lowest) : (tw_finding){TW_FOUND_NOTHING, walk->lead, 0};
 }

@@ -14,7 +14,6 @@ enum {
     TURN_WORK = 10
 };
 
-static const double FAR_OFF = 1e3;
 static const double SAME_POINT = 1e-4, SAME_VALUE = 1e-9;
 static const double WIDEST_DRAW =
     1e4; /* of an unknown's start, or of 1: wider bounds say nothing of its size */
@@ -122,18 +121,10 @@ static tw_code run_solver(tw_descents *self, const double *x, tw_start_kind kind
     return code;
 }
 
-/* The check takes the start for the unknowns' size, so a point that is reached from far off is checked again.
- */
 const tw_minimize_result *tw_descend_from(tw_descents *descents, const double *x, tw_start_kind kind) {
-    const int64_t size = descents->problem->size;
     tw_minimize_result *result = &descents->latest;
     descents->count++;
-    tw_code code = run_solver(descents, x, kind);
-    if (code == TW_OK && kind == TW_START_GUESS &&
-        tw_norm(size, x) > FAR_OFF * (1 + tw_norm(size, result->x))) {
-        code = run_solver(descents, result->x, kind);
-    }
-    if (code != TW_OK) {
+    if (run_solver(descents, x, kind) != TW_OK) {
         return NULL;
     }
     if (result->status == TW_CONVERGED) {

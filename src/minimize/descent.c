@@ -66,7 +66,7 @@ static bool find_way_on(tw_solver *solver, int *recoveries) {
     return can_go_on;
 }
 
-void tw_solver_descend(tw_solver *solver) {
+static void descend_in_rounds(tw_solver *solver) {
     int64_t leg = solver->persistent ? FIRST_LEG : solver->most_iterations;
     for (int round = 0, recoveries = 0; round < MOST_ROUNDS; round++) {
         const tw_proposal proposal = tw_solver_propose(solver, leg, round == 0 && solver->run.warm);
@@ -82,4 +82,12 @@ void tw_solver_descend(tw_solver *solver) {
         leg *= proposal == TW_PROPOSAL_UNFINISHED ? 2 : 1;
     }
     solver->escaping = false;
+}
+
+void tw_solver_descend(tw_solver *solver) {
+    const tw_ruling *ruling = &solver->answer.ruling;
+    do {
+        descend_in_rounds(solver);
+    } while (ruling->critical && ruling->status != TW_NO_MINIMUM && !solver->gate.watch->stopped &&
+             tw_solver_forget_far_start(solver));
 }

@@ -49,6 +49,10 @@ tw_code tw_solver_load_start(tw_solver *solver, tw_error *error);
 tw_code tw_solver_find_start(tw_solver *solver, tw_error *error);
 bool tw_solver_draw_start(tw_solver *solver, int number);
 
+/* A start far above the answer makes everything there look like rounding. If it was, this takes the scales
+ * from the answer, makes that the place to go on from, and returns true. */
+bool tw_solver_forget_far_start(tw_solver *solver);
+
 /* All the descents from run.point and from other starts. */
 void tw_solver_explore(tw_solver *solver);
 

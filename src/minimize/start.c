@@ -4,6 +4,8 @@
 #include "linalg/vectors.h"
 #include "minimize/solver.h"
 
+static const double FAR_START = 1e3;
+
 enum {
     TRIAL_STARTS = 60
 };
@@ -81,9 +83,9 @@ static double worth_of(const tw_site *site, const tw_point *point) {
 }
 
 /* A start that is stationary shows nothing of the objective's units, but a point beside it may. */
-static double find_start_slope(tw_solver *solver) {
+static double find_start_slope(tw_solver *solver, bool stationary) {
     tw_site *site = &solver->check.site;
-    double slope = worth_of(site, &solver->run.point);
+    double slope = stationary ? 0 : worth_of(site, &solver->run.point);
     for (uint64_t seed = 0; slope == 0 && seed < 3; seed++) {
         for (int64_t j = 0; j < solver->gate.size; j++) {
             site->point.x[j] =
@@ -96,10 +98,28 @@ static double find_start_slope(tw_solver *solver) {
     return slope > 0 ? slope : 1;
 }
 
+bool tw_solver_forget_far_start(tw_solver *solver) {
+    tw_site *site = &solver->check.site;
+    bool was_far = false;
+    for (int64_t j = 0; j < solver->gate.size; j++) {
+        const double size = fabs(solver->answer.x[j]) > 1 ? fabs(solver->answer.x[j]) : 1;
+        was_far |= site->typical[j] > FAR_START * size;
+        site->typical[j] = site->typical[j] > FAR_START * size ? size : site->typical[j];
+    }
+    if (!was_far) {
+        return false;
+    }
+    tw_solver_resume(solver, &solver->answer);
+    const bool defined = tw_solver_evaluate(solver);
+    solver->check.start_value = solver->run.point.value;
+    site->start_slope = fmin(site->start_slope, find_start_slope(solver, true));
+    return defined;
+}
+
 static void note_start(tw_solver *solver) {
     tw_run *run = &solver->run;
     solver->check.start_value = run->point.value;
-    solver->check.site.start_slope = find_start_slope(solver);
+    solver->check.site.start_slope = find_start_slope(solver, false);
     for (int64_t i = 0; !solver->gate.watch->stopped && i < solver->gate.constraint_count; i++) {
         solver->check.start_constraint =
             fmax(solver->check.start_constraint, fabs(solver->check.site.values[i]));
