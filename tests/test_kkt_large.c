@@ -75,13 +75,13 @@ static void weak_equations_bring_a_new_order_once(void **state) {
     }
     fill_diagonal(&s, s.m, s.n, 1);
     tw_kkt *kkt = create_kkt(&s, 1, NULL);
-    const double first_cost = tw_kkt_factor_cost(kkt);
+    const double planned = tw_kkt_operations(kkt);
     assert_int_equal(factor_kkt(kkt, &s, true), TW_INERTIA_RIGHT);
-    const double cost = tw_kkt_factor_cost(kkt), error = solve_error(kkt, &s, NULL);
-    assert_true(cost != first_cost);
+    const double cost = tw_kkt_operations(kkt), error = solve_error(kkt, &s, NULL);
+    assert_true(cost != planned);
     assert_at_most(error, SOLVED);
     assert_int_equal(factor_kkt(kkt, &s, true), TW_INERTIA_RIGHT);
-    assert_true(tw_kkt_factor_cost(kkt) == cost && solve_error(kkt, &s, NULL) == error);
+    assert_true(tw_kkt_operations(kkt) == cost && solve_error(kkt, &s, NULL) == error);
     tw_kkt_free(kkt);
     free_system(&s);
 }
@@ -121,6 +121,44 @@ static void far_more_rows_than_unknowns(void **state) {
     free_system(&s);
 }
 
+/* Routes from each of `side` sources to each of as many sinks, less the one sum that the others imply. Half
+ * of them are inside the optimal face, and have `inside` for their curvature. */
+static test_system transport_system(int64_t side, double inside) {
+    test_system s = empty_system(side * side, 2 * side - 1);
+    for (int64_t j = 0; j < s.n; j++) {
+        const int64_t source = j / side, sink = j % side;
+        add_entry(&s.jacobian, source, j, 1);
+        if (sink > 0) {
+            add_entry(&s.jacobian, side + sink - 1, j, 1);
+        }
+        s.diagonal[j] = sink <= source ? inside : 1;
+    }
+    return s;
+}
+
+static void assert_costs_as_planned(const test_system *s, tw_inertia expected) {
+    tw_kkt *kkt = create_kkt(s, 1, NULL);
+    const double planned = tw_kkt_operations(kkt);
+    assert_int_equal(factor_kkt(kkt, s, true), expected);
+    assert_at_most(tw_kkt_operations(kkt), 10 * planned);
+    if (expected == TW_INERTIA_RIGHT) {
+        assert_at_most(solve_error(kkt, s, NULL), SOLVED);
+    }
+    tw_kkt_free(kkt);
+}
+
+static void a_wide_optimal_face_makes_no_dense_front(void **state) {
+    (void)state;
+    test_system s = transport_system(80, 1e-9);
+    assert_costs_as_planned(&s, TW_INERTIA_RIGHT);
+    s.diagonal[s.n / 2] = -1e-9;
+    assert_costs_as_planned(&s, TW_INERTIA_INDEFINITE);
+    free_system(&s);
+    s = transport_system(80, 0);
+    assert_costs_as_planned(&s, TW_INERTIA_SINGULAR);
+    free_system(&s);
+}
+
 /* x[i + 1] = x[i] + u[i] / n from x[0] = 0, with curvature in u alone. */
 static void a_long_chain_costs_a_few_solves(void **state) {
     (void)state;
@@ -134,7 +172,7 @@ static void a_long_chain_costs_a_few_solves(void **state) {
     fill_diagonal(&s, n, 2 * n, 1.0 / n);
     assert_inertia(&s, TW_INERTIA_RIGHT);
     tw_kkt *kkt = create_kkt(&s, 1, NULL);
-    assert_at_most(tw_kkt_factor_cost(kkt), 10);
+    assert_at_most(tw_kkt_operations(kkt), 100 * (double)(s.n + s.m));
     tw_kkt_free(kkt);
     free_system(&s);
 }
@@ -199,6 +237,7 @@ int main(void) {
         cmocka_unit_test(weak_equations_bring_a_new_order_once),
         cmocka_unit_test(one_dense_row_beside_little_curvature),
         cmocka_unit_test(far_more_rows_than_unknowns),
+        cmocka_unit_test(a_wide_optimal_face_makes_no_dense_front),
         cmocka_unit_test(a_long_chain_costs_a_few_solves),
         cmocka_unit_test(bits_do_not_depend_on_the_thread_count),
         cmocka_unit_test(separate_systems_on_separate_threads),

@@ -1,5 +1,9 @@
 /* The inertia is read from the pivots of a factorisation, once the small ones among them have been shown to
- * be more than rounding. If they cannot be, the system is factored again with more care. */
+ * be more than rounding. If they cannot be, the system is factored again with more care.
+ *
+ * So it is if weak rows crowd into one front, as the unknowns inside a linear program's optimal face do. The
+ * careful scales come from a matching, which leaves a diagonal weak only where the row has a partner of its
+ * own. A crowd that remains is of rows that have neither, and the system is singular. */
 #include "linalg/kkt.h"
 
 #include "base/random.h"
@@ -156,16 +160,25 @@ static bool pivots_hold(const tw_kkt *kkt) {
 /* Factors the matrix as it is now scaled. The verdict is `settled` unless more care could change it. */
 static tw_inertia attempt(tw_kkt *kkt, double threshold, bool stop_early, bool *settled) {
     const int64_t expected = kkt->matrix.present_constraints;
-    const tw_ldl_job job = {&kkt->matrix.merged, kkt->matrix.scales, threshold,
+    tw_ldl_job job = {&kkt->matrix.merged, kkt->matrix.scales, threshold,
                             stop_early ? expected : INT64_MAX};
     tw_pivot_tally tally;
     *settled = true;
     kkt->solvable = false;
-    if (!tw_ldl_factor(&kkt->ldl, job, &tally)) {
+    tw_ldl_outcome outcome = tw_ldl_factor(&kkt->ldl, job, &tally);
+    if (outcome == TW_LDL_CROWDED && threshold > QUICK_THRESHOLD) {
+        job.threshold = QUICK_THRESHOLD;
+        outcome = tw_ldl_factor(&kkt->ldl, job, &tally);
+    }
+    if (outcome == TW_LDL_NO_MEMORY) {
         return TW_INERTIA_NO_MEMORY;
     }
     if (stop_early && tally.surely_negative > expected) {
         return TW_INERTIA_INDEFINITE;
+    }
+    if (outcome == TW_LDL_CROWDED) {
+        *settled = false;
+        return TW_INERTIA_SINGULAR;
     }
     kkt->solvable = true;
     *settled = tally.zero == 0 && tally.negative >= expected && (tally.doubtful == 0 || pivots_hold(kkt));
@@ -216,7 +229,7 @@ static tw_inertia factor_with_larger_duals(tw_kkt *kkt, tw_kkt_values values) {
 }
 
 tw_inertia tw_kkt_factor(tw_kkt *kkt, tw_kkt_values values, bool stop_early) {
-    if (!set_and_equilibrate(kkt, values)) {
+    if (!set_and_equilibrate(kkt, values) || tw_kkt_matrix_is_too_flat(&kkt->matrix, kkt->vectors)) {
         return TW_INERTIA_SINGULAR;
     }
     if (kkt->operations > kkt->replan_above && replan_in_pairs(kkt)) {
@@ -290,6 +303,6 @@ double tw_kkt_solve(tw_kkt *kkt, double *vector) {
     return error;
 }
 
-double tw_kkt_factor_cost(const tw_kkt *kkt) {
-    return 1 + kkt->ldl.tree.operations / (1 + 2 * kkt->ldl.tree.entries);
+double tw_kkt_operations(const tw_kkt *kkt) {
+    return kkt->solvable ? tw_ldl_operations(&kkt->ldl) : kkt->ldl.tree.operations;
 }

@@ -45,7 +45,7 @@ tw_inertia tw_kkt_factor(tw_kkt *kkt, tw_kkt_values values, bool stop_early);
  * If the last verdict left no factors to solve with, that is INFINITY, and the solution zeros. */
 double tw_kkt_solve(tw_kkt *kkt, double *vector);
 
-/* The operations that a factorisation takes, over those of a solve. */
-double tw_kkt_factor_cost(const tw_kkt *kkt);
+/* The multiplications that the present factors took, or without any, that are planned. */
+double tw_kkt_operations(const tw_kkt *kkt);
 
 #endif

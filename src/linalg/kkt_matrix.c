@@ -134,6 +134,26 @@ bool tw_kkt_matrix_set(tw_kkt_matrix *matrix, tw_kkt_values values) {
     return isfinite(tw_sum(merged->starts[merged->size], merged->values));
 }
 
+bool tw_kkt_matrix_is_too_flat(const tw_kkt_matrix *matrix, double *work) {
+    const tw_kkt_shape shape = matrix->shape;
+    const tw_symmetric *merged = &matrix->merged;
+    double *bends = work;
+    int64_t flat = 0;
+    for (int64_t j = 0; j < shape.unknowns; j++) {
+        const int32_t row = matrix->positions[j];
+        bends[j] = matrix->scales[row] == 0 ? 1 : merged->values[merged->starts[row]];
+        flat += bends[j] == 0;
+    }
+    for (int64_t k = 0; k < shape.hessian.count && flat > matrix->present_constraints; k++) {
+        const int64_t ends[] = {shape.hessian.rows[k], shape.hessian.columns[k]};
+        for (int end = 0; end < 2 && merged->values[matrix->slots[k]] != 0; end++) {
+            flat -= bends[ends[end]] == 0;
+            bends[ends[end]] = 1;
+        }
+    }
+    return flat > matrix->present_constraints;
+}
+
 bool tw_kkt_matrix_set_duals(tw_kkt_matrix *matrix, const double *dual, double least) {
     bool raised = false;
     for (int64_t i = 0; i < matrix->shape.constraints; i++) {

@@ -23,6 +23,10 @@ void tw_kkt_matrix_lay_out(tw_kkt_matrix *matrix);
 /* Sets the values, unscaled. False if one is not finite. */
 bool tw_kkt_matrix_set(tw_kkt_matrix *matrix, tw_kkt_values values);
 
+/* Whether more unknowns lack any curvature than there are constraints to hold them, which makes the matrix
+ * singular. `work` is as long as a row. */
+bool tw_kkt_matrix_is_too_flat(const tw_kkt_matrix *matrix, double *work);
+
 /* Sets the constraints' diagonal again, in the present scales, with `least` in place of what is positive and
  * less. Returns whether there was any such. */
 bool tw_kkt_matrix_set_duals(tw_kkt_matrix *matrix, const double *dual, double least);

@@ -10,6 +10,7 @@
 
 enum {
     SPARE_LEFT = 8,         /* a front may leave this many more rows than its border has */
+    SMALL_CROWD = 256,      /* of rows left to one front, which costs little whatever was planned */
     SMALL_STRIDE = 48,      /* up to here a front is cleared in one go */
     STRIP_COLUMNS = 32,     /* of a task in a shared update */
     LEAST_SHARED_SIZE = 700 /* of a shared update; on a busy machine each costs a turn of the scheduler */
@@ -49,14 +50,28 @@ static void list_row(const worker *w, tw_front *front, int32_t row) {
     front->size += present;
 }
 
+static int64_t planned_rows(const tw_tree_node *node) {
+    return (node[1].first_row - node->first_row) + (node[1].first_border - node->first_border);
+}
+
+static int64_t inherited_rows(const tw_ldl *ldl, const tw_tree_node *node) {
+    int64_t count = 0;
+    for (int32_t c = node->first_child; c != TW_NO_NODE; c = ldl->tree.nodes[c].next_sibling) {
+        count += ldl->fronts[c].candidates - ldl->fronts[c].pivots;
+    }
+    return count;
+}
+
+/* Each planned row can be the partner of one that waits. The rest would only make a vast dense block. */
+static bool is_crowded(const tw_ldl *ldl, const tw_tree_node *node) {
+    return inherited_rows(ldl, node) > 2 * planned_rows(node) + SMALL_CROWD;
+}
+
 /* The rows that the children left come first, so that each child's rows keep their order. */
 static bool list_rows(const worker *w, int32_t index, tw_front *front) {
     const tw_tree *tree = &w->ldl->tree;
     const tw_tree_node *node = &tree->nodes[index];
-    int64_t most = (node[1].first_row - node->first_row) + (node[1].first_border - node->first_border);
-    for (int32_t c = node->first_child; c != TW_NO_NODE; c = tree->nodes[c].next_sibling) {
-        most += w->ldl->fronts[c].candidates - w->ldl->fronts[c].pivots;
-    }
+    const int64_t most = planned_rows(node) + inherited_rows(w->ldl, node);
     front->rows = reserve(&w->part->rows, 2 * most, sizeof *front->rows); /* add_child uses the second half */
     if (!front->rows) {
         return false;
@@ -151,14 +166,17 @@ static void eliminate(const worker *w, tw_front *front) {
     }
 }
 
-static bool factor_front(const worker *w, int32_t index) {
+static tw_ldl_outcome factor_front(const worker *w, int32_t index) {
     const tw_tree_node *nodes = w->ldl->tree.nodes;
     tw_ldl_part *part = w->part;
     tw_ldl_front *record = &w->ldl->fronts[index];
     tw_pile *stack = &part->stacks[record->stack], *children_stack = &part->stacks[!record->stack];
     tw_front front = {.pivots = w->ldl->pivots, .tally = &part->tally, .threshold = w->job->threshold};
+    if (is_crowded(w->ldl, &nodes[index])) {
+        return TW_LDL_CROWDED;
+    }
     if (!list_rows(w, index, &front) || !find_room(w, stack, &front)) {
-        return false;
+        return TW_LDL_NO_MEMORY;
     }
     set_entries(w, &nodes[index], &front);
     for (int32_t c = nodes[index].first_child; c != TW_NO_NODE; c = nodes[c].next_sibling) {
@@ -180,11 +198,11 @@ static bool factor_front(const worker *w, int32_t index) {
     part->lower.count += front.lower.stride * front.lower.columns;
     part->rows.count += front.size;
     stack->count += front.size > front.candidates ? front.lower.stride * front.size : 0;
-    return true;
+    return TW_LDL_FACTORED;
 }
 
 static bool must_stop(const tw_ldl_part *part, const tw_ldl_job *job) {
-    return part->failed || part->tally.surely_negative > job->most_negative;
+    return part->outcome != TW_LDL_FACTORED || part->tally.surely_negative > job->most_negative;
 }
 
 static void factor_part(worker w, int64_t index, int thread) {
@@ -194,7 +212,7 @@ static void factor_part(worker w, int64_t index, int thread) {
     part->lower.count = part->rows.count = part->stacks[0].count = part->stacks[1].count = 0;
     for (int32_t k = tree->part_starts[index]; k < tree->part_starts[index + 1] && !must_stop(part, w.job);
          k++) {
-        part->failed = !factor_front(&w, k);
+        part->outcome = factor_front(&w, k);
     }
 }
 
@@ -202,11 +220,11 @@ static void factor_branch(void *context, int64_t task, int thread) {
     factor_part(*(const worker *)context, task, thread);
 }
 
-bool tw_ldl_factor(tw_ldl *ldl, tw_ldl_job job, tw_pivot_tally *tally) {
+tw_ldl_outcome tw_ldl_factor(tw_ldl *ldl, tw_ldl_job job, tw_pivot_tally *tally) {
     const int32_t branches = ldl->tree.branch_count;
     for (int32_t k = 0; k <= branches; k++) {
         ldl->parts[k].tally = (tw_pivot_tally){.growth = 1};
-        ldl->parts[k].failed = false;
+        ldl->parts[k].outcome = TW_LDL_FACTORED;
     }
     worker w = {.ldl = ldl, .job = &job, .threads = 1};
     if (branches > 0) {
@@ -214,7 +232,7 @@ bool tw_ldl_factor(tw_ldl *ldl, tw_ldl_job job, tw_pivot_tally *tally) {
     }
     tw_ldl_part *trunk = &ldl->parts[branches];
     for (const tw_ldl_part *branch = ldl->parts; branch < trunk; branch++) {
-        trunk->failed |= branch->failed;
+        trunk->outcome = branch->outcome > trunk->outcome ? branch->outcome : trunk->outcome;
         trunk->tally.negative += branch->tally.negative;
         trunk->tally.surely_negative += branch->tally.surely_negative;
         trunk->tally.doubtful += branch->tally.doubtful;
@@ -224,7 +242,7 @@ bool tw_ldl_factor(tw_ldl *ldl, tw_ldl_job job, tw_pivot_tally *tally) {
     w.threads = ldl->threads;
     factor_part(w, branches, 0);
     *tally = trunk->tally;
-    return !trunk->failed;
+    return trunk->outcome;
 }
 
 double tw_ldl_operations(const tw_ldl *ldl) {
@@ -242,7 +260,7 @@ static bool prepare_part(tw_ldl *ldl, int32_t index) {
     for (int32_t k = tree->part_starts[index + 1] - 1; k >= tree->part_starts[index]; k--) {
         const tw_tree_node *node = &tree->nodes[k];
         const int64_t own = node[1].first_row - node->first_row;
-        const int64_t stride = tw_front_stride(own + node[1].first_border - node->first_border);
+        const int64_t stride = tw_front_stride(planned_rows(node));
         const bool is_root = node->parent == TW_NO_NODE;
         ldl->fronts[k] =
             (tw_ldl_front){.part = (uint8_t)index, .stack = !is_root && !ldl->fronts[node->parent].stack};

@@ -15,6 +15,12 @@ typedef struct tw_pile {
     int64_t count, capacity;
 } tw_pile;
 
+typedef enum tw_ldl_outcome {
+    TW_LDL_FACTORED,
+    TW_LDL_CROWDED, /* far more rows were left to one front than it has pivots to offer them */
+    TW_LDL_NO_MEMORY,
+} tw_ldl_outcome;
+
 /* What a branch, or the trunk, has to itself. */
 typedef struct tw_ldl_part {
     tw_pile lower, rows; /* of all its fronts */
@@ -22,7 +28,7 @@ typedef struct tw_ldl_part {
     tw_pile work;
     double *trunk_sums; /* what a branch's forward substitution adds to the rows of the trunk */
     tw_pivot_tally tally;
-    bool failed;
+    tw_ldl_outcome outcome;
 } tw_ldl_part;
 
 /* A front as it was factored: first its pivots, then the candidates that it left, then its border. */
@@ -53,8 +59,7 @@ typedef struct tw_ldl_job {
 bool tw_ldl_prepare(tw_ldl *ldl);
 void tw_ldl_free(tw_ldl *ldl); /* with its tree */
 
-/* False if there is no room. */
-bool tw_ldl_factor(tw_ldl *ldl, tw_ldl_job job, tw_pivot_tally *tally);
+tw_ldl_outcome tw_ldl_factor(tw_ldl *ldl, tw_ldl_job job, tw_pivot_tally *tally);
 
 /* The multiplications that the last whole factorisation took. */
 double tw_ldl_operations(const tw_ldl *ldl);
