@@ -56,20 +56,29 @@ static bool evaluate_on_bounds(tw_site *site) {
     return gate->bounded && tw_site_evaluate(site, true);
 }
 
-/* Constraints that depend on each other can have huge multipliers that cancel, beside which any slope looks
- * like rounding. From zero, Newton's step finds the least that will do. */
-static bool deflate_multipliers(tw_site *site) {
+static double largest_slope(const tw_site *site) {
     double slope = site->start_slope;
     for (int64_t j = 0; j < site->gate->size; j++) {
         const double worth = fabs(site->point.gradient[j]) * site->sizes[j];
         slope = worth > slope ? worth : slope;
     }
+    return slope;
+}
+
+static double largest_push(const tw_site *site) {
     double push = 0;
     for (int64_t i = 0; i < site->gate->constraint_count; i++) {
         const double own = fabs(site->multipliers[i]) * site->terms[site->gate->size + i];
         push = own > push ? own : push;
     }
-    if (fmax(push, site->energy / INFLATED) <= INFLATED * slope || site->gate->constraint_count == 0) {
+    return push;
+}
+
+/* Constraints that depend on each other can have huge multipliers that cancel, beside which any slope looks
+ * like rounding. From zero, Newton's step finds the least that will do. */
+static bool deflate_multipliers(tw_site *site) {
+    if (site->gate->constraint_count == 0 ||
+        fmax(largest_push(site), site->energy / INFLATED) <= INFLATED * largest_slope(site)) {
         return true;
     }
     tw_zero(site->gate->constraint_count, site->multipliers);
@@ -78,6 +87,15 @@ static bool deflate_multipliers(tw_site *site) {
     }
     tw_copy(site->gate->constraint_count, site->step + site->gate->size, site->multipliers);
     return tw_site_evaluate(site, true);
+}
+
+/* Dependent limits that disagree inflate the multipliers again: the wrong ones are held. Only curved limits
+ * can need multipliers that grow from step to step, so only for those does `usual` follow. */
+static bool multipliers_explode(const tw_site *site, double *usual) {
+    const double push = fmax(largest_push(site), largest_slope(site));
+    const bool exploded = site->curvature.dual_shift > 0 && *usual > 0 && push > INFLATED * *usual;
+    *usual = *usual > 0 && tw_site_has_linear_limits(site) ? *usual : push;
+    return exploded;
 }
 
 /* Steps that shrink fast go on to the last digit. Slow ones, at a degenerate point, stop sooner. */
@@ -99,13 +117,14 @@ bool tw_check_polish(tw_check *check, bool last_chance) {
     if (!evaluate_on_bounds(site) || !deflate_multipliers(site)) {
         return false;
     }
-    double last_distance = INFINITY;
+    double last_distance = INFINITY, usual_push = 0;
     bool revised = false, anew = true;
     for (int steps = 0, revisions = 0;; steps++) {
         revised |= tw_site_hold_violated(site);
         revised |= tw_site_release(site, steps > 0 ? wrong_way(site, last_distance) : -1e-3) > 0;
         revisions += revised;
-        if (!tw_site_find_step(site, anew || revised ? TW_TO_CRITICAL_POINT : TW_AS_BEFORE)) {
+        if (multipliers_explode(site, &usual_push) ||
+            !tw_site_find_step(site, anew || revised ? TW_TO_CRITICAL_POINT : TW_AS_BEFORE)) {
             return false;
         }
         const bool first = steps == 0 && site->gate->lower; /* the multipliers are still only a guess */

@@ -160,8 +160,7 @@ static bool pivots_hold(const tw_kkt *kkt) {
 /* Factors the matrix as it is now scaled. The verdict is `settled` unless more care could change it. */
 static tw_inertia attempt(tw_kkt *kkt, double threshold, bool stop_early, bool *settled) {
     const int64_t expected = kkt->matrix.present_constraints;
-    tw_ldl_job job = {&kkt->matrix.merged, kkt->matrix.scales, threshold,
-                            stop_early ? expected : INT64_MAX};
+    tw_ldl_job job = {&kkt->matrix.merged, kkt->matrix.scales, threshold, stop_early ? expected : INT64_MAX};
     tw_pivot_tally tally;
     *settled = true;
     kkt->solvable = false;
@@ -229,7 +228,7 @@ static tw_inertia factor_with_larger_duals(tw_kkt *kkt, tw_kkt_values values) {
 }
 
 tw_inertia tw_kkt_factor(tw_kkt *kkt, tw_kkt_values values, bool stop_early) {
-    if (!set_and_equilibrate(kkt, values) || tw_kkt_matrix_is_too_flat(&kkt->matrix, kkt->vectors)) {
+    if (!set_and_equilibrate(kkt, values)) {
         return TW_INERTIA_SINGULAR;
     }
     if (kkt->operations > kkt->replan_above && replan_in_pairs(kkt)) {
@@ -240,7 +239,7 @@ tw_inertia tw_kkt_factor(tw_kkt *kkt, tw_kkt_values values, bool stop_early) {
     if (inertia == TW_INERTIA_RIGHT && kkt->replan_above < INFINITY) {
         kkt->operations = tw_ldl_operations(&kkt->ldl);
     }
-    if (settled) {
+    if (settled || tw_kkt_matrix_is_too_flat(&kkt->matrix, kkt->vectors)) {
         return inertia;
     }
     inertia = match(kkt) ? attempt(kkt, CAREFUL_THRESHOLD, stop_early, &settled) : TW_INERTIA_NO_MEMORY;

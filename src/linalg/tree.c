@@ -195,7 +195,6 @@ static void count_work(tw_tree *tree) {
         const double own = node[1].first_row - node->first_row;
         const double border = (double)(node[1].first_border - node->first_border);
         tree->operations += tw_front_operations(own, border);
-        tree->entries += own * (own / 2 + border);
     }
 }
 

@@ -24,7 +24,7 @@ typedef struct tw_tree {
     tw_tree_node *nodes; /* and one more, to mark the ends */
     int32_t *borders;    /* each in ascending order */
     int32_t part_starts[TW_MOST_BRANCHES + 2];
-    double operations, entries; /* of a factorisation and of its L, if every front finds its pivots */
+    double operations; /* of a factorisation, if every front finds its pivots */
 } tw_tree;
 
 /* Plans for the matrix's pattern, keeping partners together as tw_order does. Row i is to be renumbered as

@@ -67,6 +67,23 @@ void tw_curvature_add_terms(const tw_curvature *curvature, const double *sizes, 
     }
 }
 
+/* A linear row whose unknowns are all near 0 has hardly any terms, but its slopes hold a whole size away. By
+ * its terms alone it would yield so little that a rounding error in its limit would throw its multiplier. */
+static void set_row_metric(tw_curvature *curvature, const double *sizes, const double *terms, double energy) {
+    const tw_gate *gate = curvature->gate;
+    const bool *linear = gate->problem->linear_constraints;
+    double *rows = curvature->metric + gate->size;
+    tw_zero(gate->constraint_count, rows);
+    for (int64_t k = 0; linear && k < gate->jacobian.count; k++) {
+        const int64_t i = gate->jacobian.rows[k];
+        rows[i] += linear[i] ? fabs(curvature->jacobian[k]) * sizes[gate->jacobian.columns[k]] : 0;
+    }
+    for (int64_t i = 0; i < gate->constraint_count; i++) {
+        const double span = fmax(rows[i], terms[gate->size + i]);
+        rows[i] = span > 0 ? span / energy * span : 1 / energy;
+    }
+}
+
 /* For conjugate gradients D is also the preconditioner. Rough terms would scatter the eigenvalues, so it is
  * made from the sizes alone, and only from those that are in plainly other units. */
 void tw_curvature_set_metric(tw_curvature *curvature, const double *sizes, const double *terms) {
@@ -83,9 +100,7 @@ void tw_curvature_set_metric(tw_curvature *curvature, const double *sizes, const
         const double own = curvature->hessian ? terms[j] / sizes[j] : 0;
         curvature->metric[j] = own > 1e-280 ? own : energy / unit / unit;
     }
-    for (int64_t i = size; i < size + curvature->gate->constraint_count; i++) {
-        curvature->metric[i] = terms[i] > 0 ? terms[i] / energy * terms[i] : 1 / energy;
-    }
+    set_row_metric(curvature, sizes, terms, energy);
 }
 
 /* Without entries it factors the preconditioner, which has D in place of H and keeps J as it is (Gould,
