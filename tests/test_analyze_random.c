@@ -97,7 +97,8 @@ static void draw_point(trial *own, double radius, double *x) {
 /* NaN outside the domain, and where any step overflows or underflows. */
 static double value_at(const trial *own, const double *x) {
     double value = NAN;
-    own->problem->value(own->problem->user, (const double[2]){0}, &value); /* so that x is evaluated anew */
+    own->problem->value(own->problem->user, (const double[]){M_E, M_E},
+                        &value); /* so that x is evaluated anew */
     feclearexcept(FE_ALL_EXCEPT);
     own->problem->value(own->problem->user, x, &value);
     return fabs(value) < 1e100 && !fetestexcept(FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW) ? value : NAN;
