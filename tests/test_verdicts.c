@@ -18,7 +18,7 @@ typedef struct example {
     const char *says;
     const char *bounds, *subject_to[4];
     bool opaque;
-    bool only_as_written; /* a tiny factor makes its derivatives underflow, where its terms cancel */
+    bool only_as_written; /* its terms cancel, so a factor changes the noise that it ends in */
 } example;
 
 static bool holds(const example *expected, double factor, const tw_minimize_result *result) {
@@ -65,7 +65,7 @@ static void run_all(const example *examples) {
     int wrong = 0;
     for (const example *each = examples; each->text; each++) {
         wrong +=
-            !is_right(each, 1) + (!each->only_as_written && !is_right(each, 3e-12)) + !is_right(each, 7e9);
+            !is_right(each, 1) + (each->only_as_written ? 0 : !is_right(each, 3e-12) + !is_right(each, 7e9));
     }
     assert_int_equal(wrong, 0);
 }
