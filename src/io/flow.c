@@ -8,6 +8,11 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
+
+enum {
+    GZIP_WINDOW = 16 + MAX_WBITS /* the 16 asks for gzip's header and checks */
+};
 
 struct tw_flow {
     const char *source;
@@ -18,7 +23,8 @@ struct tw_flow {
     bool drained;    /* the file has no more */
     bool ended;      /* nor has the content */
     ZSTD_DCtx *zstd;
-    bool inside_frame;
+    z_stream gzip; /* libdeflate is faster, but takes only a whole file */
+    bool is_gzip, inside_frame;
 };
 
 static tw_code read_raw(tw_flow *flow, int64_t size, tw_error *error) {
@@ -27,15 +33,6 @@ static tw_code read_raw(tw_flow *flow, int64_t size, tw_error *error) {
     flow->pending = tw_bytes_span(&flow->raw);
     flow->drained = flow->raw.size < size;
     return code;
-}
-
-/* libdeflate takes a whole file at once. */
-static tw_code unpack_gzip(tw_flow *flow, tw_error *error) {
-    TW_TRY(tw_bytes_read(flow->file, flow->source, INT64_MAX, &flow->raw, error));
-    TW_TRY(tw_unpack(&flow->raw, flow->source, error));
-    flow->pending = tw_bytes_span(&flow->raw);
-    flow->drained = true;
-    return TW_OK;
 }
 
 tw_code tw_flow_open(const char *path, const char *source, tw_flow **flow, tw_error *error) {
@@ -52,7 +49,8 @@ tw_code tw_flow_open(const char *path, const char *source, tw_flow **flow, tw_er
     own->owns_file = is_named;
     TW_TRY(read_raw(own, TW_FIRST_BYTES, error));
     if (tw_is_gzip(own->pending)) {
-        return unpack_gzip(own, error);
+        own->is_gzip = inflateInit2(&own->gzip, GZIP_WINDOW) == Z_OK;
+        return own->is_gzip ? TW_OK : tw_out_of_memory(error);
     }
     if (tw_is_zstd(own->pending)) {
         own->zstd = tw_zstd_create();
@@ -67,6 +65,9 @@ void tw_flow_close(tw_flow *flow) {
     if (flow) {
         if (flow->owns_file) {
             close(flow->file);
+        }
+        if (flow->is_gzip) {
+            inflateEnd(&flow->gzip);
         }
         tw_storage_release(flow->raw.storage);
         ZSTD_freeDCtx(flow->zstd);
@@ -87,10 +88,32 @@ static tw_code pass_zstd(tw_flow *flow, char *room, size_t *size, tw_error *erro
     return TW_OK;
 }
 
+static tw_code pass_gzip(tw_flow *flow, char *room, size_t *size, tw_error *error) {
+    tw_span *pending = &flow->pending;
+    while (!flow->inside_frame && pending->begin < pending->end && !*pending->begin) {
+        pending->begin++; /* gzip allows padding with zeros */
+    }
+    z_stream *gzip = &flow->gzip;
+    gzip->next_in = (Bytef *)pending->begin;
+    gzip->avail_in = (uInt)tw_span_length(*pending);
+    gzip->next_out = (Bytef *)room;
+    gzip->avail_out = (uInt)*size;
+    const int outcome = inflate(gzip, Z_NO_FLUSH);
+    pending->begin = (const char *)gzip->next_in;
+    *size -= gzip->avail_out;
+    if (outcome == Z_STREAM_END) {
+        inflateReset(gzip); /* another member may follow */
+    } else if (outcome != Z_OK && outcome != Z_BUF_ERROR) {
+        return tw_refuse_packed(flow->source, "gzip", gzip->msg ? gzip->msg : zError(outcome), error);
+    }
+    flow->inside_frame = outcome == Z_BUF_ERROR ? flow->inside_frame : outcome == Z_OK;
+    return TW_OK;
+}
+
 /* Moves some of the pending content to the room, and sets `size` to how much. */
 static tw_code pass_on(tw_flow *flow, char *room, size_t *size, tw_error *error) {
-    if (flow->zstd) {
-        return pass_zstd(flow, room, size, error);
+    if (flow->zstd || flow->is_gzip) {
+        return (flow->zstd ? pass_zstd : pass_gzip)(flow, room, size, error);
     }
     *size = (size_t)tw_min((int64_t)*size, tw_span_length(flow->pending));
     memcpy(room, flow->pending.begin, *size);
