@@ -1,6 +1,7 @@
 /* The rows of a formula's fit: which they are, what is wrong with one, and how their kinks are rounded. */
 #include "base/error.h"
 #include "base/threads.h"
+#include "curve/curve.h"
 #include "curve/passes.h"
 #include "linalg/vectors.h"
 
@@ -119,24 +120,31 @@ static tw_code pick_rows(tw_passes *passes, const tw_table *table, const char *w
     return TW_OK;
 }
 
+tw_code tw_row_formula_of_fit(const tw_table *table, const tw_fit_options *options, tw_row_formula **formula,
+                              tw_error *error) {
+    const bool is_curve = options->model == TW_CURVE;
+    const tw_row_source source = {options->curve.formula, is_curve ? "--curve" : "--loglik", is_curve,
+                                  .kernels = options->kernels};
+    if (!source.text) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "a curve or a likelihood needs its formula");
+    }
+    return tw_row_formula_create(table, &source, formula, error);
+}
+
 tw_code tw_passes_open(tw_passes *passes, const tw_table *table, const tw_fit_options *options,
                        tw_workspace *workspace, tw_error *error) {
     *passes =
         (tw_passes){.is_curve = options->model == TW_CURVE, .threads = tw_thread_count(options->threads)};
-    const tw_row_source source = {options->curve.formula, passes->is_curve ? "--curve" : "--loglik",
-                                  passes->is_curve, .kernels = options->kernels};
-    if (!source.text) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "a curve or a likelihood needs its formula");
-    }
-    TW_TRY(tw_row_formula_create(table, &source, &passes->formula, error));
+    TW_TRY(tw_row_formula_of_fit(table, options, &passes->formula, error));
+    const char *option = passes->is_curve ? "--curve" : "--loglik";
     passes->size = passes->formula->parameter_count;
     if (passes->size == 0) {
         return TW_FAIL(error, TW_ERROR_INPUT, "%s has no parameter to fit: each of its names is a column",
-                       source.name);
+                       option);
     }
     if (passes->formula->column_count == 0) {
         return TW_FAIL(error, TW_ERROR_INPUT, "%s uses no column of the table; names are case-sensitive",
-                       source.name);
+                       option);
     }
     TW_TRY(pick_rows(passes, table, options->weights, error));
     TW_TRY(tw_passes_allocate(passes, workspace, error));

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sentence.h"
+#include "curve/curve.h"
 #include "lang/parameters.h"
 #include "table/cells.h"
 
@@ -12,10 +13,7 @@
 
 static tw_code open_formula(tw_study *study) {
     const tw_fit_options *options = study->options;
-    const bool is_curve = options->model == TW_CURVE;
-    const tw_row_source source = {options->curve.formula, is_curve ? "--curve" : "--loglik", is_curve,
-                                  .kernels = options->kernels};
-    TW_TRY(tw_row_formula_create(study->table, &source, &study->formula, study->error));
+    TW_TRY(tw_row_formula_of_fit(study->table, options, &study->formula, study->error));
     tw_design design = {.selection = {.target = study->formula->columns[0],
                                       .features = study->formula->columns,
                                       .feature_count = study->formula->column_count}};

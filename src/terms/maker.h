@@ -29,6 +29,9 @@ typedef struct tw_maker {
 /* From the texts in the options to variables and requests. Formulas become columns of the view. */
 tw_code tw_maker_read_options(tw_maker *maker);
 
+/* Of a curve or a likelihood: refuses a parameter that is more likely a column. */
+tw_code tw_maker_check_parameters(const tw_maker *maker);
+
 /* Makes categories of the numbers that are to be, and puts the chosen baselines first. */
 tw_code tw_maker_arrange_levels(tw_maker *maker);
 

@@ -100,7 +100,7 @@ static tw_code check_formulas(const tw_maker *maker) {
 static tw_code make(tw_maker *maker) {
     const bool is_design = !tw_model_is_formula(maker->options->model);
     TW_TRY(tw_maker_read_options(maker));
-    TW_TRY(is_design ? tw_maker_arrange_levels(maker) : TW_OK);
+    TW_TRY(is_design ? tw_maker_arrange_levels(maker) : tw_maker_check_parameters(maker));
     TW_TRY(find_what_drops_rows(maker));
     TW_TRY(check_formulas(maker));
     if (!is_design) {

@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from harness import ROOT, TestCase, parse, run
+from harness import ROOT, TestCase, estimates, parse, run
 
 NIST = ROOT / "tests/data/nist"
 CASES = json.loads((NIST / "curves.json").read_text(encoding="utf-8"))
@@ -39,6 +39,23 @@ class CertifiedCurves(TestCase):
         for case in CASES:
             with self.subTest(case["name"]):
                 self.assert_certified(case)
+
+
+class Names(TestCase):
+    TABLE = "y,wt,t,Wr.Hnd,dose (mg)\n1,0,0,0,0\n3,1,1,1,1\n5,2,2,2,2\n8,3,3,3,3\n"
+
+    def fit_curve(self, curve, *words):
+        return run("fit", "-", "--curve", curve, "--json", *words, table=self.TABLE)
+
+    def test_a_column_in_another_case_is_no_parameter(self):
+        self.assert_refused(self.fit_curve("y ~ a + b*WT"), "'WT'", "'wt'")
+        self.assert_refused(run("fit", "-", "--loglik", "-(y - b*Wt)^2", table=self.TABLE), "'Wt'", "'wt'")
+
+    def test_one_letter_or_a_start_or_a_bound_makes_a_parameter(self):
+        for name, *words in (["T"], ["WT", "--start", "WT=1"], ["WT", "--bounds", "WT=0:9"]):
+            done = self.fit_curve(f"y ~ a + {name}*t", "--test", "a", *words)
+            self.assert_holds(estimates(parse(done.stdout)), {"a": 0.8, name: 2.3}, 1e-9)
+            self.assertEqual(done.stderr, "")
 
 
 if __name__ == "__main__":
