@@ -73,8 +73,10 @@ typedef struct tw_term {
     double statistic;    /* estimate / std_error: Student's t (linear) or z */
     double p_value;      /* two-sided */
     double lower, upper; /* the 95% interval */
-    bool collinear;      /* it follows from earlier terms to within rounding, and has no estimate */
-    bool separates;      /* it takes part in separating the classes, or the zero counts */
+    /* It follows from other terms to within rounding, and has no standard error. A built-in model's has no
+     * estimate either; a formula's parameter keeps its own, which is one of many equal solutions. */
+    bool collinear;
+    bool separates; /* it takes part in separating the classes, or the zero counts */
 } tw_term;
 
 /* A number that does not exist is NaN. Without TW_CONVERGED, the estimates are the best point that was

@@ -96,22 +96,14 @@ static tw_code survey(tw_passes *passes, tw_error *error) {
                : TW_FAIL(error, TW_ERROR_INPUT, "the target's squares or the weights overflow; rescale them");
 }
 
-static tw_code pick_rows(tw_passes *passes, const tw_table *table, const char *weights, tw_error *error) {
+static tw_code pick_rows(tw_passes *passes, const tw_table *table, const tw_fit_options *options,
+                         tw_error *error) {
     const tw_row_formula *formula = passes->formula;
     tw_selection *selection = &passes->design.selection;
     *selection = (tw_selection){.target = formula->columns[0],
                                 .features = formula->columns + 1,
                                 .feature_count = formula->column_count - 1};
-    if (weights) {
-        TW_TRY(tw_table_find(table, weights, &selection->weights, error));
-        if (selection->weights->fault) {
-            return TW_FAIL(error, TW_ERROR_INPUT, "%s", selection->weights->fault);
-        }
-        if (selection->weights->levels) {
-            return TW_FAIL(error, TW_ERROR_INPUT, "the weights in column '%s' are text, not numbers",
-                           tw_excerpt_of_name(weights).text);
-        }
-    }
+    TW_TRY(tw_design_select_units(table, options, selection, error));
     TW_TRY(tw_design_pick_rows(&passes->design, table->rows, passes->threads, error));
     tw_passes_use(passes, tw_all_rows(passes));
     for (int64_t k = 0; k < formula->column_count; k++) {
@@ -146,7 +138,7 @@ tw_code tw_passes_open(tw_passes *passes, const tw_table *table, const tw_fit_op
         return TW_FAIL(error, TW_ERROR_INPUT, "%s uses no column of the table; names are case-sensitive",
                        option);
     }
-    TW_TRY(pick_rows(passes, table, options->weights, error));
+    TW_TRY(pick_rows(passes, table, options, error));
     TW_TRY(tw_passes_allocate(passes, workspace, error));
     for (int i = 0; i < passes->threads * TW_BLOCK; i++) {
         passes->workers[i / TW_BLOCK].weights[i % TW_BLOCK] = 1;

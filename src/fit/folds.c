@@ -25,7 +25,7 @@ static tw_code group_by_level(const tw_column *column, tw_used_rows rows, tw_par
         const int32_t level = ((const int32_t *)column->cells)[row];
         if (level == TW_MISSING_LEVEL) {
             code = TW_FAIL(error, TW_ERROR_INPUT,
-                           "data row %" PRId64 ", column '%s': the cluster is missing; fill it in, or remove "
+                           "data row %" PRId64 ", column '%s': the cluster is NaN; replace it, or remove "
                            "the row",
                            row + 1, tw_excerpt_of_name(column->name).text);
         } else {

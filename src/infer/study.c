@@ -17,9 +17,7 @@ static tw_code open_formula(tw_study *study) {
     tw_design design = {.selection = {.target = study->formula->columns[0],
                                       .features = study->formula->columns,
                                       .feature_count = study->formula->column_count}};
-    if (options->weights) {
-        TW_TRY(tw_table_find(study->table, options->weights, &design.selection.weights, study->error));
-    }
+    TW_TRY(tw_design_select_units(study->table, options, &design.selection, study->error));
     TW_TRY(tw_design_pick_rows(&design, study->table->rows, study->threads, study->error));
     design.selection.features = NULL; /* which are the formula's to free */
     study->design = design;

@@ -23,10 +23,6 @@ void tw_design_free(tw_design *design) {
     for (int64_t i = 0; i < design->part_count; i++) {
         free(design->parts[i].level_terms);
     }
-    for (int64_t i = 0; i < design->selection.category_count; i++) {
-        tw_categories_free(&design->selection.categories[i]);
-    }
-    free(design->selection.categories);
     free((void *)design->selection.features);
     free(design->response.class_values);
     free(design->picks);

@@ -29,12 +29,10 @@ typedef struct tw_design_term {
 
 /* The columns that the options name. */
 typedef struct tw_selection {
-    const tw_column *target, *weights, *trials, *offset;
+    const tw_column *target, *weights, *trials, *offset, *cluster;
     bool target_is_categorical; /* the options say so, though it may be numbers */
     const tw_column **features;
     int64_t feature_count;
-    tw_column *categories; /* made here, from columns of numbers */
-    int64_t category_count;
 } tw_selection;
 
 /* The distribution of the target, and what passes see of it. */
@@ -74,7 +72,8 @@ typedef struct tw_design {
     tw_response response;
 } tw_design;
 
-/* Free the design whether this fails or not. */
+/* The options name a target and list the features, as those of tw_terms do. Free the design whether this
+ * fails or not. */
 tw_code tw_design_create(const tw_table *table, const tw_fit_options *options, int threads, tw_design *design,
                          tw_error *error);
 void tw_design_free(tw_design *design);
@@ -119,6 +118,10 @@ tw_code tw_design_pick_rows(tw_design *design, int64_t table_rows, int threads, 
 tw_code tw_design_lay_out(tw_design *design, tw_error *error);
 tw_code tw_design_describe_response(tw_design *design, const tw_fit_options *options, int threads,
                                     tw_error *error);
+
+/* The part of tw_design_select that a formula's fit needs too: the weights and the cluster. */
+tw_code tw_design_select_units(const tw_table *table, const tw_fit_options *options, tw_selection *selection,
+                               tw_error *error);
 
 /* With a few repeats, a column of names or keys is still an identifier. */
 static inline bool tw_is_identifier(int64_t levels, int64_t rows) {

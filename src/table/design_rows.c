@@ -28,7 +28,7 @@ static const tw_column *used_column(const tw_selection *selection, int64_t index
         return selection->features[index];
     }
     const tw_column *const others[] = {selection->target, selection->weights, selection->trials,
-                                       selection->offset};
+                                       selection->offset, selection->cluster};
     for (size_t k = 0; k < sizeof others / sizeof(const tw_column *); k++) {
         if (others[k] && past-- == 0) {
             return others[k];

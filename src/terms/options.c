@@ -181,6 +181,7 @@ tw_code tw_maker_read_options(tw_maker *maker) {
         options->weights && tw_table_index(maker->terms->source, options->weights) >= 0;
     TW_TRY(resolve_option(maker, (purpose){"--weights", plain_weights ? TW_IS_TAKEN : 0, false},
                           &options->weights));
+    TW_TRY(mark(maker, (const char *const[]){options->inference.cluster, NULL}, TW_IS_TAKEN));
     if (tw_model_is_formula(options->model)) {
         return TW_OK;
     }
@@ -189,7 +190,6 @@ tw_code tw_maker_read_options(tw_maker *maker) {
                        "there is no target; name the column to predict with --target");
     }
     TW_TRY(mark(maker, options->exclude, TW_IS_EXCLUDED));
-    TW_TRY(mark(maker, (const char *const[]){options->inference.cluster, NULL}, TW_IS_TAKEN));
     TW_TRY(resolve_option(maker, (purpose){"--offset", TW_IS_TAKEN, true}, &options->offset));
     maker->terms->recipe.offset = options->offset ? variable_named(maker, options->offset) : TW_NO_VARIABLE;
     options->exclude = NULL;

@@ -63,14 +63,16 @@ bool tw_terms_use_row(const tw_terms *terms, int64_t row) {
 
 static tw_code find_what_drops_rows(const tw_maker *maker) {
     tw_terms *terms = maker->terms;
-    const char *const others[] = {terms->options.weights, terms->options.trials, terms->options.target};
-    const int64_t count = 3 + terms->recipe.names.count;
+    const char *const others[] = {terms->options.weights, terms->options.trials, terms->options.target,
+                                  terms->options.inference.cluster};
+    const int64_t other_count = sizeof others / sizeof *others;
+    const int64_t count = other_count + terms->recipe.names.count;
     terms->gapped = tw_allocate(count, sizeof *terms->gapped);
     if (!terms->gapped) {
         return tw_out_of_memory(maker->error);
     }
     for (int64_t j = 0; j < count; j++) {
-        const char *name = j < 3 ? others[j] : tw_variable_name(&terms->recipe, j - 3);
+        const char *name = j < other_count ? others[j] : tw_variable_name(&terms->recipe, j - other_count);
         const tw_column *column = name ? tw_maker_column(maker, name) : NULL;
         if (column && column->has_missing) {
             terms->gapped[terms->gapped_count++] = *column;

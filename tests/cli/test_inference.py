@@ -33,6 +33,15 @@ class AgainstR(TestCase):
 
 
 class Sandwich(TestCase):
+    def test_a_row_without_a_cluster_is_dropped(self):
+        x, y = [0, 1, 2, 3, 5, 8, 13], [0, 2, 1, 4, 3, 9, 11]
+        for groups in ("aabbccc", "1122333"):
+            whole = csv(x=x, y=y, h="uvuvuvu", g=groups)
+            for model in (["--target", "y", "--features", "x,h,x:h"], ["--curve", "y ~ a + x*exp(b)"]):
+                want, got = (curve_json(whole + row, *model, "--cluster", "g") for row in ("", "4,50,w,\n"))
+                self.assertEqual((got["rows"], got["rows_dropped"]), (7, 1))
+                self.assert_holds(got["terms"], want["terms"], 1e-7)
+
     def test_a_shift_of_a_column_changes_no_slope_s_error(self):
         steps = [0, 1, 2, 3, 5, 8, 13, 21]
         y = [0, 1, 0, 0, 1, 0, 1, 1]
