@@ -62,6 +62,18 @@ static inline bool tw_is_letter(char c) {
 /* Whether the text is one of `words` in any letter case. They are in lower case, and end with NULL. */
 bool tw_span_among(tw_span text, const char *const *words);
 
+enum {
+    TW_COMPARED_LENGTH = 48
+};
+
+/* The insertions, deletions, changes and swaps of neighbours between two names, in any letter case. Only
+ * their first TW_COMPARED_LENGTH bytes count. */
+int64_t tw_edit_distance(tw_span a, tw_span b);
+
+static inline bool tw_continues_character(char byte) {
+    return (byte & 0xC0) == 0x80;
+}
+
 /* A user's text made safe for a message: clipped, with its control characters escaped. */
 typedef struct tw_excerpt {
     char text[96];

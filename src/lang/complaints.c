@@ -12,10 +12,6 @@ enum {
     SHOWN_AFTER = 30
 };
 
-static bool continues_character(char byte) {
-    return (byte & 0xC0) == 0x80;
-}
-
 static bool ends_line(const char *at) {
     return at[0] == '\n' || (at[0] == '\r' && at[1] != '\n');
 }
@@ -23,7 +19,7 @@ static bool ends_line(const char *at) {
 static int64_t count_characters(const char *begin, const char *end) {
     int64_t count = 0;
     for (; begin < end; begin++) {
-        count += !continues_character(*begin);
+        count += !tw_continues_character(*begin);
     }
     return count;
 }
@@ -34,7 +30,7 @@ static int printable_length(const char *at, unsigned *point) {
     const int length = 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0);
     *point = length == 1 ? lead : lead & 0xFFU >> (length + 1);
     for (int k = 1; k < length; k++) {
-        if (!continues_character(at[k])) {
+        if (!tw_continues_character(at[k])) {
             return 0;
         }
         *point = *point << 6 | (at[k] & 0x3FU);
@@ -72,10 +68,10 @@ void tw_complain(const tw_lexer *lexer, const char *place, const char *format, .
     }
     tw_span piece = {place - tw_min(place - line.begin, SHOWN_BEFORE), NULL};
     piece.end = piece.begin + tw_min(line.end - piece.begin, SHOWN_BEFORE + SHOWN_AFTER);
-    while (piece.begin < place && continues_character(*piece.begin)) {
+    while (piece.begin < place && tw_continues_character(*piece.begin)) {
         piece.begin++;
     }
-    while (piece.end > place && continues_character(*piece.end)) {
+    while (piece.end > place && tw_continues_character(*piece.end)) {
         piece.end--;
     }
     char shown[SHOWN_BEFORE + SHOWN_AFTER + 1];
@@ -130,20 +126,8 @@ void tw_unexpected(const tw_lexer *lexer, const char *wanted) {
                 tw_excerpt_of(lexer->token).text, advice_for(lexer));
 }
 
-/* Names are near if, in any letter case, they differ in one short stretch. */
 void tw_consider(tw_guess *guess, tw_span candidate) {
-    tw_span a = guess->wanted, b = candidate;
-    while (a.begin < a.end && b.begin < b.end && tw_lower(*a.begin) == tw_lower(*b.begin)) {
-        a.begin++;
-        b.begin++;
-    }
-    while (a.begin < a.end && b.begin < b.end && tw_lower(a.end[-1]) == tw_lower(b.end[-1])) {
-        a.end--;
-        b.end--;
-    }
-    const bool swapped = tw_span_length(a) == 2 && tw_span_length(b) == 2 && a.begin[0] == b.begin[1] &&
-                         a.begin[1] == b.begin[0];
-    const int64_t distance = swapped ? 1 : tw_max(tw_span_length(a), tw_span_length(b));
+    const int64_t distance = tw_edit_distance(guess->wanted, candidate);
     const int64_t longer = tw_max(tw_span_length(guess->wanted), tw_span_length(candidate));
     if (distance <= (longer + 1) / 3 && (!guess->best.begin || distance < guess->distance)) {
         guess->best = candidate;

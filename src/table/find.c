@@ -8,50 +8,32 @@
 #include <stdio.h>
 
 enum {
-    COMPARED_LENGTH = 48,
     MOST_SUGGESTED = 3,
     MOST_LISTED = 8,
 };
 
-int64_t tw_table_index(const tw_table *table, const char *name) {
-    const int32_t exact = tw_dictionary_find(&table->names, tw_span_of(name));
+int64_t tw_table_index_of(const tw_table *table, tw_span name) {
+    const int32_t exact = tw_dictionary_find(&table->names, name);
     if (exact >= 0) {
         return exact;
     }
-    const int32_t folded = tw_dictionary_find_folded(&table->folded_names, tw_span_of(name));
+    const int32_t folded = tw_dictionary_find_folded(&table->folded_names, name);
     return folded >= 0 ? table->folded_columns[folded] : -1;
 }
 
-/* The insertions, deletions, changes and swaps of neighbours between the starts of two names. */
-static int64_t edit_distance(const char *a, const char *b) {
-    const int64_t a_length = (int64_t)strnlen(a, COMPARED_LENGTH);
-    const int64_t b_length = (int64_t)strnlen(b, COMPARED_LENGTH);
-    int64_t cost[COMPARED_LENGTH + 1][COMPARED_LENGTH + 1];
-    for (int64_t i = 0; i <= a_length; i++) {
-        for (int64_t j = 0; j <= b_length; j++) {
-            if (i == 0 || j == 0) {
-                cost[i][j] = i + j;
-                continue;
-            }
-            const int64_t changed = cost[i - 1][j - 1] + (tw_lower(a[i - 1]) != tw_lower(b[j - 1]));
-            cost[i][j] = tw_min(changed, tw_min(cost[i - 1][j], cost[i][j - 1]) + 1);
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
-                cost[i][j] = tw_min(cost[i][j], cost[i - 2][j - 2] + 1);
-            }
-        }
-    }
-    return cost[a_length][b_length];
+int64_t tw_table_index(const tw_table *table, const char *name) {
+    return tw_table_index_of(table, tw_span_of(name));
 }
 
 /* Fills in the columns whose names are nearest, if they are near at all, and returns their number. */
 static int64_t find_nearest(const tw_table *table, const char *name, int64_t *nearest) {
-    const int64_t length = (int64_t)strnlen(name, COMPARED_LENGTH);
+    const int64_t length = (int64_t)strnlen(name, TW_COMPARED_LENGTH);
     const int64_t tolerated = (length + 1) / 3;
     int64_t least = tolerated;
     int64_t count = 0;
     for (int64_t j = 0; j < table->column_count; j++) {
         const char *candidate = table->columns[j].name;
-        int64_t distance = edit_distance(name, candidate);
+        int64_t distance = tw_edit_distance(tw_span_of(name), tw_span_of(candidate));
         if (length >= 3 && strcasestr(candidate, name)) { /* "price" for "price (EUR)" */
             distance = tw_min(distance, tolerated);
         }

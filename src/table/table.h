@@ -66,6 +66,7 @@ tw_code tw_table_add_note(tw_table *table, tw_error *error, const char *format, 
 
 /* The index of the column that tw_table_find would give, or -1. */
 int64_t tw_table_index(const tw_table *table, const char *name);
+int64_t tw_table_index_of(const tw_table *table, tw_span name);
 
 /* The column with this name, or else the only one that has it in another letter case. The error lists
  * the nearest names. */
