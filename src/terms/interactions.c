@@ -117,7 +117,8 @@ static tw_code add_interaction(const tw_maker *maker, const tw_request *request)
 static tw_code list_if_tested(const tw_maker *maker, const tw_request *request, int64_t first) {
     tw_terms *terms = maker->terms;
     for (const char *const *text = maker->options->inference.test; text && *text; text++) {
-        for (int64_t j = first; strcmp(*text, request->text) == 0 && j < terms->features.count; j++) {
+        const bool is_tested = tw_maker_spells(maker, *text, &request->feature);
+        for (int64_t j = first; is_tested && j < terms->features.count; j++) {
             TW_TRY(tw_name_list_add(&terms->tested, terms->features.names[j], maker->error));
         }
     }
@@ -128,7 +129,6 @@ static tw_code add_feature(const tw_maker *maker, coding *sets, tw_request *requ
     tw_terms *terms = maker->terms;
     const variable_set all = margin_of(&request->feature, 0);
     if (tw_dictionary_find(&sets->features, key_of(&all)) >= 0) {
-        request->text = "";
         return TW_OK;
     }
     if (tw_dictionary_add(&sets->features, key_of(&all)) < 0 ||
@@ -158,7 +158,7 @@ static tw_code add_features(const tw_maker *maker, coding *sets) {
 static tw_code list_other_tests(const tw_maker *maker) {
     for (const char *const *text = maker->options->inference.test; text && *text; text++) {
         int64_t r = 0;
-        while (r < maker->request_count && strcmp(*text, maker->requests[r].text) != 0) {
+        while (r < maker->request_count && !tw_maker_spells(maker, *text, &maker->requests[r].feature)) {
             r++;
         }
         TW_TRY(r == maker->request_count ? tw_name_list_add(&maker->terms->tested, *text, maker->error)

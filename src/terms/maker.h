@@ -41,6 +41,10 @@ tw_code tw_maker_find_levels(tw_maker *maker);
 /* Codes the requested features, and adds the columns of interactions to the view. */
 tw_code tw_maker_expand(tw_maker *maker);
 
+/* Whether the text stands for the feature, with its factors in any order and its formulas spaced in any way.
+ */
+bool tw_maker_spells(const tw_maker *maker, const char *text, const tw_feature *feature);
+
 /* Makes the view, unless there is one: a table that shares the user's cells, in the same order. */
 tw_code tw_maker_need_view(const tw_maker *maker);
 

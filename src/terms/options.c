@@ -125,6 +125,43 @@ static tw_code read_factors(const tw_maker *maker, const char *text, tw_feature 
     return TW_OK;
 }
 
+static bool is_same_but_for_spaces(tw_span text, const char *other) {
+    for (;; text.begin++, other++) {
+        while (tw_span_take(&text, " ")) {
+        }
+        other += strspn(other, " ");
+        if (text.begin == text.end || *text.begin != *other) {
+            return text.begin == text.end && !*other;
+        }
+    }
+}
+
+static bool spells_variable(const tw_maker *maker, tw_span text, int32_t variable) {
+    const tw_table *source = maker->terms->source;
+    const char *name = tw_variable_name(&maker->terms->recipe, variable);
+    tw_span bare = text;
+    const bool quoted = tw_span_take(&bare, "`") && tw_span_take_last(&bare, "`");
+    const int64_t index = tw_table_index_of(source, quoted ? bare : text);
+    return index >= 0 ? strcmp(source->columns[index].name, name) == 0
+                      : tw_table_index(source, name) < 0 && is_same_but_for_spaces(text, name);
+}
+
+bool tw_maker_spells(const tw_maker *maker, const char *text, const tw_feature *feature) {
+    if (tw_table_index(maker->terms->source, text) >= 0) {
+        return feature->factor_count == 1 && spells_variable(maker, tw_span_of(text), feature->factors[0]);
+    }
+    unsigned spelled = 0;
+    for (const char *rest = text; rest;) {
+        const tw_span factor = take_factor(&rest);
+        int32_t k = 0;
+        while (k < feature->factor_count && !spells_variable(maker, factor, feature->factors[k])) {
+            k++;
+        }
+        spelled |= 1U << k; /* past the feature's bits, if it is none of them */
+    }
+    return spelled == (1U << feature->factor_count) - 1;
+}
+
 static tw_code request_feature(tw_maker *maker, const char *text) {
     const tw_table *source = maker->terms->source;
     const int64_t index = tw_table_index(source, text);

@@ -224,5 +224,17 @@ class Combinations(TestCase):
         self.assertIsNone(fit_json(ODDS, "--model", "logistic", "--max-iter", "1")["optimum"])
 
 
+class Spelling(TestCase):
+    def test_a_feature_is_tested_however_it_is_spelled(self):
+        table = csv(y=[k * k % 11 for k in range(18)], x=range(18), g="abc" * 6, h="uv" * 9)
+        features = ["--features", "x,x^2,g,h,g:h,h:x^2"]
+        for listed, other in (("g:h", "H : `g`"), ("x^2", "x ^ 2"), ("h:x^2", "x^ 2:h")):
+            want, got = (fit_json(table, *features, "--test", text)["test"] for text in (listed, other))
+            for key in ("statistic", "df", "p_value"):
+                self.assertEqual(got[key], want[key])
+        for text in ("g:x", "g:h:x", "x^3"):
+            self.assert_refused(fit(table, *features, "--test", text), "no such feature")
+
+
 if __name__ == "__main__":
     unittest.main()
