@@ -4,11 +4,13 @@
 #include "fit_answer.h"
 #include "fit_request.h"
 #include "interrupt.h"
+#include "problem_input.h"
 #include "progress.h"
 #include "trace.h"
 #include "whole_file.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <thalweg/predict.h>
 
 static tw_code read_input(const fit_request *request, tw_table **table, tw_error *error) {
@@ -38,6 +40,12 @@ static tw_fit_options library_options(const fit_request *request, trace *log) {
 }
 
 static void print_answer(const fit_request *request, const fit_answer *answer) {
+    const char *formula = request->run.quiet ? NULL : request->fit.curve.formula;
+    for (int64_t j = 0; formula != NULL && j < answer->result->term_count; j++) {
+        if (strcmp(answer->result->terms[j].name, "e") == 0 && raises_e(formula)) {
+            note_unknown_e();
+        }
+    }
     if (!request->run.json) {
         print_fit_report(answer);
         return;

@@ -1,5 +1,6 @@
 #include "problem_input.h"
 
+#include "exit.h"
 #include "memory.h"
 
 #include <ctype.h>
@@ -57,6 +58,29 @@ bool names_a_file(const char *word) {
     return !has_arithmetic && ((point != NULL && is_extension(word, point)) || is_in_a_folder(word));
 }
 
+bool raises_e(const char *formula) {
+    for (const char *at = formula; (at = strchr(at, 'e')) != NULL; at++) {
+        const char *next = at + 1 + strspn(at + 1, " ");
+        bool stands_alone = at == formula || !(isalnum((unsigned char)at[-1]) || at[-1] == '_');
+        if (stands_alone && (next[0] == '^' || strncmp(next, "**", 2) == 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void note_unknown_e(void) {
+    complain("note: e is solved for, like any other name; the exponential function is exp(x)");
+}
+
+static bool has_unknown(const tw_problem *problem, const char *wanted) {
+    char name[TW_NAME_SIZE] = "";
+    for (int64_t j = 0; j < problem->size && strcmp(name, wanted) != 0; j++) {
+        problem->name(problem->user, TW_UNKNOWN, j, name);
+    }
+    return strcmp(name, wanted) == 0;
+}
+
 tw_code read_problem(const char *word, bool is_file, const problem_options *options, const run_options *run,
                      tw_formula **formula, tw_error *error) {
     const tw_formula_options reading = {
@@ -67,6 +91,12 @@ tw_code read_problem(const char *word, bool is_file, const problem_options *opti
         .threads = run->threads,
         .kernels = run->kernels,
     };
-    return is_file ? tw_formula_read(word, &reading, formula, error)
-                   : tw_formula_parse(word, &reading, formula, error);
+    if (is_file) {
+        return tw_formula_read(word, &reading, formula, error);
+    }
+    tw_code code = tw_formula_parse(word, &reading, formula, error);
+    if (code == TW_OK && !run->quiet && raises_e(word) && has_unknown(tw_formula_problem(*formula), "e")) {
+        note_unknown_e();
+    }
+    return code;
 }

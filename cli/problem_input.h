@@ -21,4 +21,8 @@ bool names_a_file(const char *word);
 tw_code read_problem(const char *word, bool is_file, const problem_options *options, const run_options *run,
                      tw_formula **formula, tw_error *error);
 
+/* Whether a formula has the name e as the base of a power, and the note for when that e is an unknown. */
+bool raises_e(const char *formula);
+void note_unknown_e(void);
+
 #endif

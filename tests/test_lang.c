@@ -35,7 +35,7 @@ static void expressions_have_their_values(void **state) {
         {"prod(i in 4..1, x)*x", 3},
         {"prod(i in 1..5, i)*x", 360},
         {"sum(i in -2..2, j in i..2, x)", 45},
-        {"sum(i in 1..5/2, x)", 6},
+        {"sum(i in 1..floor(5/2), x)", 6},
         {"sum(i in 1..0.1*30, x)", 9},
         {"max(i in 1..5, x - (i - 2)^2)", 3},
         {"sum(i in 1..3, min(j in i..3, j*x))", 18},

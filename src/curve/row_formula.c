@@ -2,6 +2,7 @@
 #include "curve/row_formula.h"
 
 #include "base/error.h"
+#include "base/sentence.h"
 #include "expr/derive.h"
 #include "lang/parser.h"
 
@@ -226,6 +227,43 @@ static tw_code try_to_build(builder *self) {
     return model_of(self->formula)->arena.failure;
 }
 
+static bool is_in_name(char c) {
+    return tw_is_letter(c) || tw_is_digit(c) || c == '_';
+}
+
+/* Whether the name is not a plain one, and yet the text has it outside backquotes. */
+static bool lacks_backquotes(const char *text, const char *name) {
+    size_t length = 0;
+    while (is_in_name(name[length])) {
+        length++;
+    }
+    const bool is_plain = !name[length];
+    length = strlen(name);
+    bool quoted = false;
+    for (const char *at = text; !is_plain && *at; at++) {
+        quoted ^= *at == '`';
+        if (!quoted && (at == text || !is_in_name(at[-1])) && strncmp(at, name, length) == 0 &&
+            !is_in_name(at[length])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Such a name is the likely cause of a refusal, so the advice joins the message's first line. */
+static void advise_backquotes(const tw_table *table, const char *text, tw_error *error) {
+    for (int64_t j = 0; j < table->column_count; j++) {
+        if (lacks_backquotes(text, table->columns[j].name)) {
+            const tw_error refusal = *error;
+            const int line = (int)strcspn(refusal.message, "\n");
+            error->message[line] = '\0';
+            tw_append(error->message, sizeof error->message, "; write the column in backquotes, as `%s`%s",
+                      tw_excerpt_of_name(table->columns[j].name).text, refusal.message + line);
+            return;
+        }
+    }
+}
+
 tw_code tw_row_formula_create(const tw_table *table, const tw_row_source *source, tw_row_formula **formula,
                               tw_error *error) {
     *formula = NULL;
@@ -243,6 +281,9 @@ tw_code tw_row_formula_create(const tw_table *table, const tw_row_source *source
     builder self = {.table = table, .source = source, .formula = &made->formula};
     const tw_code code = try_to_build(&self);
     tw_dictionary_free(&self.parser.names);
+    if (code == TW_ERROR_INPUT && error) {
+        advise_backquotes(table, source->text, error);
+    }
     if (code == TW_OK) {
         *formula = self.formula;
     } else {

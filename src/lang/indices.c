@@ -80,12 +80,13 @@ static int32_t add_runs(tw_parser *parser, const char *place, tw_node_id low, tw
     starts[0] = 0;
     for (int64_t run = 0; run < run_count; run++) {
         lows[run] = snapped(lows[run]);
-        if (!is_whole(lows[run]) || isnan(highs[run])) {
+        const double last = snapped(highs[run]);
+        if (!is_whole(lows[run]) || last != floor(last)) {
             tw_complain(&parser->lexer, place,
-                        "a range must run from a whole number to a number, and this is %.15g..%.15g%s",
+                        "a range needs whole numbers, and this is %.15g..%.15g%s; round with floor or ceil",
                         lows[run], highs[run], tw_turn_text(parser, run).text);
         }
-        const double end = starts[run] + fmax(snapped(highs[run]) - lows[run] + 1, 0);
+        const double end = starts[run] + fmax(last - lows[run] + 1, 0);
         if (end >= TW_MOST_TURNS + 1) {
             tw_complain(&parser->lexer, place,
                         "this range is too large: the limit is %d elements, counting the ranges around it",

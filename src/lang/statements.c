@@ -114,6 +114,22 @@ void tw_parse_numbers(tw_parser *parser, const char *what, const tw_numbers *num
     tw_tabulate(parser->model, parser->domain, values, numbers->values + first);
 }
 
+/* What other modelling languages allow after a var's name. */
+static void refuse_other_notations(const tw_lexer *lexer) {
+    static const char *const whole[] = {"integer", "int", "binary", "bin", "boolean", "bool", NULL};
+    const int kind = lexer->kind;
+    if (kind == TW_TOKEN_AT_LEAST || kind == TW_TOKEN_AT_MOST || kind == '<' || kind == '>') {
+        tw_complain(lexer, lexer->token.begin, "bounds go in brackets, as in: var x in [0, inf]");
+    }
+    if (kind == TW_TOKEN_NAME && tw_span_among(lexer->token, whole)) {
+        tw_complain(lexer, lexer->token.begin,
+                    "every unknown is a real number; integer and binary unknowns are not supported");
+    }
+    if (kind == ',') {
+        tw_complain(lexer, lexer->token.begin, "a var declares one name, as in: var x = 1 in [0, inf]");
+    }
+}
+
 static void parse_var(tw_parser *parser) {
     tw_lexer *lexer = &parser->lexer;
     const tw_span name = parse_new_name(parser);
@@ -129,9 +145,7 @@ static void parse_var(tw_parser *parser) {
         tw_parse_numbers(parser, "a bound", &parser->upper, first);
         tw_close_bracket(lexer, opening);
     }
-    if (lexer->kind == TW_TOKEN_AT_LEAST || lexer->kind == TW_TOKEN_AT_MOST || lexer->kind == ',') {
-        tw_complain(lexer, lexer->token.begin, "a var declares one name, as in: var x = 1 in [0, inf]");
-    }
+    refuse_other_notations(lexer);
     tw_check_unknowns(parser, name.begin, first, tw_turn_count(parser));
 }
 

@@ -57,6 +57,17 @@ class Names(TestCase):
             self.assert_holds(estimates(parse(done.stdout)), {"a": 0.8, name: 2.3}, 1e-9)
             self.assertEqual(done.stderr, "")
 
+    def test_a_name_that_needs_backquotes_is_shown_with_them(self):
+        for name in ("Wr.Hnd", "dose (mg)"):
+            self.assert_refused(self.fit_curve(f"y ~ a + b*{name}"), f"as `{name}`", shows_place=True)
+            self.assertNotIn("backquotes", self.fit_curve(f"y ~ a + b*`{name}` +").stderr)
+
+    def test_a_power_of_an_unknown_e_gets_a_note(self):
+        self.assertIn("exp(x)", self.fit_curve("y ~ a*e^t").stderr)
+        self.assertIn("exp(x)", run("minimize", "(e ** x - 2)^2", "--start", "e=2,x=2").stderr)
+        for words in (["(e^x - 2)^2", "--set", "e=3"], ["(e - 1)^2 + size^2"]):
+            self.assertEqual(run("minimize", *words).stderr, "")
+
 
 if __name__ == "__main__":
     unittest.main()
