@@ -2,12 +2,11 @@
 #include "expr/model.h"
 
 #include "base/integers.h"
-#include "base/sentence.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include <stdlib.h>
 
 enum {
+    NUMBER_BYTES = 24,  /* of a subscript, with its sign and the marks around it */
     BYTES_PER_TURN = 64 /* about what the simplest loop comes to */
 };
 
@@ -162,22 +161,40 @@ int32_t tw_reduce(tw_model *model, tw_op op, int32_t outer, int32_t inner, tw_no
     return array;
 }
 
+/* Writes a mark and a whole number, so that they end just before `end`, and returns their beginning. A large
+ * problem's report names millions of elements, and printf would take a share of the run. */
+static char *write_before(char *end, char mark, int64_t number) {
+    int64_t rest = llabs(number);
+    do {
+        *--end = (char)('0' + rest % 10);
+        rest /= 10;
+    } while (rest > 0);
+    if (number < 0) {
+        *--end = '-';
+    }
+    *--end = mark;
+    return end;
+}
+
 /* Writes "name[3,4]" for a turn of a shape. */
 static void element_name(const tw_model *model, tw_span name, int32_t shape, int64_t turn, char *text,
                          size_t size) {
-    double subscripts[TW_MOST_INDICES];
-    int count = 0;
+    char subscripts[TW_MOST_INDICES * NUMBER_BYTES];
+    char *const end = subscripts + sizeof subscripts;
+    char *begin = end;
+    if (shape) {
+        *--begin = ']';
+    }
     for (; shape; shape = model->domains[shape].parent) {
-        subscripts[count++] = tw_index_value(model, shape, turn);
+        const char mark = model->domains[shape].parent ? ',' : '[';
+        begin = write_before(begin, mark, (int64_t)tw_index_value(model, shape, turn));
         turn = tw_place(model->domains[shape].runs, turn);
     }
-    const size_t length = (size_t)tw_min(tw_span_length(name), (int64_t)size - 1);
-    memcpy(text, name.begin, length);
-    text[length] = '\0';
-    for (int k = count - 1; k >= 0; k--) {
-        tw_append(text, size, "%c%" PRId64 "%s", k == count - 1 ? '[' : ',', (int64_t)subscripts[k],
-                  k ? "" : "]");
-    }
+    const int64_t length = tw_min(tw_span_length(name), (int64_t)size - 1);
+    const int64_t added = tw_min(end - begin, (int64_t)size - 1 - length);
+    memcpy(text, name.begin, (size_t)length);
+    memcpy(text + length, begin, (size_t)added);
+    text[length + added] = '\0';
 }
 
 void tw_member_name(const tw_model *model, const tw_groups *groups, int64_t index, char *text, size_t size) {
@@ -188,10 +205,10 @@ void tw_member_name(const tw_model *model, const tw_groups *groups, int64_t inde
         *(groups->items[middle].first <= index ? &low : &high) = middle;
     }
     tw_group group = groups->items[low];
-    char by_position[24];
+    char by_position[NUMBER_BYTES];
     if (!group.name.begin) {
-        snprintf(by_position, sizeof by_position, "c%" PRId64, low + 1);
-        group.name = tw_span_of(by_position);
+        char *end = by_position + sizeof by_position;
+        group.name = (tw_span){write_before(end, 'c', low + 1), end};
     }
     element_name(model, group.name, group.shape, index - group.first, text, size);
 }
