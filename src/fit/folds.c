@@ -8,6 +8,7 @@
 #include "table/table.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -164,4 +165,21 @@ tw_code tw_folds_deal(const tw_table *table, const tw_fit_options *options, tw_u
     }
     free(clusters.of_row);
     return code;
+}
+
+bool tw_weights_are_counts(const tw_design *design, const tw_fit_options *options) {
+    bool counts = design->selection.weights && !options->inference.cluster && options->model != TW_LINEAR &&
+                  options->model != TW_CURVE;
+    for (int64_t row = 0; counts && row < design->rows; row++) {
+        double weight = 0;
+        tw_design_load(design, design->selection.weights, row, 1, &weight);
+        counts = weight == floor(weight);
+    }
+    return counts;
+}
+
+double tw_fold_share(const tw_partition *folds, int64_t row, int32_t fold, double count) {
+    const double rounds = floor(count / (double)folds->count);
+    const int64_t turn = (fold - folds->of_row[row] + folds->count) % folds->count;
+    return rounds + ((double)turn < count - rounds * (double)folds->count);
 }

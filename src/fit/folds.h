@@ -2,7 +2,7 @@
 #ifndef TW_FIT_FOLDS_H
 #define TW_FIT_FOLDS_H
 
-#include <thalweg/fit.h>
+#include "table/design.h"
 
 /* The rows of a table that a fit uses, as in a design. */
 typedef struct tw_used_rows {
@@ -26,5 +26,12 @@ tw_code tw_clusters_find(const tw_table *table, const tw_fit_options *options, t
  * default is 10 folds, or as many as can be filled. */
 tw_code tw_folds_deal(const tw_table *table, const tw_fit_options *options, tw_used_rows rows,
                       tw_partition *folds, tw_error *error);
+
+/* Whether a row stands for as many independent rows as its weight, which then go to different folds. They do
+ * not in least squares, where a weight is a precision, nor in a cluster, nor if any weight is a fraction. */
+bool tw_weights_are_counts(const tw_design *design, const tw_fit_options *options);
+
+/* The part of a row's count that is in a fold. It is dealt out one by one, from the row's own fold on. */
+double tw_fold_share(const tw_partition *folds, int64_t row, int32_t fold, double count);
 
 #endif

@@ -21,17 +21,12 @@ typedef struct validation {
     bool failed;
 } validation;
 
-/* The part of a row's weight that is in a fold. A count is dealt out one by one, from the row's own fold on.
- */
+/* The part of a row's weight that is in a fold. */
 static double held_weight(const validation *job, int64_t row, int32_t fold) {
-    const double weight = job->weights[row];
-    const int64_t folds = job->folds.count;
-    if (!job->splits_rows) {
-        return job->folds.of_row[row] == fold ? weight : 0;
+    if (job->splits_rows) {
+        return tw_fold_share(&job->folds, row, fold, job->weights[row]);
     }
-    const double rounds = floor(weight / (double)folds);
-    const int64_t turn = (fold - job->folds.of_row[row] + folds) % folds;
-    return rounds + fmin(fmax(weight - rounds * (double)folds - (double)turn, 0), 1);
+    return job->folds.of_row[row] == fold ? job->weights[row] : 0;
 }
 
 static void add_deviance(validation *job, int64_t row, double weight, double deviance) {
@@ -160,7 +155,7 @@ static bool weights_only_count(const tw_study *study) {
     for (int64_t j = 0; j < used->feature_count; j++) {
         only &= strcmp(columns[j]->name, used->weights->name) != 0;
     }
-    return only && !tw_is_least_squares(study->options);
+    return only;
 }
 
 static tw_code prepare(validation *job) {
@@ -188,7 +183,7 @@ static tw_code prepare(validation *job) {
     }
     if (design->selection.weights) {
         tw_design_load(design, design->selection.weights, 0, design->rows, job->weights);
-        job->splits_rows = !job->clusters.of_row && weights_only_count(study);
+        job->splits_rows = tw_weights_are_counts(design, study->options) && weights_only_count(study);
     }
     return TW_OK;
 }

@@ -157,7 +157,7 @@ static tw_code choose_scale(tw_prior_run *run, const tw_table *table) {
     }
     TW_TRY(tw_walk_along(walk));
     if (!walk->by_evidence) {
-        TW_TRY(tw_walk_validate(walk, &run->folds));
+        TW_TRY(tw_walk_validate(walk, &run->folds, tw_weights_are_counts(&fit->design, fit->options)));
     }
     run->has_chosen = true;
     const tw_station *chosen = &walk->stations[walk->chosen];

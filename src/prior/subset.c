@@ -28,20 +28,42 @@ static tw_code open_in_same_frame(const tw_rows *whole, const int64_t *terms, tw
     return TW_OK;
 }
 
-tw_code tw_subset_of_rows(const tw_rows *whole, const int32_t *folds, int32_t fold, bool inside,
-                          tw_workspace *workspace, tw_subset *subset) {
+static double units_on_side(const tw_design *all, tw_fold_side side, int64_t row) {
+    if (!side.splits_rows) {
+        return (side.folds->of_row[row] == side.fold) == side.inside;
+    }
+    double count = 0;
+    tw_design_load(all, all->selection.weights, row, 1, &count);
+    const double held = tw_fold_share(side.folds, row, side.fold, count);
+    return side.inside ? held : count - held;
+}
+
+tw_code tw_subset_of_rows(const tw_rows *whole, tw_fold_side side, tw_workspace *workspace, tw_subset *subset,
+                          double *units) {
     const tw_design *all = whole->design;
     tw_design *design = &subset->design;
     *design = *all;
     design->rows = 0;
     design->picks = tw_take_items(workspace, all->rows, sizeof *design->picks);
-    if (!design->picks) {
+    double *shares =
+        side.splits_rows ? tw_take(workspace, tw_design_table_row(all, all->rows - 1) + 1) : NULL;
+    if (workspace->failed) {
         return tw_out_of_memory(whole->error);
     }
+    if (shares) {
+        subset->shares = (tw_column){.cells = shares, .type = TW_FLOAT64, .stride = 1};
+        design->selection.weights = &subset->shares;
+    }
+    *units = 0;
     for (int64_t row = 0; row < all->rows; row++) {
-        if ((folds[row] == fold) == inside) {
-            design->picks[design->rows++] = all->picks ? all->picks[row] : row;
+        const double share = units_on_side(all, side, row);
+        if (share > 0) {
+            design->picks[design->rows++] = tw_design_table_row(all, row);
         }
+        if (shares) {
+            shares[tw_design_table_row(all, row)] = share;
+        }
+        *units += share;
     }
     return open_in_same_frame(whole, NULL, subset);
 }

@@ -19,12 +19,14 @@ enum {
 typedef struct outcome {
     tw_code code;
     tw_error error;
-    int64_t rows, passes, unsettled;
+    double units; /* held out: rows, or what their counts stand for */
+    int64_t passes, unsettled;
 } outcome;
 
 typedef struct validation {
     const tw_walk *walk;
     const tw_partition *folds;
+    bool splits_rows;
     int threads_in_fold;
     tw_matrix losses; /* held out: a column for each fold */
     outcome *outcomes;
@@ -33,6 +35,7 @@ typedef struct validation {
 typedef struct side {
     tw_subset subset;
     tw_descent descent;
+    double units;
 } side;
 
 typedef struct trial {
@@ -46,8 +49,8 @@ typedef struct trial {
 static tw_code open_side(const validation *job, trial *own, side *part) {
     const tw_descent *whole = &job->walk->descent;
     const bool held_out = part == &own->held_out;
-    TW_TRY(
-        tw_subset_of_rows(&own->rows, job->folds->of_row, own->fold, held_out, &own->memory, &part->subset));
+    const tw_fold_side which = {job->folds, own->fold, held_out, job->splits_rows};
+    TW_TRY(tw_subset_of_rows(&own->rows, which, &own->memory, &part->subset, &part->units));
     part->descent = (tw_descent){.rows = &part->subset.rows,
                                  .prior = held_out ? TW_PRIOR_NONE : whole->prior,
                                  .most_iterations = whole->most_iterations,
@@ -102,7 +105,7 @@ static void run_fold(void *context, int64_t fold, int thread) {
     own.rows.error = &result->error;
     own.rows.threads = job->threads_in_fold;
     result->code = whole->watch->stopped ? TW_STOPPED : try_fold(job, &own);
-    result->rows = own.held_out.subset.design.rows;
+    result->units = own.held_out.units;
     result->passes = own.training.subset.rows.passes;
     result->unsettled = own.training.descent.unsettled;
     tw_descent_close(&own.training.descent);
@@ -114,13 +117,15 @@ static void run_fold(void *context, int64_t fold, int thread) {
 
 /* The mean over the rows, and its standard error from the spread of the folds' means. */
 static void score(const validation *job, const tw_walk *walk, int64_t k) {
-    const double rows = (double)walk->descent.rows->design->rows;
-    double mean = 0, variance = 0;
+    double rows = 0, mean = 0, variance = 0;
+    for (int64_t fold = 0; fold < job->folds->count; fold++) {
+        rows += job->outcomes[fold].units;
+    }
     for (int64_t fold = 0; fold < job->folds->count; fold++) {
         mean += *tw_cell(job->losses, k, fold) / rows;
     }
     for (int64_t fold = 0; fold < job->folds->count; fold++) {
-        const double count = (double)job->outcomes[fold].rows;
+        const double count = job->outcomes[fold].units;
         const double distance = *tw_cell(job->losses, k, fold) / count - mean;
         variance += distance * distance * count / rows / (double)(job->folds->count - 1);
     }
@@ -157,9 +162,11 @@ static tw_code run_folds(validation *job, tw_walk *walk) {
     return TW_OK;
 }
 
-tw_code tw_walk_validate(tw_walk *walk, const tw_partition *folds) {
-    validation job = {
-        .walk = walk, .folds = folds, .outcomes = tw_allocate_zeros(folds->count, sizeof(outcome))};
+tw_code tw_walk_validate(tw_walk *walk, const tw_partition *folds, bool splits_rows) {
+    validation job = {.walk = walk,
+                      .folds = folds,
+                      .splits_rows = splits_rows,
+                      .outcomes = tw_allocate_zeros(folds->count, sizeof(outcome))};
     job.losses = (tw_matrix){tw_allocate(walk->count * folds->count, sizeof(double)), walk->count,
                              folds->count, walk->count};
     const tw_code code = job.outcomes && job.losses.cells ? run_folds(&job, walk)

@@ -34,7 +34,7 @@ void tw_walk_free(tw_walk *walk);
 tw_code tw_walk_along(tw_walk *walk);
 
 /* Scores the stations by their held-out deviance, and chooses (validate.c). */
-tw_code tw_walk_validate(tw_walk *walk, const tw_partition *folds);
+tw_code tw_walk_validate(tw_walk *walk, const tw_partition *folds, bool splits_rows);
 
 /* Chooses the first of the best scores. */
 void tw_walk_choose(tw_walk *walk);

@@ -236,5 +236,16 @@ class Spelling(TestCase):
             self.assert_refused(fit(table, *features, "--test", text), "no such feature")
 
 
+class Counts(TestCase):
+    def test_a_scale_is_chosen_as_for_the_rows_that_the_counts_stand_for(self):
+        """Every fold gets a quarter of each count, so its held-out deviance is near the fit's own."""
+        table = csv(x=[0, 0, 1, 1], y=[0, 1, 0, 1], n=[300, 100, 100, 300])
+        entropy = -(math.log(1 / 4) + 3 * math.log(3 / 4)) / 4
+        for prior in ("laplace:cv", "normal:cv"):
+            answer = fit_json(table, "--model", "logistic", "--weights", "n", "--prior", prior)
+            self.assertAlmostEqual(answer["terms"][1]["estimate"], math.log(9), delta=0.05)
+            self.assertAlmostEqual(min(step["score"] for step in answer["path"]), 2 * entropy, delta=1e-3)
+
+
 if __name__ == "__main__":
     unittest.main()
