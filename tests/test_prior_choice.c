@@ -58,6 +58,7 @@ static void one_row_in_each_fold_is_leave_one_out(void **state) {
                                           .overlap = 0.5,
                                           .weighted = true,
                                           .seed = (uint64_t)k});
+        data.weights[0] += 0.5; /* so that they are no counts, which would be split among the folds */
         *cell(&data, 2, 1) *= k / 4 == 2 && k % 2 == 0 ? 1e7 : 1;
         tw_fit_options options =
             choosing(k % 4 < 2 ? TW_PRIOR_LAPLACE : TW_PRIOR_NORMAL, TW_SCALE_BY_CROSS_VALIDATION);

@@ -39,7 +39,7 @@ class Sandwich(TestCase):
             whole = csv(x=x, y=y, h="uvuvuvu", g=groups)
             for model in (["--target", "y", "--features", "x,h,x:h"], ["--curve", "y ~ a + x*exp(b)"]):
                 want, got = (curve_json(whole + row, *model, "--cluster", "g") for row in ("", "4,50,w,\n"))
-                self.assertEqual((got["rows"], got["rows_dropped"]), (7, 1))
+                self.assertEqual((got["rows_used"], got["rows_dropped"]), (7, 1))
                 self.assert_holds(got["terms"], want["terms"], 1e-7)
 
     def test_a_shift_of_a_column_changes_no_slope_s_error(self):
