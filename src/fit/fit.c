@@ -176,6 +176,19 @@ static tw_code run(tw_fitter *fit, const tw_table *table, tw_fit_result *result,
     return TW_OK;
 }
 
+tw_fitter tw_fitter_start(const tw_fit_options *options, tw_workspace *workspace, double began) {
+    return (tw_fitter){.options = options,
+                       .stepping = options->stepping,
+                       .workspace = workspace,
+                       .tolerance = options->tolerance > 0 ? options->tolerance : 1e-10,
+                       .most_iterations =
+                           options->max_iterations > 0 ? options->max_iterations : DEFAULT_ITERATIONS,
+                       .watch = {.cancel = options->cancel,
+                                 .deadline = options->max_seconds > 0 ? began + options->max_seconds : 0,
+                                 .progress = options->progress,
+                                 .user = options->user}};
+}
+
 tw_code tw_fit_design(const tw_table *table, const tw_fit_options *options, tw_fit_result *result,
                       tw_error *error) {
     const double began = tw_seconds();
@@ -185,18 +198,9 @@ tw_code tw_fit_design(const tw_table *table, const tw_fit_options *options, tw_f
         return TW_FAIL(error, TW_ERROR_INPUT, "%s", fault);
     }
     tw_workspace workspace = {0};
-    tw_fitter fit = {.options = options,
-                     .textbook = textbook_method(options),
-                     .stepping = options->stepping,
-                     .warm_start = options->warm_start,
-                     .workspace = &workspace,
-                     .tolerance = options->tolerance > 0 ? options->tolerance : 1e-10,
-                     .most_iterations =
-                         options->max_iterations > 0 ? options->max_iterations : DEFAULT_ITERATIONS,
-                     .watch = {.cancel = options->cancel,
-                               .deadline = options->max_seconds > 0 ? began + options->max_seconds : 0,
-                               .progress = options->progress,
-                               .user = options->user}};
+    tw_fitter fit = tw_fitter_start(options, &workspace, began);
+    fit.textbook = textbook_method(options);
+    fit.warm_start = options->warm_start;
     const tw_code code = run(&fit, table, result, error);
     tw_workspace_free(&workspace);
     tw_metric_free(&fit.metric);

@@ -57,6 +57,9 @@ typedef struct tw_fitter {
     tw_status status;
 } tw_fitter;
 
+/* With the options' tolerance and limits, or their defaults, and no rows yet. */
+tw_fitter tw_fitter_start(const tw_fit_options *options, tw_workspace *workspace, double began);
+
 /* Searches from the current point until the check gives a status. `first` also settles which terms are
  * collinear, and needs the null point. */
 tw_code tw_fit_search(tw_fitter *fit, bool first);

@@ -13,7 +13,6 @@
 #include <stdlib.h>
 
 enum {
-    DEFAULT_ITERATIONS = 10000,
     MOST_UNDER_NORMAL = 8192, /* coefficients, or rows if those are fewer */
 
     /* Up to these, every term is in the working set from the start, unless the rows are fewer. */
@@ -234,17 +233,8 @@ tw_code tw_fit_path(const tw_table *table, const tw_fit_options *options, tw_fit
         return TW_FAIL(error, TW_ERROR_INPUT, "%s", fault);
     }
     tw_workspace workspace = {0};
-    tw_prior_run run = {
-        .fit = {.options = options,
-                .stepping = options->stepping,
-                .workspace = &workspace,
-                .tolerance = options->tolerance > 0 ? options->tolerance : 1e-10,
-                .most_iterations = options->max_iterations > 0 ? options->max_iterations : DEFAULT_ITERATIONS,
-                .watch = {.cancel = options->cancel,
-                          .deadline = options->max_seconds > 0 ? began + options->max_seconds : 0,
-                          .progress = options->progress,
-                          .user = options->user,
-                          .stage = "fitting"}}};
+    tw_prior_run run = {.fit = tw_fitter_start(options, &workspace, began)};
+    snprintf(run.fit.watch.stage, sizeof run.fit.watch.stage, "fitting");
     const tw_code code = solve(&run, table, result, error);
     tw_walk_free(&run.walk);
     free(run.folds.of_row);
