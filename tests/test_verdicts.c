@@ -310,6 +310,19 @@ static void needs_only_a_gradient(void **state) {
     });
 }
 
+/* The flow round a ring whose supplies are a sine vanishes once a period, so rows depend on each other and
+ * the multipliers are not unique. With the short cuts unused, it sums to n cot(pi / period) / 2. */
+static void solves_degenerate_linear_programs(void **state) {
+    (void)state;
+    run_all((example[]){
+        {"sum(i in 1..400, f[i] + (15 + 5*cos(i))*g[i])", NULL, REACHES(2 / tan(M_PI / 100)),
+         .bounds = "f=0:3,g=0:3",
+         .subject_to = {"b[i in 1..400]: f[i] + g[i] - f[mod(i-2, 400)+1] - g[mod(i-11, 400)+1] == "
+                        "sin(pi*i/50)/100"}},
+        {0},
+    });
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(leaves_what_is_not_a_minimum),
@@ -320,6 +333,7 @@ int main(void) {
         cmocka_unit_test(converges_at_kinks),
         cmocka_unit_test(needs_only_a_gradient),
         cmocka_unit_test(tells_conflicts_from_hard_starts),
+        cmocka_unit_test(solves_degenerate_linear_programs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

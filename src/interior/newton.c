@@ -9,6 +9,8 @@
 #define FIRST_SHIFT 1e-4
 #define LEAST_SHIFT 1e-30
 #define GREATEST_SHIFT 1e40
+#define SURE_STREAK 2 /* after which the rows are taken to be dependent, */
+#define RETRIAL 8     /* but for one factorisation in so many */
 
 /* How far a row gives way to its multiplier, in units. Constraints that depend on each other need some, and
  * more while they disagree, or their multipliers explode. While restoring, y is the weighted residual. */
@@ -46,11 +48,12 @@ bool tw_interior_factor(tw_interior *ip) {
     const tw_lagrangian at = {ip->now.v, ip->restoring ? 0 : 1, ip->now.y};
     const double *hessian = ip->hessian && tw_gate_hessian(ip->gate, at, ip->hessian) ? ip->hessian : NULL;
     ip->shift = ip->least_shift;
-    bool dependent = false;
+    bool dependent = !ip->restoring && ip->soft_streak >= SURE_STREAK && ip->soft_streak % RETRIAL != 0;
     for (int failures = 0; ip->shift <= GREATEST_SHIFT && !ip->gate->watch->stopped;) {
         const tw_inertia inertia = factor_shifted(ip, hessian, softness(ip, dependent));
         if (inertia == TW_INERTIA_RIGHT) {
             ip->last_shift = failures > 0 ? ip->shift : ip->last_shift;
+            ip->soft_streak = dependent && failures == 0 ? ip->soft_streak + 1 : 0;
             tw_secant_prepare(&ip->secant, ip->kkt);
             return true;
         }

@@ -75,14 +75,15 @@ typedef struct tw_interior {
     /* While restoring, the objective is `squares`, and its worth is 1. */
     bool restoring;
 
-    double *hessian;    /* NULL with a secant model */
-    tw_secant secant;   /* in use if its `memory` is not 0 */
-    double *stiffness;  /* for each variable, the sum of z / gap; INFINITY if it is fixed */
-    double *diagonal;   /* `primal` and then `dual` of the system */
-    double *scratch;    /* one for each variable */
-    double shift;       /* of the Hessian, in units */
-    double last_shift;  /* the latest that was not 0 */
-    double least_shift; /* damping that is asked for whatever the inertia */
+    double *hessian;     /* NULL with a secant model */
+    tw_secant secant;    /* in use if its `memory` is not 0 */
+    double *stiffness;   /* for each variable, the sum of z / gap; INFINITY if it is fixed */
+    double *diagonal;    /* `primal` and then `dual` of the system */
+    double *scratch;     /* one for each variable */
+    double shift;        /* of the Hessian, in units */
+    double last_shift;   /* the latest that was not 0 */
+    double least_shift;  /* damping that is asked for whatever the inertia */
+    int64_t soft_streak; /* factorisations in a row that softness alone has mended */
 
     tw_direction step, correction;
     tw_filter filter;
