@@ -115,16 +115,6 @@ static void place_walls(tw_interior *ip) {
     }
 }
 
-static bool has_curved_constraint(const tw_interior *ip) {
-    const bool *linear = ip->gate->problem->linear_constraints;
-    for (int64_t i = 0; i < ip->m; i++) {
-        if (!linear || !linear[i]) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Each z starts at one unit, or less for a wall so far off that it may stand for infinity. The multipliers of
  * linear constraints have no effect on a step, so they need no estimate. */
 static void start_cold(tw_interior *ip) {
@@ -134,7 +124,7 @@ static void start_cold(tw_interior *ip) {
     }
     tw_zero(ip->m, ip->now.y);
     tw_interior_measure(ip);
-    if (has_curved_constraint(ip)) {
+    if (tw_gate_has_curved_constraint(ip->gate)) {
         tw_interior_estimate_multipliers(ip);
     }
 }

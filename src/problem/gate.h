@@ -91,4 +91,14 @@ typedef struct tw_name {
 /* The problem's own name for it, or "x[0]", "c[0]", ... */
 tw_name tw_gate_name(const tw_gate *gate, tw_item item, int64_t index);
 
+static inline bool tw_gate_has_curved_constraint(const tw_gate *gate) {
+    const bool *linear = gate->problem->linear_constraints;
+    for (int64_t i = 0; i < gate->constraint_count; i++) {
+        if (!linear || !linear[i]) {
+            return true;
+        }
+    }
+    return false;
+}
+
 #endif
