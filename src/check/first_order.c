@@ -117,20 +117,18 @@ bool tw_check_polish(tw_check *check, bool last_chance) {
     if (!evaluate_on_bounds(site) || !deflate_multipliers(site)) {
         return false;
     }
+    const int most_revisions = (last_chance ? 4 : 1) * MOST_REVISIONS;
     double last_distance = INFINITY, usual_push = 0;
     bool revised = false, anew = true;
     for (int steps = 0, revisions = 0;; steps++) {
         revised |= tw_site_hold_violated(site);
         revised |= tw_site_release(site, steps > 0 ? wrong_way(site, last_distance) : -1e-3) > 0;
         revisions += revised;
-        if (multipliers_explode(site, &usual_push) ||
+        if (revisions > most_revisions || multipliers_explode(site, &usual_push) ||
             !tw_site_find_step(site, anew || revised ? TW_TO_CRITICAL_POINT : TW_AS_BEFORE)) {
             return false;
         }
         const bool first = steps == 0 && site->gate->lower; /* the multipliers are still only a guess */
-        if (revisions > (last_chance ? 4 : 1) * MOST_REVISIONS) {
-            return false;
-        }
         if ((site->distance > FARTHEST && (!last_chance || steps > MOST_REVISIONS)) || steps == MOST_STEPS ||
             (!first && is_polished(site, last_distance, revised))) {
             return true;
