@@ -23,6 +23,19 @@ static bool is_negligible(const tw_interior *ip) {
     return ip->error.primal < TW_INTERIOR_FEASIBLE;
 }
 
+/* From the flank of a rounded kink, Newton's step overshoots by far, and a filter would trade the violation
+ * for the objective or the other way round, without end. So there the exact penalty must not rise either. */
+static bool overshoots_a_kink(const tw_interior *ip, double rise) {
+    if (!ip->gate->problem->round_kinks || !tw_gate_has_curved_constraint(ip->gate)) {
+        return false;
+    }
+    for (int64_t i = 0; i < ip->m; i++) {
+        const double price = 2 * tw_larger(fabs(ip->now.y[i]), fabs(ip->now.y[i] + ip->step.y[i]));
+        rise += price * (fabs(ip->trial.residuals[i]) - fabs(ip->now.residuals[i]));
+    }
+    return rise > 0;
+}
+
 /* Judges ip->trial as the end of ip->step at `length`, and moves there if it passes. It was reached along
  * `direction`, at `actual_length`. */
 static bool take_if_better(tw_interior *ip, search *line, const tw_direction *direction, double length,
@@ -34,7 +47,7 @@ static bool take_if_better(tw_interior *ip, search *line, const tw_direction *di
     const bool better =
         promising && now.infeasibility <= ip->filter.floor ? descends : tw_merit_beats(trial, margin, ip->mu);
     const bool soars = rise > 1e5 * (fabs(now.objective) + 10 * ip->worth);
-    if (!better || soars) {
+    if (!better || soars || overshoots_a_kink(ip, rise)) {
         return false;
     }
     if (!tw_filter_admits(&ip->filter, trial, ip->mu)) {

@@ -8,6 +8,7 @@
 #include <math.h>
 
 static const double FIRST_SHARE = 1e-2; /* of the unknowns' sizes, over which a kink is rounded */
+static const double SHARPENING = 10;
 
 enum {
     ITERATIONS_AT_EACH = 100,
@@ -16,8 +17,7 @@ enum {
 
 typedef struct trail {
     double *lengths;
-    double *last;      /* the minimum for the share before */
-    double sharpening; /* from one share to the next */
+    double *last; /* the minimum for the share before */
     bool has_last;
     bool relaxed; /* the constraints' limits give way by what rounding adds to them */
 } trail;
@@ -73,30 +73,21 @@ static void extrapolate(tw_solver *solver, trail *at, double onwards) {
     tw_gate_project(gate, ahead);
     const bool feasible =
         tw_gate_constraints(gate, ahead, values) &&
-        (onwards < 1 / (at->sharpening - 1) || tw_gate_violation(gate, values) <= 2 * violation + 1e-13);
+        (onwards < 1 / (SHARPENING - 1) || tw_gate_violation(gate, values) <= 2 * violation + 1e-13);
     if (feasible && tw_gate_value(gate, ahead, &there) && there <= here) {
         tw_copy(gate->size, ahead, x);
     }
-}
-
-/* From the flank of a rounded kink, Newton's step overshoots. A line search mends that in the objective, but
- * a filter lets it pass in a constraint, so there each minimum must stay within the next rounding. Limits
- * that are relaxed close in with the rounding, and do better in few stages. */
-static double choose_sharpening(const tw_gate *gate, const trail *at) {
-    return tw_gate_has_curved_constraint(gate) && !at->relaxed ? 2 : 10;
 }
 
 static void follow(tw_solver *solver, trail *at, double first_share) {
     const tw_problem *problem = solver->gate.problem;
     tw_run *run = &solver->run;
     at->has_last = false;
-    at->sharpening = choose_sharpening(&solver->gate, at);
-    const int stages =
-        (int)lround(log(first_share / (solver->check.site.tolerance / 100)) / log(at->sharpening));
+    const int stages = (int)lround(log(first_share / (solver->check.site.tolerance / 100)) / log(SHARPENING));
     for (int stage = 0; stage <= stages || stage == 0; stage++) {
-        round_kinks(solver, at, first_share / pow(at->sharpening, stage));
+        round_kinks(solver, at, first_share / pow(SHARPENING, stage));
         if (stage > 0) {
-            extrapolate(solver, at, 1 / at->sharpening);
+            extrapolate(solver, at, 1 / SHARPENING);
             at->has_last = true;
         }
         if (!tw_solver_evaluate(solver) || stage >= stages) {
@@ -111,7 +102,7 @@ static void follow(tw_solver *solver, trail *at, double first_share) {
     problem->round_kinks(problem->user, answer->x, NULL);
     if (answer->ruling.status == TW_CONVERGED) {
         tw_copy(solver->gate.size, answer->x, run->point.x);
-        extrapolate(solver, at, 1 / (at->sharpening - 1));
+        extrapolate(solver, at, 1 / (SHARPENING - 1));
         tw_copy(solver->gate.size, run->point.x, answer->x);
     }
     if (!tw_gate_value(&solver->gate, answer->x, &answer->value)) {
