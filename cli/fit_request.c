@@ -26,7 +26,7 @@ static const char *after(const char *prefix, const char *text) {
 
 static const char *parse_prior(const char *text, void *field) {
     static const char wanted[] = "normal:SD or laplace:SCALE with a number above 0, such as normal:1, or "
-                                 "else normal:cv, laplace:cv or normal:evidence";
+                                 "else with cv or evidence for the number";
     tw_fit_options *options = field;
     const char *normal = after("normal:", text);
     const char *scale = normal != NULL ? normal : after("laplace:", text);
@@ -38,7 +38,7 @@ static const char *parse_prior(const char *text, void *field) {
     options->scale_choice = TW_SCALE_GIVEN;
     if (strcmp(scale, "cv") == 0) {
         options->scale_choice = TW_SCALE_BY_CROSS_VALIDATION;
-    } else if (normal != NULL && strcmp(scale, "evidence") == 0) {
+    } else if (strcmp(scale, "evidence") == 0) {
         options->scale_choice = TW_SCALE_BY_EVIDENCE;
     } else if (parse_positive(scale, &options->prior_scale) != NULL) {
         return wanted;
@@ -107,8 +107,8 @@ static const option_spec FORMULA_SPECS[] = {
 
 static const option_spec PRIOR_SPECS[] = {
     {"prior", "KIND:SCALE", parse_prior, offsetof(fit_request, fit),
-     "normal:SD or laplace:SCALE, about 0, on every coefficient but the intercept; normal:cv, laplace:cv "
-     "and normal:evidence choose the scale"},
+     "normal:SD or laplace:SCALE, about 0, on every coefficient but the intercept; cv or evidence "
+     "in place of the number chooses it"},
     {"logprior", "FORMULA", parse_formula, offsetof(fit_request, fit.log_prior),
      "the logarithm of any other prior, in the terms' names"},
     {"noise-sd", "SD", parse_positive, offsetof(fit_request, fit.noise_sd),

@@ -43,9 +43,9 @@ static double reach(const tw_site *site, const double *vector) {
     return most;
 }
 
-/* How far cancellation in the gradient, whose terms may be as large as at the start, could hide a critical
- * point: x - sin(x) has a slope of exactly 0 at 1e-9. Out along an asymptote it could be anywhere, and the
- * step must be long enough to see whether the slope changes at all. */
+/* How far cancellation in the gradient, whose terms may be as large as any, or as at the start, could hide a
+ * critical point: x - sin(x) has a slope of exactly 0 at 1e-9. Out along an asymptote it could be anywhere,
+ * and the step must be long enough to see whether the slope changes at all. */
 static void find_doubt(tw_check *check, const double *random, double *doubt) {
     tw_site *site = &check->site;
     tw_zero(site->order, doubt);
@@ -53,11 +53,12 @@ static void find_doubt(tw_check *check, const double *random, double *doubt) {
         return;
     }
     for (int64_t j = 0; j < site->gate->size; j++) {
-        doubt[j] = 1e-15 * site->start_slope / site->typical[j] * (random[j] / site->sizes[j]);
+        const double terms = fmax(site->start_slope / site->typical[j], site->energy / site->sizes[j]);
+        doubt[j] = 1e-15 * terms * (random[j] / site->sizes[j]);
     }
     tw_curvature_solve(&site->curvature, doubt);
     const double distance = reach(site, doubt);
-    const double most = distance > 0.1 && tw_site_has_run(site, 10) ? 1e-3 : site->tolerance;
+    const double most = distance > 1e-3 ? 1e-3 : site->tolerance;
     tw_scale(site->order, fmin(1, most / distance), doubt);
 }
 

@@ -71,12 +71,7 @@ static tw_code solve(job *self, tw_error *error) {
     if (restarts) {
         tw_copy(posterior->size, origin, posterior->x);
     }
-    TW_TRY(tw_posterior_minimize(posterior, chosen && !restarts ? origin : posterior->x, error));
-    if (plain && self->proposer.nonlinear_count > 0) {
-        tw_posterior_refute_floor(posterior, origin,
-                                  passes->is_curve ? passes->left_spread : passes->total_weight);
-    }
-    return TW_OK;
+    return tw_posterior_minimize(posterior, chosen && !restarts ? origin : posterior->x, error);
 }
 
 static tw_code make_robust(const job *self, tw_fit_result *result, tw_error *error) {

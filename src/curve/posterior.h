@@ -91,8 +91,4 @@ tw_minimize_options tw_posterior_limits(const tw_posterior *posterior);
  * that gives the parameters their sizes; it is x itself if no method has run yet. Leaves x and `found`. */
 tw_code tw_posterior_minimize(tw_posterior *posterior, const double *typical, tw_error *error);
 
-/* Turns the status into TW_NO_MINIMUM if the line from the start through x only levels off. For a loss alone,
- * without kinks. `unit` is the loss of a poor fit, against which rounding is judged. */
-void tw_posterior_refute_floor(tw_posterior *posterior, const double *start, double unit);
-
 #endif

@@ -16,10 +16,10 @@ enum {
 /* The formula comes first, so that it leads back to its memory. */
 typedef struct whole {
     tw_row_formula formula;
-    tw_model model;
+    tw_expr_model model;
 } whole;
 
-static tw_model *model_of(tw_row_formula *formula) {
+static tw_expr_model *model_of(tw_row_formula *formula) {
     return &((whole *)formula)->model;
 }
 
@@ -91,7 +91,7 @@ static tw_node_id parse_side(tw_parser *parser, const char **text) {
 }
 
 static void list_parameters(tw_row_formula *formula, const char *source_name) {
-    tw_model *model = model_of(formula);
+    tw_expr_model *model = model_of(formula);
     formula->parameter_count = model->unknowns.count;
     if (formula->parameter_count > MOST_PARAMETERS) {
         tw_arena_fail(&model->arena, TW_ERROR_INPUT, "%s has too many parameters: the limit is %d",
@@ -194,7 +194,7 @@ static void compile(tw_row_formula *formula, tw_node_id left, tw_node_id right) 
 static void build(builder *self) {
     tw_row_formula *formula = self->formula;
     const tw_row_source *source = self->source;
-    tw_model *model = model_of(formula);
+    tw_expr_model *model = model_of(formula);
     tw_parser *parser = &self->parser;
     *parser =
         (tw_parser){.model = model, .graph = &model->graph, .free_names = true, .resolve_in_row = resolve};

@@ -12,8 +12,8 @@ static const double MOST_WORK = 2e9; /* operations of the formula, over all the 
 enum {
     ITERATIONS = 60, /* of one descent */
     AGREEMENTS = 6,  /* fresh descents to the same minimum that end the search, if none found another */
-    PATIENCE = 16,   /* rounds without progress, for each parameter that is drawn and two more */
-    MOST_ROUNDS = 400,
+    PATIENCE = 32,   /* rounds without progress, for each parameter that is drawn and two more */
+    MOST_ROUNDS = 800,
 };
 
 typedef struct search {

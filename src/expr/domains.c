@@ -10,14 +10,14 @@ enum {
     BYTES_PER_TURN = 64 /* about what the simplest loop comes to */
 };
 
-static int32_t add_domain(tw_model *model, tw_domain domain) {
+static int32_t add_domain(tw_expr_model *model, tw_domain domain) {
     model->domains = tw_arena_grow(&model->arena, model->domains, &model->domain_capacity,
                                    model->domain_count + 1, sizeof domain);
     model->domains[model->domain_count] = domain;
     return (int32_t)model->domain_count++;
 }
 
-int32_t tw_add_domain(tw_model *model, int32_t parent, const int32_t *starts, const double *lows) {
+int32_t tw_add_domain(tw_expr_model *model, int32_t parent, const int32_t *starts, const double *lows) {
     const int64_t run_count = model->domains[parent].count, count = starts[run_count];
     tw_arena_foresee(&model->arena, (double)count * BYTES_PER_TURN);
     const int32_t index = tw_add_array(model, count, TW_ZERO);
@@ -42,7 +42,7 @@ int32_t tw_add_domain(tw_model *model, int32_t parent, const int32_t *starts, co
                                          .index = index});
 }
 
-tw_places tw_ancestry(tw_model *model, int32_t domain, int32_t ancestor) {
+tw_places tw_ancestry(tw_expr_model *model, int32_t domain, int32_t ancestor) {
     const tw_domain *own = &model->domains[domain];
     if (model->domains[ancestor].count == 1) {
         return (tw_places){0};
@@ -62,7 +62,7 @@ tw_places tw_ancestry(tw_model *model, int32_t domain, int32_t ancestor) {
 }
 
 /* The first turn of `inner` that belongs to each turn of `outer`, and then their count. */
-static int32_t *starts_within(tw_model *model, int32_t outer, int32_t inner) {
+static int32_t *starts_within(tw_expr_model *model, int32_t outer, int32_t inner) {
     const int64_t count = model->domains[outer].count;
     int32_t levels[TW_MOST_INDICES];
     int depth = 0;
@@ -90,7 +90,7 @@ typedef struct tournament {
 } tournament;
 
 /* Combines neighbours in one loop. Returns false if none were left. */
-static bool play_round(tw_model *model, tournament *game) {
+static bool play_round(tw_expr_model *model, tournament *game) {
     int32_t pairs = 0, kept = 0;
     for (int64_t run = 0; run < game->run_count; run++) {
         const int32_t first = game->starts[run], end = game->starts[run + 1];
@@ -121,7 +121,7 @@ static bool play_round(tw_model *model, tournament *game) {
 
 /* A tree of pairs needs no division, so a product's derivatives are right when factors are zero. The array
  * has the terms, a 1 for the empty runs, and the pairs. */
-static int32_t reduce_by_pairs(tw_model *model, tournament game, int32_t outer, int32_t inner,
+static int32_t reduce_by_pairs(tw_expr_model *model, tournament game, int32_t outer, int32_t inner,
                                tw_node_id body) {
     const int64_t count = model->domains[inner].count;
     game.array = tw_add_array(model, 2 * count + 1, body);
@@ -148,7 +148,7 @@ static int32_t reduce_by_pairs(tw_model *model, tournament game, int32_t outer, 
                    tw_fetch(model, game.array, outer, tw_places_compact(game.starts, game.run_count)));
 }
 
-int32_t tw_reduce(tw_model *model, tw_op op, int32_t outer, int32_t inner, tw_node_id body) {
+int32_t tw_reduce(tw_expr_model *model, tw_op op, int32_t outer, int32_t inner, tw_node_id body) {
     const int64_t count = model->domains[outer].count;
     int32_t *starts = starts_within(model, outer, inner);
     body = model->domains[inner].count ? body : TW_ZERO;
@@ -177,7 +177,7 @@ static char *write_before(char *end, char mark, int64_t number) {
 }
 
 /* Writes "name[3,4]" for a turn of a shape. */
-static void element_name(const tw_model *model, tw_span name, int32_t shape, int64_t turn, char *text,
+static void element_name(const tw_expr_model *model, tw_span name, int32_t shape, int64_t turn, char *text,
                          size_t size) {
     char subscripts[TW_MOST_INDICES * NUMBER_BYTES];
     char *const end = subscripts + sizeof subscripts;
@@ -197,7 +197,8 @@ static void element_name(const tw_model *model, tw_span name, int32_t shape, int
     text[length + added] = '\0';
 }
 
-void tw_member_name(const tw_model *model, const tw_groups *groups, int64_t index, char *text, size_t size) {
+void tw_member_name(const tw_expr_model *model, const tw_groups *groups, int64_t index, char *text,
+                    size_t size) {
     int64_t low = 0,
             high = groups->count; /* the last group that starts at or before it, so never an empty one */
     while (high - low > 1) {

@@ -6,7 +6,7 @@
 
 static void run_loop(const tw_evaluator *evaluator, int32_t id, tw_derivative_order order) {
     const tw_compiled_loop *loop = &evaluator->loops[id];
-    tw_run(evaluator->model, &loop->programs[order]);
+    tw_run_program(evaluator->model, &loop->programs[order]);
     tw_finish_loop(evaluator->model, &evaluator->model->loops[id], &loop->output);
 }
 
@@ -43,7 +43,7 @@ static void find_slopes(const tw_evaluator *evaluator) {
     }
     for (int32_t id = 0; id < evaluator->model->loop_count && evaluator->done == TW_VALUES; id++) {
         if (!evaluator->loops[id].fixed_slopes) {
-            tw_run(evaluator->model, &evaluator->loops[id].programs[TW_SLOPES]);
+            tw_run_program(evaluator->model, &evaluator->loops[id].programs[TW_SLOPES]);
         }
     }
     run_schedule(evaluator, TW_SLOPES, TW_SLOPES);
@@ -52,7 +52,7 @@ static void find_slopes(const tw_evaluator *evaluator) {
 
 static void find_curvatures(const tw_evaluator *evaluator) {
     for (int32_t id = 0; id < evaluator->model->loop_count; id++) {
-        tw_run(evaluator->model, &evaluator->loops[id].programs[TW_CURVATURES]);
+        tw_run_program(evaluator->model, &evaluator->loops[id].programs[TW_CURVATURES]);
     }
     run_schedule(evaluator, TW_CURVATURES, TW_CURVATURES);
     fill_terms(&evaluator->squares, evaluator->values);
@@ -206,7 +206,7 @@ static void round_kinks(void *user, const double *x, const double *lengths) {
 }
 
 static void name(void *user, tw_item item, int64_t index, char text[TW_NAME_SIZE]) {
-    const tw_model *model = ((const tw_evaluator *)user)->model;
+    const tw_expr_model *model = ((const tw_evaluator *)user)->model;
     tw_member_name(model, item == TW_UNKNOWN ? &model->unknowns : &model->constraints, index, text,
                    TW_NAME_SIZE);
 }

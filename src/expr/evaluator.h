@@ -38,7 +38,7 @@ typedef struct tw_kink {
 } tw_kink;
 
 typedef struct tw_evaluator {
-    tw_model *model;
+    tw_expr_model *model;
     tw_derivative_order done;
     bool has_jacobian; /* at the point in hand */
 
@@ -58,7 +58,7 @@ typedef struct tw_evaluator {
 
 /* Differentiates a model whose arrays of unknowns and constraints have their counts, and plans its
  * evaluation. */
-void tw_link(tw_evaluator *evaluator, tw_model *model);
+void tw_link(tw_evaluator *evaluator, tw_expr_model *model);
 
 /* The part of tw_link for one loop, whose arrays have their memory and their cells. */
 void tw_link_loop(tw_evaluator *evaluator, int32_t id);

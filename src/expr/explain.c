@@ -20,7 +20,7 @@ typedef enum fault {
 
 typedef struct inquiry {
     const tw_evaluator *evaluator;
-    const tw_model *model;
+    const tw_expr_model *model;
     const tw_node *nodes;
     double *values;
     fault sought;
@@ -136,7 +136,7 @@ static bool search(inquiry *self, fault sought) {
 }
 
 void tw_explain(tw_evaluator *evaluator, const double *x, char text[TW_MESSAGE_SIZE]) {
-    const tw_model *model = evaluator->model;
+    const tw_expr_model *model = evaluator->model;
     tw_evaluate(evaluator, x, TW_CURVATURES);
     inquiry self = {evaluator, model, model->graph.nodes, evaluator->values, .text = text};
     text[0] = '\0';

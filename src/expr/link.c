@@ -20,7 +20,7 @@ typedef struct fact {
 
 typedef struct linker {
     tw_evaluator *evaluator;
-    tw_model *model;
+    tw_expr_model *model;
     fact *facts; /* of the nodes as written */
     int64_t argument_count, curved_count;
     int64_t batched; /* the scalar slopes that are in a batch */
@@ -41,7 +41,7 @@ static void use(linker *self, tw_node_id id, bool linearly) {
 }
 
 static void find_uses(linker *self) {
-    tw_model *model = self->model;
+    tw_expr_model *model = self->model;
     for (tw_node_id id = (tw_node_id)model->graph.count - 1; id >= 0; id--) {
         const tw_node *node = &model->graph.nodes[id];
         if (!is_needed(self, id)) {
@@ -81,7 +81,7 @@ static void place_array(const linker *self, int32_t id) {
 }
 
 static void number_cells(const linker *self) {
-    const tw_model *model = self->model;
+    const tw_expr_model *model = self->model;
     place_array(self, TW_UNKNOWNS);
     for (tw_node_id id = 0; id < model->graph.count; id++) {
         const tw_node *node = &model->graph.nodes[id];
@@ -248,7 +248,7 @@ static void make_schedule(const linker *self) {
 }
 
 static tw_kink describe_kink(const linker *self, const tw_node *node) {
-    const tw_model *model = self->model;
+    const tw_expr_model *model = self->model;
     tw_kink kink = {.count = model->domains[node->domain].count, .widths = tw_fetched(model, node->c).base};
     const tw_node_id arguments[2] = {node->a, node->b};
     for (int i = 0; i < 2; i++) {
@@ -277,7 +277,7 @@ static void list_kinks(const linker *self) {
     }
 }
 
-void tw_link(tw_evaluator *evaluator, tw_model *model) {
+void tw_link(tw_evaluator *evaluator, tw_expr_model *model) {
     *evaluator = (tw_evaluator){.model = model, .done = TW_NOTHING, .written_count = model->graph.count};
     tw_linear *linear = &evaluator->linear;
     *linear = (tw_linear){model->kernels, model->threads, .unknown_count = model->arrays[TW_UNKNOWNS].count,

@@ -8,7 +8,7 @@ typedef struct outputs {
 } outputs;
 
 /* Turns a node that does not depend on the unknowns into a fetch of its values, which are computed now. */
-static void precompute(tw_model *model, tw_node_id id) {
+static void precompute(tw_expr_model *model, tw_node_id id) {
     tw_graph *graph = &model->graph;
     const int32_t domain = graph->nodes[id].domain;
     if (tw_is_operator(graph->nodes[id].op) && !tw_varies(graph, id)) {
@@ -20,7 +20,7 @@ static void precompute(tw_model *model, tw_node_id id) {
     }
 }
 
-static tw_node_list nodes_of(tw_model *model, tw_node_id body, const tw_derivatives *derivatives) {
+static tw_node_list nodes_of(tw_expr_model *model, tw_node_id body, const tw_derivatives *derivatives) {
     tw_graph *graph = &model->graph;
     tw_node_list nodes = {0};
     tw_node_list_add(&model->arena, &nodes, body);
@@ -32,7 +32,7 @@ static tw_node_list nodes_of(tw_model *model, tw_node_id body, const tw_derivati
     return nodes;
 }
 
-static void precompute_arguments(tw_model *model, const tw_node_list *nodes) {
+static void precompute_arguments(tw_expr_model *model, const tw_node_list *nodes) {
     for (int64_t k = 0; k < nodes->count; k++) {
         const tw_node node = model->graph.nodes[nodes->ids[k]];
         if (tw_is_operator(node.op) && node.degree > 0) {
@@ -43,7 +43,7 @@ static void precompute_arguments(tw_model *model, const tw_node_list *nodes) {
 }
 
 /* Where a derivative's values will lie. If they must be computed at each point, it joins the outputs. */
-static tw_strand strand_for(tw_model *model, tw_node_id id, outputs *wanted) {
+static tw_strand strand_for(tw_expr_model *model, tw_node_id id, outputs *wanted) {
     tw_graph *graph = &model->graph;
     precompute(model, id);
     if (graph->nodes[id].op == TW_FETCH) {
@@ -64,12 +64,12 @@ static tw_strand strand_for(tw_model *model, tw_node_id id, outputs *wanted) {
     return (tw_strand){model->arrays[graph->nodes[key].c].values, TW_IN_ORDER};
 }
 
-static tw_places cells_of(const tw_model *model, tw_node_id fetch) {
+static tw_places cells_of(const tw_expr_model *model, tw_node_id fetch) {
     return tw_shifted(tw_fetched(model, fetch).places, model->arrays[model->graph.nodes[fetch].a].first_cell);
 }
 
 void tw_link_loop(tw_evaluator *evaluator, int32_t id) {
-    tw_model *model = evaluator->model;
+    tw_expr_model *model = evaluator->model;
     const tw_loop loop = model->loops[id];
     const tw_derivatives derivatives = tw_derive(&model->graph, loop.body);
     tw_compiled_loop *compiled = &evaluator->loops[id];

@@ -3,14 +3,14 @@
 #include "base/integers.h"
 #include "expr/program.h"
 
-static int32_t add_array(tw_model *model, tw_array array) {
+static int32_t add_array(tw_expr_model *model, tw_array array) {
     model->arrays = tw_arena_grow(&model->arena, model->arrays, &model->array_capacity,
                                   model->array_count + 1, sizeof array);
     model->arrays[model->array_count] = array;
     return (int32_t)model->array_count++;
 }
 
-void tw_model_start(tw_model *model, int64_t expected_nodes) {
+void tw_model_start(tw_expr_model *model, int64_t expected_nodes) {
     add_array(model, (tw_array){.degree = 1});
     add_array(model, (tw_array){.degree = 1, .used = true});
     add_array(model, (tw_array){.count = 1, .degree = 1, .used = true});
@@ -20,7 +20,7 @@ void tw_model_start(tw_model *model, int64_t expected_nodes) {
     tw_graph_start(&model->graph, &model->arena, expected_nodes);
 }
 
-int32_t tw_add_array(tw_model *model, int64_t count, tw_node_id body) {
+int32_t tw_add_array(tw_expr_model *model, int64_t count, tw_node_id body) {
     const tw_node like = model->graph.nodes[body];
     double *values = like.degree ? NULL : tw_arena_take(&model->arena, count, sizeof *values);
     return add_array(model,
@@ -35,12 +35,12 @@ void tw_note_sign(tw_array *array) {
     array->sign = (uint8_t)least;
 }
 
-static tw_node fetch_node(const tw_model *model, int32_t array) {
+static tw_node fetch_node(const tw_expr_model *model, int32_t array) {
     const tw_array *from = &model->arrays[array];
     return (tw_node){.op = TW_FETCH, .degree = from->degree, .sign = from->sign, .a = array};
 }
 
-tw_node_id tw_fetch_one(tw_model *model, int32_t array, int64_t element) {
+tw_node_id tw_fetch_one(tw_expr_model *model, int32_t array, int64_t element) {
     if (model->arrays[array].degree == 0) {
         return tw_constant(&model->graph, model->arrays[array].values[element]);
     }
@@ -49,7 +49,7 @@ tw_node_id tw_fetch_one(tw_model *model, int32_t array, int64_t element) {
     return tw_graph_add(&model->graph, node);
 }
 
-tw_node_id tw_fetch_each(tw_model *model, int32_t array, int32_t domain, tw_places places) {
+tw_node_id tw_fetch_each(tw_expr_model *model, int32_t array, int32_t domain, tw_places places) {
     model->places = tw_arena_grow(&model->arena, model->places, &model->places_capacity,
                                   model->places_count + 1, sizeof places);
     model->places[model->places_count] = places;
@@ -59,7 +59,7 @@ tw_node_id tw_fetch_each(tw_model *model, int32_t array, int32_t domain, tw_plac
     return tw_graph_add(&model->graph, node);
 }
 
-tw_node_id tw_fetch(tw_model *model, int32_t array, int32_t domain, tw_places places) {
+tw_node_id tw_fetch(tw_expr_model *model, int32_t array, int32_t domain, tw_places places) {
     if (model->domains[domain].count == 0) {
         return TW_ONE; /* never evaluated */
     }
@@ -67,14 +67,14 @@ tw_node_id tw_fetch(tw_model *model, int32_t array, int32_t domain, tw_places pl
                                                 : tw_fetch_each(model, array, domain, places);
 }
 
-static void store(tw_model *model, int32_t array, int64_t element, tw_node_id value) {
+static void store(tw_expr_model *model, int32_t array, int64_t element, tw_node_id value) {
     const uint8_t degree = model->graph.nodes[value].degree;
     tw_graph_add(&model->graph,
                  (tw_node){.op = TW_STORE, .degree = degree, .a = value, .b = (int32_t)element, .c = array});
 }
 
 /* A value from outside a loop comes in through an array, like any other. */
-static tw_node_id import(tw_model *model, int32_t domain, tw_node_id id) {
+static tw_node_id import(tw_expr_model *model, int32_t domain, tw_node_id id) {
     tw_graph *graph = &model->graph;
     tw_node node = graph->nodes[id];
     if (node.domain == domain || node.op == TW_CONSTANT) {
@@ -94,7 +94,7 @@ static tw_node_id import(tw_model *model, int32_t domain, tw_node_id id) {
     return graph->nodes[key].c;
 }
 
-void tw_add_loop(tw_model *model, tw_loop loop) {
+void tw_add_loop(tw_expr_model *model, tw_loop loop) {
     if (model->arrays[loop.array].degree == 0) {
         tw_run_constant_loop(model, &loop);
     } else if (model->domains[loop.domain].count > 0) {
@@ -106,7 +106,7 @@ void tw_add_loop(tw_model *model, tw_loop loop) {
     }
 }
 
-void tw_assign(tw_model *model, int32_t array, int64_t first, int32_t domain, tw_node_id body) {
+void tw_assign(tw_expr_model *model, int32_t array, int64_t first, int32_t domain, tw_node_id body) {
     if (domain == 0 && model->arrays[array].degree > 0) {
         store(model, array, first, body);
     } else {
@@ -114,7 +114,7 @@ void tw_assign(tw_model *model, int32_t array, int64_t first, int32_t domain, tw
     }
 }
 
-int32_t tw_keep(tw_model *model, int32_t domain, tw_node_id body) {
+int32_t tw_keep(tw_expr_model *model, int32_t domain, tw_node_id body) {
     const int32_t array = tw_add_array(model, model->domains[domain].count, body);
     tw_assign(model, array, 0, domain, body);
     if (!tw_varies(&model->graph, body)) {
@@ -124,7 +124,7 @@ int32_t tw_keep(tw_model *model, int32_t domain, tw_node_id body) {
 }
 
 /* A kink's width follows from how its arguments move, which is known for the elements of arrays. */
-static tw_node_id through_array(tw_model *model, tw_node_id id) {
+static tw_node_id through_array(tw_expr_model *model, tw_node_id id) {
     tw_graph *graph = &model->graph;
     const tw_node node = graph->nodes[id];
     if (node.domain == 0 || node.degree == 0 || node.op == TW_FETCH) {
@@ -140,7 +140,7 @@ static tw_node_id through_array(tw_model *model, tw_node_id id) {
     return graph->nodes[key].c;
 }
 
-static tw_node_id kink(tw_model *model, tw_op op, tw_node_id a, tw_node_id b) {
+static tw_node_id kink(tw_expr_model *model, tw_op op, tw_node_id a, tw_node_id b) {
     tw_graph *graph = &model->graph;
     const int32_t domain = tw_domain_of(graph, a, b);
     const tw_node_id key = tw_key(graph, domain, tw_key(graph, domain, a, b), -(int32_t)op);
@@ -166,7 +166,7 @@ static bool is_norm(const tw_graph *graph, tw_op op, tw_node_id a, tw_node_id b)
     return op == TW_SQRT || (power > 0 && power < 2 && power != 1);
 }
 
-tw_node_id tw_combine(tw_model *model, tw_op op, tw_node_id a, tw_node_id b) {
+tw_node_id tw_combine(tw_expr_model *model, tw_op op, tw_node_id a, tw_node_id b) {
     tw_graph *graph = &model->graph;
     const int32_t domain = tw_domain_of(graph, a, b);
     if (domain) {

@@ -68,7 +68,7 @@ typedef struct tw_groups {
     int64_t count, capacity;
 } tw_groups;
 
-typedef struct tw_model {
+typedef struct tw_expr_model {
     tw_arena arena;
     tw_graph graph;
     tw_array *arrays;
@@ -83,59 +83,60 @@ typedef struct tw_model {
     int threads;     /* as requested, so 0 is all cores */
     char *registers; /* the memory that expr/program.c works in */
     int64_t register_lines;
-} tw_model;
+} tw_expr_model;
 
 /* `arena`, `kernels` and `threads` are filled in, and the rest is zero. */
-void tw_model_start(tw_model *model, int64_t expected_nodes);
+void tw_model_start(tw_expr_model *model, int64_t expected_nodes);
 
 /* An array like `body`, with room for its values if that does not depend on the unknowns. */
-int32_t tw_add_array(tw_model *model, int64_t count, tw_node_id body);
+int32_t tw_add_array(tw_expr_model *model, int64_t count, tw_node_id body);
 
 /* Sets the sign of a constant array from its values. */
 void tw_note_sign(tw_array *array);
 
 /* Run r of the new domain has the turns from starts[r] on, and its index counts up from lows[r]. */
-int32_t tw_add_domain(tw_model *model, int32_t parent, const int32_t *starts, const double *lows);
+int32_t tw_add_domain(tw_expr_model *model, int32_t parent, const int32_t *starts, const double *lows);
 
 /* For each turn of `domain`, the turn of its ancestor that it belongs to. */
-tw_places tw_ancestry(tw_model *model, int32_t domain, int32_t ancestor);
+tw_places tw_ancestry(tw_expr_model *model, int32_t domain, int32_t ancestor);
 
 /* One element of an array. */
-tw_node_id tw_fetch_one(tw_model *model, int32_t array, int64_t element);
+tw_node_id tw_fetch_one(tw_expr_model *model, int32_t array, int64_t element);
 
 /* An element for each turn of a domain. */
-tw_node_id tw_fetch(tw_model *model, int32_t array, int32_t domain, tw_places places);
+tw_node_id tw_fetch(tw_expr_model *model, int32_t array, int32_t domain, tw_places places);
 
 /* The same, as a node of that domain even if all turns fetch the same element. */
-tw_node_id tw_fetch_each(tw_model *model, int32_t array, int32_t domain, tw_places places);
+tw_node_id tw_fetch_each(tw_expr_model *model, int32_t array, int32_t domain, tw_places places);
 
 /* As tw_apply, for arguments from inside and outside a loop, and with kinks that can be rounded. */
-tw_node_id tw_combine(tw_model *model, tw_op op, tw_node_id a, tw_node_id b);
+tw_node_id tw_combine(tw_expr_model *model, tw_op op, tw_node_id a, tw_node_id b);
 
 /* Puts the value of `body` on each turn of the domain into an array, from element `first` on. */
-void tw_assign(tw_model *model, int32_t array, int64_t first, int32_t domain, tw_node_id body);
+void tw_assign(tw_expr_model *model, int32_t array, int64_t first, int32_t domain, tw_node_id body);
 
 /* The same, into a new array. */
-int32_t tw_keep(tw_model *model, int32_t domain, tw_node_id body);
+int32_t tw_keep(tw_expr_model *model, int32_t domain, tw_node_id body);
 
 /* Runs a loop at this point of the graph, or at once if its array is constant. */
-void tw_add_loop(tw_model *model, tw_loop loop);
+void tw_add_loop(tw_expr_model *model, tw_loop loop);
 
 /* A new array with an element for each turn of `outer`: the sum (TW_ADD), product, least or greatest of
  * `body` over the turns of `inner` that belong to it. -1 if that would be the least or greatest of nothing.
  */
-int32_t tw_reduce(tw_model *model, tw_op op, int32_t outer, int32_t inner, tw_node_id body);
+int32_t tw_reduce(tw_expr_model *model, tw_op op, int32_t outer, int32_t inner, tw_node_id body);
 
 /* The name of one of the unknowns, or of the constraints. */
-void tw_member_name(const tw_model *model, const tw_groups *groups, int64_t index, char *text, size_t size);
+void tw_member_name(const tw_expr_model *model, const tw_groups *groups, int64_t index, char *text,
+                    size_t size);
 
-static inline tw_strand tw_fetched(const tw_model *model, tw_node_id fetch) {
+static inline tw_strand tw_fetched(const tw_expr_model *model, tw_node_id fetch) {
     const tw_node *node = &model->graph.nodes[fetch];
     return (tw_strand){model->arrays[node->a].values,
                        node->domain ? model->places[node->c] : (tw_places){.first = node->b}};
 }
 
-static inline double tw_index_value(const tw_model *model, int32_t domain, int64_t turn) {
+static inline double tw_index_value(const tw_expr_model *model, int32_t domain, int64_t turn) {
     return model->arrays[model->domains[domain].index].values[turn];
 }
 

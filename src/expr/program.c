@@ -20,7 +20,7 @@ typedef struct tw_instruction {
 } instruction;
 
 typedef struct compiler {
-    tw_model *model;
+    tw_expr_model *model;
     tw_program program;
     tw_node_list nodes;
     int32_t *registers, *last_uses; /* for each of the nodes */
@@ -32,14 +32,14 @@ static int32_t position_of(const compiler *self, tw_node_id id) {
     return self->model->graph.nodes[id].mark - 1;
 }
 
-static bool is_fixed(const tw_model *model, tw_node_id id) {
+static bool is_fixed(const tw_expr_model *model, tw_node_id id) {
     const tw_op op = model->graph.nodes[id].op;
     return op == TW_CONSTANT || (op == TW_FETCH && tw_is_uniform(tw_fetched(model, id).places));
 }
 
 /* Fixed values keep their registers throughout. Also finds when the others may give theirs up. */
 static void emit_fixed(compiler *self) {
-    tw_model *model = self->model;
+    tw_expr_model *model = self->model;
     tw_program *program = &self->program;
     for (int32_t k = 0; k < self->nodes.count; k++) {
         const tw_node_id id = self->nodes.ids[k];
@@ -119,7 +119,7 @@ static int by_node(const void *a, const void *b) {
     return ((const tw_output *)a)->node - ((const tw_output *)b)->node;
 }
 
-tw_program tw_compile(tw_model *model, int32_t domain, tw_output *outputs, int64_t count) {
+tw_program tw_compile(tw_expr_model *model, int32_t domain, tw_output *outputs, int64_t count) {
     if (count == 0) {
         return (tw_program){0};
     }
@@ -148,7 +148,7 @@ tw_program tw_compile(tw_model *model, int32_t domain, tw_output *outputs, int64
 }
 
 typedef struct run {
-    const tw_model *model;
+    const tw_expr_model *model;
     const tw_program *program;
 } run;
 
@@ -197,7 +197,7 @@ static void run_task(void *context, int64_t task, int thread) {
     run_turns(job, task * TW_TASK_TURNS, tw_min((task + 1) * TW_TASK_TURNS, job->program->turns), thread);
 }
 
-void tw_run(const tw_model *model, const tw_program *program) {
+void tw_run_program(const tw_expr_model *model, const tw_program *program) {
     run job = {model, program};
     if (program->threads > 1) {
         tw_parallel(program->threads, tw_divide_up(program->turns, TW_TASK_TURNS), run_task, &job);
@@ -206,7 +206,7 @@ void tw_run(const tw_model *model, const tw_program *program) {
     }
 }
 
-void tw_tabulate(tw_model *model, int32_t domain, tw_node_id node, double *values) {
+void tw_tabulate(tw_expr_model *model, int32_t domain, tw_node_id node, double *values) {
     if (tw_is_constant(&model->graph, node)) {
         const double value = tw_constant_value(&model->graph, node);
         for (int64_t i = 0; i < model->domains[domain].count; i++) {
@@ -214,17 +214,17 @@ void tw_tabulate(tw_model *model, int32_t domain, tw_node_id node, double *value
         }
     } else {
         const tw_program program = tw_compile(model, domain, &(tw_output){.node = node, .values = values}, 1);
-        tw_run(model, &program);
+        tw_run_program(model, &program);
     }
 }
 
 /* How many numbers a sum's body leaves to be added up. */
-static int64_t term_count(const tw_model *model, const tw_loop *loop) {
+static int64_t term_count(const tw_expr_model *model, const tw_loop *loop) {
     const int64_t turns = model->domains[loop->domain].count;
     return model->arrays[loop->array].count == 1 ? tw_divide_up(turns, TW_BLOCK) : turns;
 }
 
-tw_output tw_loop_output(tw_model *model, const tw_loop *loop) {
+tw_output tw_loop_output(tw_expr_model *model, const tw_loop *loop) {
     const tw_array *array = &model->arrays[loop->array];
     if (!loop->starts) {
         return (tw_output){loop->body, false, array->values + loop->targets.first};
@@ -233,7 +233,7 @@ tw_output tw_loop_output(tw_model *model, const tw_loop *loop) {
                        tw_arena_take(&model->arena, term_count(model, loop), sizeof(double))};
 }
 
-void tw_finish_loop(const tw_model *model, const tw_loop *loop, const tw_output *output) {
+void tw_finish_loop(const tw_expr_model *model, const tw_loop *loop, const tw_output *output) {
     const tw_array *array = &model->arrays[loop->array];
     for (int64_t k = 0; loop->starts && k < array->count; k++) {
         const int64_t count =
@@ -242,10 +242,10 @@ void tw_finish_loop(const tw_model *model, const tw_loop *loop, const tw_output 
     }
 }
 
-void tw_run_constant_loop(tw_model *model, const tw_loop *loop) {
+void tw_run_constant_loop(tw_expr_model *model, const tw_loop *loop) {
     tw_output output = tw_loop_output(model, loop);
     const tw_program program = tw_compile(model, loop->domain, &output, 1);
-    tw_run(model, &program);
+    tw_run_program(model, &program);
     tw_finish_loop(model, loop, &output);
     if (loop->starts) {
         tw_arena_drop(&model->arena, output.values, term_count(model, loop), sizeof(double));

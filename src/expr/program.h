@@ -20,16 +20,16 @@ typedef struct tw_program {
 } tw_program;
 
 /* The arrays that the outputs fetch from must have their memory. It reorders the outputs. */
-tw_program tw_compile(tw_model *model, int32_t domain, tw_output *outputs, int64_t count);
-void tw_run(const tw_model *model, const tw_program *program);
+tw_program tw_compile(tw_expr_model *model, int32_t domain, tw_output *outputs, int64_t count);
+void tw_run_program(const tw_expr_model *model, const tw_program *program);
 
 /* The values on each turn of the domain of a node that does not depend on the unknowns. */
-void tw_tabulate(tw_model *model, int32_t domain, tw_node_id node, double *values);
+void tw_tabulate(tw_expr_model *model, int32_t domain, tw_node_id node, double *values);
 
 /* Where a loop's body must put its values, and what remains to be done with them afterwards. */
-tw_output tw_loop_output(tw_model *model, const tw_loop *loop);
-void tw_finish_loop(const tw_model *model, const tw_loop *loop, const tw_output *output);
+tw_output tw_loop_output(tw_expr_model *model, const tw_loop *loop);
+void tw_finish_loop(const tw_expr_model *model, const tw_loop *loop, const tw_output *output);
 
-void tw_run_constant_loop(tw_model *model, const tw_loop *loop);
+void tw_run_constant_loop(tw_expr_model *model, const tw_loop *loop);
 
 #endif

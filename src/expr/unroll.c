@@ -6,7 +6,7 @@
 typedef struct flattener {
     tw_flat *flat;
     tw_graph *graph;
-    const tw_model *model;
+    const tw_expr_model *model;
     tw_node_id *images;    /* of the model's nodes; in a loop, on the turn in hand */
     tw_node_id **elements; /* of the arrays that depend on the unknowns */
     int32_t *seen;         /* the last loop whose body has each of the model's nodes, plus one */
@@ -64,7 +64,7 @@ static void unroll(flattener *self, int32_t id) {
 }
 
 static void run_model(flattener *self, int64_t written_count) {
-    const tw_model *model = self->model;
+    const tw_expr_model *model = self->model;
     for (tw_node_id id = 0; id < written_count; id++) {
         const tw_node *node = &model->graph.nodes[id];
         if (node->op == TW_LOOP) {
@@ -80,7 +80,7 @@ static void run_model(flattener *self, int64_t written_count) {
 }
 
 static void make_room(flattener *self, int64_t written_count) {
-    const tw_model *model = self->model;
+    const tw_expr_model *model = self->model;
     tw_arena *arena = &self->flat->arena;
     tw_flat_spend(self->flat, written_count);
     self->images = tw_arena_zeros(arena, written_count, sizeof *self->images);

@@ -60,7 +60,7 @@ static void claim_name(tw_parser *parser, tw_span name, const char *place) {
 /* A side that is infinite on some turns, as in x[i] <= cap[i], would leave no finite difference. There it
  * counts as 0, and moves the limit instead: what is returned is 0 or infinite. */
 static tw_node_id split_off_infinities(tw_parser *parser, tw_node_id *side) {
-    tw_model *model = parser->model;
+    tw_expr_model *model = parser->model;
     const int64_t count = tw_turn_count(parser);
     if (tw_varies(parser->graph, *side) ||
         (tw_is_constant(parser->graph, *side) && isfinite(tw_constant_value(parser->graph, *side)))) {
@@ -118,7 +118,7 @@ static row parse_relation(tw_parser *parser) {
 }
 
 static void add_rows(tw_parser *parser, tw_span name, row own, const char *place) {
-    tw_model *model = parser->model;
+    tw_expr_model *model = parser->model;
     const int32_t first = tw_add_group(parser, TW_CONSTRAINT, name);
     const int64_t end = first + tw_turn_count(parser);
     double *lower = tw_reserve(parser, &parser->constraint_lower, end),

@@ -37,7 +37,7 @@ static int32_t innermost_index_named(const tw_parser *parser) {
 
 /* One that does not use the indices around it is moved out of their loops. */
 static tw_node_id parse_reduction(tw_parser *parser, tw_op op, tw_span name, const char *opening) {
-    tw_model *model = parser->model;
+    tw_expr_model *model = parser->model;
     if (parser->resolve_in_row) {
         tw_complain(&parser->lexer, name.begin, "a formula over rows takes no range; write out the terms");
     }

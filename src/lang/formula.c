@@ -13,7 +13,7 @@ enum {
 
 struct tw_formula {
     tw_problem problem;
-    tw_model model;
+    tw_expr_model model;
     tw_evaluator evaluator;
 };
 
@@ -78,7 +78,7 @@ static tw_problem problem_of(const tw_parser *parser) {
 }
 
 static void build(job *own, tw_formula *formula) {
-    tw_model *model = &formula->model;
+    tw_expr_model *model = &formula->model;
     tw_parser *parser = &own->parser;
     *parser = (tw_parser){.model = model, .graph = &model->graph};
     parser->lexer = own->path ? tw_lexer_of_file(&model->arena, own->path, &own->file)

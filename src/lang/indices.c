@@ -47,7 +47,7 @@ int32_t tw_index_named(const tw_parser *parser, tw_span name) {
 }
 
 tw_node_id tw_index_node(tw_parser *parser, int32_t level) {
-    tw_model *model = parser->model;
+    tw_expr_model *model = parser->model;
     const tw_node_id key = tw_key(parser->graph, parser->domain, level, TW_KEY_INDEX);
     if (parser->graph->nodes[key].c == TW_ZERO) {
         const tw_node_id index = tw_fetch(model, model->domains[level].index, parser->domain,

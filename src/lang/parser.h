@@ -36,7 +36,7 @@ typedef struct tw_numbers {
 } tw_numbers;
 
 typedef struct tw_parser {
-    tw_model *model;
+    tw_expr_model *model;
     tw_graph *graph;
     tw_lexer lexer;
     bool free_names; /* a name that was not declared is an unknown */

@@ -42,7 +42,7 @@ void tw_declare(tw_parser *parser, tw_span name, tw_symbol symbol) {
 }
 
 int32_t tw_add_group(tw_parser *parser, tw_item item, tw_span name) {
-    tw_model *model = parser->model;
+    tw_expr_model *model = parser->model;
     tw_groups *groups = item == TW_UNKNOWN ? &model->unknowns : &model->constraints;
     tw_array *array = &model->arrays[item == TW_UNKNOWN ? TW_UNKNOWNS : TW_CONSTRAINTS];
     const int32_t first = (int32_t)array->count;

@@ -9,7 +9,7 @@ enum {
 
 typedef struct walk {
     tw_shaper shaper;
-    const tw_model *model;
+    const tw_expr_model *model;
     tw_shape *arrays; /* what holds for every element that has been written so far */
     bool *written;
     int shapeless; /* nodes */
@@ -161,7 +161,7 @@ static void prove(proof *own, const tw_problem *problem) {
     if (setjmp(own->arena.escape) != 0) {
         return;
     }
-    const tw_model *model = tw_evaluator_of(problem)->model;
+    const tw_expr_model *model = tw_evaluator_of(problem)->model;
     walk self = {{problem, &model->graph, .arena = &own->arena}, .model = model};
     own->convex = follows_rules(&self);
     if (!own->convex && self.shaper.needs_unrolling) {

@@ -23,7 +23,7 @@ BAD_VALUES = {
         "normal:nan",
         "normal:1x",
         "laplace:0",
-        "laplace:evidence",
+        "laplace:aic",
         "1",
     ],
     "--noise-sd": ["0", "inf", "1,5"],
