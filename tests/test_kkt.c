@@ -15,7 +15,8 @@ static test_system random_constraints(dice *from, int64_t n, int64_t m) {
     for (int64_t i = 0; i < m; i++) {
         add_entry(&s.jacobian, i, i % n, 2 + roll(from) / 2);
         for (int64_t k = 0; k < others; k++) {
-            add_entry(&s.jacobian, i, roll_below(from, n), roll(from) / (double)others);
+            const double entry = roll(from) / (double)others;
+            add_entry(&s.jacobian, i, roll_below(from, n), entry);
         }
     }
     return s;

@@ -14,7 +14,7 @@ enum {
 
 typedef struct matching {
     const tw_symmetric *matrix;
-    tw_graph graph;
+    tw_adjacency graph;
     int32_t *exponents; /* of the matrix's entries */
     int32_t *row_shifts, *column_shifts;
     int32_t *row_of, *column_of; /* the matching, from either side */

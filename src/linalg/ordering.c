@@ -13,8 +13,8 @@ static int32_t partner_of(const int32_t *partners, int32_t row) {
 }
 
 /* The earlier row of a pair stands for both, and the later one is left without neighbours. */
-static int32_t list_neighbours(const tw_graph *graph, const int32_t *partners, int32_t row, int32_t *seen_by,
-                               int32_t *list) {
+static int32_t list_neighbours(const tw_adjacency *graph, const int32_t *partners, int32_t row,
+                               int32_t *seen_by, int32_t *list) {
     const int32_t partner = partner_of(partners, row), members[] = {row, partner};
     int32_t length = 0;
     seen_by[row] = row;
@@ -32,7 +32,7 @@ static int32_t list_neighbours(const tw_graph *graph, const int32_t *partners, i
 
 /* amd_2 is amd_order without the checks, copies and allocations. It consumes its graph, needs room to spare
  * in it, and has seven more arrays, of which the third gets the order. Dense rows come last. */
-static bool order_by_degree(const tw_graph *graph, const int32_t *partners, tw_workspace *memory,
+static bool order_by_degree(const tw_adjacency *graph, const int32_t *partners, tw_workspace *memory,
                             int32_t *rows) {
     const int64_t size = graph->size, room = graph->starts[size] + graph->starts[size] / 5 + 2 * size;
     int32_t *starts = tw_take_indices(memory, 9 * size + room), used = 0;
@@ -67,7 +67,8 @@ static bool order_by_degree(const tw_graph *graph, const int32_t *partners, tw_w
 }
 
 /* Row k of L has an entry at each step on the paths from its neighbours up to k (Liu, 1990). */
-static void trace_rows(const tw_graph *graph, const int32_t *steps, int32_t *seen_by, tw_ordering ordering) {
+static void trace_rows(const tw_adjacency *graph, const int32_t *steps, int32_t *seen_by,
+                       tw_ordering ordering) {
     for (int32_t k = 0; k < graph->size; k++) {
         const int32_t row = ordering.rows[k];
         ordering.parents[k] = graph->size;
@@ -83,7 +84,8 @@ static void trace_rows(const tw_graph *graph, const int32_t *steps, int32_t *see
     }
 }
 
-bool tw_order(const tw_graph *graph, const int32_t *partners, tw_workspace *memory, tw_ordering *ordering) {
+bool tw_order(const tw_adjacency *graph, const int32_t *partners, tw_workspace *memory,
+              tw_ordering *ordering) {
     const int64_t size = graph->size;
     int32_t *lists = tw_take_indices(memory, 5 * size);
     if (!lists || !order_by_degree(graph, partners, memory, lists)) {

@@ -13,6 +13,7 @@ typedef struct tw_ordering {
 
 /* Row i is eliminated together with partners[i], which may be i itself; NULL stands for that in every row.
  * False if there is no room for this, or would be none for L. */
-bool tw_order(const tw_graph *graph, const int32_t *partners, tw_workspace *memory, tw_ordering *ordering);
+bool tw_order(const tw_adjacency *graph, const int32_t *partners, tw_workspace *memory,
+              tw_ordering *ordering);
 
 #endif

@@ -10,7 +10,7 @@ enum {
 static const double NEAR_ONE = 16; /* as a factor either way */
 
 bool tw_symmetric_graph(const tw_symmetric *matrix, bool with_entries, tw_workspace *memory,
-                        tw_graph *graph) {
+                        tw_adjacency *graph) {
     const int32_t size = matrix->size, links = 2 * (matrix->starts[size] - size);
     int32_t *starts = tw_take_indices(memory, size + 1), *neighbours = tw_take_indices(memory, links);
     int32_t *entries = with_entries ? tw_take_indices(memory, links) : NULL;
@@ -37,7 +37,7 @@ bool tw_symmetric_graph(const tw_symmetric *matrix, bool with_entries, tw_worksp
             }
         }
     }
-    *graph = (tw_graph){size, starts, neighbours, entries};
+    *graph = (tw_adjacency){size, starts, neighbours, entries};
     return true;
 }
 

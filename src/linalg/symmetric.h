@@ -13,11 +13,11 @@ typedef struct tw_symmetric {
 } tw_symmetric;
 
 /* Each row's neighbours: the other rows that it shares an entry with. */
-typedef struct tw_graph {
+typedef struct tw_adjacency {
     int32_t size;
     int32_t *starts, *neighbours;
     int32_t *entries; /* where each of those lies in the matrix; NULL if that was not asked for */
-} tw_graph;
+} tw_adjacency;
 
 static inline int32_t *tw_take_indices(tw_workspace *workspace, int64_t count) {
     return tw_take_items(workspace, count, sizeof(int32_t));
@@ -30,7 +30,8 @@ static inline void tw_fill_indices(int64_t count, int32_t value, int32_t *indice
 }
 
 /* False if there is no room. */
-bool tw_symmetric_graph(const tw_symmetric *matrix, bool with_entries, tw_workspace *memory, tw_graph *graph);
+bool tw_symmetric_graph(const tw_symmetric *matrix, bool with_entries, tw_workspace *memory,
+                        tw_adjacency *graph);
 
 /* product = A x, and magnitude = |A| |x|. */
 void tw_symmetric_multiply(const tw_symmetric *matrix, const double *x, double *product, double *magnitude);

@@ -151,7 +151,7 @@ static void number_rows(int32_t size, const int32_t *rows, const group *groups, 
 }
 
 typedef struct border_search {
-    const tw_graph *graph;
+    const tw_adjacency *graph;
     int32_t *row_at;  /* by position */
     int32_t *node_of; /* by row */
     int32_t *seen_by; /* by node */
@@ -160,7 +160,7 @@ typedef struct border_search {
 /* A row is in the border of each node on the paths from its neighbours up to its own node. Counts them in
  * `first_border`, or if `borders` exists, fills each border backwards from there. */
 static void trace_borders(border_search search, tw_tree *tree) {
-    const tw_graph *graph = search.graph;
+    const tw_adjacency *graph = search.graph;
     tw_fill_indices(tree->node_count, -1, search.seen_by);
     for (int32_t position = graph->size - 1; position >= 0; position--) {
         const int32_t row = search.row_at[position], home = search.node_of[row];
@@ -198,7 +198,7 @@ static void count_work(tw_tree *tree) {
     }
 }
 
-static bool plan(const tw_graph *graph, tw_ordering ordering, group *groups, int32_t *positions,
+static bool plan(const tw_adjacency *graph, tw_ordering ordering, group *groups, int32_t *positions,
                  tw_tree *tree) {
     const int32_t size = graph->size;
     form_groups(size, ordering, groups);
@@ -225,7 +225,7 @@ static bool plan(const tw_graph *graph, tw_ordering ordering, group *groups, int
 
 bool tw_tree_plan(const tw_symmetric *matrix, const int32_t *partners, int32_t *positions, tw_tree *tree) {
     tw_workspace scratch = {0};
-    tw_graph graph;
+    tw_adjacency graph;
     tw_ordering ordering;
     *tree = (tw_tree){0};
     const bool ordered = tw_symmetric_graph(matrix, false, &scratch, &graph) &&

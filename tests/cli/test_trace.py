@@ -75,11 +75,12 @@ class Trace(TestCase):
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             resource.setrlimit(resource.RLIMIT_FSIZE, (size - 1, size - 1))
 
-        minimize(*DESCENT, "--trace", self.path)
+        long_descent = [*DESCENT[:-1], "30"]  # Clang's OpenMP needs a file of 1 kB for itself
+        minimize(*long_descent, "--trace", self.path)
         size = self.path.stat().st_size
         self.path.write_text("old")
         self.assertEqual(minimize("x^", "--trace", self.path).returncode, 2)
-        done = minimize(*DESCENT, "--trace", self.path, preexec_fn=allow_small_files)
+        done = minimize(*long_descent, "--trace", self.path, preexec_fn=allow_small_files)
         self.assertEqual(done.returncode, 2)
         self.assertIn("cannot write", done.stderr)
         self.assertEqual((self.path.read_text(), list(self.folder.iterdir())), ("old", [self.path]))
