@@ -170,7 +170,7 @@ static void sees_descents_that_never_end(void **state) {
         {"-log(exp(x)/(1 + exp(x)))", NULL, ENDLESS},
 
         {"(1 - sigmoid(a + b))^2 + sigmoid(a - b)^2 + (1 - sigmoid(a + 2*b))^2", NULL, ENDLESS},
-        {"softplus(a + b) - a - b + softplus(a) + softplus(-a)", "b=36", ENDLESS, .only_as_written = true},
+        {"softplus(a + b) - a - b + softplus(a) + softplus(-a)", NULL, ENDLESS, .only_as_written = true},
         {"cosh(x) - sinh(x)", NULL, ENDLESS},
         {"y - x", NULL, ENDLESS, .subject_to = {"y >= sqrt(1 + x^2)"}},
 

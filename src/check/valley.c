@@ -55,9 +55,9 @@ static bool note_stride(const tw_floor *walk, tw_outing outing, journey *trip) {
         return ++trip->rises >= 3 || higher;
     }
     trip->rises = 0;
-    const bool plainly =
-        outing == TW_WENT_LOWER && (rise < 0 || trip->last_drop > tw_site_plain_change(&walk->check->site));
-    if (plainly || rise < -walk->least_slope) {
+    const tw_site *site = &walk->check->site;
+    const bool no_higher = reached.value <= site->point.value + tw_site_plain_change(site);
+    if (no_higher && (outing == TW_WENT_LOWER || rise < -walk->least_slope)) {
         trip->fell = true;
         trip->sloping = reached.place;
         tw_copy(scout->gate->size, walk->last, trip->lowest);
