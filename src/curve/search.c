@@ -12,8 +12,8 @@ static const double MOST_WORK = 2e9; /* operations of the formula, over all the 
 enum {
     ITERATIONS = 60, /* of one descent */
     AGREEMENTS = 6,  /* fresh descents to the same minimum that end the search, if none found another */
-    PATIENCE = 32,   /* rounds without progress, for each parameter that is drawn and two more */
-    MOST_ROUNDS = 800,
+    PATIENCE = 16,   /* rounds without progress, for each parameter that is drawn and two more */
+    MOST_ROUNDS = 400,
 };
 
 typedef struct search {
@@ -100,12 +100,15 @@ static void draw_fresh(search *self, int round) {
     }
 }
 
-static void draw_change(search *self) {
+/* A few parameters are drawn afresh. A shake also moves the others by up to a third: two peaks that overlap
+ * can share their work wrongly, and then no one parameter's change helps. */
+static void draw_change(search *self, bool shake) {
     const int64_t size = self->proposer->passes->size;
     const int64_t surely = below(self, self->open_count);
     for (int64_t j = 0, k = 0; j < size; j++) {
         const bool changes = is_open(self, j) && (k++ == surely || below(self, self->open_count) == 0);
-        const double kept = self->proposer->linear[j] ? 1 : self->best[j];
+        const double factor = shake && is_open(self, j) ? pow(1.5, 2 * uniform(self) - 1) : 1;
+        const double kept = self->proposer->linear[j] ? 1 : factor * self->best[j];
         self->drawn[j] = within_bounds(self, j, changes ? draw_number(self) : kept);
     }
 }
@@ -120,7 +123,7 @@ static tw_ending play(search *self, int round, bool fresh) {
         if (fresh) {
             draw_fresh(self, round);
         } else {
-            draw_change(self);
+            draw_change(self, round % 6 == 5);
         }
         const double value = tw_settle_linear(self->proposer, self->drawn);
         if (value < least) {
