@@ -10,7 +10,8 @@
 enum {
     CACHE_LINE = 64,
     HUGE_PAGE = 2 << 20,
-    WORTH_HUGE_PAGE = 1 << 19 /* its small pages would take longer to fault in */
+    /* A virtual machine hands free huge pages back to its host, which makes their first touch slow. */
+    WORTH_HUGE_PAGES = 32 << 20
 };
 
 void *tw_allocate(int64_t count, size_t size) {
@@ -18,8 +19,7 @@ void *tw_allocate(int64_t count, size_t size) {
     if (count < 0 || __builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX) {
         return NULL;
     }
-    const size_t alignment = bytes >= WORTH_HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
-    bytes += bytes % HUGE_PAGE >= WORTH_HUGE_PAGE ? HUGE_PAGE - bytes % HUGE_PAGE : 0;
+    const size_t alignment = bytes >= WORTH_HUGE_PAGES ? HUGE_PAGE : CACHE_LINE;
     void *memory = NULL;
     if (posix_memalign(&memory, alignment, bytes ? bytes : 1) != 0) {
         return NULL;
