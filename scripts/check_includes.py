@@ -7,8 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-LAYERS = """base kernels linalg interval problem expr lang solve interior check minimize prove global
-    table rows fit curve prior terms io predict infer model""".split()
+LAYERS = [
+    "base", "kernels", "linalg", "interval", "problem", "expr", "lang", "solve", "interior", "check",
+    "minimize", "prove", "global", "table", "rows", "fit", "curve", "prior", "terms", "io", "predict",
+    "infer", "model",
+]  # fmt: skip
 CLIENTS = ["include", "cli", "examples", "bench"]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
