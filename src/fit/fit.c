@@ -189,6 +189,17 @@ tw_fitter tw_fitter_start(const tw_fit_options *options, tw_workspace *workspace
                                  .user = options->user}};
 }
 
+tw_code tw_fitter_finish(tw_fitter *fit, double began, tw_code code, tw_fit_result *result) {
+    tw_rows_close(&fit->rows);
+    tw_design_free(&fit->design);
+    tw_workspace_free(fit->workspace);
+    result->seconds = tw_seconds() - began;
+    if (code != TW_OK) {
+        tw_fit_release(result);
+    }
+    return code;
+}
+
 tw_code tw_fit_design(const tw_table *table, const tw_fit_options *options, tw_fit_result *result,
                       tw_error *error) {
     const double began = tw_seconds();
@@ -202,18 +213,11 @@ tw_code tw_fit_design(const tw_table *table, const tw_fit_options *options, tw_f
     fit.textbook = textbook_method(options);
     fit.warm_start = options->warm_start;
     const tw_code code = run(&fit, table, result, error);
-    tw_workspace_free(&workspace);
     tw_metric_free(&fit.metric);
     tw_metric_free(&fit.guide);
     tw_moments_free(&fit.moments);
     free(fit.point.x);
     free(fit.collinear);
     free(fit.eta);
-    tw_rows_close(&fit.rows);
-    tw_design_free(&fit.design);
-    result->seconds = tw_seconds() - began;
-    if (code != TW_OK) {
-        tw_fit_release(result);
-    }
-    return code;
+    return tw_fitter_finish(&fit, began, code, result);
 }

@@ -60,6 +60,9 @@ typedef struct tw_fitter {
 /* With the options' tolerance and limits, or their defaults, and no rows yet. */
 tw_fitter tw_fitter_start(const tw_fit_options *options, tw_workspace *workspace, double began);
 
+/* Frees the rows, the design and the workspace, and times the result or, on failure, releases it. */
+tw_code tw_fitter_finish(tw_fitter *fit, double began, tw_code code, tw_fit_result *result);
+
 /* Searches from the current point until the check gives a status. `first` also settles which terms are
  * collinear, and needs the null point. */
 tw_code tw_fit_search(tw_fitter *fit, bool first);

@@ -239,12 +239,5 @@ tw_code tw_fit_path(const tw_table *table, const tw_fit_options *options, tw_fit
     tw_walk_free(&run.walk);
     free(run.folds.of_row);
     tw_rows_close(&run.rotated.rows);
-    tw_rows_close(&run.fit.rows);
-    tw_design_free(&run.fit.design);
-    tw_workspace_free(&workspace);
-    result->seconds = tw_seconds() - began;
-    if (code != TW_OK) {
-        tw_fit_release(result);
-    }
-    return code;
+    return tw_fitter_finish(&run.fit, began, code, result);
 }
