@@ -22,7 +22,7 @@ demo: all
 	@scripts/demo $(BUILD)
 
 test:
-	@scripts/install-packages build test
+	@scripts/install-packages build test python
 	@$(CONFIGURE) -DBUILD_TESTING=ON
 	@cmake --build $(BUILD)
 	@cd $(BUILD) && ctest --output-on-failure --no-tests=error $(if $(ONLY),-R "$(ONLY)")

@@ -23,6 +23,8 @@ foreach(script ${command_line_tests})
         "THALWEG_BUILD=${PROJECT_BINARY_DIR};THALWEG_EMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}")
 endforeach()
 
+add_subdirectory(python)
+
 # A sanitized library links only into a sanitized program.
 if(NOT THALWEG_SANITIZE)
     add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${PROJECT_BINARY_DIR})

@@ -1,0 +1,47 @@
+#include "module.h"
+
+#include "fields.h"
+#include "run.h"
+
+PyObject *raise_error(const tw_error *error) {
+    PyObject *errors = PyImport_ImportModule("thalweg._errors");
+    if (errors) {
+        /* It always raises. */
+        Py_XDECREF(PyObject_CallMethod(errors, "raise_error", "iN", error->code, new_text(error->message)));
+        Py_DECREF(errors);
+    }
+    return NULL;
+}
+
+static PyObject *method_names(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
+    PyObject *names = PyList_New(0);
+    for (tw_method method = 0; names && tw_method_name(method); method++) {
+        append_new(&names, new_text(tw_method_name(method)));
+    }
+    return names;
+}
+
+static PyMethodDef MODULE_FUNCTIONS[] = {
+    {"method_names", method_names, METH_NOARGS, NULL},
+    {0},
+};
+
+/* The functions of each job. */
+static PyMethodDef *const FUNCTIONS[] = {
+    MODULE_FUNCTIONS,
+    NULL,
+};
+
+PyMODINIT_FUNC PyInit__core(void) {
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "thalweg._core", .m_size = -1};
+    PyObject *module = PyModule_Create(&definition);
+    bool done = module && PyModule_AddStringConstant(module, "VERSION", tw_version()) == 0;
+    for (size_t i = 0; done && FUNCTIONS[i]; i++) {
+        done = PyModule_AddFunctions(module, FUNCTIONS[i]) == 0;
+    }
+    if (!done) {
+        Py_CLEAR(module);
+    }
+    prepare_runs();
+    return module;
+}

@@ -1,0 +1,68 @@
+#include "run.h"
+
+#include <omp.h>
+#include <pthread.h>
+#include <unistd.h>
+
+/* Python only notes a signal, and acts on it when its main thread next runs. So while that thread is in the
+ * library, our handler stands in front of Python's. */
+static struct sigaction pythons_action;
+static volatile sig_atomic_t interrupted;
+
+static void cancel_run(int signal_number) {
+    interrupted = 1;
+    pythons_action.sa_handler(signal_number);
+}
+
+static bool catch_interrupt(void) {
+    struct sigaction action;
+    sigaction(SIGINT, NULL, &action);
+    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || action.sa_handler == cancel_run ||
+        (action.sa_flags & SA_SIGINFO)) {
+        return false;
+    }
+    pythons_action = action;
+    action.sa_handler = cancel_run;
+    sigaction(SIGINT, &action, NULL);
+    return true;
+}
+
+/* Idle OpenMP threads spin on the cores that NumPy wants next, and a forked child waits for them for ever. */
+static void dismiss_threads(void) {
+    omp_pause_resource_all(omp_pause_soft);
+}
+
+void prepare_runs(void) {
+    pthread_atfork(dismiss_threads, NULL, NULL);
+}
+
+library_run begin_run(void) {
+    const bool main_thread = gettid() == getpid();
+    return (library_run){.cancel = main_thread ? &interrupted : NULL,
+                         .catches_interrupt = main_thread && catch_interrupt(),
+                         .python = PyEval_SaveThread()};
+}
+
+bool enter_python(library_run *run) {
+    PyEval_RestoreThread(run->python);
+    return !PyErr_Occurred();
+}
+
+void leave_python(library_run *run) {
+    run->python = PyEval_SaveThread();
+}
+
+bool end_run(library_run *run, tw_code code, const tw_error *error) {
+    dismiss_threads();
+    if (run->catches_interrupt) {
+        sigaction(SIGINT, &pythons_action, NULL);
+        interrupted = 0;
+    }
+    if (!enter_python(run) || PyErr_CheckSignals() < 0) {
+        return false;
+    }
+    if (code != TW_OK) {
+        raise_error(error);
+    }
+    return code == TW_OK;
+}
