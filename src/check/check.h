@@ -39,6 +39,13 @@ bool tw_check_has_multipliers(const tw_check *check);
 /* The second-order test, of a critical point. It spoils the site's step. */
 tw_point_kind tw_check_classify(tw_check *check);
 
+/* After a verdict of TW_POINT_MINIMUM along linear limits: whether the slope really grows as the Hessian
+ * says, in the flattest direction. A Hessian that is all rounding error can be positive and steady. */
+bool tw_check_shows_its_curvature(tw_check *check);
+
+/* A random move of the free unknowns, each by about its size, in site.order entries. */
+void tw_check_draw(const tw_check *check, double *vector);
+
 /* What a look around the site found. */
 typedef enum tw_finding_kind {
     TW_FOUND_NOTHING,
@@ -47,6 +54,7 @@ typedef enum tw_finding_kind {
     TW_FOUND_ASYMPTOTE, /* it keeps falling that way for as long as rounding lets it be followed */
     TW_FOUND_PLATEAU,   /* it is flat only because it underflows */
     TW_FOUND_EDGE,      /* it falls until it is undefined */
+    TW_FOUND_SATURATED, /* constraint number `unknown` is met by rounding alone */
     TW_FOUND_KINK,      /* gradients within the tolerance of the point cancel */
 } tw_finding_kind;
 
@@ -89,6 +97,12 @@ bool tw_check_falls_along_an_axis(tw_check *check);
 
 /* Follows the floor of the valley that the site lies in, to see whether it ever turns upwards. */
 tw_finding tw_check_follow_valley(tw_check *check, bool critical);
+
+/* Looks along the flat directions for a tail that never ends, where noise hides it from that walk. */
+tw_finding tw_check_read_tails(tw_check *check);
+
+/* An active constraint that holds only because its value no longer changes, as tanh(x) >= 1 does; or -1. */
+int64_t tw_check_find_saturated(tw_check *check);
 
 /* Follows the steepest unknown a short way down, to see whether it ends in a pole or at the domain's edge. */
 tw_finding tw_check_approach_edge(tw_check *check);

@@ -6,6 +6,7 @@
 #include "check/check.h"
 
 #define TW_UNDERFLOW 1e-290
+#define TW_LEVEL_STRETCH 9.0 /* in paces: a factor of 8,000 in the lead */
 
 typedef struct tw_floor {
     tw_check *check;

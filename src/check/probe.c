@@ -7,7 +7,6 @@
 #include <math.h>
 
 enum {
-
     DIRECTIONS = 2,
     MOST_AXES = 200,
     MOST_IN_PAIRS = 16
@@ -100,6 +99,39 @@ bool tw_check_falls_along_an_axis(tw_check *check) {
         }
     }
     return false;
+}
+
+/* The unknowns move uphill, which is into the room that the active constraints are said to leave. */
+int64_t tw_check_find_saturated(tw_check *check) {
+    const tw_site *site = &check->site;
+    tw_gate *gate = site->gate;
+    tw_site *scout = tw_site_has_linear_limits(site) ? NULL : tw_check_scout(check);
+    if (!scout) {
+        return -1;
+    }
+    for (int64_t j = 0; j < gate->size; j++) {
+        const double move = TW_PROBE_RADIUS * (2 + tw_random_signed(check->seed, (uint64_t)j)) / 20 *
+                            fmax(fabs(site->point.x[j]), site->typical[j]);
+        scout->point.x[j] +=
+            site->sides[j] || site->point.gradient[j] == 0 ? 0 : copysign(move, site->point.gradient[j]);
+    }
+    tw_gate_project(gate, scout->point.x);
+    if (!tw_gate_constraints(gate, scout->point.x, scout->values)) {
+        return -1;
+    }
+    double *expected = scout->step; /* the change in each constraint */
+    tw_zero(gate->constraint_count, expected);
+    for (int64_t k = 0; k < gate->jacobian.count; k++) {
+        const int64_t j = gate->jacobian.columns[k];
+        expected[gate->jacobian.rows[k]] += site->jacobian[k] * (scout->point.x[j] - site->point.x[j]);
+    }
+    for (int64_t i = 0; i < gate->constraint_count; i++) {
+        const bool matters = fabs(site->multipliers[i] * expected[i]) > 1e-6 * site->energy;
+        if (site->sides[gate->size + i] && matters && scout->values[i] == site->values[i]) {
+            return i;
+        }
+    }
+    return -1;
 }
 
 tw_finding tw_check_probe(tw_check *check, tw_point_kind kind) {

@@ -49,7 +49,17 @@ static tw_finding look_around_steep(tw_check *check) {
                                                                                : edge;
 }
 
+static bool may_be_noise(tw_check *check) {
+    const tw_site *site = &check->site;
+    return site->curvature.hessian && tw_site_has_linear_limits(site) && !tw_site_is_quadratic(site) &&
+           !tw_check_shows_its_curvature(check);
+}
+
 static tw_finding look_around_critical(tw_check *check, tw_ruling *ruling) {
+    const int64_t saturated = tw_check_find_saturated(check);
+    if (saturated >= 0) {
+        return (tw_finding){TW_FOUND_SATURATED, saturated, 0};
+    }
     const tw_finding pole = tw_site_has_loose_bound(&check->site) ? tw_check_approach_edge(check) : NOTHING;
     if (pole.kind == TW_FOUND_NO_FLOOR) {
         return pole;
@@ -57,6 +67,9 @@ static tw_finding look_around_critical(tw_check *check, tw_ruling *ruling) {
     ruling->kind = check->skips_curvature ? TW_POINT_UNCHECKED : tw_check_classify(check);
     if (ruling->kind == TW_POINT_SADDLE || ruling->kind == TW_POINT_MAXIMUM) {
         return tw_check_probe(check, ruling->kind);
+    }
+    if (ruling->kind == TW_POINT_MINIMUM) {
+        return may_be_noise(check) ? tw_check_read_tails(check) : NOTHING;
     }
     if (ruling->kind != TW_POINT_DEGENERATE || is_convex_quadratic(&check->site)) {
         return NOTHING;
@@ -72,7 +85,8 @@ static tw_finding look_around_critical(tw_check *check, tw_ruling *ruling) {
     if (ruling->surely_not_minimum) {
         return (tw_finding){TW_FOUND_LOWER, 0, 0};
     }
-    const tw_finding valley = tw_check_follow_valley(check, true);
+    const tw_finding tail = tw_check_read_tails(check);
+    const tw_finding valley = tail.kind == TW_FOUND_NOTHING ? tw_check_follow_valley(check, true) : tail;
     return valley.kind == TW_FOUND_NOTHING ? tw_check_probe(check, TW_POINT_DEGENERATE) : valley;
 }
 

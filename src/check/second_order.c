@@ -25,7 +25,7 @@ bool tw_check_has_multipliers(const tw_check *check) {
            largest <= site->tolerance * site->start_slope;
 }
 
-static void draw(const tw_check *check, double *vector) {
+void tw_check_draw(const tw_check *check, double *vector) {
     const tw_site *site = &check->site;
     tw_zero(site->order, vector);
     for (int64_t j = 0; j < site->gate->size; j++) {
@@ -124,7 +124,7 @@ static bool is_steady(tw_check *check, double *random, double *work) {
     if (tw_site_is_quadratic(&check->site)) {
         return true;
     }
-    draw(check, random);
+    tw_check_draw(check, random);
     if (!step_aside(check, random)) {
         return false;
     }
@@ -137,7 +137,7 @@ static bool is_steady(tw_check *check, double *random, double *work) {
  * `work`, leans towards the flattest. */
 static tw_inertia inertia_by_products(tw_check *check, double *work) {
     tw_curvature *curvature = &check->site.curvature;
-    draw(check, work);
+    tw_check_draw(check, work);
     for (int64_t j = 0; j < curvature->gate->size; j++) {
         work[j] *= curvature->metric[j];
     }
@@ -224,4 +224,29 @@ tw_point_kind tw_check_classify(tw_check *check) {
                                    : TW_POINT_DEGENERATE;
     workspace->taken = mark;
     return kind;
+}
+
+bool tw_check_shows_its_curvature(tw_check *check) {
+    tw_site *site = &check->site, *scout = tw_check_scout(check);
+    const int64_t size = site->gate->size, mark = site->gate->workspace->taken;
+    double *push = scout ? tw_take(site->gate->workspace, site->order) : NULL;
+    bool shown = true;
+    if (push) {
+        tw_check_draw(check, push);
+        for (int64_t j = 0; j < size; j++) {
+            push[j] /= site->sizes[j] * site->sizes[j];
+        }
+        tw_copy(site->order, push, scout->step);
+        tw_curvature_solve(&site->curvature, scout->step);
+        tw_zero(site->gate->constraint_count, scout->step + size);
+        const double share = 1e-4 / reach(site, scout->step);
+        if (isfinite(share) && !tw_site_move(scout, share)) {
+            const double expected = share * tw_dot(size, push, scout->step);
+            shown = tw_gate_gradient(site->gate, &scout->point) &&
+                    fabs(tw_dot(size, scout->point.gradient, scout->step) -
+                         tw_dot(size, site->point.gradient, scout->step) - expected) <= expected / 10;
+        }
+    }
+    site->gate->workspace->taken = mark;
+    return shown;
 }

@@ -7,8 +7,7 @@
 #include <math.h>
 
 static const double FIRST_STRIDE = 0.25, LONGEST_STRIDE = 16;
-static const double LEVEL_STRETCH = 9; /* a factor of 8,000 in the lead */
-static const double FAR = 1e6;         /* times the typical size */
+static const double FAR = 1e6; /* times the typical size */
 static const double END_OF_NUMBERS = 1e140;
 
 enum {
@@ -69,7 +68,7 @@ static bool note_stride(const tw_floor *walk, tw_outing outing, journey *trip) {
 static bool stays_level(const tw_floor *walk, int sign, const journey *trip) {
     const double place = trip->end.place;
     return trip->rises == 0 &&
-           fabs(tw_floor_pace(walk, place) - tw_floor_pace(walk, trip->sloping)) > LEVEL_STRETCH &&
+           fabs(tw_floor_pace(walk, place) - tw_floor_pace(walk, trip->sloping)) > TW_LEVEL_STRETCH &&
            sign * (tw_site_start(&walk->check->site, walk->lead) - place) <= 0;
 }
 
@@ -77,7 +76,7 @@ static bool stays_level(const tw_floor *walk, int sign, const journey *trip) {
 static double next_stride(const tw_floor *walk, const journey *trip, double stride) {
     const double place = trip->end.place;
     if (!trip->fell && walk->check->scout.terms[walk->lead] == 0 &&
-        fabs(tw_floor_pace(walk, place)) < LEVEL_STRETCH) {
+        fabs(tw_floor_pace(walk, place)) < TW_LEVEL_STRETCH) {
         return FIRST_STRIDE;
     }
     return fmin(2 * stride, trip->sloping == place ? LONGEST_STRIDE : 2);

@@ -95,6 +95,11 @@ static void explain_stall(const tw_solver *solver, tw_minimize_result *result) {
     } else if (best->ruling.finding.kind == TW_FOUND_PLATEAU) {
         TW_SAY(result, "the objective is flat here only because it underflows; try another start for %s",
                tw_gate_name(&solver->gate, TW_UNKNOWN, best->ruling.finding.unknown).text);
+    } else if (best->ruling.finding.kind == TW_FOUND_SATURATED) {
+        TW_SAY(result,
+               "the constraint %s is met here only by rounding, since it no longer changes with the "
+               "unknowns; its limit may be out of reach",
+               tw_gate_name(&solver->gate, TW_CONSTRAINT, best->ruling.finding.unknown).text);
     } else if (best->ruling.kind == TW_POINT_DEGENERATE) {
         TW_SAY(result, "the method ended on a flat point, beside %s ones; %s", words.better, way_out);
     } else if (best->ruling.finding.kind == TW_FOUND_EDGE) {
