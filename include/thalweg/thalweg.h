@@ -7,6 +7,7 @@
 
 #include <thalweg/analyze.h>
 #include <thalweg/common.h>
+#include <thalweg/communicator.h>
 #include <thalweg/fit.h>
 #include <thalweg/formula.h>
 #include <thalweg/global.h>

@@ -4,10 +4,14 @@
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <thalweg/common.h>
 
 /* Unwinds a stopped run the way an error would. It never leaves the library. */
 #define TW_STOPPED ((tw_code)0x7f)
+
+/* A value of the cancel flag that stands for the limit on time, where a team of ranks keeps the clock. */
+#define TW_OUT_OF_TIME SIG_ATOMIC_MIN
 
 typedef struct tw_watch {
     const volatile sig_atomic_t *cancel;
@@ -25,7 +29,7 @@ double tw_seconds(void);
 bool tw_watch_poll(tw_watch *watch, int thread, double fraction);
 
 static inline bool tw_watch_cancelled(const tw_watch *watch) {
-    return watch->cancel && *watch->cancel;
+    return watch->cancel && *watch->cancel && *watch->cancel != TW_OUT_OF_TIME;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #define TW_TABLE_TABLE_H
 
 #include "base/dictionary.h"
+#include "base/team.h"
 
 #include <thalweg/table.h>
 
@@ -48,7 +49,15 @@ struct tw_table {
     tw_dictionary notes;
     tw_storage *storage; /* what the columns point into */
     int64_t storage_count, storage_capacity;
+
+    tw_team *team;  /* while a fit shares the rows among ranks; else NULL */
+    tw_share share; /* of this rank's rows among theirs; all zeros for a whole table */
 };
+
+/* The rows of all the ranks. */
+static inline int64_t tw_table_all_rows(const tw_table *table) {
+    return table->share.total > 0 ? table->share.total : table->rows;
+}
 
 size_t tw_type_size(tw_type type);
 

@@ -40,6 +40,8 @@ tw_code tw_maker_need_view(const tw_maker *maker) {
     }
     TW_TRY(tw_table_create(terms->source->rows, &terms->view, maker->error));
     terms->table = terms->view;
+    terms->view->team = terms->source->team;
+    terms->view->share = terms->source->share;
     for (int64_t j = 0; j < terms->source->column_count; j++) {
         TW_TRY(share_column(terms->view, &terms->source->columns[j], maker->error));
     }

@@ -1,0 +1,27 @@
+/* One table whose rows are shared out among several processes, called ranks. docs/clusters.md describes it,
+ * and thalweg/mpi_adapter.h makes a communicator of MPI's. */
+#ifndef THALWEG_COMMUNICATOR_H
+#define THALWEG_COMMUNICATOR_H
+
+#include <thalweg/common.h>
+
+typedef enum tw_combination {
+    TW_SUM_OF_DOUBLES = 0,
+    TW_SUM_OF_FLOATS,
+    TW_GREATEST_OF_DOUBLES, /* none is NaN */
+} tw_combination;
+
+/* Every rank makes the same calls in the same order, on the thread that called the library. A call that
+ * returns false ends the job with an error, and no more are made. */
+typedef struct tw_communicator {
+    int rank, size; /* ranks count from 0, in the order of their rows */
+    void *context;
+
+    /* Combines the ranks' values, place by place, into those of `root`. The others' may be spoilt. */
+    bool (*reduce)(void *context, void *values, int count, tw_combination how, int root);
+
+    /* Copies the bytes of `root` to the other ranks. */
+    bool (*broadcast)(void *context, void *bytes, int size, int root);
+} tw_communicator;
+
+#endif

@@ -1,0 +1,29 @@
+/* MPI as a tw_communicator. It is all in this header, so the library links no MPI and works with any. */
+#ifndef THALWEG_MPI_ADAPTER_H
+#define THALWEG_MPI_ADAPTER_H
+
+#include <mpi.h>
+#include <thalweg/communicator.h>
+
+static inline bool tw_mpi_reduce(void *context, void *values, int count, tw_combination how, int root) {
+    MPI_Comm ranks = *(MPI_Comm *)context;
+    int rank = 0;
+    MPI_Comm_rank(ranks, &rank);
+    return MPI_Reduce(rank == root ? MPI_IN_PLACE : values, rank == root ? values : NULL, count,
+                      how == TW_SUM_OF_FLOATS ? MPI_FLOAT : MPI_DOUBLE,
+                      how == TW_GREATEST_OF_DOUBLES ? MPI_MAX : MPI_SUM, root, ranks) == MPI_SUCCESS;
+}
+
+static inline bool tw_mpi_broadcast(void *context, void *bytes, int size, int root) {
+    return MPI_Bcast(bytes, size, MPI_BYTE, root, *(MPI_Comm *)context) == MPI_SUCCESS;
+}
+
+/* `*ranks` must outlive the communicator. MPI needs MPI_THREAD_FUNNELED or more. */
+static inline tw_communicator tw_mpi_communicator(MPI_Comm *ranks) {
+    tw_communicator communicator = {0, 1, (void *)ranks, tw_mpi_reduce, tw_mpi_broadcast};
+    MPI_Comm_rank(*ranks, &communicator.rank);
+    MPI_Comm_size(*ranks, &communicator.size);
+    return communicator;
+}
+
+#endif

@@ -1,0 +1,239 @@
+#include "base/team.h"
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "base/random.h"
+#include "base/watch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_IN_MESSAGE = 1 << 26, /* items, which a communicator counts in an int */
+    FLAGS_IN_MESSAGE = 1024
+};
+
+/* What a rank comes to a roll call for, after the values of tw_combination. */
+enum {
+    TO_BROADCAST = TW_GREATEST_OF_DOUBLES + 1,
+    TO_COMPARE,
+    TO_LEAVE
+};
+
+static void reduce(tw_team *team, void *values, int64_t count, tw_combination how, int root) {
+    const int64_t size = how == TW_SUM_OF_FLOATS ? sizeof(float) : sizeof(double);
+    for (int64_t done = 0; done < count && !team->cut_off; done += MOST_IN_MESSAGE) {
+        team->cut_off = !team->link.reduce(team->link.context, (char *)values + done * size,
+                                           (int)tw_min(count - done, MOST_IN_MESSAGE), how, root);
+    }
+}
+
+static void broadcast(tw_team *team, void *bytes, int64_t size, int root) {
+    for (int64_t done = 0; done < size && !team->cut_off; done += MOST_IN_MESSAGE) {
+        team->cut_off = !team->link.broadcast(team->link.context, (char *)bytes + done,
+                                              (int)tw_min(size - done, MOST_IN_MESSAGE), root);
+    }
+}
+
+/* One rank combines and tells the others, so that no order of additions can give them different bits. */
+static void combine(tw_team *team, void *values, int64_t count, tw_combination how) {
+    reduce(team, values, count, how, 0);
+    broadcast(team, values, count * (int64_t)(how == TW_SUM_OF_FLOATS ? sizeof(float) : sizeof(double)), 0);
+}
+
+static tw_code standing(tw_team *team, tw_error *error) {
+    if (!team->broken && !team->cut_off) {
+        return TW_OK;
+    }
+    team->broken = true;
+    team->stop = 1; /* which ends any loop that hears no errors */
+    return TW_FAIL(error, TW_ERROR_FILE, "%s",
+                   team->cut_off ? "the ranks cannot reach each other"
+                                 : "the ranks fell out of step; give them all the same options, and the same "
+                                   "build of thalweg and of its libraries");
+}
+
+/* The words are all the same if their greatest is their least. */
+static tw_code call_roll(tw_team *team, int purpose, uint64_t detail, tw_error *error) {
+    if (team->broken) {
+        return standing(team, error);
+    }
+    const double word = (double)(tw_random_bits(tw_random_bits(0, (uint64_t)purpose), detail) >> 12);
+    const bool late = team->deadline > 0 && tw_seconds() > team->deadline;
+    double answers[] = {word, -word, team->cancel && *team->cancel, late};
+    combine(team, answers, sizeof answers / sizeof *answers, TW_GREATEST_OF_DOUBLES);
+    team->broken = answers[0] != -answers[1];
+    if (!team->stop && answers[2] + answers[3] > 0) {
+        team->stop = answers[2] > 0 ? 1 : TW_OUT_OF_TIME;
+    }
+    return standing(team, error);
+}
+
+tw_team *tw_team_join(tw_team *team, const tw_communicator *link) {
+    if (!link || link->size < 2) {
+        return NULL;
+    }
+    team->link = *link;
+    return team;
+}
+
+/* A rank that fails after the team has broken only echoes another's failure. */
+tw_code tw_team_leave(tw_team *team, tw_code code, tw_error *error) {
+    if (!team) {
+        return code;
+    }
+    const bool first_hand = code != TW_OK && !team->broken;
+    tw_error cause = first_hand && error ? *error : (tw_error){0};
+    cause.code = code;
+    call_roll(team, TO_LEAVE, 0, NULL);
+    double earliness = first_hand ? team->link.size - team->link.rank : 0;
+    combine(team, &earliness, 1, TW_GREATEST_OF_DOUBLES);
+    if (earliness > 0) {
+        broadcast(team, &cause, sizeof cause, team->link.size - (int)earliness);
+    }
+    return earliness > 0 && !team->cut_off ? TW_FAIL(error, cause.code, "%s", cause.message)
+                                           : standing(team, error);
+}
+
+tw_code tw_team_compare(tw_team *team, uint64_t word, tw_error *error) {
+    return team ? call_roll(team, TO_COMPARE, word, error) : TW_OK;
+}
+
+tw_code tw_team_reduce(tw_team *team, void *values, int64_t count, tw_combination how, int root,
+                       tw_error *error) {
+    if (!team) {
+        return TW_OK;
+    }
+    TW_TRY(call_roll(team, (int)how, tw_random_bits((uint64_t)count, (uint64_t)root), error));
+    reduce(team, values, count, how, root);
+    return standing(team, error);
+}
+
+tw_code tw_team_broadcast(tw_team *team, void *bytes, int64_t size, int root, tw_error *error) {
+    if (!team) {
+        return TW_OK;
+    }
+    TW_TRY(call_roll(team, TO_BROADCAST, tw_random_bits((uint64_t)size, (uint64_t)root), error));
+    broadcast(team, bytes, size, root);
+    return standing(team, error);
+}
+
+static tw_code combine_on_all(tw_team *team, void *values, int64_t count, tw_combination how,
+                              tw_error *error) {
+    if (!team) {
+        return TW_OK;
+    }
+    TW_TRY(call_roll(team, (int)how, (uint64_t)count, error));
+    combine(team, values, count, how);
+    return standing(team, error);
+}
+
+tw_code tw_team_sum(tw_team *team, double *values, int64_t count, tw_error *error) {
+    return combine_on_all(team, values, count, TW_SUM_OF_DOUBLES, error);
+}
+
+tw_code tw_team_sum_floats(tw_team *team, float *values, int64_t count, tw_error *error) {
+    return combine_on_all(team, values, count, TW_SUM_OF_FLOATS, error);
+}
+
+tw_code tw_team_greatest(tw_team *team, double *values, int64_t count, tw_error *error) {
+    return combine_on_all(team, values, count, TW_GREATEST_OF_DOUBLES, error);
+}
+
+tw_code tw_team_count(tw_team *team, int64_t *count, tw_error *error) {
+    double total = (double)*count;
+    TW_TRY(tw_team_sum(team, &total, 1, error));
+    *count = (int64_t)total;
+    return TW_OK;
+}
+
+tw_code tw_team_any(tw_team *team, bool *flags, int64_t count, tw_error *error) {
+    for (int64_t done = 0; team && done < count; done += FLAGS_IN_MESSAGE) {
+        float votes[FLAGS_IN_MESSAGE];
+        const int64_t length = tw_min(count - done, FLAGS_IN_MESSAGE);
+        for (int64_t i = 0; i < length; i++) {
+            votes[i] = flags[done + i];
+        }
+        TW_TRY(tw_team_sum_floats(team, votes, length, error));
+        for (int64_t i = 0; i < length; i++) {
+            flags[done + i] = votes[i] > 0;
+        }
+    }
+    return TW_OK;
+}
+
+/* Where each rank's items begin, and then their total, in `*starts`, which is to be freed in any case. */
+static tw_code find_starts(tw_team *team, int64_t count, double **starts, tw_error *error) {
+    const int size = tw_team_size(team);
+    *starts = tw_allocate(size + 1, sizeof **starts);
+    if (!*starts) {
+        return tw_out_of_memory(error);
+    }
+    for (int rank = 0; rank <= size; rank++) {
+        (*starts)[rank] = rank > tw_team_rank(team) ? (double)count : 0;
+    }
+    return tw_team_sum(team, *starts, size + 1, error);
+}
+
+tw_code tw_team_place(tw_team *team, int64_t count, tw_share *share, tw_error *error) {
+    double *starts = NULL;
+    const tw_code code = team ? find_starts(team, count, &starts, error) : TW_OK;
+    *share = team && code == TW_OK
+                 ? (tw_share){(int64_t)starts[team->link.rank], (int64_t)starts[team->link.size]}
+                 : (tw_share){0, count};
+    free(starts);
+    return code;
+}
+
+tw_code tw_team_merge(tw_team *team, void *state, int64_t size, tw_merger merge, const void *context,
+                      tw_error *error) {
+    if (!team) {
+        return TW_OK;
+    }
+    void *own = tw_allocate(size, 1), *later = tw_allocate(size, 1);
+    tw_code code = own && later ? TW_OK : tw_out_of_memory(error);
+    if (code == TW_OK) {
+        memcpy(own, state, (size_t)size);
+        code = tw_team_broadcast(team, state, size, 0, error);
+    }
+    for (int rank = 1; code == TW_OK && rank < team->link.size; rank++) {
+        void *next = rank == team->link.rank ? own : later;
+        broadcast(team, next, size, rank);
+        code = standing(team, error);
+        if (code == TW_OK) {
+            merge(context, state, next);
+        }
+    }
+    free(own);
+    free(later);
+    return code;
+}
+
+static tw_code gather_at(tw_team *team, const void *own, const double *starts, char *all, tw_error *error) {
+    TW_TRY(tw_team_compare(team, 0, error)); /* that all have their room */
+    for (int rank = 0; rank < tw_team_size(team); rank++) {
+        char *part = all + (int64_t)starts[rank];
+        const int64_t size = (int64_t)(starts[rank + 1] - starts[rank]);
+        if (rank == tw_team_rank(team) && size > 0) {
+            memcpy(part, own, (size_t)size);
+        }
+        if (team) {
+            broadcast(team, part, size, rank);
+        }
+    }
+    return team ? standing(team, error) : TW_OK;
+}
+
+tw_code tw_team_gather(tw_team *team, const void *own, int64_t *size, void **all, tw_error *error) {
+    double *starts = NULL;
+    *all = NULL;
+    tw_code code = find_starts(team, *size, &starts, error);
+    if (code == TW_OK) {
+        *size = (int64_t)starts[tw_team_size(team)];
+        *all = tw_allocate(*size, 1);
+        code = *all ? gather_at(team, own, starts, *all, error) : tw_out_of_memory(error);
+    }
+    free(starts);
+    return code;
+}
