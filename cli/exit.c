@@ -35,7 +35,7 @@ int refuse_with_place(const tw_error *error) {
 }
 
 int conclude(tw_status status, const char *reason) {
-    if (status == TW_CONVERGED) {
+    if (tw_status_is_success(status)) {
         return EXIT_SUCCESS;
     }
     fflush(stdout); /* so that the reason is the last thing on a screen or in a log */

@@ -27,7 +27,8 @@ void print_fact(const char *label, const char *format, ...) {
 }
 
 void print_status(tw_status status, const char *reason) {
-    bool reason_follows_on_screen = status != TW_CONVERGED && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
+    bool reason_follows_on_screen =
+        !tw_status_is_success(status) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
     if (reason_follows_on_screen) {
         putchar('\n');
     } else {

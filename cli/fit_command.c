@@ -72,7 +72,7 @@ static void name_term(void *user, tw_item item, int64_t index, char name[TW_NAME
 
 /* A point that is not the answer must not replace a good model. The exit code already says so. */
 static bool save_model(const tw_fit_result *result, const char *path) {
-    if (result->status != TW_CONVERGED) {
+    if (!tw_status_is_success(result->status)) {
         complain("%s was not written, since the fit did not converge", path);
         return true;
     }

@@ -54,18 +54,6 @@ static const char *parse_folds(const char *text, void *field) {
     return parse_count(text, field) == NULL && *(int *)field >= 2 ? NULL : "a whole number, 2 or more";
 }
 
-static const char *switch_on(const char *text, void *field) {
-    (void)text;
-    *(tw_switch *)field = TW_ON;
-    return NULL;
-}
-
-static const char *switch_off(const char *text, void *field) {
-    (void)text;
-    *(tw_switch *)field = TW_OFF;
-    return NULL;
-}
-
 static const option_spec MODEL_SPECS[] = {
     {"target", "COLUMN", parse_text, offsetof(fit_request, fit.target),
      "what to explain: a column, a formula such as log(price), or a .npy file with a value for each row"},
@@ -190,15 +178,11 @@ static void complete_options(fit_request *request) {
 
 parse_outcome parse_fit_request(int argc, char **argv, fit_request *request) {
     const option_group groups[] = {
-        {"The model", MODEL_SPECS, request},
-        {"A model of your own", FORMULA_SPECS, request},
-        {"A prior", PRIOR_SPECS, request},
-        {"Judging the fit", INFERENCE_SPECS, request},
-        {"Output", OUTPUT_SPECS, request},
-        table_option_group(&request->table),
-        method_option_group(&request->method),
-        run_option_group(&request->run),
-        {0},
+        {"The model", MODEL_SPECS, request},   {"A model of your own", FORMULA_SPECS, request},
+        {"A prior", PRIOR_SPECS, request},     {"Judging the fit", INFERENCE_SPECS, request},
+        {"Output", OUTPUT_SPECS, request},     table_option_group(&request->table),
+        method_option_group(&request->method), stochastic_option_group(&request->method),
+        run_option_group(&request->run),       {0},
     };
     const command_syntax syntax = {
         .name = "fit",

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #define METHODS                                                                                              \
-    "auto, gd, momentum, cg, newton, trust-region, bfgs, lbfgs, nelder-mead, random or interior (for a "     \
-    "fit, "                                                                                                  \
-    "also normal or qr)"
+    "auto, gd, momentum, cg, newton, trust-region, bfgs, lbfgs, nelder-mead, random or interior "            \
+    "(for a fit, also normal, qr, sgd or adam)"
+#define SCHEDULES "constant, linear, cubic, cosine, inverse or inverse-sqrt"
 
 static const char *parse_method(const char *text, void *field) {
     for (tw_method method = TW_METHOD_AUTO; tw_method_name(method) != NULL; method++) {
@@ -33,6 +33,25 @@ static const char *parse_line_search(const char *text, void *field) {
     return NULL;
 }
 
+static const char *parse_schedule(const char *text, void *field) {
+    static const char *const names[] = {
+        [TW_SCHEDULE_AUTO] = "auto",
+        [TW_SCHEDULE_CONSTANT] = "constant",
+        [TW_SCHEDULE_LINEAR] = "linear",
+        [TW_SCHEDULE_CUBIC] = "cubic",
+        [TW_SCHEDULE_COSINE] = "cosine",
+        [TW_SCHEDULE_INVERSE] = "inverse",
+        [TW_SCHEDULE_INVERSE_SQRT] = "inverse-sqrt",
+        NULL,
+    };
+    int choice = find_choice(text, names);
+    if (choice < 0) {
+        return SCHEDULES;
+    }
+    *(tw_schedule *)field = (tw_schedule)choice;
+    return NULL;
+}
+
 static const option_spec SPECS[] = {
     {"method", "NAME", parse_method, offsetof(method_options, method), METHODS},
     {"learning-rate", "A", parse_positive, offsetof(method_options, stepping.learning_rate),
@@ -40,12 +59,30 @@ static const option_spec SPECS[] = {
     {"line-search", "NAME", parse_line_search, offsetof(method_options, stepping.line_search),
      "none, exact, backtracking or wolfe (default: the method's own)"},
     {"momentum", "SHARE", parse_fraction, offsetof(method_options, stepping.momentum),
-     "of the last step, that the momentum method keeps (default 0.9)"},
+     "of the last step, that momentum, sgd or adam keeps (default 0.9, and 0 for sgd)"},
     {"memory", "N", parse_count, offsetof(method_options, stepping.memory), "the steps that lbfgs remembers"},
     {"trace", "FILE.csv", parse_text, offsetof(method_options, trace_path),
      "write each iterate, with its objective, gradient norm and step"},
     {0},
 };
+
+static const option_spec STOCHASTIC_SPECS[] = {
+    {"epochs", "N", parse_size, offsetof(method_options, stepping.epochs), "passes over the rows"},
+    {"batch-size", "N", parse_size, offsetof(method_options, stepping.batch_size), "rows to a step"},
+    {"schedule", "NAME", parse_schedule, offsetof(method_options, stepping.schedule),
+     "how the rate falls: " SCHEDULES " (default: to 0, or constant with --learning-rate)"},
+    {"average", NULL, switch_on, offsetof(method_options, stepping.average),
+     "answer with the mean of the iterates of the run's second half"},
+    {"no-average", NULL, switch_off, offsetof(method_options, stepping.average),
+     "answer with the last iterate"},
+    {"no-shuffle", NULL, parse_flag, offsetof(method_options, stepping.no_shuffle),
+     "take the rows in their own order"},
+    {0},
+};
+
+option_group stochastic_option_group(method_options *options) {
+    return (option_group){"Stochastic descent (sgd and adam)", STOCHASTIC_SPECS, options};
+}
 
 option_group method_option_group(method_options *options) {
     return (option_group){"The method", SPECS, options};

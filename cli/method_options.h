@@ -14,5 +14,6 @@ typedef struct method_options {
 } method_options;
 
 option_group method_option_group(method_options *options);
+option_group stochastic_option_group(method_options *options);
 
 #endif

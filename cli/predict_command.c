@@ -177,7 +177,7 @@ static int write_predictions(const predict_request *request, const tw_predictor 
     if (exit_code == EXIT_SUCCESS && !request->quiet) {
         print_notes(&run);
     }
-    if (exit_code == EXIT_SUCCESS && model->status != TW_CONVERGED) {
+    if (exit_code == EXIT_SUCCESS && !tw_status_is_success(model->status)) {
         complain("these predictions come from a fit that did not converge, but ended as %s: %s",
                  tw_status_name(model->status), model->reason);
         exit_code = EXIT_NOT_SOLVED;

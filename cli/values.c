@@ -10,6 +10,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <thalweg/common.h>
 
 /* NaN unless the whole text is a number. */
 static double read_number(const char *text) {
@@ -50,12 +51,31 @@ const char *parse_count(const char *text, void *field) {
     return NULL;
 }
 
+const char *parse_size(const char *text, void *field) {
+    int count = 0;
+    const char *expected = parse_count(text, &count);
+    *(int64_t *)field = count;
+    return expected;
+}
+
 const char *parse_seed(const char *text, void *field) {
     char *end = NULL;
     errno = 0;
     *(uint64_t *)field = strtoull(text, &end, 10);
     bool whole = isdigit((unsigned char)*text) && *end == '\0' && errno == 0;
     return whole ? NULL : "a whole number from 0 to 2^64 - 1";
+}
+
+const char *switch_on(const char *text, void *field) {
+    (void)text;
+    *(tw_switch *)field = TW_ON;
+    return NULL;
+}
+
+const char *switch_off(const char *text, void *field) {
+    (void)text;
+    *(tw_switch *)field = TW_OFF;
+    return NULL;
 }
 
 int find_choice(const char *text, const char *const *choices) {

@@ -9,7 +9,10 @@ const char *parse_text(const char *text, void *field);     /* const char *, not 
 const char *parse_positive(const char *text, void *field); /* double, finite */
 const char *parse_fraction(const char *text, void *field); /* double, strictly between 0 and 1 */
 const char *parse_count(const char *text, void *field);    /* int, at least 1 */
+const char *parse_size(const char *text, void *field);     /* int64_t, likewise */
 const char *parse_seed(const char *text, void *field);     /* uint64_t */
+const char *switch_on(const char *text, void *field);      /* tw_switch */
+const char *switch_off(const char *text, void *field);     /* tw_switch */
 
 /* The position of `text` in a list that ends with NULL, or -1. */
 int find_choice(const char *text, const char *const *choices);

@@ -8,8 +8,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = [
-    "base", "kernels", "linalg", "interval", "problem", "expr", "lang", "solve", "interior", "check",
-    "minimize", "prove", "global", "table", "rows", "fit", "curve", "prior", "terms", "io", "predict",
+    "base", "kernels", "linalg", "interval", "problem", "expr", "lang", "solve", "stochastic", "interior",
+    "check", "minimize", "prove", "global", "table", "rows", "fit", "curve", "prior", "terms", "io", "predict",
     "infer", "model",
 ]  # fmt: skip
 CLIENTS = ["include", "cli", "examples", "bench"]

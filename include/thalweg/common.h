@@ -37,7 +37,19 @@ typedef enum tw_status {
     TW_LIMIT,         /* the limit on iterations or time was reached */
     TW_STALLED,       /* no progress is possible, and the conditions do not hold */
     TW_INTERRUPTED,   /* the cancel flag was raised, or a callback asked to stop */
+    TW_TRAINED,       /* a stochastic method or a network ran as asked; no optimum is claimed */
 } tw_status;
+
+/* Whether the run ended as it was meant to, so that its point is fit for use. */
+static inline bool tw_status_is_success(tw_status status) {
+    return status == TW_CONVERGED || status == TW_TRAINED;
+}
+
+typedef enum tw_switch {
+    TW_AUTO = 0,
+    TW_ON,
+    TW_OFF,
+} tw_switch;
 
 /* Told how far a long job is: `fraction` of `stage`, from 0 to 1. It is called on the thread that
  * called the library, possibly very often. */

@@ -17,12 +17,6 @@ typedef enum tw_model {
     TW_LIKELIHOOD, /* curve.formula is one row's log-likelihood */
 } tw_model;
 
-typedef enum tw_switch {
-    TW_AUTO = 0,
-    TW_ON,
-    TW_OFF,
-} tw_switch;
-
 /* All zeros are the defaults, so `tw_fit_options options = {.target = "price"}` is complete. A list of
  * names ends with NULL. A name that matches no column exactly may match one in another letter case. */
 typedef struct tw_fit_options {
@@ -117,6 +111,8 @@ typedef struct tw_fit_result {
     int64_t iterations;
     int64_t passes; /* over the rows */
     double seconds;
+
+    double gradient_norm; /* only with TW_TRAINED: of the mean cost, on standardised columns */
 } tw_fit_result;
 
 /* Fits a model. TW_OK means that `result` holds an answer, whose status says what it is worth. */

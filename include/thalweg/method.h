@@ -18,7 +18,20 @@ typedef enum tw_method {
     TW_METHOD_BFGS,
     TW_METHOD_NELDER_MEAD,
     TW_METHOD_INTERIOR, /* the one that takes constraints */
+    TW_METHOD_SGD,      /* stochastic gradient descent, on a sum over rows: docs/stochastic.md */
+    TW_METHOD_ADAM,     /* likewise */
 } tw_method;
+
+/* How a stochastic method's learning rate falls. Here e is the epochs that have run, out of E. */
+typedef enum tw_schedule {
+    TW_SCHEDULE_AUTO = 0, /* constant if there is a learning rate, else falling to 0 */
+    TW_SCHEDULE_CONSTANT,
+    TW_SCHEDULE_LINEAR,       /* 1 - e / E */
+    TW_SCHEDULE_CUBIC,        /* (1 - e / E)^3 */
+    TW_SCHEDULE_COSINE,       /* (1 + cos(pi e / E)) / 2 */
+    TW_SCHEDULE_INVERSE,      /* 1 / (1 + e) */
+    TW_SCHEDULE_INVERSE_SQRT, /* 1 / sqrt(1 + e) */
+} tw_schedule;
 
 typedef enum tw_line_search {
     TW_LINE_SEARCH_AUTO = 0, /* none if there is a learning rate, else the method's own */
@@ -53,6 +66,14 @@ typedef struct tw_stepping {
     double momentum;      /* the share of the last step that TW_METHOD_MOMENTUM keeps; 0 is 0.9 */
     int memory;           /* the steps that L-BFGS remembers, up to 1000; 0 chooses */
     tw_reply (*observe)(void *user, const tw_iterate *iterate);
+
+    /* For TW_METHOD_SGD and TW_METHOD_ADAM, whose iterations are steps. Their `momentum` is 0 and 0.9 by
+     * default. The observer sees every step of a tiny run, and otherwise the end of each epoch. */
+    int64_t batch_size; /* rows to a step; 0 chooses */
+    int64_t epochs;     /* passes over the rows; 0 chooses */
+    tw_schedule schedule;
+    tw_switch average; /* answer with the mean of the iterates of the run's second half */
+    bool no_shuffle;   /* take the rows in their own order */
 } tw_stepping;
 
 /* The method as the command line spells it: "auto", "gd", "trust-region", ... NULL past the last. */

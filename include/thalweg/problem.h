@@ -2,7 +2,7 @@
  *
  *     minimise f(x)  subject to  lower <= x <= upper,  constraint_lower <= c(x) <= constraint_upper
  *
- * Only `size`, and `value` or `gradient`, are needed. Derivatives that are left out come from differences.
+ * Only `size` and one of `value`, `gradient` or `batch` are needed. Differences supply the rest.
  * Callbacks run on the thread that called the library, and never at a point outside the bounds. */
 #ifndef THALWEG_PROBLEM_H
 #define THALWEG_PROBLEM_H
@@ -63,6 +63,12 @@ typedef struct tw_problem {
 
     /* Says in a clause why a value or a derivative is not finite at x: "log(s) is not a number at s = -1". */
     void (*explain)(void *user, const double *x, char text[TW_MESSAGE_SIZE]);
+
+    /* For TW_METHOD_SGD and TW_METHOD_ADAM: f is a sum of `row_count` terms, and `batch` gives the sum of the
+     * `count` terms that `rows` lists, with its gradient. It also stands in for a `gradient` that is NULL. */
+    int64_t row_count;
+    tw_reply (*batch)(void *user, const double *x, int64_t count, const int64_t *rows, double *value,
+                      double *gradient);
 } tw_problem;
 
 /* The entry that a derivative callback gets most wrong, by comparison with differences. */

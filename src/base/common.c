@@ -4,6 +4,7 @@ const char *tw_status_name(tw_status status) {
     static const char *const names[] = {
         [TW_CONVERGED] = "converged", [TW_NO_MINIMUM] = "no-minimum", [TW_INFEASIBLE] = "infeasible",
         [TW_LIMIT] = "limit",         [TW_STALLED] = "stalled",       [TW_INTERRUPTED] = "interrupted",
+        [TW_TRAINED] = "trained",
     };
     return names[status];
 }
@@ -23,6 +24,8 @@ const char *tw_method_name(tw_method method) {
         [TW_METHOD_BFGS] = "bfgs",
         [TW_METHOD_NELDER_MEAD] = "nelder-mead",
         [TW_METHOD_INTERIOR] = "interior",
+        [TW_METHOD_SGD] = "sgd",
+        [TW_METHOD_ADAM] = "adam",
     };
     return (size_t)method < sizeof names / sizeof *names ? names[method] : NULL;
 }

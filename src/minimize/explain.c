@@ -141,6 +141,9 @@ void tw_solver_explain(const tw_solver *solver, tw_minimize_result *result) {
     case TW_STALLED:
         explain_stall(solver, result);
         break;
+    case TW_TRAINED:
+        TW_SAY(result, "%s", solver->run.advice);
+        break;
     case TW_INTERRUPTED:
         TW_SAY(result, "the run was interrupted; this is the best point so far");
         break;

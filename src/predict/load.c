@@ -172,7 +172,7 @@ static tw_code read_summary(const loader *from, json_t *root, members *found) {
         return damaged(from, why.text);
     }
     predictor->recipe = tw_recipe_start(intercept);
-    while (summary->status < TW_INTERRUPTED && strcmp(tw_status_name(summary->status), status) != 0) {
+    while (summary->status < TW_TRAINED && strcmp(tw_status_name(summary->status), status) != 0) {
         summary->status++;
     }
     if (find_word(tw_model_words, model) < 0 || strcmp(tw_status_name(summary->status), status) != 0) {

@@ -45,20 +45,47 @@ static const char *fault_in(const tw_stepping *stepping) {
     if (!(stepping->momentum >= 0 && stepping->momentum < 1)) {
         return "the momentum must be between 0 and 1";
     }
+    if (stepping->batch_size < 0 || stepping->epochs < 0) {
+        return "the batch size and the epochs cannot be negative";
+    }
+    if ((unsigned)stepping->schedule > TW_SCHEDULE_INVERSE_SQRT || (unsigned)stepping->average > TW_OFF) {
+        return "the schedule or the averaging is not one of its enum's values";
+    }
     return stepping->memory < 0 || stepping->memory > TW_MOST_MEMORY
                ? "L-BFGS can remember from 1 to 1000 steps"
                : NULL;
 }
 
+static const char *stochastic_setting(const tw_stepping *stepping) {
+    if (stepping->epochs != 0 || stepping->batch_size != 0) {
+        return stepping->epochs != 0 ? "epochs" : "batch size";
+    }
+    if (stepping->schedule != TW_SCHEDULE_AUTO) {
+        return "schedule";
+    }
+    if (stepping->average != TW_AUTO) {
+        return "averaging";
+    }
+    return stepping->no_shuffle ? "order of rows" : NULL;
+}
+
+bool tw_asks_for_training(tw_method method, const tw_stepping *stepping) {
+    return tw_method_is_stochastic(method) || (method == TW_METHOD_AUTO && stochastic_setting(stepping));
+}
+
 static const char *unused_setting(tw_method method, const tw_stepping *stepping) {
     const tw_method_traits *traits = tw_method_find(method);
-    if (!(traits && traits->searches_lines) && stepping->learning_rate > 0) {
+    const bool stochastic = tw_method_is_stochastic(method);
+    if (!stochastic && stochastic_setting(stepping)) {
+        return stochastic_setting(stepping);
+    }
+    if (!stochastic && !(traits && traits->searches_lines) && stepping->learning_rate > 0) {
         return "learning rate";
     }
     if (!(traits && traits->searches_lines) && stepping->line_search != TW_LINE_SEARCH_AUTO) {
         return "line search";
     }
-    if (method != TW_METHOD_MOMENTUM && stepping->momentum > 0) {
+    if (!stochastic && method != TW_METHOD_MOMENTUM && stepping->momentum > 0) {
         return "momentum";
     }
     return method != TW_METHOD_LBFGS && stepping->memory > 0 ? "memory" : NULL;

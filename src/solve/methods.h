@@ -14,8 +14,15 @@ typedef struct tw_method_traits {
     bool searches_lines; /* so a line search and a learning rate mean something to it */
 } tw_method_traits;
 
-/* NULL for those that are not run from here: auto, the interior point method, and the fits' own. */
+/* NULL for those that are not run from here: auto, interior, the stochastic ones, and the fits' own. */
 const tw_method_traits *tw_method_find(tw_method method);
+
+static inline bool tw_method_is_stochastic(tw_method method) {
+    return method == TW_METHOD_SGD || method == TW_METHOD_ADAM;
+}
+
+/* Whether the method is stochastic, or is TW_METHOD_AUTO with a setting that only those methods take. */
+bool tw_asks_for_training(tw_method method, const tw_stepping *stepping);
 
 /* Refuses settings that are out of range or mean nothing to the method, and a problem too large for it. Any
  * settings suit TW_METHOD_AUTO. */
