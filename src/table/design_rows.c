@@ -38,8 +38,11 @@ static const tw_column *used_column(const tw_selection *selection, int64_t index
 }
 
 static bool is_missing(const tw_column *column, int64_t row) {
-    return column->levels ? ((const int32_t *)column->cells)[row] == TW_MISSING_LEVEL
-                          : isnan(((const double *)column->cells)[row * column->stride]);
+    if (column->levels) {
+        return ((const int32_t *)column->cells)[row] == TW_MISSING_LEVEL;
+    }
+    return column->type == TW_FLOAT32 ? isnan(((const float *)column->cells)[row * column->stride])
+                                      : isnan(((const double *)column->cells)[row * column->stride]);
 }
 
 static void mark_missing(void *context, int64_t task, int thread) {
