@@ -5,8 +5,8 @@
 
 /* AMPL reads the hundreds: solved, infeasible, unbounded, limit and failure. */
 static const int RESULT_NUMBERS[] = {
-    [TW_CONVERGED] = 0, [TW_INFEASIBLE] = 200,  [TW_NO_MINIMUM] = 300,
-    [TW_LIMIT] = 400,   [TW_INTERRUPTED] = 401, [TW_STALLED] = 500,
+    [TW_CONVERGED] = 0,     [TW_INFEASIBLE] = 200, [TW_NO_MINIMUM] = 300, [TW_LIMIT] = 400,
+    [TW_INTERRUPTED] = 401, [TW_TRAINED] = 402,    [TW_STALLED] = 500,
 };
 
 /* A multiplier as a dual, or a dual as a multiplier. */
