@@ -41,6 +41,23 @@ TW_API tw_code tw_table_add_text(tw_table *table, const char *name, const char *
 TW_API tw_code tw_table_add_matrix(tw_table *table, const void *cells, tw_type type, tw_order order,
                                    int64_t columns, const char *const *names, tw_error *error);
 
+/* A matrix in compressed sparse rows (CSR), as SciPy has it. Row i has the entries from starts[i] to
+ * starts[i + 1] - 1. Its other cells are zero, and entries of one cell add up. */
+typedef struct tw_sparse_matrix {
+    int64_t columns;
+    int64_t count;       /* the length of `indices` and of `values` */
+    const void *starts;  /* one for each row of the table, and one more */
+    const void *indices; /* each entry's column, from 0 */
+    const void *values;
+    tw_type index_type; /* of `starts` and `indices`: TW_INT32 or TW_INT64 */
+    tw_type type;       /* of `values` */
+} tw_sparse_matrix;
+
+/* Adds the columns of a sparse matrix, as tw_table_add_matrix does. The arrays are checked, and must outlive
+ * the table. They are copied only if the values are integers, or if some row's indices do not rise. */
+TW_API tw_code tw_table_add_sparse(tw_table *table, const tw_sparse_matrix *matrix, const char *const *names,
+                                   tw_error *error);
+
 TW_API int64_t tw_table_rows(const tw_table *table);
 TW_API int64_t tw_table_columns(const tw_table *table);
 TW_API const char *tw_table_column_name(const tw_table *table, int64_t column);

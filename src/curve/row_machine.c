@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "base/sentence.h"
 #include "base/twofold.h"
-#include "table/cells.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -54,9 +53,7 @@ void tw_row_machine_set(const tw_row_machine *machine, const double *parameters)
 }
 
 void tw_row_block_load(const tw_column *column, tw_row_block block, double *out) {
-    const int64_t skipped = block.picks ? 0 : block.first * column->stride;
-    tw_cells_load((const char *)column->cells + skipped * (int64_t)tw_type_size(column->type), column->type,
-                  column->stride, block.picks ? block.picks + block.first : NULL, block.count, out);
+    tw_column_read(column, block.picks, block.first, block.count, out);
     for (int64_t i = block.count; i % TW_MOST_LANES; i++) {
         out[i] = out[i - 1];
     }

@@ -7,7 +7,6 @@
 #include "base/threads.h"
 #include "fit/distributions.h"
 #include "infer/study.h"
-#include "table/cells.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,10 +63,8 @@ static uint64_t hash_sample(const tw_table *table, const tw_fit_options *options
     for (size_t k = 0; k < sizeof names / sizeof *names; k++) {
         const int64_t index = names[k] ? tw_table_index(table, names[k]) : -1;
         for (int64_t i = 0; index >= 0 && i < rows.count; i += tw_divide_up(rows.count, HASHED_ROWS)) {
-            const tw_column *column = &table->columns[index];
             double cell = 0;
-            tw_cells_load(column->cells, column->type, column->stride, rows.picks ? &rows.picks[i] : &i, 1,
-                          &cell);
+            tw_column_read(&table->columns[index], rows.picks, i, 1, &cell);
             hash = mix(hash, cell);
         }
     }

@@ -47,7 +47,7 @@ static void total_strip(const totalling *job, int64_t begin, int thread) {
     const tw_rows *rows = &job->surface->rows;
     const tw_design *design = rows->design;
     const int64_t end = tw_min(begin + STRIP, design->size);
-    while (begin < end && design->terms[begin].level) {
+    while (begin < end && tw_term_is_scattered(&design->terms[begin])) {
         begin++;
     }
     for (int64_t first = 0; begin < end && first < design->rows; first += BATCH) {
@@ -55,7 +55,7 @@ static void total_strip(const totalling *job, int64_t begin, int thread) {
             return;
         }
         for (int64_t place = begin; place < end; place++) {
-            if (!design->terms[place].level) {
+            if (!tw_term_is_scattered(&design->terms[place])) {
                 total_numbers(job, place, first, tw_min(BATCH, design->rows - first));
             }
         }
@@ -73,11 +73,27 @@ static void total_levels(const totalling *job, const tw_part *part) {
     }
 }
 
+static void total_entries(const totalling *job, const tw_part *part) {
+    const tw_rows *rows = &job->surface->rows;
+    for (int64_t row = 0; part->layout == TW_BY_ENTRIES && row < rows->design->rows; row++) {
+        const int64_t *starts = tw_column_starts(part->column) + tw_design_table_row(rows->design, row);
+        for (int64_t k = starts[0]; k < starts[1]; k++) {
+            if (tw_part_place(part, k) != TW_NO_PLACE) {
+                const int64_t place = part->first_term + tw_part_place(part, k);
+                const double z = tw_frame_standardise(&rows->frame, place,
+                                                      tw_entry_value(part->column->matrix->entries, k));
+                add_scores(job, place, row, 1, &z);
+            }
+        }
+    }
+}
+
 static void total_task(void *context, int64_t task, int thread) {
     const totalling *job = context;
     const tw_design *design = job->surface->rows.design;
     if (task < design->part_count) {
         total_levels(job, &design->parts[task]);
+        total_entries(job, &design->parts[task]);
     } else {
         total_strip(job, (task - design->part_count) * STRIP, thread);
     }

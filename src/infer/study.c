@@ -5,7 +5,6 @@
 #include "base/sentence.h"
 #include "curve/curve.h"
 #include "lang/parameters.h"
-#include "table/cells.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -111,7 +110,7 @@ static void *mask_column(const tw_study *study, const double *weights, tw_column
         return NULL;
     }
     if (!column->levels) {
-        tw_cells_load(column->cells, column->type, column->stride, NULL, rows, cells);
+        tw_column_read(column, NULL, 0, rows, cells);
     }
     for (int64_t row = 0, used = 0; row < rows; row++) {
         const bool is_used = used < study->design.rows && tw_design_table_row(&study->design, used) == row;
@@ -126,6 +125,7 @@ static void *mask_column(const tw_study *study, const double *weights, tw_column
     column->cells = cells;
     column->type = column->levels ? TW_INT32 : TW_FLOAT64;
     column->stride = 1;
+    column->matrix = NULL;
     column->has_missing = true;
     return cells;
 }

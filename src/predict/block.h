@@ -5,13 +5,14 @@
 #include "kernels/kernels.h"
 #include "predict/inputs.h"
 
-/* Consecutive features. Either they are columns of numbers that lie in memory as one matrix, or it is one
- * feature of any other kind. */
+/* Consecutive features. Either they are columns of numbers that lie in memory as one matrix, dense or sparse,
+ * or it is one feature of any other kind. */
 typedef struct tw_stretch {
     const tw_feature *first;
     const tw_column *column; /* the matrix's first, or NULL */
     int64_t count;
-    int64_t stride; /* as in a tw_block */
+    int64_t stride;  /* as in a tw_block */
+    int32_t *places; /* for each column of a sparse matrix, its feature less the first; or TW_NO_PLACE */
 } tw_stretch;
 
 typedef struct tw_forecast {
@@ -21,6 +22,7 @@ typedef struct tw_forecast {
     int64_t block_rows;
     tw_stretch *stretches;
     int64_t stretch_count;
+    int64_t row_cells;  /* that the stretches read in a row */
     double *std_errors; /* of the estimates, if the predictions' are wanted; else NULL */
     bool has_gaps;      /* in the covariance */
     double critical;    /* the standard errors from an interval's middle to its end */

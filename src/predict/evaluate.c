@@ -5,6 +5,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "table/cells.h"
+#include "table/sparse.h"
 
 enum {
     BLOCK_CELLS = 1 << 15, /* of a matrix in row order: they stay in cache for all the equations */
@@ -24,7 +25,11 @@ static const tw_column *plain_column(const tw_inputs *inputs, const tw_feature *
 
 static bool extend(tw_stretch *stretch, const tw_column *next) {
     const tw_column *first = stretch->column;
-    if (!first || !next || next->type != first->type || next->stride != first->stride) {
+    if (first && next && first->matrix && next->matrix == first->matrix) {
+        stretch->count++;
+        return true;
+    }
+    if (!first || !next || first->matrix || next->type != first->type || next->stride != first->stride) {
         return false;
     }
     const int64_t size = (int64_t)tw_type_size(first->type);
@@ -35,6 +40,19 @@ static bool extend(tw_stretch *stretch, const tw_column *next) {
     const bool follows = distance == stretch->count * size * (first->stride == 1 ? stretch->stride : 1);
     stretch->count += follows;
     return follows;
+}
+
+static tw_code place_entries(const tw_inputs *inputs, tw_stretch *stretch, tw_error *error) {
+    const int64_t columns = stretch->column->matrix->columns;
+    stretch->places = tw_allocate(columns, sizeof *stretch->places);
+    TW_TRY(tw_table_keep(inputs->table, (tw_storage){.memory = stretch->places}, error));
+    for (int64_t j = 0; j < columns; j++) {
+        stretch->places[j] = TW_NO_PLACE;
+    }
+    for (int32_t k = 0; k < stretch->count; k++) {
+        stretch->places[inputs->of[stretch->first[k].factors[0]].column.index] = k;
+    }
+    return TW_OK;
 }
 
 tw_code tw_forecast_plan(tw_forecast *job, int64_t *staging_size, tw_error *error) {
@@ -48,10 +66,16 @@ tw_code tw_forecast_plan(tw_forecast *job, int64_t *staging_size, tw_error *erro
     for (const tw_feature *each = recipe->features; each < recipe->features + recipe->feature_count; each++) {
         const tw_column *column = plain_column(&job->inputs, each);
         if (job->stretch_count == 0 || !extend(&job->stretches[job->stretch_count - 1], column)) {
-            job->stretches[job->stretch_count++] = (tw_stretch){each, column, 1, column ? column->stride : 0};
+            job->stretches[job->stretch_count++] =
+                (tw_stretch){each, column, 1, column ? column->stride : 0, NULL};
         }
         by_rows += column && column->stride > 1;
         staged += column && !is_floating(column);
+    }
+    for (tw_stretch *each = job->stretches; each < job->stretches + job->stretch_count; each++) {
+        const tw_compressed *matrix = each->column ? each->column->matrix : NULL;
+        TW_TRY(matrix ? place_entries(&job->inputs, each, error) : TW_OK);
+        job->row_cells += matrix ? 1 + matrix->count / tw_max(1, matrix->rows) : each->count;
     }
     const int64_t rows = tw_round_up(BLOCK_CELLS / by_rows, LEAST_BLOCK_ROWS);
     const bool is_fixed = job->inputs.formula || job->std_errors;
@@ -96,6 +120,24 @@ static void add_matrix(const tw_forecaster *block, const tw_stretch *stretch) {
         const double *estimates = predictor->estimates + e * predictor->recipe.term_count;
         job->kernels->predict(&matrix, NULL, estimates + stretch->first->first_term,
                               block->eta + e * job->block_rows);
+    }
+}
+
+static void add_entries(const tw_forecaster *block, const tw_stretch *stretch) {
+    const tw_predictor *predictor = block->job->inputs.predictor;
+    const tw_entries entries = stretch->column->matrix->entries;
+    const int64_t *starts = tw_column_starts(stretch->column) + block->rows.first;
+    for (int64_t e = 0; e < predictor->equations; e++) {
+        const double *estimates =
+            predictor->estimates + e * predictor->recipe.term_count + stretch->first->first_term;
+        for (int64_t i = 0; i < block->rows.count; i++) {
+            double sum = 0;
+            for (int64_t k = starts[i]; k < starts[i + 1]; k++) {
+                const int32_t place = stretch->places[tw_entry_index(entries, k)];
+                sum += place == TW_NO_PLACE ? 0 : estimates[place] * tw_entry_value(entries, k);
+            }
+            block->eta[e * block->job->block_rows + i] += sum;
+        }
     }
 }
 
@@ -149,7 +191,9 @@ void tw_block_evaluate(const tw_forecaster *block) {
         }
     }
     for (const tw_stretch *each = job->stretches; each < job->stretches + job->stretch_count; each++) {
-        if (each->column) {
+        if (each->places) {
+            add_entries(block, each);
+        } else if (each->column) {
             add_matrix(block, each);
         } else {
             add_feature(block, each->first);

@@ -181,7 +181,7 @@ static tw_code run(tw_forecast *job, int threads, team *all, tw_error *error) {
     int64_t staging_size = 0;
     TW_TRY(tw_forecast_plan(job, &staging_size, error));
     const tw_predictor *predictor = job->inputs.predictor;
-    const int64_t cells = CELLS_OF_ROW + predictor->equations * predictor->recipe.feature_count;
+    const int64_t cells = CELLS_OF_ROW + predictor->equations * job->row_cells;
     all->rows_in_task = tw_round_up(tw_divide_up(CELLS_IN_TASK, cells), job->block_rows);
     const int64_t tasks = tw_divide_up(job->inputs.rows, all->rows_in_task);
     threads = tasks > 1 ? threads : 1;

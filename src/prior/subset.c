@@ -18,6 +18,7 @@ static tw_code open_in_same_frame(const tw_rows *whole, const int64_t *terms, tw
     TW_TRY(tw_subset_open(whole, subset));
     tw_frame *frame = &subset->rows.frame;
     frame->far_from_zero = whole->frame.far_from_zero;
+    frame->centres_entries = whole->frame.centres_entries;
     for (int64_t k = 1; k < subset->design.size; k++) {
         const int64_t j = terms ? terms[k] : k;
         frame->centre[k] = whole->frame.centre[j];
@@ -82,6 +83,19 @@ static bool renumber_levels(tw_part *part, const int64_t *terms, int64_t count, 
     return true;
 }
 
+static bool place_entries(const tw_design *design, tw_workspace *workspace) {
+    for (tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
+        if (part->layout == TW_BY_ENTRIES) {
+            int32_t *places = tw_take_items(workspace, part->column->matrix->columns, sizeof *places);
+            if (!places) {
+                return false;
+            }
+            tw_design_place_entries(design, part, places);
+        }
+    }
+    return true;
+}
+
 tw_code tw_subset_of_terms(const tw_rows *whole, const int64_t *terms, int64_t count, tw_workspace *workspace,
                            tw_subset *subset) {
     tw_design *design = &subset->design;
@@ -101,7 +115,7 @@ tw_code tw_subset_of_terms(const tw_rows *whole, const int64_t *terms, int64_t c
         }
         design->terms[k] = whole->design->terms[terms[k]];
         const bool levels = source->layout == TW_BY_LEVELS;
-        if (terms[k - 1] < source->first_term || (!levels && terms[k - 1] + 1 < terms[k])) {
+        if (terms[k - 1] < source->first_term || (tw_part_is_dense(source) && terms[k - 1] + 1 < terms[k])) {
             tw_part *part = &design->parts[design->part_count++];
             *part = *source;
             part->first_term = k;
@@ -113,5 +127,6 @@ tw_code tw_subset_of_terms(const tw_rows *whole, const int64_t *terms, int64_t c
         }
         design->parts[design->part_count - 1].terms++;
     }
-    return open_in_same_frame(whole, terms, subset);
+    return place_entries(design, workspace) ? open_in_same_frame(whole, terms, subset)
+                                            : tw_out_of_memory(whole->error);
 }

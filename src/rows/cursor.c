@@ -17,10 +17,24 @@ static bool is_floating(const tw_part *part) {
     return part->column->type == TW_FLOAT64 || part->column->type == TW_FLOAT32;
 }
 
+static bool open_sparse_view(const tw_rows *rows, const tw_part *part, tw_view *view) {
+    const tw_compressed *matrix = part->column->matrix;
+    const int64_t most = tw_min(matrix->count, rows->block_rows * tw_min(matrix->longest_row, part->terms));
+    view->bounds = tw_allocate(2 * rows->block_rows, sizeof *view->bounds);
+    if (part->places) {
+        view->staging = tw_allocate(most + 1, sizeof *view->staging);
+        view->staged_indices = tw_allocate(most + 1, sizeof *view->staged_indices);
+    }
+    return view->bounds && (!part->places || (view->staging && view->staged_indices));
+}
+
 static bool open_view(const tw_rows *rows, const tw_part *part, tw_view *view) {
     if (part->layout == TW_BY_LEVELS) {
         view->terms = tw_allocate(rows->block_rows, sizeof *view->terms);
         return view->terms != NULL;
+    }
+    if (part->layout == TW_BY_ENTRIES) {
+        return open_sparse_view(rows, part, view);
     }
     if (is_floating(part) && !rows->design->picks) {
         return true;
@@ -36,7 +50,8 @@ bool tw_cursor_open(tw_cursor *cursor, const tw_rows *rows) {
     cursor->views = tw_allocate_zeros(design->part_count, sizeof *cursor->views);
     const int64_t per_class = rows->loss == TW_LOSS_SOFTMAX ? tw_rows_logits(rows) * length : 0;
     cursor->eta = tw_allocate_zeros(ROW_ARRAYS * length + 3 * per_class + design->size + 1, sizeof(double));
-    if (!cursor->views || !cursor->eta) {
+    cursor->listed = tw_allocate(design->size, sizeof *cursor->listed);
+    if (!cursor->views || !cursor->eta || !cursor->listed) {
         return false;
     }
     cursor->y = cursor->eta + length;
@@ -61,9 +76,12 @@ void tw_cursor_close(tw_cursor *cursor) {
     for (int64_t k = 0; cursor->views && k < cursor->rows->design->part_count; k++) {
         free(cursor->views[k].staging);
         free(cursor->views[k].terms);
+        free(cursor->views[k].bounds);
+        free(cursor->views[k].staged_indices);
     }
     free(cursor->views);
     free(cursor->eta);
+    free(cursor->listed);
 }
 
 /* The table's row for a row that is used. Past the end it gives the last, which will do for a prefetch. */
@@ -139,6 +157,34 @@ static void find_terms(const tw_cursor *cursor, const tw_part *part, int64_t *te
     }
 }
 
+static void find_entries(const tw_cursor *cursor, const tw_part *part, tw_view *view) {
+    const int64_t *starts = tw_column_starts(part->column);
+    int64_t *begins = view->bounds, *ends = begins + cursor->count;
+    for (int64_t i = 0; i < cursor->count; i++) {
+        const int64_t row = table_row(cursor->rows->design, cursor->first + i);
+        begins[i] = starts[row];
+        ends[i] = starts[row + 1];
+    }
+    view->sparse = (tw_sparse_rows){part->column->matrix->entries, cursor->count, begins, ends};
+}
+
+/* Keeps the entries of the part's own columns. Each is written before it is known to be one. */
+static void stage_entries(const tw_part *part, tw_view *view) {
+    const tw_entries all = view->sparse.entries;
+    int64_t *begins = view->bounds, *ends = begins + view->sparse.count;
+    for (int64_t i = 0, count = 0; i < view->sparse.count; ends[i++] = count) {
+        const int64_t begin = begins[i], end = ends[i];
+        begins[i] = count;
+        for (int64_t k = begin; k < end; k++) {
+            const int32_t place = part->places[tw_entry_index(all, k)];
+            view->staged_indices[count] = place;
+            view->staging[count] = tw_entry_value(all, k);
+            count += place != TW_NO_PLACE;
+        }
+    }
+    view->sparse.entries = (tw_entries){.indices = view->staged_indices, .values = view->staging};
+}
+
 void tw_cursor_move(tw_cursor *cursor, int64_t first, int64_t count, int64_t next) {
     const tw_design *design = cursor->rows->design;
     const bool none_dropped = table_row(design, first + count - 1) - table_row(design, first) == count - 1;
@@ -154,6 +200,11 @@ void tw_cursor_move(tw_cursor *cursor, int64_t first, int64_t count, int64_t nex
         tw_view *view = &cursor->views[k];
         if (part->layout == TW_BY_LEVELS) {
             find_terms(cursor, part, view->terms);
+        } else if (part->layout == TW_BY_ENTRIES) {
+            find_entries(cursor, part, view);
+            if (part->places) {
+                stage_entries(part, view);
+            }
         } else if (none_dropped && is_floating(part)) {
             view->block = block_in_place(cursor, part);
         } else if (part->layout == TW_BY_COLUMNS) {
@@ -178,144 +229,58 @@ void tw_cursor_add_offsets(const tw_cursor *cursor) {
     }
 }
 
+static void load_dense_row(const tw_block *block, int64_t row, double *out) {
+    const int64_t offset = row * (block->by_columns ? 1 : block->stride) * (block->single ? 4 : 8);
+    tw_cells_load((const char *)block->cells + offset, block->single ? TW_FLOAT32 : TW_FLOAT64,
+                  block->by_columns ? block->stride : 1, NULL, block->columns, out);
+}
+
 void tw_cursor_expand_row(const tw_cursor *cursor, int64_t row) {
     const tw_design *design = cursor->rows->design;
     cursor->line[0] = design->intercept;
     for (int64_t k = 0; k < design->part_count; k++) {
         const tw_part *part = &design->parts[k];
-        const tw_block *block = &cursor->views[k].block;
-        if (part->layout == TW_BY_LEVELS) {
-            tw_zero(part->terms, cursor->line + part->first_term);
-            cursor->line[cursor->views[k].terms[row]] = 1;
-        } else {
-            const int64_t offset = row * (block->by_columns ? 1 : block->stride) * (block->single ? 4 : 8);
-            tw_cells_load((const char *)block->cells + offset, block->single ? TW_FLOAT32 : TW_FLOAT64,
-                          block->by_columns ? block->stride : 1, NULL, part->terms,
-                          cursor->line + part->first_term);
-        }
-    }
-}
-
-static const double *centre_in_products(const tw_rows *rows, const tw_part *part) {
-    return rows->frame.far_from_zero ? rows->frame.centre + part->first_term : NULL;
-}
-
-void tw_rows_to_coefficients(const tw_rows *rows, const double *theta, double *coefficients) {
-    const int64_t size = rows->design->size;
-    for (int64_t j = 0; j < size; j++) {
-        coefficients[j] = theta[j] * rows->frame.scale[j];
-    }
-    coefficients[0] *= rows->design->intercept;
-    coefficients[size] = 0;
-    if (!rows->frame.far_from_zero) {
-        coefficients[0] -= tw_dot(size, coefficients, rows->frame.centre);
-    }
-}
-
-void tw_rows_standardise_sums(const tw_rows *rows, double *sums) {
-    const double total = rows->frame.far_from_zero ? 0 : sums[0];
-    for (int64_t j = 1; j < rows->design->size; j++) {
-        sums[j] = (sums[j] - rows->frame.centre[j] * total) * rows->frame.scale[j];
-    }
-    sums[0] *= rows->design->intercept;
-}
-
-void tw_cursor_predict_by_levels(const tw_cursor *cursor, const double *coefficients, double *eta) {
-    const double intercept = coefficients[0];
-    for (int64_t i = 0; i < cursor->count; i++) {
-        eta[i] = intercept;
-    }
-    for (int64_t k = 0; k < cursor->rows->design->part_count; k++) {
-        const int64_t *terms = cursor->views[k].terms;
-        for (int64_t i = 0; terms && i < cursor->count; i++) {
-            eta[i] += coefficients[terms[i]];
-        }
-    }
-}
-
-void tw_cursor_predict(const tw_cursor *cursor, const double *coefficients, double *eta) {
-    const tw_rows *rows = cursor->rows;
-    tw_cursor_predict_by_levels(cursor, coefficients, eta);
-    for (int64_t k = 0; k < rows->design->part_count; k++) {
-        const tw_part *part = &rows->design->parts[k];
-        if (part->layout != TW_BY_LEVELS) {
-            rows->kernels->predict(&cursor->views[k].block, centre_in_products(rows, part),
-                                   coefficients + part->first_term, eta);
-        }
-    }
-}
-
-void tw_cursor_accumulate_levels(const tw_cursor *cursor, const double *factors, double *sums) {
-    sums[0] += tw_sum(cursor->count, factors);
-    for (int64_t k = 0; k < cursor->rows->design->part_count; k++) {
-        const int64_t *terms = cursor->views[k].terms;
-        for (int64_t i = 0; terms && i < cursor->count; i++) {
-            sums[terms[i]] += factors[i];
-        }
-    }
-}
-
-/* Levels and the intercept are 0 or 1, and are never centred, so they equal their squares. */
-static void accumulate(const tw_cursor *cursor, const double *factors, bool squared, double *sums) {
-    const tw_rows *rows = cursor->rows;
-    tw_cursor_accumulate_levels(cursor, factors, sums);
-    for (int64_t k = 0; k < rows->design->part_count; k++) {
-        const tw_part *part = &rows->design->parts[k];
-        const tw_block *block = &cursor->views[k].block;
-        double *own = sums + part->first_term;
-        if (part->layout != TW_BY_LEVELS && squared) {
-            rows->kernels->accumulate_squares(block, rows->frame.centre + part->first_term, factors, own);
-        } else if (part->layout != TW_BY_LEVELS) {
-            rows->kernels->accumulate(block, centre_in_products(rows, part), factors, own);
-        }
-    }
-}
-
-void tw_cursor_accumulate(const tw_cursor *cursor, const double *factors, double *sums) {
-    accumulate(cursor, factors, false, sums);
-}
-
-void tw_cursor_accumulate_squares(const tw_cursor *cursor, const double *factors, double *sums) {
-    accumulate(cursor, factors, true, sums);
-}
-
-static void add_cell(tw_panel panel, int64_t row, int64_t column, double value) {
-    const int64_t cell = ((row + panel.turn) & panel.wrap) * panel.stride + column;
-    if (panel.single) {
-        ((float *)panel.cells)[cell] += (float)value;
-    } else {
-        ((double *)panel.cells)[cell] += value;
-    }
-}
-
-void tw_cursor_add_numbers(const tw_cursor *cursor, int64_t part, tw_panel panel) {
-    const tw_frame *frame = &cursor->rows->frame;
-    const int64_t j = cursor->rows->design->parts[part].first_term;
-    const tw_standard standard = {frame->centre + j, frame->scale + j, frame->centre32 + j,
-                                  frame->scale32 + j};
-    cursor->rows->kernels->add_to_panel(&cursor->views[part].block, &standard, cursor->factors, &panel);
-}
-
-void tw_cursor_add_to_panel(const tw_cursor *cursor, tw_panel panel, bool intercept_last) {
-    const tw_design *design = cursor->rows->design;
-    const tw_frame *frame = &cursor->rows->frame;
-    for (int64_t i = 0; design->intercept && i < cursor->count; i++) {
-        add_cell(panel, i, intercept_last ? design->size - 1 : 0, cursor->factors[i]);
-    }
-    for (int64_t k = 0; k < design->part_count; k++) {
         const tw_view *view = &cursor->views[k];
-        const int64_t j = design->parts[k].first_term;
-        if (design->parts[k].layout != TW_BY_LEVELS) {
-            tw_panel own = panel;
-            own.cells = (char *)panel.cells + (j - intercept_last) * (panel.single ? 4 : 8);
-            tw_cursor_add_numbers(cursor, k, own);
+        double *own = cursor->line + part->first_term;
+        if (tw_part_is_dense(part)) {
+            load_dense_row(&view->block, row, own);
             continue;
         }
-        for (int64_t i = 0; i < cursor->count; i++) {
-            const int64_t term = view->terms[i];
-            if (term < design->size) {
-                add_cell(panel, i, term - intercept_last, cursor->factors[i] * frame->scale[term]);
+        tw_zero(part->terms, own);
+        if (part->layout == TW_BY_LEVELS) {
+            cursor->line[view->terms[row]] = 1;
+            continue;
+        }
+        for (int64_t e = view->sparse.begins[row]; e < view->sparse.ends[row]; e++) {
+            own[tw_entry_index(view->sparse.entries, e)] = tw_entry_value(view->sparse.entries, e);
+        }
+    }
+}
+
+tw_listing tw_cursor_list_row(const tw_cursor *cursor, int64_t row, bool scattered_only) {
+    const tw_design *design = cursor->rows->design;
+    int64_t *terms = cursor->listed;
+    double *values = cursor->line;
+    int64_t count = !scattered_only;
+    terms[0] = 0;
+    values[0] = design->intercept;
+    for (int64_t k = 0; k < design->part_count; k++) {
+        const tw_part *part = &design->parts[k];
+        const tw_view *view = &cursor->views[k];
+        if (part->layout == TW_BY_ENTRIES) {
+            for (int64_t e = view->sparse.begins[row]; e < view->sparse.ends[row]; e++) {
+                terms[count] = part->first_term + tw_entry_index(view->sparse.entries, e);
+                values[count++] = tw_entry_value(view->sparse.entries, e);
+            }
+        } else if (part->layout == TW_BY_LEVELS && view->terms[row] < design->size) {
+            terms[count] = view->terms[row];
+            values[count++] = 1;
+        } else if (tw_part_is_dense(part) && !scattered_only) {
+            load_dense_row(&view->block, row, values + count);
+            for (int64_t j = 0; j < part->terms; j++) {
+                terms[count++] = part->first_term + j;
             }
         }
     }
+    return (tw_listing){count, terms, values};
 }

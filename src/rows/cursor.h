@@ -9,7 +9,20 @@ typedef struct tw_view {
     tw_block block;  /* numbers: in the table if kernels can read them there, else in `staging` */
     double *staging; /* NULL if it is not needed */
     int64_t *terms;  /* levels: each row's term */
+
+    /* Sparse columns, indexed from the part's first term. If the part is not its whole matrix, the values are
+     * in `staging`. */
+    tw_sparse_rows sparse;
+    int64_t *bounds;
+    int32_t *staged_indices;
 } tw_view;
+
+/* The terms of one row that may not be zero, and their stored values. */
+typedef struct tw_listing {
+    int64_t count;
+    const int64_t *terms;
+    const double *values;
+} tw_listing;
 
 typedef struct tw_cursor {
     _Alignas(64) const tw_rows *rows;
@@ -17,6 +30,7 @@ typedef struct tw_cursor {
     tw_view *views;
     double *eta, *y, *weight, *slope, *curvature, *factors, *sketched; /* one for each row of a block */
     double *line;                                                      /* one for each term */
+    int64_t *listed;                                                   /* likewise */
     double *logits, *slopes, *chances; /* of softmax: block_rows for each class */
 } tw_cursor;
 
@@ -36,15 +50,19 @@ void tw_cursor_add_offsets(const tw_cursor *cursor);
 /* Fills `line` with the stored values of one row of the block. */
 void tw_cursor_expand_row(const tw_cursor *cursor, int64_t row);
 
+/* The same row without the zeros of its levels and sparse columns, in `line` and `listed`. With
+ * `scattered_only`, it lacks the intercept and the dense columns too. Parts come in order. */
+tw_listing tw_cursor_list_row(const tw_cursor *cursor, int64_t row, bool scattered_only);
+
 /* Products on stored values. The vectors have one entry past the last term. tw_rows_to_coefficients and
  * tw_rows_standardise_sums convert from and to standard units. */
 void tw_cursor_predict(const tw_cursor *cursor, const double *coefficients, double *eta);
 void tw_cursor_accumulate(const tw_cursor *cursor, const double *factors, double *sums);
 void tw_cursor_accumulate_squares(const tw_cursor *cursor, const double *factors, double *sums);
 
-/* The same two products for the intercept and the levels alone. */
-void tw_cursor_predict_by_levels(const tw_cursor *cursor, const double *coefficients, double *eta);
-void tw_cursor_accumulate_levels(const tw_cursor *cursor, const double *factors, double *sums);
+/* The same two products for all but the dense columns. */
+void tw_cursor_predict_scattered(const tw_cursor *cursor, const double *coefficients, double *eta);
+void tw_cursor_accumulate_scattered(const tw_cursor *cursor, const double *factors, double *sums);
 
 void tw_rows_to_coefficients(const tw_rows *rows, const double *theta, double *coefficients);
 void tw_rows_standardise_sums(const tw_rows *rows, double *sums);
@@ -52,7 +70,7 @@ void tw_rows_standardise_sums(const tw_rows *rows, double *sums);
 /* Adds the standardised rows, times cursor->factors. With `intercept_last`, term j is column j - 1. */
 void tw_cursor_add_to_panel(const tw_cursor *cursor, tw_panel panel, bool intercept_last);
 
-/* The same for one part of numbers alone, whose first term is the panel's first column. */
+/* The same for one dense part alone, whose first term is the panel's first column. */
 void tw_cursor_add_numbers(const tw_cursor *cursor, int64_t part, tw_panel panel);
 
 /* Calls `visit` on every block. The blocks of one lane come in order, on one thread. */

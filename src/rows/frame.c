@@ -16,18 +16,24 @@ enum {
 
 /* Taking the centres off the sums, not the cells, multiplies rounding errors by up to this. */
 static const double FAR = 64;
+static const double SPARSE_FAR = 8; /* and without a centre, a Gram matrix's by the square of this */
 
 static int64_t pilot_count(const tw_rows *rows) {
     return tw_min(PILOT_ROWS, rows->design->rows);
 }
 
-/* One row at random from each of equal stretches. Returns its stored values. */
-static const double *pilot_row(const tw_rows *rows, int64_t index) {
+/* Moves to one row at random from each of equal stretches. */
+static const tw_cursor *visit_pilot(const tw_rows *rows, int64_t index) {
     const int64_t first = rows->design->rows * index / pilot_count(rows);
     const int64_t end = rows->design->rows * (index + 1) / pilot_count(rows);
     const int64_t row = first + (int64_t)(tw_random_bits(0, (uint64_t)index) % (uint64_t)(end - first));
     tw_cursor_move(rows->cursors, row, 1, row);
-    tw_cursor_expand_row(rows->cursors, 0);
+    return rows->cursors;
+}
+
+/* Its stored values. */
+static const double *pilot_row(const tw_rows *rows, int64_t index) {
+    tw_cursor_expand_row(visit_pilot(rows, index), 0);
     return rows->cursors->line;
 }
 
@@ -60,21 +66,52 @@ static double median_of_five(const double *values, int64_t stride) {
  * its value as its centre, and so exact zeros once it is centred. */
 typedef struct distances {
     double *typical, *mean, *mean_size, *least_size; /* the least that is not zero */
+    double *listed;                                  /* rows; the others have a zero */
 } distances;
 
+static void add_distance(const distances *from, int64_t j, double value, double share) {
+    const double distance = value - from->typical[j];
+    const double size = distance != 0 ? fabs(distance) : INFINITY;
+    from->mean[j] += distance * share;
+    from->mean_size[j] += fabs(distance) * share;
+    from->least_size[j] = size < from->least_size[j] ? size : from->least_size[j];
+}
+
 static void measure_distances(const tw_rows *rows, const distances *from) {
-    const int64_t count = pilot_count(rows);
-    const double share = 1 / (double)count;
-    for (int64_t i = 0; i < count; i++) {
-        const double *x = pilot_row(rows, i);
-        for (int64_t j = 1; j < rows->design->size; j++) {
-            const double distance = x[j] - from->typical[j];
-            const double size = distance != 0 ? fabs(distance) : INFINITY;
-            from->mean[j] += distance * share;
-            from->mean_size[j] += fabs(distance) * share;
-            from->least_size[j] = size < from->least_size[j] ? size : from->least_size[j];
+    const double count = (double)pilot_count(rows);
+    const double share = 1 / count;
+    for (int64_t i = 0; i < pilot_count(rows); i++) {
+        const tw_listing row = tw_cursor_list_row(visit_pilot(rows, i), 0, false);
+        for (int64_t e = 1; e < row.count; e++) {
+            add_distance(from, row.terms[e], row.values[e], share);
+            from->listed[row.terms[e]]++;
         }
     }
+    for (int64_t j = 1; j < rows->design->size; j++) {
+        if (from->listed[j] < count) {
+            add_distance(from, j, 0, (count - from->listed[j]) * share);
+        }
+    }
+}
+
+static bool is_in_every_row(const tw_design *design, const tw_column *column) {
+    const tw_compressed *matrix = column->matrix;
+    for (int64_t row = 0; matrix->count < matrix->rows * matrix->columns && row < design->rows; row++) {
+        if (tw_column_entry(column, tw_design_table_row(design, row)) == TW_NO_PLACE) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A centre can come off a sparse column only if it has no zeros. With one, it is not all that far from zero:
+ * its mean is at most the square root of the rows times its spread. */
+static void set_sparse_term(tw_rows *rows, int64_t j, double centre, double spread) {
+    const bool centred =
+        fabs(centre) > SPARSE_FAR * spread && is_in_every_row(rows->design, rows->design->terms[j].column);
+    set_term(rows, j, centred ? centre : 0, centred && spread > 0 ? spread : fmax(spread, fabs(centre)));
+    rows->frame.centres_entries |= centred;
+    rows->frame.far_from_zero |= centred;
 }
 
 bool tw_rows_choose_frame(tw_rows *rows) {
@@ -87,10 +124,10 @@ bool tw_rows_choose_frame(tw_rows *rows) {
     for (int64_t i = 0; design->intercept && i < 5; i++) {
         tw_copy(size, pilot_row(rows, (2 * i + 1) * pilot_count(rows) / 10), work + i * size);
     }
-    const distances from = {work, work + size, work + 2 * size, work + 3 * size};
+    const distances from = {work, work + size, work + 2 * size, work + 3 * size, work + 4 * size};
     for (int64_t j = 1; j < size; j++) {
         from.typical[j] = median_of_five(work + j, size);
-        from.mean[j] = from.mean_size[j] = 0;
+        from.mean[j] = from.mean_size[j] = from.listed[j] = 0;
         from.least_size[j] = INFINITY;
     }
     measure_distances(rows, &from);
@@ -101,6 +138,8 @@ bool tw_rows_choose_frame(tw_rows *rows) {
         const double centre = from.typical[j] + (at_mean ? from.mean[j] : 0);
         if (design->terms[j].level) {
             set_term(rows, j, 0, 1);
+        } else if (design->terms[j].column->matrix) {
+            set_sparse_term(rows, j, centre, from.mean_size[j]);
         } else {
             set_term(rows, j, centre, from.mean_size[j] > 0 ? from.mean_size[j] : fabs(centre));
             rows->frame.far_from_zero |= from.mean_size[j] == 0 && centre != 0; /* its spread is unknown */

@@ -35,9 +35,10 @@ static void predict_rows(const precise_pass *job, const tw_cursor *cursor) {
             eta = standardised(cursor->y[i], design->response.centre, -design->response.scale);
             cursor->y[i] = 0;
         }
-        tw_cursor_expand_row(cursor, i);
-        for (int64_t j = 0; j < design->size; j++) {
-            tw_add_product(&eta, standardised(cursor->line[j], frame->centre[j], frame->scale[j]),
+        const tw_listing row = tw_cursor_list_row(cursor, i, false);
+        for (int64_t e = 0; e < row.count; e++) {
+            const int64_t j = row.terms[e];
+            tw_add_product(&eta, standardised(row.values[e], frame->centre[j], frame->scale[j]),
                            tw_widened(job->theta[j]));
         }
         const tw_twofold rounded = tw_exact_sum(eta.high, eta.low);
@@ -59,10 +60,11 @@ static void visit(void *context, tw_cursor *cursor, int64_t lane) {
     for (int64_t i = 0; i < cursor->count; i++) {
         /* The curvature carries what rounding took off eta into the slope. */
         const tw_twofold slope = {cursor->slope[i], cursor->curvature[i] * cursor->factors[i]};
-        tw_cursor_expand_row(cursor, i);
-        for (int64_t j = 0; j < size; j++) {
-            tw_add_product(&sums[j],
-                           standardised(cursor->line[j], rows->frame.centre[j], rows->frame.scale[j]), slope);
+        const tw_listing row = tw_cursor_list_row(cursor, i, false);
+        for (int64_t e = 0; e < row.count; e++) {
+            const int64_t j = row.terms[e];
+            tw_add_product(&sums[j], standardised(row.values[e], rows->frame.centre[j], rows->frame.scale[j]),
+                           slope);
         }
     }
 }

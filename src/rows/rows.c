@@ -14,33 +14,48 @@ enum {
     COLUMN_BLOCK_BYTES = 1 << 24, /* a limit for very wide tables */
     LANE_BYTES = 1 << 18,         /* the least work worth a task */
     LEVEL_BYTES = 64,             /* of numbers take as long as looking up one level and adding to its sum */
+    ENTRY_BYTES = 24,             /* likewise, for an entry of a sparse matrix */
+    BYTES_FOR_EACH_SUM = 512, /* of work in a lane, so that clearing and adding up its sums is a small part */
     MOST_LANES = 128,
     MOST_PARTIAL_SUMS = 1 << 22
 };
+
+static int64_t work_in_row(const tw_part *part) {
+    if (part->layout == TW_BY_ENTRIES) {
+        const tw_compressed *matrix = part->column->matrix;
+        return ENTRY_BYTES * (1 + matrix->count / matrix->rows);
+    }
+    return part->layout == TW_BY_LEVELS ? LEVEL_BYTES
+                                        : (part->column->type == TW_FLOAT32 ? 4 : 8) * part->terms;
+}
 
 static void choose_blocks(tw_rows *rows) {
     const tw_design *design = rows->design;
     int64_t column_bytes = 0;
     int64_t cell_bytes = 8;
+    int64_t dense_terms = 1;
     rows->row_bytes = 8;
     for (const tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
         const int64_t size = part->column->type == TW_FLOAT32 ? 4 : 8;
-        const int64_t bytes = part->layout == TW_BY_LEVELS ? LEVEL_BYTES : size * part->terms;
+        const int64_t bytes = work_in_row(part);
         rows->row_bytes += bytes;
-        column_bytes += part->layout == TW_BY_ROWS ? 0 : bytes;
+        column_bytes += part->layout == TW_BY_COLUMNS || part->layout == TW_BY_LEVELS ? bytes : 0;
+        dense_terms += tw_part_is_dense(part) ? part->terms : 0;
         cell_bytes = tw_min(cell_bytes, size);
     }
-    const int64_t wanted =
-        2 * column_bytes > rows->row_bytes
-            ? tw_min(COLUMN_RUN_BYTES / cell_bytes, COLUMN_BLOCK_BYTES / (8 * design->size))
-            : tw_min(256, ROW_BLOCK_BYTES * tw_min(rows->outputs, 4) / rows->row_bytes);
+    const int64_t wanted = 2 * column_bytes > rows->row_bytes
+                               ? tw_min(COLUMN_RUN_BYTES / cell_bytes, COLUMN_BLOCK_BYTES / (8 * dense_terms))
+                               : tw_min(256, ROW_BLOCK_BYTES * tw_min(rows->outputs, 4) / rows->row_bytes);
     rows->block_rows = 8;
     while (rows->block_rows < tw_min(wanted, design->rows)) {
         rows->block_rows *= 2;
     }
     const int64_t most = tw_min(tw_divide_up(design->rows, rows->block_rows),
                                 tw_clamp(MOST_PARTIAL_SUMS / tw_rows_unknowns(rows), 4, MOST_LANES));
-    rows->lanes = tw_clamp(design->rows * rows->row_bytes * rows->outputs / LANE_BYTES, 1, most);
+    const int64_t work = design->rows * rows->row_bytes;
+    const int64_t worth_their_sums = work / (BYTES_FOR_EACH_SUM * (design->size - dense_terms + 1));
+    rows->lanes =
+        tw_clamp(tw_min(work * rows->outputs / LANE_BYTES, tw_max(2, worth_their_sums / 2 * 2)), 1, most);
 }
 
 tw_loss tw_rows_loss(const tw_design *design) {

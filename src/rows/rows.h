@@ -17,8 +17,13 @@ typedef struct tw_frame {
     double *centre, *scale;
     float *centre32, *scale32;
     double largest_scale;
-    bool far_from_zero; /* products must subtract the centres from each cell, not from their sums */
+    bool far_from_zero;   /* products must subtract the centres from each cell, not from their sums */
+    bool centres_entries; /* some sparse column is that far; the others' centres are 0 */
 } tw_frame;
+
+static inline double tw_frame_standardise(const tw_frame *frame, int64_t term, double stored) {
+    return (stored - frame->centre[term]) * frame->scale[term];
+}
 
 /* The least and greatest stored value of each term, in all the rows and then in each class. A row of counts
  * is in class 1 if it has a success, and in class 0 if it could have had more. Measurements are in class 0.
@@ -110,7 +115,7 @@ static inline bool tw_summary_sketches_target(tw_summary summary) {
 }
 
 /* The operations that one row adds to a Gram matrix: the square of the terms, or less if the rows are sparse,
- * which is when enough of the terms are levels. */
+ * which is when enough of the terms are levels or sparse columns. */
 double tw_rows_gram_cost(const tw_design *design);
 bool tw_rows_are_sparse(const tw_design *design);
 

@@ -29,12 +29,12 @@ void tw_softmax_predict(const tw_cursor *cursor, tw_vectors coefficients, bool c
         if (apart) {
             tw_cursor_predict(cursor, own, tw_member(logits, k));
         } else {
-            tw_cursor_predict_by_levels(cursor, own, tw_member(logits, k));
+            tw_cursor_predict_scattered(cursor, own, tw_member(logits, k));
         }
     }
     for (int64_t k = 0; !apart && !constant && k < rows->design->part_count; k++) {
         const tw_part *part = &rows->design->parts[k];
-        if (part->layout != TW_BY_LEVELS) {
+        if (tw_part_is_dense(part)) {
             rows->kernels->multiply_many(&cursor->views[k].block, false,
                                          from_term(coefficients, part->first_term), logits);
         }
@@ -49,12 +49,12 @@ void tw_softmax_accumulate(const tw_cursor *cursor, tw_vectors sums) {
         if (apart) {
             tw_cursor_accumulate(cursor, tw_member(slopes, k), tw_member(sums, k));
         } else {
-            tw_cursor_accumulate_levels(cursor, tw_member(slopes, k), tw_member(sums, k));
+            tw_cursor_accumulate_scattered(cursor, tw_member(slopes, k), tw_member(sums, k));
         }
     }
     for (int64_t k = 0; !apart && k < rows->design->part_count; k++) {
         const tw_part *part = &rows->design->parts[k];
-        if (part->layout != TW_BY_LEVELS) {
+        if (tw_part_is_dense(part)) {
             rows->kernels->multiply_many(&cursor->views[k].block, true, slopes,
                                          from_term(sums, part->first_term));
         }

@@ -1,5 +1,5 @@
-/* The Gram matrix of rows whose terms are mostly levels. A row has one level of each categorical column, so
- * its products are few, however many levels there are. The sums are float64. */
+/* The Gram matrix of rows whose terms are mostly levels and sparse columns. A row has few of those, so its
+ * products are few, however many terms there are. The sums are float64. */
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
@@ -16,9 +16,9 @@ enum {
     MOST_CELLS = 1 << 22 /* in the lanes together, unless two lanes need more */
 };
 
-/* The terms are put in slots: the intercept, the other numbers, and then the levels. Each term has a line of
- * sums, its products with the slots before `length`. A level's line stops short of its own column, whose
- * other levels it never meets, and is followed by its square. */
+/* The terms are put in slots: the intercept, the dense numbers, and then the scattered terms. Each term has a
+ * line of sums, its products with the slots before `length`. A level's line stops short of its own column,
+ * whose other levels it never meets. A scattered term's line is followed by its square. */
 typedef struct line {
     int64_t slot, start, length;
 } line;
@@ -35,7 +35,7 @@ typedef struct sparse_job {
 static int64_t count_numbers(const tw_design *design) {
     int64_t count = 1;
     for (int64_t j = 1; j < design->size; j++) {
-        count += !design->terms[j].level;
+        count += !tw_term_is_scattered(&design->terms[j]);
     }
     return count;
 }
@@ -45,10 +45,10 @@ double tw_rows_gram_cost(const tw_design *design) {
     double cost = BLOCK_COST * numbers * numbers;
     double cells = numbers;
     for (int64_t k = 0; k < design->part_count; k++) {
-        if (design->parts[k].layout == TW_BY_LEVELS) {
-            cells++;
-            cost += SCATTER_COST * cells;
-        }
+        const tw_part *part = &design->parts[k];
+        const double added = part->layout == TW_BY_LEVELS ? 1 : part->row_length;
+        cost += SCATTER_COST * added * (cells + (added + 1) / 2);
+        cells += added;
     }
     return fmin(cost, (double)design->size * (double)design->size);
 }
@@ -60,16 +60,17 @@ bool tw_rows_are_sparse(const tw_design *design) {
 static void lay_out(sparse_job *job, const tw_design *design) {
     int64_t slot = 0;
     for (int64_t j = 0; j < design->size; j++) {
-        if (!design->terms[j].level) {
+        if (!tw_term_is_scattered(&design->terms[j])) {
             job->lines[j] = (line){slot, slot * job->stride, slot + 1};
             job->terms[slot++] = j;
         }
     }
     int64_t start = job->numbers * job->stride;
     for (const tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
-        const int64_t length = slot;
-        for (int64_t k = 0; part->layout == TW_BY_LEVELS && k < part->terms; k++, start += length + 1) {
+        for (int64_t k = 0; !tw_part_is_dense(part) && k < part->terms; k++) {
+            const int64_t length = part->layout == TW_BY_LEVELS ? slot - k : slot;
             job->lines[part->first_term + k] = (line){slot, start, length};
+            start += length + 1;
             job->terms[slot++] = part->first_term + k;
         }
     }
@@ -84,29 +85,31 @@ static void fill_panel(const sparse_job *job, const tw_cursor *cursor, double *p
         panel[i * job->stride] = design->intercept * cursor->factors[i];
     }
     for (int64_t k = 0; k < design->part_count; k++) {
-        if (design->parts[k].layout != TW_BY_LEVELS) {
+        if (tw_part_is_dense(&design->parts[k])) {
             double *own = panel + job->lines[design->parts[k].first_term].slot;
             tw_cursor_add_numbers(cursor, k, (tw_panel){.cells = own, .stride = job->stride, .wrap = -1});
         }
     }
 }
 
-/* The products of one part's levels, which are left unscaled, with the numbers and the earlier levels. */
-static void add_levels(const sparse_job *job, const tw_cursor *cursor, int64_t part, const double *panel,
-                       double *sums) {
-    const tw_design *design = cursor->rows->design;
-    for (int64_t i = 0; i < cursor->count; i++) {
-        const int64_t term = cursor->views[part].terms[i];
-        if (term == design->size) {
-            continue;
-        }
-        double *own = sums + job->lines[term].start;
-        own[job->lines[term].length] += cursor->curvature[i];
-        tw_add_multiple(job->numbers, cursor->factors[i], panel + i * job->stride, own);
-        for (const tw_view *earlier = cursor->views; earlier < cursor->views + part; earlier++) {
-            if (earlier->terms && earlier->terms[i] < design->size) {
-                own[job->lines[earlier->terms[i]].slot] += cursor->curvature[i];
-            }
+/* The products of one row's scattered terms with its numbers and with each other. */
+static void add_scattered(const sparse_job *job, const tw_cursor *cursor, int64_t i, const double *numbers,
+                          double *sums) {
+    const tw_listing row = tw_cursor_list_row(cursor, i, true);
+    double *z = cursor->line;
+    int64_t *slots = cursor->listed;
+    for (int64_t e = 0; e < row.count; e++) {
+        const line *own = &job->lines[row.terms[e]];
+        z[e] = tw_frame_standardise(&cursor->rows->frame, row.terms[e], row.values[e]);
+        slots[e] = own->slot;
+        const double weighted = cursor->curvature[i] * z[e];
+        sums[own->start + own->length] += weighted * z[e];
+        tw_add_multiple(job->numbers, cursor->factors[i] * z[e], numbers, sums + own->start);
+        for (int64_t earlier = 0; earlier < e; earlier++) {
+            const int64_t other = slots[earlier];
+            const int64_t cell =
+                other < own->slot ? own->start + other : job->lines[job->terms[other]].start + own->slot;
+            sums[cell] += weighted * z[earlier];
         }
     }
 }
@@ -120,26 +123,20 @@ static void visit(void *context, tw_cursor *cursor, int64_t lane) {
     fill_panel(job, cursor, panel);
     const tw_strips whole = {panel, panel, job->numbers, job->numbers, cursor->count, job->stride, false};
     rows->kernels->gram(&whole, sums, job->stride);
-    for (int64_t k = 0; k < rows->design->part_count; k++) {
-        if (rows->design->parts[k].layout == TW_BY_LEVELS) {
-            add_levels(job, cursor, k, panel, sums);
-        }
+    for (int64_t i = 0; i < cursor->count; i++) {
+        add_scattered(job, cursor, i, panel + i * job->stride, sums);
     }
 }
 
-static void add_to_matrix(const sparse_job *job, const tw_rows *rows, tw_matrix matrix) {
-    const double *scale = rows->frame.scale;
+static void add_to_matrix(const sparse_job *job, tw_matrix matrix) {
     for (int64_t j = 0; j < matrix.columns; j++) {
         const line own = job->lines[j];
-        const bool is_level = own.slot >= job->numbers;
         for (int64_t slot = 0; slot < own.length; slot++) {
             const int64_t i = job->terms[slot];
-            *tw_cell(matrix, tw_min(i, j), tw_max(i, j)) += job->sums[own.start + slot] *
-                                                            (is_level ? scale[j] : 1) *
-                                                            (slot >= job->numbers ? scale[i] : 1);
+            *tw_cell(matrix, tw_min(i, j), tw_max(i, j)) += job->sums[own.start + slot];
         }
-        if (is_level) {
-            *tw_cell(matrix, j, j) += job->sums[own.start + own.length] * scale[j] * scale[j];
+        if (own.slot >= job->numbers) {
+            *tw_cell(matrix, j, j) += job->sums[own.start + own.length];
         }
     }
 }
@@ -154,7 +151,7 @@ static tw_code sweep(sparse_job *job, tw_rows *rows, tw_matrix matrix) {
     for (int64_t lane = 1; lane < lanes; lane++) {
         tw_add_multiple(job->lane_cells, 1, job->sums + lane * job->lane_cells, job->sums);
     }
-    add_to_matrix(job, rows, matrix);
+    add_to_matrix(job, matrix);
     free(job->sums);
     return code;
 }

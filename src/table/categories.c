@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
-#include "table/cells.h"
 #include "table/levels.h"
 
 #include <float.h>
@@ -50,12 +49,10 @@ static tw_code refuse_cell(const tw_column *numbers, int64_t row, double value, 
 
 static tw_code code_numbers(const tw_column *numbers, int64_t rows, coder *known, int32_t *codes,
                             tw_error *error) {
-    const int64_t row_bytes = numbers->stride * (int64_t)tw_type_size(numbers->type);
     double block[BLOCK_ROWS];
     for (int64_t row = 0; row < rows; row++) {
         if (row % BLOCK_ROWS == 0) {
-            tw_cells_load((const char *)numbers->cells + row * row_bytes, numbers->type, numbers->stride,
-                          NULL, tw_min(BLOCK_ROWS, rows - row), block);
+            tw_column_read(numbers, NULL, row, tw_min(BLOCK_ROWS, rows - row), block);
         }
         const double value = block[row % BLOCK_ROWS];
         if (isnan(value) && numbers->has_missing) {

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/text.h"
-#include "table/cells.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -22,6 +21,7 @@ tw_code tw_design_create(const tw_table *table, const tw_fit_options *options, i
 void tw_design_free(tw_design *design) {
     for (int64_t i = 0; i < design->part_count; i++) {
         free(design->parts[i].level_terms);
+        free(design->parts[i].places);
     }
     free((void *)design->selection.features);
     free(design->response.class_values);
@@ -40,12 +40,7 @@ char *tw_design_term_name(const tw_design *design, int64_t term) {
 
 void tw_design_load(const tw_design *design, const tw_column *column, int64_t first, int64_t count,
                     double *out) {
-    if (design->picks) {
-        tw_cells_load(column->cells, column->type, column->stride, design->picks + first, count, out);
-    } else {
-        const char *cells = (const char *)column->cells + first * column->stride * tw_type_size(column->type);
-        tw_cells_load(cells, column->type, column->stride, NULL, count, out);
-    }
+    tw_column_read(column, design->picks, first, count, out);
 }
 
 tw_code tw_design_reject_cell(const tw_design *design, const tw_column *column, int64_t row,

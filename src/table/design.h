@@ -3,7 +3,7 @@
 #ifndef TW_TABLE_DESIGN_H
 #define TW_TABLE_DESIGN_H
 
-#include "table/table.h"
+#include "table/sparse.h"
 
 #include <thalweg/fit.h>
 
@@ -11,6 +11,7 @@ typedef enum tw_layout {
     TW_BY_ROWS,    /* numbers, with a row's cells together */
     TW_BY_COLUMNS, /* numbers, with a column's cells together */
     TW_BY_LEVELS,  /* one categorical column */
+    TW_BY_ENTRIES, /* columns of one sparse matrix, in any order */
 } tw_layout;
 
 /* Consecutive terms whose cells lie in memory in a regular way. */
@@ -20,12 +21,32 @@ typedef struct tw_part {
     const tw_column *column; /* the first */
     int64_t stride;          /* cells from one row to the next, or from one column to the next */
     int64_t *level_terms;    /* each level's term; the design's size for a level that has none */
+
+    /* For each column of a sparse matrix, its term less `first_term`, or TW_NO_PLACE. NULL if the part is the
+     * whole matrix, in order. */
+    int32_t *places;
+    double row_length; /* the part's entries in a row, as a root mean square over a few rows */
 } tw_part;
+
+static inline bool tw_part_is_dense(const tw_part *part) {
+    return part->layout == TW_BY_ROWS || part->layout == TW_BY_COLUMNS;
+}
+
+/* The term, less `first_term`, of entry k of a sparse part's matrix; or TW_NO_PLACE. */
+static inline int64_t tw_part_place(const tw_part *part, int64_t k) {
+    const int64_t index = tw_entry_index(part->column->matrix->entries, k);
+    return part->places ? part->places[index] : index;
+}
 
 typedef struct tw_design_term {
     const tw_column *column; /* NULL for the intercept */
     const char *level;       /* NULL for a number */
 } tw_design_term;
+
+/* Whether the term is a level or a sparse column, whose zeros no pass visits. */
+static inline bool tw_term_is_scattered(const tw_design_term *term) {
+    return term->level || (term->column && term->column->matrix);
+}
 
 /* The columns that the options name. */
 typedef struct tw_selection {
@@ -110,6 +131,10 @@ void tw_design_load_response(const tw_design *design, int64_t first, int64_t cou
 
 /* The error for a cell, in a used row, that is NaN or infinite. */
 tw_code tw_design_reject_cell(const tw_design *design, const tw_column *column, int64_t row, tw_error *error);
+
+/* Finishes a sparse part whose terms are in the design. `places` has room for the matrix's columns, or is
+ * NULL for the whole matrix in order. */
+void tw_design_place_entries(const tw_design *design, tw_part *part, int32_t *places);
 
 /* The steps of tw_design_create, in order. */
 tw_code tw_design_select(const tw_table *table, const tw_fit_options *options, tw_selection *selection,

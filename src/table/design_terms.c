@@ -1,13 +1,16 @@
 /* From columns to terms, and to the parts in which passes read them. */
 #include "base/error.h"
+#include "base/integers.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "table/design.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
-    NO_TERM = -1
+    NO_TERM = -1,
+    SAMPLED_ROWS = 128
 };
 
 /* Sets level_terms to 1 for the levels that occur in the used rows, and counts them. */
@@ -54,6 +57,10 @@ static tw_code add_levels(tw_design *design, const tw_column *column, bool needs
 /* Adds the column to the part if it lies where the part's next column would. */
 static bool extend(tw_part *part, const tw_column *column) {
     const tw_column *first = part->column;
+    if (column->matrix || first->matrix) {
+        part->terms += column->matrix == first->matrix;
+        return column->matrix == first->matrix;
+    }
     if (part->layout == TW_BY_LEVELS || column->type != first->type || column->stride != first->stride) {
         return false;
     }
@@ -71,11 +78,50 @@ static bool extend(tw_part *part, const tw_column *column) {
 
 static void add_numbers(tw_design *design, const tw_column *column) {
     if (design->part_count == 0 || !extend(&design->parts[design->part_count - 1], column)) {
-        const tw_layout layout = column->stride == 1 ? TW_BY_COLUMNS : TW_BY_ROWS;
-        design->parts[design->part_count++] =
-            (tw_part){layout, design->size, 1, column, column->stride, NULL};
+        const tw_layout dense = column->stride == 1 ? TW_BY_COLUMNS : TW_BY_ROWS;
+        design->parts[design->part_count++] = (tw_part){.layout = column->matrix ? TW_BY_ENTRIES : dense,
+                                                        .first_term = design->size,
+                                                        .terms = 1,
+                                                        .column = column,
+                                                        .stride = column->stride};
     }
     design->terms[design->size++] = (tw_design_term){column, NULL};
+}
+
+void tw_design_place_entries(const tw_design *design, tw_part *part, int32_t *places) {
+    part->places = places;
+    for (int64_t j = 0; places && j < part->column->matrix->columns; j++) {
+        places[j] = TW_NO_PLACE;
+    }
+    for (int32_t k = 0; places && k < part->terms; k++) {
+        places[design->terms[part->first_term + k].column->index] = k;
+    }
+    const int64_t *starts = tw_column_starts(part->column);
+    const int64_t count = tw_min(SAMPLED_ROWS, design->rows);
+    double squares = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t row = tw_design_table_row(design, design->rows * i / count);
+        double length = 0;
+        for (int64_t k = starts[row]; k < starts[row + 1]; k++) {
+            length += tw_part_place(part, k) != TW_NO_PLACE;
+        }
+        squares += length * length;
+    }
+    part->row_length = sqrt(squares / (double)count);
+}
+
+static tw_code finish_sparse_part(const tw_design *design, tw_part *part, tw_error *error) {
+    const int64_t columns = part->column->matrix->columns;
+    bool whole = part->terms == columns;
+    for (int64_t k = 0; whole && k < columns; k++) {
+        whole = design->terms[part->first_term + k].column->index == k;
+    }
+    int32_t *places = whole ? NULL : tw_allocate(columns, sizeof *places);
+    if (!whole && !places) {
+        return tw_out_of_memory(error);
+    }
+    tw_design_place_entries(design, part, places);
+    return TW_OK;
 }
 
 /* A level without a term points past the last, where passes keep a zero, so that they need no branch. */
@@ -114,5 +160,8 @@ tw_code tw_design_lay_out(tw_design *design, tw_error *error) {
         }
     }
     point_baselines_past_the_end(design);
+    for (tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
+        TW_TRY(part->layout == TW_BY_ENTRIES ? finish_sparse_part(design, part, error) : TW_OK);
+    }
     return TW_OK;
 }

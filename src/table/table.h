@@ -21,6 +21,11 @@ typedef struct tw_column {
     tw_type type;
     int64_t stride;
 
+    /* A sparse column is one of a matrix (sparse.h). Its `cells` are the rows' starts, and its stride is 0.
+     */
+    const struct tw_compressed *matrix;
+    int64_t index;
+
     char **levels; /* of a categorical column, sorted by bytes; NULL for numbers */
     int64_t level_count;
 
@@ -60,6 +65,12 @@ static inline int64_t tw_table_all_rows(const tw_table *table) {
 }
 
 size_t tw_type_size(tw_type type);
+
+/* The same column, from this row on. */
+tw_column tw_column_from(const tw_column *column, int64_t row);
+
+/* out[i] = the cell in row picks[first + i], or without picks in row first + i, for i below count. */
+void tw_column_read(const tw_column *column, const int64_t *picks, int64_t first, int64_t count, double *out);
 
 void tw_storage_release(tw_storage storage);
 

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/growth.h"
-#include "table/cells.h"
 
 #include <math.h>
 
@@ -95,15 +94,8 @@ char *tw_feature_term_name(const tw_recipe *recipe, const tw_feature *feature, i
     return name;
 }
 
-tw_column tw_column_from(const tw_column *column, int64_t row) {
-    tw_column rest = *column;
-    rest.cells = (const char *)column->cells + row * column->stride * (int64_t)tw_type_size(column->type);
-    return rest;
-}
-
 void tw_column_load(const tw_column *column, tw_row_range rows, double *cells) {
-    tw_cells_load(tw_column_from(column, rows.first).cells, column->type, column->stride, NULL, rows.count,
-                  cells);
+    tw_column_read(column, NULL, rows.first, rows.count, cells);
 }
 
 bool tw_column_lacks(const tw_column *column, int64_t row) {

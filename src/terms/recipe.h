@@ -69,9 +69,6 @@ typedef struct tw_row_range {
     int64_t first, count;
 } tw_row_range;
 
-/* The same column, from this row on. */
-tw_column tw_column_from(const tw_column *column, int64_t row);
-
 void tw_column_load(const tw_column *column, tw_row_range rows, double *cells);
 
 /* Whether the cell is missing, as opposed to being a NaN in a column that has no missing cells. */
