@@ -18,7 +18,6 @@ typedef struct example {
     const char *says;
     const char *bounds, *subject_to[4];
     bool opaque;
-    bool only_as_written; /* its terms cancel, so a factor changes the noise that it ends in */
 } example;
 
 static bool holds(const example *expected, double factor, const tw_minimize_result *result) {
@@ -64,8 +63,7 @@ static bool is_right(const example *each, double factor) {
 static void run_all(const example *examples) {
     int wrong = 0;
     for (const example *each = examples; each->text; each++) {
-        wrong +=
-            !is_right(each, 1) + (each->only_as_written ? 0 : !is_right(each, 3e-12) + !is_right(each, 7e9));
+        wrong += !is_right(each, 1) + !is_right(each, 3e-12) + !is_right(each, 7e9);
     }
     assert_int_equal(wrong, 0);
 }
@@ -165,12 +163,12 @@ static void sees_descents_that_never_end(void **state) {
         {"x^3 - 3*x", "x=-10", ENDLESS, .says = "without end"},
         {"x - sin(x)", "x=1", ENDLESS},
         {"exp(x) - 1 - x - x^2/2", "x=1", ENDLESS},
-        {"log(1 + exp(x)) - x", NULL, ENDLESS, .only_as_written = true},
-        {"log(exp(x) + exp(y)) - x", NULL, ENDLESS, .only_as_written = true},
+        {"log(1 + exp(x)) - x", NULL, ENDLESS},
+        {"log(exp(x) + exp(y)) - x", NULL, ENDLESS},
         {"-log(exp(x)/(1 + exp(x)))", NULL, ENDLESS},
 
         {"(1 - sigmoid(a + b))^2 + sigmoid(a - b)^2 + (1 - sigmoid(a + 2*b))^2", NULL, ENDLESS},
-        {"softplus(a + b) - a - b + softplus(a) + softplus(-a)", NULL, ENDLESS, .only_as_written = true},
+        {"softplus(a + b) - a - b + softplus(a) + softplus(-a)", NULL, ENDLESS},
         {"cosh(x) - sinh(x)", NULL, ENDLESS},
         {"y - x", NULL, ENDLESS, .subject_to = {"y >= sqrt(1 + x^2)"}},
 
@@ -216,6 +214,56 @@ static void sees_descents_that_never_end(void **state) {
         {"x + y", NULL, ENDLESS, .subject_to = {"x - y == 1"}},
         {"-x", NULL, ENDLESS, .subject_to = {"y >= x^2"}},
         {"-x*y", NULL, ENDLESS, .subject_to = {"x == 2*y"}},
+        {0},
+    });
+}
+
+/* Each falls for ever in exact arithmetic, and is level with noise in floating point, often from the start.
+ */
+static void sees_tails_through_cancellation(void **state) {
+    (void)state;
+    run_all((const example[]){
+        {"log(exp(3.7*x) + exp(y)) - 3.7*x", "x=8,y=1", ENDLESS},
+        {"log(1 + exp(x)) - x + (100*y)^2", "x=30,y=-0.02", ENDLESS},
+        {"log(1 + exp(x + y)) - x - y + (x - y)^2", "x=10,y=5", ENDLESS},
+        {"sqrt(x^2 + 1) - x + (y - 1)^2", "x=100,y=5", ENDLESS},
+        {"sqrt(x^2 + y^2 + 1) - x", "x=40,y=1", ENDLESS, .opaque = true},
+        {"log(cosh(x)) - x + y^2", "x=40,y=-2", ENDLESS, .says = "x goes to infinity"},
+        {"1 - exp(x)/(1 + exp(x)) + y^2", "x=300,y=5", ENDLESS},
+        {"cosh(x) - sinh(x) + y^2", "x=100,y=5", ENDLESS},
+        {"log(1 + exp(-x)) + x + y", "x=-50,y=1", ENDLESS, .bounds = "y=0:1"},
+        /* These look alike, and have minima. */
+        {"exp(-x)*y^2", "x=10,y=1", REACHES(0)},
+        {"1 + exp(-x) + 1e-30*x^2", NULL, REACHES(1)},
+        {"1 + exp(-x) + 1e-18*x + (y + z)^2", "y=1", REACHES(1)},
+        {"log(1 + exp(x)) - x", NULL, REACHES(0), .bounds = "x=0:60"},
+        {0},
+    });
+}
+
+/* At the origin the constraints have no slope, and huge multipliers balance anything. */
+static void looks_past_constraints_without_slope(void **state) {
+    (void)state;
+    const char *box = "x=-2:2,y=-2:2";
+    run_all((const example[]){
+        {"-4*y^2 + 0*x", "y=-1", REACHES(-16), .bounds = box, .subject_to = {"-x^2*y - y^3 <= 0"}},
+        {"2*y^2 + y + 0*x", "x=0.5,y=1", REACHES(-0.125), .bounds = box,
+         .subject_to = {"-3*x^4 <= 0", "-3*x^2*y^2 - y^3 <= 0"}},
+        {"-x^2*y", NULL, REACHES(-2), .bounds = box, .subject_to = {"2*x^2*y + y^2*x <= 0"}},
+        {"x^2 + y^2", "x=1,y=1", REACHES(0), .bounds = box, .subject_to = {"x*y <= 0"}},
+        {0},
+    });
+}
+
+static void refuses_constraints_met_by_rounding(void **state) {
+    (void)state;
+    run_all((const example[]){
+        {"x", NULL, TW_STALLED, .says = "only by rounding", .subject_to = {"tanh(x) >= 1"}},
+        {"x^2 + y^2", "x=1", TW_STALLED, .subject_to = {"y >= 1", "1/(1 + exp(-x)) >= 1"}},
+        {"x^2", "x=1", TW_STALLED, .subject_to = {"x/sqrt(1 + x^2) == 1"}},
+        {"x^2", "x=1", TW_INFEASIBLE, .subject_to = {"tanh(x) >= 2"}},
+        {"x^2", "x=1", TW_INFEASIBLE, .subject_to = {"exp(-x) <= 0"}},
+        {"x", NULL, MINIMUM(7.254328619247669), .subject_to = {"tanh(x) >= 0.999999"}},
         {0},
     });
 }
@@ -333,6 +381,9 @@ int main(void) {
         cmocka_unit_test(names_where_a_plain_method_ends),
         cmocka_unit_test(accepts_minima_that_are_flat),
         cmocka_unit_test(sees_descents_that_never_end),
+        cmocka_unit_test(sees_tails_through_cancellation),
+        cmocka_unit_test(looks_past_constraints_without_slope),
+        cmocka_unit_test(refuses_constraints_met_by_rounding),
         cmocka_unit_test(reaches_minima_that_are_far_or_narrow),
         cmocka_unit_test(converges_at_kinks),
         cmocka_unit_test(needs_only_a_gradient),

@@ -100,7 +100,7 @@ static tw_finding_kind search(bundle *set) {
         const double enough = 100 * tolerance * tolerance * set->longest;
         const double squares = shorten(set, enough);
         if (squares <= enough) {
-            return tw_check_falls_along_an_axis(set->check) ? TW_FOUND_LOWER : TW_FOUND_KINK;
+            return tw_check_falls_by_values(set->check) ? TW_FOUND_LOWER : TW_FOUND_KINK;
         }
         const double step = tolerance / sqrt(squares);
         if (!isfinite(step) || !step_down(set, step)) {

@@ -91,9 +91,9 @@ tw_ruling tw_check_rule(tw_check *check, tw_hearing hearing);
 /* Looks for lower points close to a critical point that is not plainly a minimum. */
 tw_finding tw_check_probe(tw_check *check, tw_point_kind kind);
 
-/* Tries each unknown alone with the scout, and a few in pairs too. Where Newton's steps fail, as at a kink, a
- * way down often shows so. */
-bool tw_check_falls_along_an_axis(tw_check *check);
+/* Moves the scout along one unknown, or a few, and leaves it at the first point that is lower and feasible.
+ */
+bool tw_check_falls_by_values(tw_check *check);
 
 /* Follows the floor of the valley that the site lies in, to see whether it ever turns upwards. */
 tw_finding tw_check_follow_valley(tw_check *check, bool critical);

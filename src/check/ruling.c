@@ -16,10 +16,11 @@ static bool is_steep(const tw_check *check) {
     return false;
 }
 
-/* Along linear limits a quadratic is its own model, so curvature that is not negative settles the matter. */
+/* Along linear limits a quadratic is its own model, so curvature that is not negative settles the matter. A
+ * curved limit that was let go for pushing weakly may have been all that balanced the slope. */
 static bool is_convex_quadratic(tw_site *site) {
-    return tw_site_is_quadratic(site) && site->curvature.hessian &&
-           tw_curvature_factor(&site->curvature, 1e-12, false) == TW_INERTIA_RIGHT;
+    return tw_site_is_quadratic(site) && !tw_gate_has_curved_constraint(site->gate) &&
+           site->curvature.hessian && tw_curvature_factor(&site->curvature, 1e-12, false) == TW_INERTIA_RIGHT;
 }
 
 /* Far out, a constraint's terms grow so large that any violation looks small beside them. */
@@ -80,8 +81,8 @@ static tw_finding look_around_critical(tw_check *check, tw_ruling *ruling) {
         return steep;
     }
     /* Under constraints, the other ways of looking rest on the multipliers. */
-    ruling->surely_not_minimum = check->site.gate->constraint_count > 0 && tw_check_scout(check) &&
-                                 tw_check_falls_along_an_axis(check);
+    ruling->surely_not_minimum =
+        check->site.gate->constraint_count > 0 && tw_check_scout(check) && tw_check_falls_by_values(check);
     if (ruling->surely_not_minimum) {
         return (tw_finding){TW_FOUND_LOWER, 0, 0};
     }

@@ -180,9 +180,9 @@ static tw_point_kind classify(tw_check *check, bool conclusive, double *random, 
     tw_curvature *curvature = &site->curvature;
     tw_inertia inertia = curvature->hessian ? site->inertia : inertia_by_products(check, work);
     if (inertia == TW_INERTIA_RIGHT) {
+        const bool doubtful = is_strained(site) || (!conclusive && tw_gate_has_curved_constraint(site->gate));
         const bool minimum = site->distance <= site->tolerance && tw_check_has_multipliers(check) &&
-                             is_steady(check, random, work) &&
-                             !(is_strained(site) && tw_check_falls_along_an_axis(check));
+                             is_steady(check, random, work) && !(doubtful && tw_check_falls_by_values(check));
         return minimum ? TW_POINT_MINIMUM : TW_POINT_DEGENERATE;
     }
     if (!curvature->hessian) {
@@ -208,13 +208,20 @@ static bool grazes_a_limit(const tw_site *site) {
     return false;
 }
 
+/* A constraint that has no slope pushes weakly however large its multiplier, and its curvature must go too.
+ */
+static bool leave_weak_limits(tw_site *site, bool curved) {
+    return (!curved || tw_site_evaluate(site, true)) && tw_site_find_step(site, TW_TO_CRITICAL_POINT);
+}
+
 /* A limit that holds without pushing may be left, so the curvature must be positive without it. If it is
  * not, the way down may still be barred, and only probes can tell. */
 tw_point_kind tw_check_classify(tw_check *check) {
     tw_site *site = &check->site;
     tw_workspace *workspace = site->gate->workspace;
+    const bool curved = !tw_site_has_linear_limits(site);
     const bool weak = tw_site_release(site, WEAK) > 0;
-    if ((weak && !tw_site_find_step(site, TW_TO_CRITICAL_POINT)) || !tw_check_scout(check)) {
+    if ((weak && !leave_weak_limits(site, curved)) || !tw_check_scout(check)) {
         return TW_POINT_DEGENERATE;
     }
     const int64_t mark = workspace->taken;

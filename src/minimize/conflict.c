@@ -150,7 +150,8 @@ bool tw_solver_find_conflict(tw_solver *solver) {
         tw_copy(gate->size, nested.best.x, solver->run.point.x);
         solver->run.warm = false;
         ended = tw_site_evaluate(site, false) && site->shortfall > PLAIN * site->tolerance / 100 &&
-                nested.best.ruling.status == TW_CONVERGED;
+                (nested.best.ruling.status == TW_CONVERGED ||
+                 nested.best.ruling.finding.kind == TW_FOUND_ASYMPTOTE);
         if (ended) {
             name_conflict(solver, &nested);
         }

@@ -160,7 +160,7 @@ static bool falls_when_sharp(tw_solver *solver) {
     }
     tw_copy(solver->gate.size, solver->answer.x, check->site.point.x);
     check->site.point.value = solver->answer.value;
-    if (!tw_check_falls_along_an_axis(check) ||
+    if (!tw_check_falls_by_values(check) ||
         check->scout.point.value > solver->answer.value - 100 * tw_site_plain_change(&check->site)) {
         return false;
     }
