@@ -4,6 +4,7 @@ include(CMakePackageConfigHelpers)
 install(TARGETS thalweg)
 install(TARGETS thalweg_shared thalweg_static EXPORT thalweg)
 install(DIRECTORY include/thalweg TYPE INCLUDE)
+include(cmake/manual.cmake)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/thalweg)
 write_basic_package_version_file(thalweg-config-version.cmake COMPATIBILITY SameMinorVersion)

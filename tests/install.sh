@@ -20,6 +20,9 @@ count_loaded() {
 moved/bin/thalweg fit "$examples/longley.csv" --target employed
 moved/bin/thalweg minimize "$examples/can.opt"
 
+grep -q 'subject.*to' moved/share/man/man1/thalweg-minimize.1
+bash -n moved/share/bash-completion/completions/thalweg
+
 # One OpenBLAS, the OpenMP build, and no second BLAS or LAPACK through the system's choice.
 for binary in moved/bin/thalweg "$libdir/libthalweg.so"; do
     [ "$(count_loaded "$binary" 'libblas\|liblapack')" -eq 0 ]
