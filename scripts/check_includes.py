@@ -9,8 +9,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = [
     "base", "kernels", "linalg", "interval", "problem", "expr", "lang", "solve", "stochastic", "interior",
-    "check", "minimize", "prove", "global", "table", "rows", "fit", "curve", "prior", "terms", "io", "predict",
-    "infer", "model",
+    "check", "minimize", "prove", "global", "table", "rows", "fit", "curve", "prior", "terms", "network",
+    "io", "predict", "infer", "model",
 ]  # fmt: skip
 CLIENTS = ["include", "cli", "examples", "bench"]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

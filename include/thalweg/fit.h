@@ -6,6 +6,7 @@
 #include <thalweg/curve.h>
 #include <thalweg/inference.h>
 #include <thalweg/method.h>
+#include <thalweg/network.h>
 #include <thalweg/prior.h>
 #include <thalweg/table.h>
 
@@ -15,6 +16,7 @@ typedef enum tw_model {
     TW_POISSON,    /* counts, with a log link */
     TW_CURVE,      /* least squares on curve.formula */
     TW_LIKELIHOOD, /* curve.formula is one row's log-likelihood */
+    TW_MLP,        /* a neural network, for numbers or classes */
 } tw_model;
 
 /* All zeros are the defaults, so `tw_fit_options options = {.target = "price"}` is complete. A list of
@@ -57,6 +59,8 @@ typedef struct tw_fit_options {
     const volatile sig_atomic_t *cancel; /* set it to non-zero to get the best point so far */
     tw_progress progress;
     void *user; /* for `progress` and stepping.observe */
+
+    tw_network_options network; /* of TW_MLP */
 } tw_fit_options;
 
 /* One coefficient. A number that does not exist is NaN. */
@@ -113,6 +117,7 @@ typedef struct tw_fit_result {
     double seconds;
 
     double gradient_norm; /* only with TW_TRAINED: of the mean cost, on standardised columns */
+    tw_network_result network;
 } tw_fit_result;
 
 /* Fits a model. TW_OK means that `result` holds an answer, whose status says what it is worth. */

@@ -20,6 +20,7 @@ typedef struct tw_predictor_summary {
     const char *const *classes; /* of a classifier; of two, the second is the positive one */
     int64_t class_count;        /* 0 for any other model, and for counts out of trials */
     int64_t collinear_terms; /* they count as 0, which is right for rows that are collinear in the same way */
+    const tw_network *network; /* of TW_MLP; else NULL */
 } tw_predictor_summary;
 
 TW_API const tw_predictor_summary *tw_predictor_describe(const tw_predictor *predictor);

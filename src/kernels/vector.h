@@ -13,20 +13,24 @@
 #define VECTOR_REGISTERS 32
 #define VECTOR_WIDEN(floats) _mm512_cvtps_pd(floats)
 #define VECTOR_FUNCTION(name) Sleef_##name##d8_u10avx512f
+#define VECTOR_FLOAT_TANH Sleef_tanhf16_u35avx512f
 #elif defined(__AVX2__)
 #define VECTOR_BYTES 32
 #define VECTOR_REGISTERS 16
 #define VECTOR_WIDEN(floats) _mm256_cvtps_pd(floats)
 #define VECTOR_FUNCTION(name) Sleef_##name##d4_u10avx2
+#define VECTOR_FLOAT_TANH Sleef_tanhf8_u35avx2
 #else
 #define VECTOR_BYTES 16
 #define VECTOR_WIDEN(floats) __builtin_convertvector(floats, vdouble)
 #ifdef __aarch64__
 #define VECTOR_REGISTERS 32
 #define VECTOR_FUNCTION(name) Sleef_##name##d2_u10advsimd
+#define VECTOR_FLOAT_TANH Sleef_tanhf4_u35advsimd
 #else
 #define VECTOR_REGISTERS 16
 #define VECTOR_FUNCTION(name) Sleef_##name##d2_u10sse2
+#define VECTOR_FLOAT_TANH Sleef_tanhf4_u35sse2
 #endif
 #endif
 

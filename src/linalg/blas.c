@@ -36,3 +36,10 @@ void tw_blas_stack_qr(tw_matrix r, tw_matrix b, bool b_is_triangle, double *work
                         (int)block, r.cells, (int)r.stride, b.cells, (int)b.stride, work, (int)block,
                         work + block * r.rows);
 }
+
+void tw_blas_multiply(tw_floats a, tw_floats b, bool adds, tw_floats c) {
+    cblas_sgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans,
+                b.transposed ? CblasTrans : CblasNoTrans, (int)c.rows, (int)c.columns,
+                (int)(a.transposed ? a.rows : a.columns), 1, a.cells, (int)a.stride, b.cells, (int)b.stride,
+                adds, c.cells, (int)c.stride);
+}

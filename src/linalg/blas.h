@@ -1,4 +1,4 @@
-/* The adapter for BLAS and LAPACK. Matrices are in column order, and triangles are upper.
+/* The adapter for BLAS and LAPACK. A tw_matrix is in column order, and triangles are upper.
  * OpenBLAS gives other bits on other thread counts, so all but tw_blas_solve must be called inside
  * tw_parallel, where it runs on one thread. */
 #ifndef TW_LINALG_BLAS_H
@@ -40,5 +40,29 @@ enum {
     TW_QR_WORK = 64
 };
 void tw_blas_stack_qr(tw_matrix r, tw_matrix b, bool b_is_triangle, double *work);
+
+/* A matrix of float32, in row order. With `transposed`, a product takes its transpose. */
+typedef struct tw_floats {
+    float *cells;
+    int64_t rows, columns;
+    int64_t stride; /* from one row to the next */
+    bool transposed;
+} tw_floats;
+
+static inline float *tw_floats_row(tw_floats matrix, int64_t row) {
+    return matrix.cells + row * matrix.stride;
+}
+
+static inline tw_floats tw_floats_columns(tw_floats matrix, int64_t first, int64_t count) {
+    return (tw_floats){matrix.cells + first, matrix.rows, count, matrix.stride, false};
+}
+
+static inline tw_floats tw_floats_transposed(tw_floats matrix) {
+    matrix.transposed = true;
+    return matrix;
+}
+
+/* C = A B, or C += A B. */
+void tw_blas_multiply(tw_floats a, tw_floats b, bool adds, tw_floats c);
 
 #endif
