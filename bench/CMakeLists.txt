@@ -1,4 +1,4 @@
-# The table generator, which the demo and the tests use too, and the two measuring programs.
+# The table generator, which the demo and the tests use too, and the measuring programs.
 add_executable(generate generate.c families.c)
 target_include_directories(generate SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR})
 target_link_libraries(generate PRIVATE OpenMP::OpenMP_C ${OPENBLAS_LIBRARY} m)
@@ -8,6 +8,9 @@ target_link_libraries(plain_read PRIVATE OpenMP::OpenMP_C m)
 
 add_executable(tiny_fit tiny_fit.c)
 target_link_libraries(tiny_fit PRIVATE thalweg_static OpenMP::OpenMP_C)
+
+add_executable(sparse_fit sparse_fit.c)
+target_link_libraries(sparse_fit PRIVATE thalweg_static OpenMP::OpenMP_C)
 
 # The race of L-BFGS, where its peers are installed.
 find_library(LBFGS_LIBRARY lbfgs)
