@@ -4,11 +4,12 @@ PREFIX = /usr/local
 CMAKE_FLAGS =
 ONLY =
 BENCH_FLAGS =
+FUZZ_SECONDS = 600
 
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 PEERS = $(BUILD)/peers
 
-.PHONY: all demo test bench install clean
+.PHONY: all demo test fuzz bench install clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -26,6 +27,13 @@ test:
 	@$(CONFIGURE) -DBUILD_TESTING=ON
 	@cmake --build $(BUILD)
 	@cd $(BUILD) && ctest --output-on-failure --no-tests=error $(if $(ONLY),-R "$(ONLY)")
+
+fuzz:
+	@scripts/install-packages build test python fuzz
+	@CC=clang CXX=clang++ cmake -S . -B $(BUILD)/fuzz -G Ninja --log-level=WARNING -DTHALWEG_SANITIZE=fuzz \
+		-DTHALWEG_FUZZ_SECONDS=$(FUZZ_SECONDS)
+	@cmake --build $(BUILD)/fuzz --target tests/fuzz/all
+	@cd $(BUILD)/fuzz && ctest --output-on-failure --no-tests=error -j "$$(nproc)" -R "^fuzz_$(ONLY)"
 
 bench: $(BUILD)/build.ninja $(PEERS)/installed
 	@scripts/install-packages bench

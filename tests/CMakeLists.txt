@@ -12,6 +12,12 @@ endforeach()
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 target_link_libraries(test_interval PRIVATE ${MPFR_LIBRARY})
 
+foreach(allocator malloc calloc reallocarray posix_memalign strdup strndup vasprintf)
+    target_link_options(test_out_of_memory PRIVATE LINKER:--wrap=${allocator})
+endforeach()
+
+add_subdirectory(fuzz)
+
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB command_line_tests CONFIGURE_DEPENDS cli/test_*.py)
