@@ -5,10 +5,10 @@
 #include <thalweg/method.h>
 
 typedef enum tw_activation {
-    TW_RELU = 0,
-    TW_TANH,
-    TW_SIGMOID, /* 1 / (1 + exp(-z)) */
-    TW_IDENTITY,
+    TW_ACTIVATION_RELU = 0,
+    TW_ACTIVATION_TANH,
+    TW_ACTIVATION_SIGMOID, /* 1 / (1 + exp(-z)) */
+    TW_ACTIVATION_IDENTITY,
 } tw_activation;
 
 typedef enum tw_network_task {

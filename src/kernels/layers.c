@@ -26,8 +26,8 @@ static void standardise(const tw_block *row, const double *centres, const double
 
 /* The sigmoid is (1 + tanh(z / 2)) / 2. */
 SPECIALISED vfloat squash(tw_activation f, vfloat z) {
-    const vfloat value = VECTOR_FLOAT_TANH(f == TW_TANH ? z : z / 2) + z * 0;
-    return f == TW_TANH ? value : (1 + value) / 2;
+    const vfloat value = VECTOR_FLOAT_TANH(f == TW_ACTIVATION_TANH ? z : z / 2) + z * 0;
+    return f == TW_ACTIVATION_TANH ? value : (1 + value) / 2;
 }
 
 static void squash_all(tw_activation f, int64_t count, float *z) {
@@ -42,25 +42,25 @@ static void squash_all(tw_activation f, int64_t count, float *z) {
 }
 
 static void activate(tw_activation f, int64_t count, float *z) {
-    if (f == TW_RELU) {
+    if (f == TW_ACTIVATION_RELU) {
         for (int64_t i = 0; i < count; i++) {
             const float nothing = z[i] * 0; /* or NaN */
             z[i] = z[i] > nothing ? z[i] : nothing;
         }
-    } else if (f != TW_IDENTITY) {
+    } else if (f != TW_ACTIVATION_IDENTITY) {
         squash_all(f, count, z);
     }
 }
 
 static void apply_slopes(tw_activation f, int64_t count, const float *restrict outputs,
                          float *restrict deltas) {
-    for (int64_t i = 0; f == TW_RELU && i < count; i++) {
+    for (int64_t i = 0; f == TW_ACTIVATION_RELU && i < count; i++) {
         deltas[i] = outputs[i] > 0 ? deltas[i] : 0;
     }
-    for (int64_t i = 0; f == TW_TANH && i < count; i++) {
+    for (int64_t i = 0; f == TW_ACTIVATION_TANH && i < count; i++) {
         deltas[i] *= 1 - outputs[i] * outputs[i];
     }
-    for (int64_t i = 0; f == TW_SIGMOID && i < count; i++) {
+    for (int64_t i = 0; f == TW_ACTIVATION_SIGMOID && i < count; i++) {
         deltas[i] *= outputs[i] * (1 - outputs[i]);
     }
 }
