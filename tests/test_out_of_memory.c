@@ -210,7 +210,8 @@ static tw_code work_on(const tw_formula *formula, const formula_case *each, doub
     } else {
         tw_analysis analysis;
         code = tw_analyze(formula, NULL, &analysis, error);
-        *answer = 100.0 * (double)analysis.critical_count + 10 * analysis.complete + analysis.convexity;
+        *answer = 100.0 * (double)analysis.critical_count + 10 * analysis.complete.verdict +
+                  analysis.convex.verdict;
         tw_analysis_free(&analysis);
     }
     return code;
