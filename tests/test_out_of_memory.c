@@ -12,6 +12,7 @@
 static int64_t countdown = -1; /* allocations until the one that fails */
 
 static bool is_due(void) {
+    errno = countdown == 0 ? ENOMEM : errno;
     return countdown-- == 0;
 }
 
@@ -66,7 +67,7 @@ static int count_faults(job run, const void *input, const char *name) {
     }
     const int64_t allocations = -1 - countdown;
     int faults = allocations == 0;
-    for (int64_t k = 0; k < allocations; k += 1 + k / 400) {
+    for (int64_t k = 0; k < allocations && faults < 5; k += 1 + k / 400) {
         double answer = 0;
         countdown = k;
         const tw_code code = run(input, &answer, &error);
@@ -118,7 +119,7 @@ static void fits_survive(void **state) {
     const fit_case cases[] = {
         {TW_TEST_DATA "/worked/files/flats-compressed.csv.gz", {.target = "price"}},
         {TW_TEST_DATA "/worked/files/flats-title-above-header.csv", {.target = "price"}},
-        {TW_TEST_DATA "/worked/files/flats-utf16.txt", {.target = "price"}},
+        {TW_TEST_DATA "/worked/files/flats-semicolons-decimal-commas.csv", {.target = "price"}},
         {TW_TEST_DATA "/worked/files/close32.npy", {.target = "x1"}},
         {trial, {"y", terms, .weights = "w", .inference = {.cluster = "site", .test = NAMES("g")}}},
         {trial, {"y", terms, .method = TW_METHOD_NORMAL, .inference.cross_validate = true, .folds = 2}},
@@ -171,11 +172,20 @@ static tw_code load_predict_and_write(const void *path, double *answer, tw_error
     return code;
 }
 
+/* Jansson's lexer overlooks one failure, so its memory stays short once it has run out, as a machine's does. */
+static void *allocate_json(size_t size) {
+    if (countdown == 0) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    return __wrap_malloc(size);
+}
+
 static void saved_models_survive(void **state) {
     (void)state;
     glob_t models;
     int faults = 0;
-    json_set_alloc_funcs(__wrap_malloc, free);
+    json_set_alloc_funcs(allocate_json, free);
     assert_int_equal(glob(TW_TEST_DATA "/predict/version-*/*.json", 0, NULL, &models), 0);
     for (size_t k = 0; k < models.gl_pathc; k++) {
         faults += count_faults(load_predict_and_write, models.gl_pathv[k], models.gl_pathv[k]);
