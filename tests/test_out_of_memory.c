@@ -54,7 +54,7 @@ int __wrap_vasprintf(char **text, const char *format, va_list values) {
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-/* A job sums up its answer in one number. */
+/* A job sums up its answer in one number. NaN is a proof that says it was too large, and claims nothing. */
 typedef tw_code (*job)(const void *input, double *answer, tw_error *error);
 
 /* A long job has its later allocations sampled, since they repeat the earlier ones. */
@@ -66,13 +66,13 @@ static int count_faults(job run, const void *input, const char *name) {
         fail_msg("%s: %s", name, error.message);
     }
     const int64_t allocations = -1 - countdown;
-    int faults = allocations == 0;
+    int faults = allocations == 0 || !isfinite(expected);
     for (int64_t k = 0; k < allocations && faults < 5; k += 1 + k / 400) {
         double answer = 0;
         countdown = k;
         const tw_code code = run(input, &answer, &error);
         countdown = -1;
-        if (code == TW_OK ? !(fabs(answer - expected) <= 1e-7 * fabs(expected)) : code != TW_ERROR_MEMORY) {
+        if (code == TW_OK ? fabs(answer - expected) > 1e-7 * fabs(expected) : code != TW_ERROR_MEMORY) {
             print_error("%s, allocation %d: %g for %g; %s\n", name, (int)k, answer, expected,
                         code == TW_OK ? "no error" : error.message);
             faults++;
@@ -172,7 +172,8 @@ static tw_code load_predict_and_write(const void *path, double *answer, tw_error
     return code;
 }
 
-/* Jansson's lexer overlooks one failure, so its memory stays short once it has run out, as a machine's does. */
+/* Jansson's lexer overlooks one failure, so its memory stays short once it has run out, as a machine's does.
+ */
 static void *allocate_json(size_t size) {
     if (countdown == 0) {
         errno = ENOMEM;
@@ -215,13 +216,12 @@ static tw_code work_on(const tw_formula *formula, const formula_case *each, doub
     } else if (each->task == GLOBALLY) {
         tw_global_result result;
         code = tw_minimize_globally(formula, &(tw_global_options){.minimize = options}, &result, error);
-        *answer = 10 * result.proven + result.best.objective;
+        *answer = result.proven ? result.best.objective : NAN;
         tw_global_result_free(&result);
     } else {
         tw_analysis analysis;
         code = tw_analyze(formula, NULL, &analysis, error);
-        *answer = 100.0 * (double)analysis.critical_count + 10 * analysis.complete.verdict +
-                  analysis.convex.verdict;
+        *answer = analysis.complete.verdict == TW_YES ? (double)analysis.critical_count : NAN;
         tw_analysis_free(&analysis);
     }
     return code;

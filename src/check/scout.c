@@ -9,6 +9,7 @@ tw_site *tw_check_scout(tw_check *check) {
     const tw_site *site = &check->site;
     if (!check->scout.gate &&
         !tw_site_open(&check->scout, site->gate, site->typical, site->curvature.hessian != NULL)) {
+        check->scout.gate = NULL;
         return NULL;
     }
     tw_site_copy(site, &check->scout);

@@ -21,7 +21,7 @@ bool tw_site_open(tw_site *site, tw_gate *gate, double *typical, bool entries) {
     *site = (tw_site){.gate = gate, .order = order, .typical = typical, .pinned = -1};
     double *memory = tw_take(workspace, 6 * order + gate->jacobian.count);
     site->sides = tw_take_items(workspace, order, sizeof *site->sides);
-    if (!tw_curvature_open(&site->curvature, gate, entries) || !memory) {
+    if (!tw_curvature_open(&site->curvature, gate, entries) || !memory || !site->sides) {
         return false;
     }
     site->point = (tw_point){.x = memory, .gradient = memory + order};
