@@ -1,11 +1,8 @@
 #include "base/memory.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 enum {
     CACHE_LINE = 64,
@@ -35,14 +32,4 @@ void *tw_allocate(int64_t count, size_t size) {
 void *tw_allocate_zeros(int64_t count, size_t size) {
     void *memory = tw_allocate(count, size);
     return memory ? memset(memory, 0, (size_t)count * size) : NULL;
-}
-
-static double soft_limit(int resource) {
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 ? (double)limit.rlim_cur : INFINITY;
-}
-
-double tw_memory_limit(void) {
-    const double physical = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    return fmin(physical, fmin(soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA)));
 }

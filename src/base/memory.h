@@ -9,7 +9,21 @@
 void *tw_allocate(int64_t count, size_t size);
 void *tw_allocate_zeros(int64_t count, size_t size);
 
-/* The bytes that this process may hope to use: the least of the machine's memory and its own limits. */
+/* The bytes that this process may hope to use: the least of the machine's memory, its container's limit and
+ * its own. It reads several files. */
 double tw_memory_limit(void);
+
+/* The least limit on memory of the control groups that the file `membership` names, as /proc/self/cgroup
+ * does, and of their ancestors, in either version's layout under `mount`. Infinite if there is none. */
+double tw_cgroup_limit(const char *membership, const char *mount);
+
+/* The bytes of this process that are in memory. */
+typedef struct tw_resident {
+    double heap, files;
+} tw_resident;
+
+/* The meter is a file descriptor. Reading it takes a microsecond or two. */
+int tw_memory_open_meter(void);
+tw_resident tw_memory_resident(int meter);
 
 #endif

@@ -13,7 +13,8 @@ static const size_t BLOCK_BYTES = 1 << 14;
 static tw_workspace_slot find_room(tw_workspace *workspace, int64_t count, size_t size) {
     const size_t left = BLOCK_BYTES - workspace->block_used;
     if ((size_t)count >= left / 4 / size) {
-        return (tw_workspace_slot){tw_allocate(count, size), (size_t)count * size, true};
+        return (tw_workspace_slot){tw_pager_allocate(workspace->pager, count, size), (size_t)count * size,
+                                   true};
     }
     workspace->block = workspace->block ? workspace->block : tw_allocate((int64_t)BLOCK_BYTES, 1);
     const size_t bytes = (size_t)tw_round_up(count * (int64_t)size, 64);
@@ -22,8 +23,8 @@ static tw_workspace_slot find_room(tw_workspace *workspace, int64_t count, size_
     return (tw_workspace_slot){memory, bytes, false};
 }
 
-static void release(tw_workspace_slot slot) {
-    free(slot.own ? slot.memory : NULL);
+static void release(const tw_workspace *workspace, tw_workspace_slot slot) {
+    tw_pager_free(workspace->pager, slot.own ? slot.memory : NULL);
 }
 
 static tw_workspace_slot *next_slot(tw_workspace *workspace) {
@@ -42,7 +43,7 @@ static tw_workspace_slot *next_slot(tw_workspace *workspace) {
 void *tw_take_items(tw_workspace *workspace, int64_t count, size_t size) {
     tw_workspace_slot *slot = next_slot(workspace);
     if (slot && (!slot->memory || (size_t)count > slot->bytes / size)) {
-        release(*slot);
+        release(workspace, *slot);
         *slot = find_room(workspace, count, size);
     }
     workspace->failed |= !slot || !slot->memory;
@@ -51,7 +52,7 @@ void *tw_take_items(tw_workspace *workspace, int64_t count, size_t size) {
 
 void tw_workspace_free(tw_workspace *workspace) {
     for (int64_t k = 0; k < workspace->slot_count; k++) {
-        release(workspace->slots[k]);
+        release(workspace, workspace->slots[k]);
     }
     free(workspace->slots);
     free(workspace->block);

@@ -3,9 +3,7 @@
 #ifndef TW_BASE_WORKSPACE_H
 #define TW_BASE_WORKSPACE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/pager.h"
 
 typedef struct tw_workspace_slot {
     void *memory;
@@ -15,6 +13,7 @@ typedef struct tw_workspace_slot {
 
 /* All zeros is an empty one. To give arrays back, set `taken` to what it was before they were taken. */
 typedef struct tw_workspace {
+    tw_pager *pager; /* for arrays that grow with a table's rows, if it takes any */
     int64_t taken;
     bool failed; /* some request could not be met, so one test serves for many requests */
     tw_workspace_slot *slots;

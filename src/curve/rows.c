@@ -104,7 +104,7 @@ static tw_code pick_rows(tw_passes *passes, const tw_table *table, const tw_fit_
                                 .features = formula->columns + 1,
                                 .feature_count = formula->column_count - 1};
     TW_TRY(tw_design_select_units(table, options, selection, error));
-    TW_TRY(tw_design_pick_rows(&passes->design, table->rows, passes->threads, error));
+    TW_TRY(tw_design_pick_rows(&passes->design, table, passes->threads, error));
     tw_passes_use(passes, tw_all_rows(passes));
     for (int64_t k = 0; k < formula->column_count; k++) {
         TW_TRY(check_cells(passes, formula->columns[k], error));
@@ -151,7 +151,7 @@ void tw_passes_close(tw_passes *passes) {
         tw_row_machine_close(&passes->workers[thread].machine);
     }
     free(passes->workers);
-    free(passes->design.picks);
+    tw_pager_free(passes->design.pager, passes->design.picks);
     tw_row_formula_free(passes->formula);
 }
 

@@ -110,7 +110,9 @@ static tw_code allocate(tw_fitter *fit) {
     double *vectors = tw_allocate_zeros(TERM_VECTORS * size, sizeof *vectors);
     fit->point.x = vectors;
     fit->collinear = tw_allocate_zeros(size, sizeof *fit->collinear);
-    fit->eta = curved ? tw_allocate(fit->design.rows * tw_rows_logits(&fit->rows), sizeof *fit->eta) : NULL;
+    fit->eta = curved ? tw_pager_allocate(fit->design.pager, fit->design.rows * tw_rows_logits(&fit->rows),
+                                          sizeof *fit->eta)
+                      : NULL;
     fit->lbfgs = tw_lbfgs_create(fit->workspace,
                                  (tw_lbfgs_shape){size, lbfgs_memory(fit), .kernels = fit->options->kernels});
     if (!vectors || !fit->collinear || (curved && !fit->eta) || !fit->lbfgs) {
@@ -218,6 +220,6 @@ tw_code tw_fit_design(const tw_table *table, const tw_fit_options *options, tw_f
     tw_moments_free(&fit.moments);
     free(fit.point.x);
     free(fit.collinear);
-    free(fit.eta);
+    tw_pager_free(table->pager, fit.eta);
     return tw_fitter_finish(&fit, began, code, result);
 }

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/integers.h"
-#include "base/memory.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -13,6 +12,13 @@
 /* Costs are in float32 operations. The Gram kernel does about this many in the time that a pass takes over
  * one byte: 8.5 with AVX-512 on Zen 5, and half of that with AVX2. */
 static const double OPERATIONS_PER_BYTE = 7;
+
+/* A pass from a fast disk takes as long as this many from memory. */
+static const double DISK_SLOWNESS = 12;
+
+/* A sketch reads a stretch of the table for each row that meets in a bucket, all side by side. From a disk,
+ * each needs this much memory for what is on its way. */
+static const double STRETCH_BYTES = 1 << 24;
 
 static const double SMALL_CELLS = 1e5;
 static const double CHEAP_CELLS = 4e6;
@@ -42,8 +48,21 @@ double tw_summary_crowding(tw_summary summary, const tw_design *design) {
     return summary.buckets ? (double)design->size / (double)(summary.buckets * summary.copies) : 0;
 }
 
+static int64_t least_buckets(const tw_design *design, int64_t for_each_term) {
+    const int64_t buckets = tw_max(for_each_term * design->size, LEAST_BUCKETS);
+    if (!design->on_disk) {
+        return buckets;
+    }
+    double runs = 0; /* of memory, in one stretch */
+    for (const tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
+        runs += part->layout == TW_BY_COLUMNS ? (double)part->terms : 1;
+    }
+    const double stretches = fmax(1, tw_pager_limit(design->pager) / STRETCH_BYTES / runs);
+    return tw_max(buckets, (int64_t)((double)design->rows / stretches));
+}
+
 tw_summary tw_summary_for_checking(tw_summary summary, const tw_design *design) {
-    const int64_t buckets = tw_max(2 * design->size, LEAST_BUCKETS);
+    const int64_t buckets = least_buckets(design, 2);
     if (summary.reduction == TW_GRAM32 && 2 * buckets < design->rows) {
         summary.buckets = buckets;
     }
@@ -57,7 +76,8 @@ bool tw_summary_strengthen(tw_summary *summary, tw_method method, const tw_desig
     if (summary->reduction == TW_GRAM32) {
         /* Two rows that meet in one copy of the sketch will not meet in all of them. */
         const int64_t buckets = tw_max(summary->buckets / STACKED_COPIES, 2 * design->size);
-        const bool pays = summary->buckets > 0 && 2 * STACKED_COPIES * buckets < design->rows;
+        const bool pays =
+            summary->buckets > 0 && !design->on_disk && 2 * STACKED_COPIES * buckets < design->rows;
         *summary = pays ? (tw_summary){TW_GRAM64, buckets, STACKED_COPIES} : EXACT_GRAM;
     } else if (summary->reduction == TW_GRAM64) {
         summary->reduction = TW_QR;
@@ -67,8 +87,15 @@ bool tw_summary_strengthen(tw_summary *summary, tw_method method, const tw_desig
     return true;
 }
 
-bool tw_plan_has_room(int64_t terms) {
-    return terms <= MOST_TERMS && 20 * (double)terms * (double)terms < tw_memory_limit();
+/* The pager hears of room that is granted, since it may then be taken. */
+static bool grant(const tw_design *design, double bytes) {
+    const bool has_room = tw_pager_has_room(design->pager, bytes);
+    tw_pager_expect(design->pager, has_room ? bytes : 0);
+    return has_room;
+}
+
+bool tw_plan_has_room(const tw_design *design, int64_t terms) {
+    return terms <= MOST_TERMS && grant(design, 20 * (double)terms * (double)terms);
 }
 
 /* Of forming the Gram matrix and factoring it. */
@@ -95,7 +122,8 @@ static tw_summary cheapest_summary(const tw_rows *rows) {
     const bool curved = rows->loss != TW_LOSS_SQUARED;
     const double count = (double)rows->design->rows;
     const double terms = (double)rows->design->size;
-    const double pass = count * (double)(rows->row_bytes * rows->outputs) * OPERATIONS_PER_BYTE;
+    const double pass = count * (double)(rows->row_bytes * rows->outputs) * OPERATIONS_PER_BYTE *
+                        (rows->design->on_disk ? DISK_SLOWNESS : 1);
     const double gram = gram_cost(rows->design);
     tw_summary best = EXACT_GRAM;
     double least = curved ? 5 * gram + 9 * pass : 2 * gram + 3 * pass;
@@ -104,7 +132,7 @@ static tw_summary cheapest_summary(const tw_rows *rows) {
         best = (tw_summary){TW_GRAM32, 0, 1};
         least = rough;
     }
-    for (int64_t buckets = tw_max(4 * rows->design->size, LEAST_BUCKETS); 2 * buckets < rows->design->rows;
+    for (int64_t buckets = least_buckets(rows->design, 4); 2 * buckets < rows->design->rows;
          buckets += buckets / (curved ? 8 : 32)) {
         const double steps = ORDERS_TO_GAIN / log((double)buckets / terms);
         const double passes = curved ? steps + 5 : ceil(steps) + 2; /* a linear fit's are known to the step */
@@ -137,25 +165,25 @@ static tw_code refuse(const tw_rows *rows, const tw_fit_options *options, int64_
     const bool by_choice = options->prior != TW_PRIOR_NONE || terms > design->size;
     const char *other_way =
         by_choice ? "use --method auto, without --std-errors" : "add a prior (--prior normal:1)";
-    if (rows->outputs > 1 && !tw_plan_has_room(design->size)) {
+    if (rows->outputs > 1 && !tw_plan_has_room(rows->design, design->size)) {
         other_way = "fit each class against the rest with --positive-class and a prior";
     }
-    if (tw_plan_has_room(terms)) {
+    if (tw_plan_has_room(rows->design, terms)) {
         return TW_FAIL(rows->error, TW_ERROR_INPUT,
                        "the model has %" PRId64 " terms but only %" PRId64
                        " rows, which cannot settle them; %s, or %s",
                        design->size, design->rows, cause, other_way);
     }
-    return TW_FAIL(rows->error, TW_ERROR_MEMORY,
-                   "the model has %" PRId64
-                   " terms, and would need %.3g GB of memory where there are %.3g; %s, or %s",
-                   terms, 20e-9 * (double)terms * (double)terms, 1e-9 * tw_memory_limit(), cause, other_way);
+    return TW_FAIL(
+        rows->error, TW_ERROR_MEMORY,
+        "the model has %" PRId64 " terms, and would need %.3g GB of memory where there are %.3g; %s, or %s",
+        terms, 20e-9 * (double)terms * (double)terms, 1e-9 * tw_pager_limit(design->pager), cause, other_way);
 }
 
 static bool suits_dual_form(const tw_design *design) {
     const double bytes = 8 * (double)design->rows * (double)(design->size + design->rows);
     return design->size > tw_max(design->rows, LEAST_TERMS_FOR_DUAL) && design->rows <= MOST_ROWS_FOR_DUAL &&
-           2.5 * bytes < tw_memory_limit();
+           grant(design, 2.5 * bytes);
 }
 
 /* Diagonal steering cuts the gap, each step, by about the spread of the correlation matrix's eigenvalues. */
@@ -178,11 +206,11 @@ static tw_code consider_diagonal(tw_rows *rows, tw_plan *plan) {
 /* Softmax has no form without a matrix, and no sums in twice the precision. Its own search is L-BFGS. */
 static tw_code plan_softmax(tw_rows *rows, const tw_fit_options *options, bool direct, tw_plan *plan) {
     const int64_t terms = tw_rows_unknowns(rows);
-    if ((direct || options->std_errors == TW_ON) && !tw_plan_has_room(terms)) {
+    if ((direct || options->std_errors == TW_ON) && !tw_plan_has_room(rows->design, terms)) {
         return refuse(rows, options, terms);
     }
     plan->method = options->method == TW_METHOD_LBFGS ? TW_METHOD_AUTO : options->method;
-    plan->std_errors &= tw_plan_has_room(terms);
+    plan->std_errors &= tw_plan_has_room(rows->design, terms);
     plan->shared = !plan->newton;
     plan->precise = plan->diagonal = false;
     if (options->method == TW_METHOD_QR) {
@@ -206,7 +234,7 @@ tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *pl
     plan->std_errors =
         options->std_errors != TW_OFF && (options->std_errors == TW_ON || direct || affords_hessian(rows));
 
-    const bool has_room = tw_plan_has_room(design->size);
+    const bool has_room = tw_plan_has_room(rows->design, design->size);
     const bool needs_matrix = !prior || direct || options->std_errors == TW_ON || rows->outputs > 1;
     plan->dual = !needs_matrix && options->method == TW_METHOD_AUTO && suits_dual_form(design);
     if (plan->dual || (!needs_matrix && (!has_room || design->size > MOST_TERMS_UNDER_PRIOR))) {

@@ -1,4 +1,4 @@
-/* Choosing a path by the table's shape. The choice never depends on the machine or the threads. */
+/* Choosing a path by the table's shape. Of the machine, only the limit on memory has a say. */
 #ifndef TW_FIT_PLAN_H
 #define TW_FIT_PLAN_H
 
@@ -21,7 +21,7 @@ typedef struct tw_plan {
 tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *plan);
 
 /* Whether matrices of this many terms by as many fit in memory. */
-bool tw_plan_has_room(int64_t terms);
+bool tw_plan_has_room(const tw_design *design, int64_t terms);
 
 /* A summary as good as the Hessian itself. */
 bool tw_summary_is_exact(tw_summary summary);

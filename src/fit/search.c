@@ -52,7 +52,7 @@ tw_code tw_fit_summarise(tw_fitter *fit, tw_summary summary) {
 
 /* Moves from softmax's shared form to its whole Hessian, if there is room. */
 static bool leave_shared(tw_fitter *fit) {
-    if (!fit->plan.shared || !tw_plan_has_room(fit->objective.size)) {
+    if (!fit->plan.shared || !tw_plan_has_room(&fit->design, fit->objective.size)) {
         return false;
     }
     fit->plan.shared = fit->metric.shared = false;
@@ -122,7 +122,7 @@ static tw_code propose(tw_fitter *fit, const history *past, tw_proposal *proposa
 /* Gives up steering by the diagonal, where the plan only hoped that it would do. */
 static bool leave_diagonal(tw_fitter *fit) {
     if (!fit->plan.diagonal || fit->plan.method == TW_METHOD_LBFGS || fit->plan.dual ||
-        !tw_plan_has_room(fit->design.size)) {
+        !tw_plan_has_room(&fit->design, fit->design.size)) {
         return false;
     }
     fit->plan.diagonal = fit->plan.matrix_free = false;

@@ -174,13 +174,14 @@ static tw_code try_step(const tw_evidence *at, const double *step, bool *doubtfu
 
 tw_code tw_separation_rule_out(const tw_evidence *at, const double *newton_step, bool *ruled_out) {
     const tw_rows *rows = at->objective->rows;
-    bool *doubtful = tw_allocate(rows->design->rows, sizeof *doubtful);
-    double *changes = tw_allocate(rows->design->rows * tw_rows_logits(rows), sizeof *changes);
+    tw_pager *pager = rows->design->pager;
+    bool *doubtful = tw_pager_allocate(pager, rows->design->rows, sizeof *doubtful);
+    double *changes = tw_pager_allocate(pager, rows->design->rows * tw_rows_logits(rows), sizeof *changes);
     *ruled_out = false;
     const tw_code code = doubtful && changes ? try_step(at, newton_step, doubtful, changes, ruled_out)
                                              : tw_out_of_memory(rows->error);
-    free(doubtful);
-    free(changes);
+    tw_pager_free(pager, doubtful);
+    tw_pager_free(pager, changes);
     return code;
 }
 
@@ -254,7 +255,8 @@ static void judge_direction(const search *job, tw_separation *found) {
 
 static tw_code run_search(search *job, tw_summary summary, tw_separation *found) {
     const tw_request request = {.curvatures = job->weights};
-    if (!tw_plan_has_room(job->at->objective->size) || !set_aside_fitted_rows(job)) {
+    if (!tw_plan_has_room(job->at->objective->rows->design, job->at->objective->size) ||
+        !set_aside_fitted_rows(job)) {
         return TW_OK;
     }
     TW_TRY(tw_metric_build(&job->metric, &job->point, request, summary));
@@ -271,7 +273,8 @@ tw_code tw_separation_search(const tw_evidence *at, const tw_metric *metric, tw_
     const int64_t count = at->objective->rows->design->rows * tw_rows_logits(at->objective->rows);
     tw_objective plain = *at->objective;
     plain.precise = false;
-    double *storage = tw_allocate_zeros(2 * count + 3 * size, sizeof *storage);
+    double *storage =
+        tw_pager_allocate_zeros(plain.rows->design->pager, 2 * count + 3 * size, sizeof *storage);
     bool *collinear = tw_allocate(size, sizeof *collinear);
     search job = {
         .at = at,
@@ -286,7 +289,7 @@ tw_code tw_separation_search(const tw_evidence *at, const tw_metric *metric, tw_
         code = run_search(&job, metric->summary, found);
     }
     tw_metric_free(&job.metric);
-    free(storage);
+    tw_pager_free(plain.rows->design->pager, storage);
     free(collinear);
     return code;
 }

@@ -17,7 +17,7 @@ static tw_code open_formula(tw_study *study) {
                                       .features = study->formula->columns,
                                       .feature_count = study->formula->column_count}};
     TW_TRY(tw_design_select_units(study->table, options, &design.selection, study->error));
-    TW_TRY(tw_design_pick_rows(&design, study->table->rows, study->threads, study->error));
+    TW_TRY(tw_design_pick_rows(&design, study->table, study->threads, study->error));
     design.selection.features = NULL; /* which are the formula's to free */
     study->design = design;
     const tw_formula_options limits = {.bounds = options->curve.bounds, .threads = 1};
@@ -28,6 +28,7 @@ static tw_code open_formula(tw_study *study) {
 
 tw_code tw_study_open(tw_study *study) {
     const tw_fit_result *result = study->result;
+    study->workspace.pager = study->table->pager;
     study->dispersion = tw_is_least_squares(study->options) ? result->noise_sd * result->noise_sd : 1;
     if (tw_model_is_formula(study->options->model)) {
         return open_formula(study);
@@ -105,7 +106,8 @@ tw_fit_options tw_study_plain_options(const tw_study *study) {
 static void *mask_column(const tw_study *study, const double *weights, tw_column *column) {
     const int64_t rows = study->table->rows;
     const bool reweighs = weights && study->design.selection.weights;
-    void *cells = tw_allocate(rows, column->levels ? sizeof(int32_t) : sizeof(double));
+    void *cells =
+        tw_pager_allocate(study->table->pager, rows, column->levels ? sizeof(int32_t) : sizeof(double));
     if (!cells) {
         return NULL;
     }
@@ -143,7 +145,7 @@ static tw_code fit_masked(const tw_study *study, const tw_fit_options *options, 
     const tw_column *masked = used->weights ? used->weights : used->target;
     void *cells = mask_column(study, weights, &view.columns[masked - study->table->columns]);
     const tw_code code = cells ? study->engine(&view, options, refit, error) : tw_out_of_memory(error);
-    free(cells);
+    tw_pager_free(view.pager, cells);
     free(view.columns);
     return code;
 }

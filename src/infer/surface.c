@@ -18,6 +18,7 @@ static tw_matrix take_matrix(tw_workspace *workspace, int64_t rows, int64_t colu
 tw_code tw_surface_open(tw_surface *surface, const tw_fit_result *result) {
     const tw_design *design = surface->rows.design;
     tw_workspace *workspace = &surface->workspace;
+    workspace->pager = design->pager;
     TW_TRY(tw_rows_open(&surface->rows));
     surface->size = tw_rows_unknowns(&surface->rows);
     surface->theta = tw_take(workspace, surface->size);

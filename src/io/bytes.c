@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,14 +15,15 @@ int64_t tw_bytes_limit(void) {
 }
 
 tw_code tw_bytes_reserve(tw_bytes *bytes, int64_t size, const char *source, char **room, tw_error *error) {
-    if (size > tw_bytes_limit() - bytes->size) {
+    if (size > bytes->capacity - bytes->size && size > TW_LEAST_MEMORY / 2 - bytes->size &&
+        size > tw_bytes_limit() - bytes->size) {
         return TW_FAIL(
             error, TW_ERROR_MEMORY,
             "%s unpacks to more than %.3g GB, which is half of the memory; save it as a plain UTF-8 or "
             ".npy file, which is read in place",
             source, (double)tw_bytes_limit() / 1e9);
     }
-    const int64_t needed = bytes->size + size + TW_BYTES_PADDING;
+    const int64_t needed = bytes->size + size + TW_PADDING;
     char *memory = bytes->storage.memory ? tw_grow(bytes->storage.memory, &bytes->capacity, needed, 1)
                                          : tw_allocate(needed, 1); /* for its huge pages */
     if (!memory) {
@@ -37,7 +37,7 @@ tw_code tw_bytes_reserve(tw_bytes *bytes, int64_t size, const char *source, char
 
 void tw_bytes_extend(tw_bytes *bytes, size_t filled) {
     bytes->size += (int64_t)filled;
-    memset((char *)bytes->storage.memory + bytes->size, 0, TW_BYTES_PADDING);
+    memset((char *)bytes->storage.memory + bytes->size, 0, TW_PADDING);
 }
 
 void tw_bytes_replace(tw_bytes *bytes, tw_bytes replacement) {
@@ -64,43 +64,45 @@ tw_code tw_bytes_read(int file, const char *source, int64_t size, tw_bytes *byte
     return TW_OK;
 }
 
-/* The kernel picks the file's address, aligned so that huge pages of the page cache can be mapped whole.
- * The padding is the rest of the file's last page, and then a page of zeros that is laid over the end. */
-static tw_code map_file(int file, int64_t size, const char *source, tw_bytes *bytes, tw_error *error) {
-    const size_t pages_end = (size_t)tw_round_up(size, sysconf(_SC_PAGESIZE));
-    const size_t padded = pages_end + TW_BYTES_PADDING;
-    char *memory = mmap(NULL, padded, PROT_READ, MAP_PRIVATE, file, 0);
-    if (memory == MAP_FAILED) {
-        return tw_fail_from_system("map", source, error);
-    }
-    *bytes = (tw_bytes){.storage = {memory, padded}, .size = size};
-    const int zeros = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
-    if (mmap(memory + pages_end, TW_BYTES_PADDING, PROT_READ, zeros, -1, 0) == MAP_FAILED) {
-        return tw_fail_from_system("map", source, error);
-    }
-    return TW_OK;
+/* What cannot be mapped, such as a pipe. */
+static tw_code spool_file(int file, const char *source, tw_bytes *bytes, tw_error *error) {
+    tw_spool spool = {.pager = bytes->storage.pager};
+    tw_bytes piece = {0};
+    tw_code code = TW_OK;
+    do {
+        piece.size = 0;
+        code = tw_bytes_read(file, source, TW_BYTES_STEP, &piece, error);
+        code = code == TW_OK ? tw_spool_add(&spool, piece.storage.memory, piece.size, error) : code;
+    } while (code == TW_OK && piece.size == TW_BYTES_STEP);
+    tw_storage_release(piece.storage);
+    return tw_bytes_from_spool(&spool, code, bytes, error);
 }
 
-static tw_code load_open_file(int file, const char *source, tw_bytes *bytes, tw_error *error) {
-    struct stat status;
-    if (fstat(file, &status) != 0) {
-        return tw_fail_from_system("read", source, error);
+tw_code tw_bytes_from_spool(tw_spool *spool, tw_code code, tw_bytes *bytes, tw_error *error) {
+    tw_bytes content = {.storage.pager = spool->pager, .size = spool->size};
+    code = code == TW_OK ? tw_spool_finish(spool, &content.storage.memory, error) : code;
+    tw_spool_clear(spool);
+    if (code == TW_OK) {
+        tw_bytes_replace(bytes, content);
     }
-    if (S_ISREG(status.st_mode) && status.st_size > 0 && lseek(file, 0, SEEK_CUR) == 0) {
-        return map_file(file, status.st_size, source, bytes, error);
-    }
-    return tw_bytes_read(file, source, INT64_MAX, bytes, error);
+    return code;
 }
 
 tw_code tw_bytes_load(const char *path, const char *source, tw_bytes *bytes, tw_error *error) {
-    if (strcmp(path, "-") == 0) {
-        return load_open_file(STDIN_FILENO, source, bytes, error);
-    }
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    const int file =
+        strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
         return tw_fail_from_system("open", source, error);
     }
-    const tw_code code = load_open_file(file, source, bytes, error);
+    tw_pager *pager = bytes->storage.pager;
+    struct stat status;
+    if (pager && fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
+        lseek(file, 0, SEEK_CUR) == 0) {
+        bytes->size = status.st_size;
+        return tw_pager_map(pager, file, &status, source, &bytes->storage.memory, error);
+    }
+    const tw_code code =
+        pager ? spool_file(file, source, bytes, error) : tw_bytes_read(file, source, INT64_MAX, bytes, error);
     close(file);
     return code;
 }

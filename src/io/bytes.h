@@ -2,10 +2,10 @@
 #ifndef TW_IO_BYTES_H
 #define TW_IO_BYTES_H
 
+#include "base/spool.h"
 #include "table/table.h"
 
 enum {
-    TW_BYTES_PADDING = 64,    /* zeros after the content, so that a parser may read ahead */
     TW_FIRST_BYTES = 1 << 16, /* enough to tell what a file holds */
     TW_BYTES_STEP = 1 << 20   /* room enough for content that comes a piece at a time */
 };
@@ -22,8 +22,12 @@ static inline tw_span tw_bytes_span(const tw_bytes *bytes) {
     return (tw_span){begin, begin + bytes->size};
 }
 
-/* Maps a regular file, and reads anything else to its end. "-" is standard input. */
+/* Reads a file to its end. "-" is standard input. If the empty `bytes` name a pager, a regular file is
+ * mapped, and any other is spooled. `source` must outlive them. */
 tw_code tw_bytes_load(const char *path, const char *source, tw_bytes *bytes, tw_error *error);
+
+/* Replaces `bytes` by the spool's content, if `code` says that it is complete. Clears the spool. */
+tw_code tw_bytes_from_spool(tw_spool *spool, tw_code code, tw_bytes *bytes, tw_error *error);
 
 /* Adds to `bytes` from an open file, until they hold `size` or the file ends. */
 tw_code tw_bytes_read(int file, const char *source, int64_t size, tw_bytes *bytes, tw_error *error);

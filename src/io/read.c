@@ -13,6 +13,7 @@
 static tw_code load(tw_table *table, const char *path, tw_origin **origin, tw_bytes *bytes, tw_error *error) {
     TW_TRY(tw_origin_create(table, path, origin, error));
     const char *source = (*origin)->name;
+    bytes->storage.pager = table->pager;
     TW_TRY(tw_bytes_load(path, source, bytes, error));
     TW_TRY(tw_unpack(bytes, source, error));
     return tw_refuse_foreign(tw_bytes_span(bytes), source, error);

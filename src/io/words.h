@@ -1,4 +1,4 @@
-/* Looking at eight characters at once. Callers rely on the TW_BYTES_PADDING after a file's content. */
+/* Looking at eight characters at once. Callers rely on the TW_PADDING after a file's content. */
 #ifndef TW_IO_WORDS_H
 #define TW_IO_WORDS_H
 

@@ -32,6 +32,7 @@ tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_resu
     code = code == TW_OK ? tw_terms_create(table, options, &terms, error) : code;
     code = code == TW_OK ? fit_terms(&terms, result, error) : code;
     tw_terms_free(&terms);
+    code = tw_pager_conclude(table->pager, code, error);
     if (code != TW_OK) {
         tw_fit_result_free(result);
     }

@@ -100,7 +100,8 @@ static void run_fold(void *context, int64_t fold, int thread) {
     const tw_rows *whole = job->walk->descent.rows;
     outcome *result = &job->outcomes[fold];
     tw_watch watch = {.cancel = whole->watch->cancel, .deadline = whole->watch->deadline};
-    trial own = {.fold = (int32_t)fold, .thread = thread, .rows = *whole};
+    trial own = {
+        .fold = (int32_t)fold, .thread = thread, .rows = *whole, .memory.pager = whole->design->pager};
     own.rows.watch = &watch;
     own.rows.error = &result->error;
     own.rows.threads = job->threads_in_fold;
@@ -137,7 +138,8 @@ static tw_code run_folds(validation *job, tw_walk *walk) {
     tw_descent *whole = &walk->descent;
     tw_rows *rows = whole->rows;
     const bool by_passes = !(whole->complete && tw_descent_is_quadratic(whole)) && rows->lanes >= 64;
-    const bool in_turn = by_passes || whole->model.size > MOST_SIDE_BY_SIDE;
+    const bool in_turn =
+        by_passes || tw_pager_is_paging(rows->design->pager) || whole->model.size > MOST_SIDE_BY_SIDE;
     job->threads_in_fold = in_turn ? rows->threads : 1;
     snprintf(rows->watch->stage, sizeof rows->watch->stage, "cross-validating");
     for (int64_t fold = 0; in_turn && fold < job->folds->count; fold++) {

@@ -71,7 +71,7 @@ static int64_t choose_terms(tw_descent *descent, int64_t least, candidate *candi
 }
 
 static tw_code allocate_model(tw_descent *descent, int64_t size) {
-    if (!tw_plan_has_room(size)) {
+    if (!tw_plan_has_room(descent->rows->design, size)) {
         return TW_FAIL(descent->rows->error, TW_ERROR_MEMORY,
                        "the prior leaves up to %" PRId64
                        " coefficients in play, whose Hessian does not fit in "

@@ -185,9 +185,18 @@ static void stage_entries(const tw_part *part, tw_view *view) {
     view->sparse.entries = (tw_entries){.indices = view->staged_indices, .values = view->staging};
 }
 
+static void touch_part(const tw_cursor *cursor, const tw_part *part) {
+    const tw_design *design = cursor->rows->design;
+    for (int64_t j = 0; j < (part->layout == TW_BY_COLUMNS ? part->terms : 1); j++) {
+        tw_column_touch(j > 0 ? design->terms[part->first_term + j].column : part->column,
+                        table_row(design, cursor->first));
+    }
+}
+
 void tw_cursor_move(tw_cursor *cursor, int64_t first, int64_t count, int64_t next) {
     const tw_design *design = cursor->rows->design;
     const bool none_dropped = table_row(design, first + count - 1) - table_row(design, first) == count - 1;
+    const bool is_paging = tw_pager_is_paging(design->pager);
     cursor->first = first;
     cursor->count = count;
     cursor->next = next;
@@ -198,6 +207,9 @@ void tw_cursor_move(tw_cursor *cursor, int64_t first, int64_t count, int64_t nex
     for (int64_t k = 0; k < design->part_count; k++) {
         const tw_part *part = &design->parts[k];
         tw_view *view = &cursor->views[k];
+        if (is_paging) {
+            touch_part(cursor, part);
+        }
         if (part->layout == TW_BY_LEVELS) {
             find_terms(cursor, part, view->terms);
         } else if (part->layout == TW_BY_ENTRIES) {

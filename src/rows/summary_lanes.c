@@ -98,6 +98,10 @@ tw_code tw_summarise_by_lanes(tw_rows *rows, const tw_tiles *tiles, tw_matrix ma
     const int64_t affordable =
         tw_min(tiles->count * rows->block_rows / (4 * matrix.columns), MOST_CELLS / matrix_cells(matrix));
     job.lanes = tw_clamp(affordable, 1, tw_min(tw_min(MOST_LANES, rows->lanes), tiles->count));
+    while (job.lanes > 1 &&
+           !tw_pager_has_room(rows->design->pager, 32 * (double)job.lanes * (double)matrix_cells(matrix))) {
+        job.lanes /= 2;
+    }
     job.lanes -= job.lanes > 1 && job.lanes % 2;
     job.tiles_in_panel =
         tw_min(tw_divide_up(qr ? QR_PANEL_ROWS : GRAM_PANEL_ROWS, rows->block_rows), tiles->count);

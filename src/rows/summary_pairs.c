@@ -2,7 +2,6 @@
  * p[k] p[l] (e[k] - e[l]) (e[k] - e[l])'. So each pair adds an ordinary summary, of the rows with the
  * curvatures p[k] p[l], to four blocks, and nothing cancels. */
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/random.h"
 #include "base/threads.h"
 #include "linalg/vectors.h"
@@ -85,7 +84,8 @@ tw_code tw_summarise_by_pairs(tw_rows *rows, tw_request *request, tw_summary sum
     const int64_t count = rows->design->rows;
     const int64_t size = rows->design->size;
     const int64_t stack_cells = summary.reduction == TW_QR ? (size + TW_QR_WORK) * matrix.columns : 0;
-    double *storage = tw_allocate((rows->outputs + 2) * count + stack_cells, sizeof *storage);
+    double *storage =
+        tw_pager_allocate(rows->design->pager, (rows->outputs + 2) * count + stack_cells, sizeof *storage);
     pair_job job = {.rows = rows, .summary = summary, .whole = matrix};
     tw_code code = tw_rows_allocate_matrix(size, &job.own) && storage ? TW_OK : tw_out_of_memory(rows->error);
     if (code == TW_OK) {
@@ -100,6 +100,6 @@ tw_code tw_summarise_by_pairs(tw_rows *rows, tw_request *request, tw_summary sum
     }
     code = code == TW_OK ? add_pairs(&job, seed) : code;
     tw_rows_free_matrix(job.own);
-    free(storage);
+    tw_pager_free(rows->design->pager, storage);
     return code;
 }

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/integers.h"
-#include "base/memory.h"
 #include "table/levels.h"
 
 #include <float.h>
@@ -40,11 +39,12 @@ static int32_t code_of(coder *known, double value) {
 }
 
 static tw_code refuse_cell(const tw_column *numbers, int64_t row, double value, tw_error *error) {
+    const char *source = tw_column_source(numbers, &row);
     return TW_FAIL(error, TW_ERROR_INPUT,
                    "%s%srow %" PRId64
                    " of column '%s' is %s, which cannot be a category; correct or remove that row",
-                   numbers->source ? numbers->source : "", numbers->source ? ": " : "", row + 1,
-                   tw_excerpt_of_name(numbers->name).text, isnan(value) ? "NaN" : "infinite");
+                   source ? source : "", source ? ": " : "", row + 1, tw_excerpt_of_name(numbers->name).text,
+                   isnan(value) ? "NaN" : "infinite");
 }
 
 static tw_code code_numbers(const tw_column *numbers, int64_t rows, coder *known, int32_t *codes,
@@ -112,8 +112,9 @@ static bool spell_all(const tw_dictionary *values, bool single, tw_dictionary *t
 
 tw_code tw_categories_from_numbers(const tw_column *numbers, int64_t rows, tw_column *categories,
                                    tw_error *error) {
-    int32_t *codes = tw_allocate(rows, sizeof *codes);
-    *categories = (tw_column){.name = strdup(numbers->name), .source = numbers->source, .cells = codes};
+    int32_t *codes = tw_pager_allocate(numbers->pager, rows, sizeof *codes);
+    *categories = (tw_column){
+        .name = strdup(numbers->name), .source = numbers->source, .pager = numbers->pager, .cells = codes};
     coder known = {0};
     tw_dictionary texts = {0};
     tw_code code = codes && categories->name ? code_numbers(numbers, rows, &known, codes, error)
@@ -132,7 +133,7 @@ tw_code tw_categories_from_numbers(const tw_column *numbers, int64_t rows, tw_co
 
 void tw_categories_free(tw_column *categories) {
     free(categories->name);
-    free((void *)categories->cells);
+    tw_pager_free(categories->pager, categories->cells);
     free((void *)categories->levels);
     *categories = (tw_column){0};
 }

@@ -13,7 +13,7 @@ tw_code tw_design_create(const tw_table *table, const tw_fit_options *options, i
                          tw_error *error) {
     *design = (tw_design){.intercept = !options->no_intercept};
     TW_TRY(tw_design_select(table, options, &design->selection, error));
-    TW_TRY(tw_design_pick_rows(design, table->rows, threads, error));
+    TW_TRY(tw_design_pick_rows(design, table, threads, error));
     TW_TRY(tw_design_describe_response(design, options, threads, error));
     return tw_design_lay_out(design, error);
 }
@@ -25,7 +25,7 @@ void tw_design_free(tw_design *design) {
     }
     free((void *)design->selection.features);
     free(design->response.class_values);
-    free(design->picks);
+    tw_pager_free(design->pager, design->picks);
     free(design->terms);
     free(design->parts);
 }
@@ -47,11 +47,12 @@ tw_code tw_design_reject_cell(const tw_design *design, const tw_column *column, 
                               tw_error *error) {
     double value = 0;
     tw_design_load(design, column, row, 1, &value);
-    const int64_t index = tw_design_table_row(design, row);
+    int64_t index = tw_design_table_row(design, row);
+    const char *source = tw_column_source(column, &index);
     return TW_FAIL(error, TW_ERROR_INPUT,
                    "%s%srow %" PRId64 " (index %" PRId64
                    "), column '%s' is %s; replace it, or remove its row",
-                   column->source ? column->source : "", column->source ? ": " : "", index + 1, index,
+                   source ? source : "", source ? ": " : "", index + 1, index,
                    tw_excerpt_of_name(column->name).text, isnan(value) ? "NaN" : "infinite");
 }
 

@@ -82,6 +82,8 @@ typedef struct tw_response {
 } tw_response;
 
 typedef struct tw_design {
+    tw_pager *pager; /* the table's, for arrays that grow with the rows */
+    bool on_disk;    /* a pass waits for the disk */
     tw_selection selection;
     int64_t rows;
     int64_t *picks; /* the table's row for each row that is used; NULL if all are */
@@ -139,7 +141,7 @@ void tw_design_place_entries(const tw_design *design, tw_part *part, int32_t *pl
 /* The steps of tw_design_create, in order. */
 tw_code tw_design_select(const tw_table *table, const tw_fit_options *options, tw_selection *selection,
                          tw_error *error);
-tw_code tw_design_pick_rows(tw_design *design, int64_t table_rows, int threads, tw_error *error);
+tw_code tw_design_pick_rows(tw_design *design, const tw_table *table, int threads, tw_error *error);
 tw_code tw_design_lay_out(tw_design *design, tw_error *error);
 tw_code tw_design_describe_response(tw_design *design, const tw_fit_options *options, int threads,
                                     tw_error *error);

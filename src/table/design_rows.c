@@ -2,7 +2,6 @@
  * zero. */
 #include "base/error.h"
 #include "base/integers.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "base/threads.h"
 #include "table/design.h"
@@ -12,7 +11,7 @@
 #include <stdlib.h>
 
 enum {
-    BATCH = 1024,
+    BATCH = 512,
     ROWS_IN_TASK = 1 << 16
 };
 
@@ -37,22 +36,29 @@ static const tw_column *used_column(const tw_selection *selection, int64_t index
     return NULL;
 }
 
-static bool is_missing(const tw_column *column, int64_t row) {
-    if (column->levels) {
-        return ((const int32_t *)column->cells)[row] == TW_MISSING_LEVEL;
+/* Marks the missing cells in a batch of the table's rows, and counts them. */
+static int64_t find_missing(const tw_column *column, int64_t first, int64_t count, bool *marks) {
+    double cells[BATCH];
+    int64_t found = 0;
+    tw_column_read(column, NULL, first, count, cells);
+    for (int64_t i = 0; i < count; i++) {
+        const bool missing = column->levels ? cells[i] == TW_MISSING_LEVEL : isnan(cells[i]);
+        marks[i] |= missing;
+        found += missing;
     }
-    return column->type == TW_FLOAT32 ? isnan(((const float *)column->cells)[row * column->stride])
-                                      : isnan(((const double *)column->cells)[row * column->stride]);
+    return found;
 }
 
 static void mark_missing(void *context, int64_t task, int thread) {
     (void)thread;
     const sieve *job = context;
     const int64_t end = tw_min(job->design->rows, (task + 1) * ROWS_IN_TASK);
-    const tw_column *column = NULL;
-    for (int64_t j = 0; (column = used_column(&job->design->selection, j)); j++) {
-        for (int64_t row = task * ROWS_IN_TASK; column->has_missing && row < end; row++) {
-            job->dropped[row] |= is_missing(column, row);
+    for (int64_t first = task * ROWS_IN_TASK; first < end; first += BATCH) {
+        const tw_column *column = NULL;
+        for (int64_t j = 0; (column = used_column(&job->design->selection, j)); j++) {
+            if (column->has_missing) {
+                find_missing(column, first, tw_min(BATCH, end - first), job->dropped + first);
+            }
         }
     }
 }
@@ -99,8 +105,8 @@ static tw_code explain_no_rows(const tw_design *design, tw_error *error) {
     const tw_column *column = NULL;
     for (int64_t j = 0; (column = used_column(&design->selection, j)); j++) {
         int64_t missing = 0;
-        for (int64_t row = 0; column->has_missing && row < design->rows; row++) {
-            missing += is_missing(column, row);
+        for (int64_t first = 0; column->has_missing && first < design->rows; first += BATCH) {
+            missing += find_missing(column, first, tw_min(BATCH, design->rows - first), (bool[BATCH]){0});
         }
         if (missing > most) {
             most = missing;
@@ -128,7 +134,7 @@ static tw_code keep_the_rest(tw_design *design, const bool *dropped, tw_error *e
     if (kept == 0) {
         return explain_no_rows(design, error);
     }
-    design->picks = tw_allocate(kept + 1, sizeof *design->picks);
+    design->picks = tw_pager_allocate(design->pager, kept + 1, sizeof *design->picks);
     if (!design->picks) {
         return tw_out_of_memory(error);
     }
@@ -140,8 +146,10 @@ static tw_code keep_the_rest(tw_design *design, const bool *dropped, tw_error *e
     return TW_OK;
 }
 
-tw_code tw_design_pick_rows(tw_design *design, int64_t table_rows, int threads, tw_error *error) {
-    design->rows = table_rows;
+tw_code tw_design_pick_rows(tw_design *design, const tw_table *table, int threads, tw_error *error) {
+    const int64_t table_rows = design->rows = table->rows;
+    design->pager = table->pager;
+    design->on_disk = tw_pager_overflows(table->pager);
     if (table_rows == 0) {
         return TW_FAIL(error, TW_ERROR_INPUT, "the table has no rows");
     }
@@ -153,7 +161,7 @@ tw_code tw_design_pick_rows(tw_design *design, int64_t table_rows, int threads, 
     if (!may_drop) {
         return TW_OK;
     }
-    sieve job = {design, tw_allocate_zeros(table_rows, sizeof(bool))};
+    sieve job = {design, tw_pager_allocate_zeros(design->pager, table_rows, sizeof(bool))};
     if (!job.dropped) {
         return tw_out_of_memory(error);
     }
@@ -163,6 +171,6 @@ tw_code tw_design_pick_rows(tw_design *design, int64_t table_rows, int threads, 
     if (code == TW_OK) {
         code = keep_the_rest(design, job.dropped, error);
     }
-    free(job.dropped);
+    tw_pager_free(design->pager, job.dropped);
     return code;
 }

@@ -26,7 +26,7 @@ int64_t tw_column_entry(const tw_column *column, int64_t row) {
 }
 
 static void *keep_array(tw_table *table, int64_t count, size_t size, tw_error *error) {
-    void *memory = tw_allocate(count, size);
+    void *memory = tw_pager_allocate(table->pager, count, size);
     return tw_table_keep(table, (tw_storage){.memory = memory}, error) == TW_OK ? memory : NULL;
 }
 

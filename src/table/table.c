@@ -2,14 +2,12 @@
 
 #include "base/error.h"
 #include "base/growth.h"
-#include "base/memory.h"
 #include "table/levels.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/mman.h>
 
 size_t tw_type_size(tw_type type) {
     static const size_t sizes[] = {
@@ -20,14 +18,18 @@ size_t tw_type_size(tw_type type) {
 }
 
 void tw_storage_release(tw_storage storage) {
-    if (storage.mapped_size) {
-        munmap(storage.memory, storage.mapped_size);
-    } else {
-        free(storage.memory);
-    }
+    tw_pager_free(storage.pager, storage.memory);
 }
 
 tw_code tw_table_create(int64_t rows, tw_table **table, tw_error *error) {
+    *table = NULL;
+    tw_pager *pager = tw_pager_create(0);
+    const tw_code code = pager ? tw_table_create_in(pager, rows, table, error) : tw_out_of_memory(error);
+    tw_pager_close(pager);
+    return code;
+}
+
+tw_code tw_table_create_in(tw_pager *pager, int64_t rows, tw_table **table, tw_error *error) {
     *table = NULL;
     if (rows < 0) {
         return TW_FAIL(error, TW_ERROR_INPUT, "a table cannot have %" PRId64 " rows", rows);
@@ -37,10 +39,12 @@ tw_code tw_table_create(int64_t rows, tw_table **table, tw_error *error) {
         return tw_out_of_memory(error);
     }
     (*table)->rows = rows;
+    (*table)->pager = tw_pager_share(pager);
     return TW_OK;
 }
 
 tw_code tw_table_keep(tw_table *table, tw_storage storage, tw_error *error) {
+    storage.pager = table->pager;
     tw_storage *kept =
         tw_grow(table->storage, &table->storage_capacity, table->storage_count + 1, sizeof *kept);
     if (kept) {
@@ -52,6 +56,11 @@ tw_code tw_table_keep(tw_table *table, tw_storage storage, tw_error *error) {
     }
     kept[table->storage_count++] = storage;
     return TW_OK;
+}
+
+void *tw_table_allocate(tw_table *table, int64_t count, size_t size) {
+    void *memory = tw_pager_allocate(table->pager, count, size);
+    return tw_table_keep(table, (tw_storage){.memory = memory}, NULL) == TW_OK ? memory : NULL;
 }
 
 static void free_column(tw_column *column) {
@@ -98,6 +107,7 @@ static tw_code enter_name(tw_table *table, const char *name, tw_error *error) {
 
 tw_code tw_table_append(tw_table *table, const char *name, tw_column column, tw_error *error) {
     column.name = strdup(name ? name : "");
+    column.pager = table->pager;
     const tw_code code = column.name ? enter_name(table, name, error) : tw_out_of_memory(error);
     if (code != TW_OK) {
         free_column(&column);
@@ -133,8 +143,8 @@ static bool code_text(const char *const *values, int64_t rows, tw_dictionary *te
 
 tw_code tw_table_add_text(tw_table *table, const char *name, const char *const *values, tw_error *error) {
     TW_TRY(check_values(table, (const void *)values, error));
-    int32_t *codes = tw_allocate(table->rows, sizeof *codes);
-    TW_TRY(tw_table_keep(table, (tw_storage){.memory = codes}, error));
+    int32_t *codes = tw_table_allocate(table, table->rows, sizeof *codes);
+    TW_TRY(codes ? TW_OK : tw_out_of_memory(error));
     tw_dictionary texts = {0};
     tw_column column = {0};
     const bool done = code_text(values, table->rows, &texts, codes) &&
@@ -206,5 +216,6 @@ void tw_table_free(tw_table *table) {
     free(table->folded_columns);
     free(table->columns);
     free(table->storage);
+    tw_pager_close(table->pager);
     free(table);
 }

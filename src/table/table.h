@@ -3,6 +3,7 @@
 #define TW_TABLE_TABLE_H
 
 #include "base/dictionary.h"
+#include "base/pager.h"
 #include "base/team.h"
 
 #include <thalweg/table.h>
@@ -12,9 +13,17 @@ enum {
     TW_MOST_COLUMNS = 1 << 22,
 };
 
+/* One of the files that a table's rows came from. */
+typedef struct tw_shard {
+    const char *name; /* NULL after the last */
+    int64_t first_row;
+} tw_shard;
+
 typedef struct tw_column {
     char *name;
-    const char *source; /* the file that it came from, for messages; NULL if none */
+    const char *source;     /* the file that it came from, for messages; NULL if none */
+    const tw_shard *shards; /* the files, if there were several */
+    tw_pager *pager;        /* its table's */
 
     /* Row i is element i * stride. A categorical column has TW_INT32 codes and a stride of 1. */
     const void *cells;
@@ -35,10 +44,10 @@ typedef struct tw_column {
     char *fault;       /* why the column cannot be used, as a whole message with its place; or NULL */
 } tw_column;
 
-/* Memory from malloc, or a mapping if `mapped_size` is not 0. */
+/* Memory from the pager, or from malloc. */
 typedef struct tw_storage {
     void *memory;
-    size_t mapped_size;
+    tw_pager *pager;
 } tw_storage;
 
 struct tw_table {
@@ -54,6 +63,7 @@ struct tw_table {
     tw_dictionary notes;
     tw_storage *storage; /* what the columns point into */
     int64_t storage_count, storage_capacity;
+    tw_pager *pager;
 
     tw_team *team;  /* while a fit shares the rows among ranks; else NULL */
     tw_share share; /* of this rank's rows among theirs; all zeros for a whole table */
@@ -64,6 +74,9 @@ static inline int64_t tw_table_all_rows(const tw_table *table) {
     return table->share.total > 0 ? table->share.total : table->rows;
 }
 
+/* Makes a table with no columns, under a pager that it shares. */
+tw_code tw_table_create_in(tw_pager *pager, int64_t rows, tw_table **table, tw_error *error);
+
 size_t tw_type_size(tw_type type);
 
 /* The same column, from this row on. */
@@ -72,11 +85,23 @@ tw_column tw_column_from(const tw_column *column, int64_t row);
 /* out[i] = the cell in row picks[first + i], or without picks in row first + i, for i below count. */
 void tw_column_read(const tw_column *column, const int64_t *picks, int64_t first, int64_t count, double *out);
 
+/* The rows that one touch of the pager stands for. */
+int64_t tw_column_rows_in_granule(const tw_column *column);
+
+/* Tells the pager that this row's cell is about to be read. */
+void tw_column_touch(const tw_column *column, int64_t row);
+
+/* The file that holds this row, which becomes the row within it. NULL if there is none. */
+const char *tw_column_source(const tw_column *column, int64_t *row);
+
 void tw_storage_release(tw_storage storage);
 
 /* Hands `storage` to the table, which releases it in the end, or at once if this fails. Memory that is
  * NULL counts as a failed allocation. */
 tw_code tw_table_keep(tw_table *table, tw_storage storage, tw_error *error);
+
+/* An array from the table's pager, which the table keeps. NULL if there is no room. */
+void *tw_table_allocate(tw_table *table, int64_t count, size_t size);
 
 /* Appends `column` under a copy of `name`. The table takes its levels and its fault, even if this fails. */
 tw_code tw_table_append(tw_table *table, const char *name, tw_column column, tw_error *error);

@@ -28,8 +28,8 @@ static tw_code make_categorical(const tw_maker *maker, int64_t index) {
 
 static tw_code put_first(tw_table *view, tw_column *column, int32_t level, tw_error *error) {
     const int32_t *old = column->cells;
-    int32_t *codes = tw_allocate(view->rows, sizeof *codes);
-    TW_TRY(tw_table_keep(view, (tw_storage){.memory = codes}, error));
+    int32_t *codes = tw_table_allocate(view, view->rows, sizeof *codes);
+    TW_TRY(codes ? TW_OK : tw_out_of_memory(error));
     for (int64_t row = 0; row < view->rows; row++) {
         codes[row] = old[row] == level ? 0 : old[row] + (old[row] >= 0 && old[row] < level);
     }

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/integers.h"
-#include "base/memory.h"
 #include "base/threads.h"
 #include "terms/recipe.h"
 
@@ -72,8 +71,8 @@ static void compute_task(void *context, int64_t task, int thread) {
 tw_code tw_formula_column(const tw_row_formula *formula, int threads, tw_table *owner, tw_column *column,
                           tw_error *error) {
     computation job = {.formula = formula, .rows = owner->rows};
-    job.cells = tw_allocate(job.rows, sizeof *job.cells);
-    TW_TRY(tw_table_keep(owner, (tw_storage){.memory = job.cells}, error));
+    job.cells = tw_table_allocate(owner, job.rows, sizeof *job.cells);
+    TW_TRY(job.cells ? TW_OK : tw_out_of_memory(error));
     tw_parallel(threads, tw_divide_up(job.rows, ROWS_IN_TASK), compute_task, &job);
     *column = (tw_column){.source = formula->column_count > 0 ? formula->columns[0]->source : NULL,
                           .cells = job.cells,

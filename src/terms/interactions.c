@@ -3,11 +3,14 @@
 
 #include "base/error.h"
 #include "base/integers.h"
-#include "base/memory.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+
+enum {
+    MOST_COLUMNS_ON_DISK = 64 /* of one interaction; a pass reads them all side by side */
+};
 
 /* Sets of variables. */
 typedef struct coding {
@@ -91,12 +94,13 @@ static tw_code add_interaction(const tw_maker *maker, const tw_request *request)
     tw_table *view = terms->view;
     const int64_t count = request->feature.terms;
     const double bytes = (double)count * (double)view->rows * sizeof(double);
-    if (bytes > tw_memory_limit() / 2 || count > TW_MOST_COLUMNS) {
+    if ((count > MOST_COLUMNS_ON_DISK && !tw_pager_fits(view->pager, bytes, 0.5)) ||
+        count > TW_MOST_COLUMNS) {
         return TW_FAIL(maker->error, TW_ERROR_MEMORY,
                        "'%s' has %" PRId64 " terms, whose columns would take %.3g GB; join the rare levels",
                        tw_excerpt_of_name(request->text).text, count, bytes / 1e9);
     }
-    double *cells = tw_allocate_zeros(count * view->rows, sizeof *cells);
+    double *cells = tw_pager_allocate_zeros(view->pager, count * view->rows, sizeof *cells);
     TW_TRY(tw_table_keep(view, (tw_storage){.memory = cells}, maker->error));
     tw_column column = {.cells = cells, .type = TW_FLOAT64, .stride = 1};
     TW_TRY(fill_cells(maker, request, cells, &column.has_missing));

@@ -29,6 +29,9 @@ typedef struct tw_maker {
 /* From the texts in the options to variables and requests. Formulas become columns of the view. */
 tw_code tw_maker_read_options(tw_maker *maker);
 
+/* Of a table on disk: gives the view its own copy of the columns that are taken. */
+tw_code tw_maker_gather(const tw_maker *maker);
+
 /* Of a curve or a likelihood: refuses a parameter that is more likely a column. */
 tw_code tw_maker_check_parameters(const tw_maker *maker);
 

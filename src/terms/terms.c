@@ -38,7 +38,7 @@ tw_code tw_maker_need_view(const tw_maker *maker) {
     if (terms->view) {
         return TW_OK;
     }
-    TW_TRY(tw_table_create(terms->source->rows, &terms->view, maker->error));
+    TW_TRY(tw_table_create_in(terms->source->pager, terms->source->rows, &terms->view, maker->error));
     terms->table = terms->view;
     terms->view->team = terms->source->team;
     terms->view->share = terms->source->share;
@@ -104,6 +104,7 @@ static tw_code check_formulas(const tw_maker *maker) {
 static tw_code make(tw_maker *maker) {
     const bool is_design = !tw_model_is_formula(maker->options->model);
     TW_TRY(tw_maker_read_options(maker));
+    TW_TRY(tw_maker_gather(maker));
     TW_TRY(is_design ? tw_maker_arrange_levels(maker) : tw_maker_check_parameters(maker));
     TW_TRY(find_what_drops_rows(maker));
     TW_TRY(check_formulas(maker));
