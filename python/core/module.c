@@ -1,6 +1,8 @@
 #include "module.h"
 
 #include "fields.h"
+#include "formula.h"
+#include "minimize.h"
 #include "run.h"
 
 PyObject *raise_error(const tw_error *error) {
@@ -29,6 +31,8 @@ static PyMethodDef MODULE_FUNCTIONS[] = {
 /* The functions of each job. */
 static PyMethodDef *const FUNCTIONS[] = {
     MODULE_FUNCTIONS,
+    FORMULA_FUNCTIONS,
+    MINIMIZE_FUNCTIONS,
     NULL,
 };
 

@@ -1,0 +1,8 @@
+#ifndef THALWEG_PYTHON_MINIMIZE_H
+#define THALWEG_PYTHON_MINIMIZE_H
+
+#include "module.h"
+
+extern PyMethodDef MINIMIZE_FUNCTIONS[];
+
+#endif
