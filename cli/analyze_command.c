@@ -3,6 +3,7 @@
 #include "clock.h"
 #include "commands.h"
 #include "exit.h"
+#include "pictures.h"
 #include "problem_input.h"
 
 #include <stdlib.h>
@@ -13,6 +14,7 @@ typedef struct analyze_request {
     name_list at;
     bool list_all;
     problem_options problem;
+    picture_options pictures;
     run_options run;
 } analyze_request;
 
@@ -33,6 +35,7 @@ static parse_outcome parse_request(int argc, char **argv, analyze_request *reque
     const option_group groups[] = {
         problem_option_group(&request->problem),
         {"The answer", ANSWER_SPECS, request},
+        picture_option_group(&request->pictures),
         {0},
     };
     const command_syntax syntax = {
@@ -51,6 +54,21 @@ static parse_outcome parse_request(int argc, char **argv, analyze_request *reque
     return parse_command(&syntax, argc, argv, &request->source);
 }
 
+typedef struct shown_analysis {
+    const analyze_request *request;
+    const analyze_answer *answer;
+} shown_analysis;
+
+static tw_code plot(const void *shown, tw_figure **figure, tw_error *error) {
+    const shown_analysis *own = shown;
+    return tw_plot_analysis(own->answer->problem, own->answer->analysis, own->request->source, figure, error);
+}
+
+static void print_report(const void *shown) {
+    const shown_analysis *own = shown;
+    print_analyze_report(own->answer, own->request->list_all);
+}
+
 static int analyze(const analyze_request *request, const tw_formula *formula, double start_seconds) {
     const tw_problem *problem = tw_formula_problem(formula);
     double *at = request->at.count > 0 ? read_point(request->at.names, problem) : NULL;
@@ -61,17 +79,26 @@ static int analyze(const analyze_request *request, const tw_formula *formula, do
     tw_error error;
     tw_code code = tw_analyze(formula, &(tw_analyze_options){.at = at}, &analysis, &error);
     const analyze_answer answer = {problem, &analysis, clock_seconds() - start_seconds};
+    const shown_analysis shown = {request, &answer};
+    const bool saved = code == TW_OK && save_pictures(&request->pictures, &(showing){request->source, &shown,
+                                                                                     plot, print_report});
     if (code == TW_OK && request->run.json) {
         print_analyze_json(&answer);
     } else if (code == TW_OK) {
-        print_analyze_report(&answer, request->list_all);
+        print_report(&shown);
     }
     tw_analysis_free(&analysis);
     free(at);
-    return code == TW_OK ? EXIT_SUCCESS : refuse_with_place(&error);
+    if (code != TW_OK) {
+        return refuse_with_place(&error);
+    }
+    return saved ? EXIT_SUCCESS : EXIT_BAD_INPUT;
 }
 
 static int run_request(const analyze_request *request) {
+    if (!can_save_pictures(&request->pictures, request->source)) {
+        return EXIT_BAD_INPUT;
+    }
     double start_seconds = clock_seconds();
     tw_formula *formula = NULL;
     tw_error error;
@@ -83,7 +110,7 @@ static int run_request(const analyze_request *request) {
 }
 
 int analyze_command(int argc, char **argv) {
-    analyze_request request = {0};
+    analyze_request request = {.pictures.words = argv};
     parse_outcome outcome = parse_request(argc, argv, &request);
     int exit_code = outcome == PARSE_REFUSED ? EXIT_BAD_INPUT : EXIT_SUCCESS;
     if (outcome == PARSE_RUN) {

@@ -1,6 +1,7 @@
 #include "facts.h"
 
 #include "memory.h"
+#include "page.h"
 #include "text.h"
 
 #include <stdarg.h>
@@ -21,14 +22,21 @@ void print_fact(const char *label, const char *format, ...) {
     if (length < 0) {
         out_of_memory();
     }
-    printf("%-*s", LABEL_WIDTH, label);
-    print_wrapped(text, LABEL_WIDTH);
+    if (page_is_open()) {
+        page_markup("<dl>");
+        page_element("dt", label);
+        page_element("dd", text);
+        page_markup("</dl>\n");
+    } else {
+        printf("%-*s", LABEL_WIDTH, label);
+        print_wrapped(text, LABEL_WIDTH);
+    }
     free(text);
 }
 
 void print_status(tw_status status, const char *reason) {
     bool reason_follows_on_screen =
-        !tw_status_is_success(status) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
+        !tw_status_is_success(status) && !page_is_open() && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
     if (reason_follows_on_screen) {
         putchar('\n');
     } else {

@@ -2,6 +2,7 @@
 #ifndef CLI_FIT_ANSWER_H
 #define CLI_FIT_ANSWER_H
 
+#include "comparison.h"
 #include "text.h"
 
 #include <math.h>
@@ -15,6 +16,7 @@ typedef struct fit_answer {
     double seconds; /* reading and fitting */
     bool all_terms; /* without it, the report cuts a very long list of terms short */
     bool covariance;
+    const comparison *compared;
 } fit_answer;
 
 /* Indexed by tw_model, and ends with NULL. */

@@ -24,22 +24,62 @@ static tw_code read_input(const fit_request *request, tw_table **table, tw_error
     return code;
 }
 
-static tw_fit_options library_options(const fit_request *request, trace *log) {
+/* A request under way. */
+typedef struct fit_job {
+    const fit_request *request;
+    trace log;
+    comparison compared;
+    tw_fit_options options[TW_MOST_RUNS];
+    tw_fit_result results[TW_MOST_RUNS];
+    int chosen;
+    fit_answer answer;
+} fit_job;
+
+static tw_reply observe(void *user, const tw_iterate *iterate) {
+    fit_job *job = user;
+    tw_history *history = job->compared.runs[job->compared.done].history;
+    if (history != NULL) {
+        tw_history_add(history, iterate);
+    }
+    return trace_add(&job->log, iterate);
+}
+
+static tw_fit_options library_options(fit_job *job, const variant *run) {
+    const fit_request *request = job->request;
     tw_fit_options options = request->fit;
-    options.method = request->method.method;
-    options.stepping = request->method.stepping;
-    options.stepping.observe = log->path != NULL ? trace_add : NULL;
-    options.user = log;
+    options.method = run->method;
+    options.stepping = run->stepping;
+    options.stepping.observe = job->log.path != NULL || run->history != NULL ? observe : NULL;
+    options.user = job;
     options.max_iterations = request->run.max_iterations;
     options.max_seconds = seconds_left(&request->run);
     options.seed = request->run.seed;
     options.threads = request->run.threads;
     options.kernels = request->run.kernels;
     options.progress = progress_bar(request->run.quiet);
+    options.cancel = interrupt_by_flag();
     return options;
 }
 
-static void print_answer(const fit_request *request, const fit_answer *answer) {
+static tw_code plot(const void *finished, tw_figure **figure, tw_error *error) {
+    const fit_job *job = finished;
+    tw_fit_run runs[TW_MOST_RUNS];
+    for (int k = 0; k < job->compared.done; k++) {
+        const variant *run = &job->compared.runs[k];
+        runs[k] = (tw_fit_run){label_of(run), run->history, &job->results[k]};
+    }
+    return tw_plot_fit(job->answer.table, job->answer.options, runs, job->compared.done, NULL, figure, error);
+}
+
+static void print_report(const void *finished) {
+    const fit_job *job = finished;
+    print_comparison(&job->compared, job->chosen);
+    print_fit_report(&job->answer);
+}
+
+static void print_answer(const fit_job *job) {
+    const fit_request *request = job->request;
+    const fit_answer *answer = &job->answer;
     const char *formula = request->run.quiet ? NULL : request->fit.curve.formula;
     for (int64_t j = 0; formula != NULL && j < answer->result->term_count; j++) {
         if (strcmp(answer->result->terms[j].name, "e") == 0 && raises_e(formula)) {
@@ -47,7 +87,7 @@ static void print_answer(const fit_request *request, const fit_answer *answer) {
         }
     }
     if (!request->run.json) {
-        print_fit_report(answer);
+        print_report(job);
         return;
     }
     /* JSON goes to a program, so the person who runs it would otherwise miss the notes. */
@@ -90,49 +130,70 @@ static bool save_model(const tw_fit_result *result, const char *path) {
     return finish_whole_file(stream, path);
 }
 
-static int fit_table(const fit_request *request, const tw_table *table, trace *log) {
-    double read_seconds = clock_seconds();
-    tw_fit_options options = library_options(request, log);
-    options.cancel = interrupt_by_flag();
-    tw_fit_result result;
-    tw_error error;
-    int exit_code = 0;
-    if (tw_fit(table, &options, &result, &error) == TW_OK) {
-        progress_erase();
-        const fit_answer answer = {
-            table, &options, &result, read_seconds, clock_seconds(), request->all_terms, request->covariance};
-        const tw_problem terms = {.size = result.term_count, .user = result.terms, .name = name_term};
-        bool saved = trace_save(log, &terms, request->run.quiet);
-        saved &= request->save_path == NULL || save_model(&result, request->save_path);
-        print_answer(request, &answer);
-        exit_code = conclude(result.status, result.reason);
-        exit_code = saved ? exit_code : EXIT_BAD_INPUT;
-    } else {
-        exit_code = refuse_with_place(&error);
+static tw_code fit_each_way(fit_job *job, const tw_table *table, tw_error *error) {
+    for (comparison *all = &job->compared; has_runs_left(all); all->done++) {
+        variant *run = &all->runs[all->done];
+        tw_fit_result *result = &job->results[all->done];
+        job->options[all->done] = library_options(job, run);
+        const tw_code code = tw_fit(table, &job->options[all->done], result, error);
+        if (code != TW_OK) {
+            return code;
+        }
+        run->end = (run_end){result->status,     result->reason, result->objective,
+                             result->iterations, result->passes, result->seconds};
     }
-    tw_fit_result_free(&result);
-    return exit_code;
+    return TW_OK;
+}
+
+static int fit_table(fit_job *job, const tw_table *table) {
+    const fit_request *request = job->request;
+    double read_seconds = clock_seconds();
+    tw_error error;
+    if (fit_each_way(job, table, &error) != TW_OK) {
+        return refuse_with_place(&error);
+    }
+    progress_erase();
+    job->chosen = chosen_run(&job->compared, false);
+    const tw_fit_result *result = &job->results[job->chosen];
+    job->answer = (fit_answer){table,
+                               &job->options[job->chosen],
+                               result,
+                               read_seconds,
+                               clock_seconds(),
+                               request->all_terms,
+                               request->covariance,
+                               &job->compared};
+    const tw_problem terms = {.size = result->term_count, .user = result->terms, .name = name_term};
+    bool saved = trace_save(&job->log, &terms, request->run.quiet);
+    saved &= request->save_path == NULL || save_model(result, request->save_path);
+    saved &= save_pictures(&request->pictures, &(showing){NULL, job, plot, print_report});
+    print_answer(job);
+    int exit_code = conclude(result->status, result->reason);
+    return saved ? exit_code : EXIT_BAD_INPUT;
 }
 
 static int run_request(const fit_request *request) {
-    if (request->save_path != NULL && !can_write_whole_file(request->save_path, request->path)) {
-        return EXIT_BAD_INPUT;
-    }
-    trace log;
-    if (!trace_open(&log, request->method.trace_path, request->path)) {
-        return EXIT_BAD_INPUT;
-    }
+    fit_job job = {.request = request, .compared.evaluation_name = "passes"};
     tw_table *table = NULL;
-    tw_error error;
-    int exit_code =
-        read_input(request, &table, &error) == TW_OK ? fit_table(request, table, &log) : refuse(&error);
+    int exit_code = EXIT_BAD_INPUT;
+    if ((request->save_path == NULL || can_write_whole_file(request->save_path, request->path)) &&
+        can_save_pictures(&request->pictures, request->path) &&
+        comparison_open(&job.compared, &request->method, pictures_wanted(&request->pictures)) &&
+        trace_open(&job.log, request->method.trace_path, request->path)) {
+        tw_error error;
+        exit_code = read_input(request, &table, &error) == TW_OK ? fit_table(&job, table) : refuse(&error);
+    }
+    for (int k = 0; k < job.compared.count; k++) {
+        tw_fit_result_free(&job.results[k]);
+    }
+    comparison_close(&job.compared);
     tw_table_free(table);
-    trace_close(&log);
+    trace_close(&job.log);
     return exit_code;
 }
 
 int fit_command(int argc, char **argv) {
-    fit_request request = {0};
+    fit_request request = {.pictures.words = argv};
     parse_outcome outcome = parse_fit_request(argc, argv, &request);
     int exit_code = outcome == PARSE_REFUSED ? EXIT_BAD_INPUT : EXIT_SUCCESS;
     if (outcome == PARSE_RUN) {

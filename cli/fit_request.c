@@ -178,11 +178,17 @@ static void complete_options(fit_request *request) {
 
 parse_outcome parse_fit_request(int argc, char **argv, fit_request *request) {
     const option_group groups[] = {
-        {"The model", MODEL_SPECS, request},   {"A model of your own", FORMULA_SPECS, request},
-        {"A prior", PRIOR_SPECS, request},     {"Judging the fit", INFERENCE_SPECS, request},
-        {"Output", OUTPUT_SPECS, request},     table_option_group(&request->table),
-        method_option_group(&request->method), stochastic_option_group(&request->method),
-        run_option_group(&request->run),       {0},
+        {"The model", MODEL_SPECS, request},
+        {"A model of your own", FORMULA_SPECS, request},
+        {"A prior", PRIOR_SPECS, request},
+        {"Judging the fit", INFERENCE_SPECS, request},
+        {"Output", OUTPUT_SPECS, request},
+        picture_option_group(&request->pictures),
+        table_option_group(&request->table),
+        method_option_group(&request->method),
+        stochastic_option_group(&request->method),
+        run_option_group(&request->run),
+        {0},
     };
     const command_syntax syntax = {
         .name = "fit",

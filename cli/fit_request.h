@@ -3,6 +3,7 @@
 #define CLI_FIT_REQUEST_H
 
 #include "method_options.h"
+#include "pictures.h"
 #include "table_input.h"
 
 #include <thalweg/fit.h>
@@ -17,6 +18,7 @@ typedef struct fit_request {
     bool all_terms, covariance;
     table_options table;
     method_options method;
+    picture_options pictures;
     run_options run;
 } fit_request;
 

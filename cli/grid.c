@@ -1,6 +1,7 @@
 #include "grid.h"
 
 #include "memory.h"
+#include "page.h"
 #include "text.h"
 
 #include <stdio.h>
@@ -41,7 +42,16 @@ static void print_row(const grid *rows, char *const *cells, const int *widths) {
     putchar('\n');
 }
 
-void grid_flush(grid *rows) {
+static void print_as_table(const grid *rows) {
+    page_markup(rows->ends_in_words ? "<table class='words'>" : "<table>");
+    for (size_t i = 0; i < rows->count; i++) {
+        page_markup(i % rows->columns == 0 ? "\n<tr>" : "");
+        page_element(i < rows->columns ? "th" : "td", rows->cells[i]);
+    }
+    page_markup("</table>\n");
+}
+
+static void print_aligned(const grid *rows) {
     int *widths = allocated(calloc(rows->columns, sizeof *widths));
     for (size_t i = 0; i < rows->count; i++) {
         int width = cell_width(rows->cells[i]);
@@ -52,11 +62,19 @@ void grid_flush(grid *rows) {
     for (size_t first = 0; first < rows->count; first += rows->columns) {
         print_row(rows, rows->cells + first, widths);
     }
+    free(widths);
+}
+
+void grid_flush(grid *rows) {
+    if (page_is_open()) {
+        print_as_table(rows);
+    } else {
+        print_aligned(rows);
+    }
     for (size_t i = 0; i < rows->count; i++) {
         free(rows->cells[i]);
     }
     free(rows->cells);
-    free(widths);
     rows->cells = NULL;
     rows->count = 0;
 }

@@ -1,7 +1,9 @@
 #include "method_options.h"
 
+#include "memory.h"
 #include "values.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define METHODS                                                                                              \
@@ -19,18 +21,45 @@ static const char *parse_method(const char *text, void *field) {
     return METHODS;
 }
 
+const char *const LINE_SEARCH_NAMES[] = {
+    [TW_LINE_SEARCH_AUTO] = "auto",   [TW_LINE_SEARCH_NONE] = "none",
+    [TW_LINE_SEARCH_EXACT] = "exact", [TW_LINE_SEARCH_BACKTRACKING] = "backtracking",
+    [TW_LINE_SEARCH_WOLFE] = "wolfe", NULL,
+};
+
 static const char *parse_line_search(const char *text, void *field) {
-    static const char *const names[] = {
-        [TW_LINE_SEARCH_AUTO] = "auto",   [TW_LINE_SEARCH_NONE] = "none",
-        [TW_LINE_SEARCH_EXACT] = "exact", [TW_LINE_SEARCH_BACKTRACKING] = "backtracking",
-        [TW_LINE_SEARCH_WOLFE] = "wolfe", NULL,
-    };
-    int choice = find_choice(text, names);
+    int choice = find_choice(text, LINE_SEARCH_NAMES);
     if (choice < 0) {
         return "none, exact, backtracking or wolfe";
     }
     *(tw_line_search *)field = (tw_line_search)choice;
     return NULL;
+}
+
+/* Commas part the values. */
+static const char *parse_choices(const char *text, choice_list *list, value_parser parse_one) {
+    char *copy = allocated(strdup(text));
+    const char *wanted = NULL;
+    list->count = 0;
+    for (char *rest = copy; rest != NULL && wanted == NULL;) {
+        const char *item = strsep(&rest, ",");
+        wanted = list->count < TW_MOST_RUNS ? parse_one(item + strspn(item, " "), &list->items[list->count++])
+                                            : "a list of at most 8";
+    }
+    free(copy);
+    return wanted;
+}
+
+static const char *parse_methods(const char *text, void *field) {
+    return parse_choices(text, field, parse_method);
+}
+
+static const char *parse_line_searches(const char *text, void *field) {
+    return parse_choices(text, field, parse_line_search);
+}
+
+static const char *parse_rates(const char *text, void *field) {
+    return parse_choices(text, field, parse_positive);
 }
 
 static const char *parse_schedule(const char *text, void *field) {
@@ -53,10 +82,11 @@ static const char *parse_schedule(const char *text, void *field) {
 }
 
 static const option_spec SPECS[] = {
-    {"method", "NAME", parse_method, offsetof(method_options, method), METHODS},
-    {"learning-rate", "A", parse_positive, offsetof(method_options, stepping.learning_rate),
+    {"method", "NAME", parse_methods, offsetof(method_options, methods),
+     METHODS ". A list such as gd,newton compares them, as one does in the next two options"},
+    {"learning-rate", "A", parse_rates, offsetof(method_options, learning_rates),
      "a fixed step, or with --line-search the first step to try"},
-    {"line-search", "NAME", parse_line_search, offsetof(method_options, stepping.line_search),
+    {"line-search", "NAME", parse_line_searches, offsetof(method_options, line_searches),
      "none, exact, backtracking or wolfe (default: the method's own)"},
     {"momentum", "SHARE", parse_fraction, offsetof(method_options, stepping.momentum),
      "of the last step, that momentum, sgd or adam keeps (default 0.9, and 0 for sgd)"},

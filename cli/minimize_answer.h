@@ -2,6 +2,8 @@
 #ifndef CLI_MINIMIZE_ANSWER_H
 #define CLI_MINIMIZE_ANSWER_H
 
+#include "comparison.h"
+
 #include <thalweg/global.h>
 
 typedef struct minimize_answer {
@@ -11,6 +13,7 @@ typedef struct minimize_answer {
     const tw_global_result *search; /* NULL without --global */
     bool is_global;                 /* the result is proven to be */
     double seconds;                 /* reading and solving */
+    const comparison *compared;
 } minimize_answer;
 
 /* Unless `list_all`, long lists are cut short. */

@@ -2,8 +2,8 @@
 #include "commands.h"
 #include "exit.h"
 #include "interrupt.h"
-#include "method_options.h"
 #include "minimize_answer.h"
+#include "pictures.h"
 #include "problem_input.h"
 #include "progress.h"
 #include "trace.h"
@@ -21,6 +21,7 @@ typedef struct minimize_request {
     int max_boxes;
     problem_options problem;
     method_options method;
+    picture_options pictures;
     run_options run;
 } minimize_request;
 
@@ -32,7 +33,10 @@ typedef struct minimize_job {
     double start_seconds;
     tw_formula *formula;
     tw_minimize_result earlier;
-    tw_global_result found; /* without --global, only `best` is filled in */
+    comparison compared;
+    tw_global_result found[TW_MOST_RUNS]; /* without --global, only `best` is filled in */
+    int chosen;
+    minimize_answer answer;
 } minimize_job;
 
 static const option_spec ANSWER_SPECS[] = {
@@ -53,11 +57,9 @@ static const option_spec ANSWER_SPECS[] = {
 
 static parse_outcome parse_request(int argc, char **argv, minimize_request *request) {
     const option_group groups[] = {
-        problem_option_group(&request->problem),
-        {"The answer", ANSWER_SPECS, request},
-        method_option_group(&request->method),
-        run_option_group(&request->run),
-        {0},
+        problem_option_group(&request->problem), {"The answer", ANSWER_SPECS, request},
+        method_option_group(&request->method),   picture_option_group(&request->pictures),
+        run_option_group(&request->run),         {0},
     };
     const command_syntax syntax = {
         .name = "minimize",
@@ -68,7 +70,7 @@ static parse_outcome parse_request(int argc, char **argv, minimize_request *requ
             "is a .opt file, or - for standard input.",
         .examples = "  thalweg minimize \"100*(y - x^2)^2 + (1 - x)^2\"\n"
                     "  thalweg minimize \"-x*y\" --subject-to \"2*x + y <= 100\" --bounds x=0:inf,y=0:inf\n"
-                    "  thalweg minimize \"x^2 + 5*y^2\" --start x=5,y=1 --method gd --trace path.csv\n"
+                    "  thalweg minimize \"x^2 + 5*y^2\" --start x=5,y=1 --method gd,newton --plot paths.svg\n"
                     "  thalweg minimize \"x*sin(x)\" --bounds x=0:20 --global\n"
                     "  thalweg minimize can.opt --set volume=330 --json\n",
         .groups = groups,
@@ -81,15 +83,20 @@ static tw_reply observe(void *user, const tw_iterate *iterate) {
     if (job->shows_progress) {
         progress_show_iterate(iterate);
     }
+    tw_history *history = job->compared.runs[job->compared.done].history;
+    if (history != NULL) {
+        tw_history_add(history, iterate);
+    }
     return trace_add(&job->log, iterate);
 }
 
-static tw_minimize_options library_options(minimize_job *job) {
+static tw_minimize_options library_options(minimize_job *job, const variant *run) {
     const minimize_request *request = job->request;
     tw_minimize_options options = request->minimize;
-    options.method = request->method.method;
-    options.stepping = request->method.stepping;
-    options.stepping.observe = job->shows_progress || job->log.path != NULL ? observe : NULL;
+    options.method = run->method;
+    options.stepping = run->stepping;
+    options.stepping.observe =
+        job->shows_progress || job->log.path != NULL || run->history != NULL ? observe : NULL;
     options.user = job;
     options.warm_start = request->warm_start_path != NULL ? &job->earlier : NULL;
     options.max_iterations = request->run.max_iterations;
@@ -100,11 +107,11 @@ static tw_minimize_options library_options(minimize_job *job) {
     return options;
 }
 
-static tw_code search(minimize_job *job, tw_error *error) {
+static tw_code search(minimize_job *job, const variant *run, tw_global_result *found, tw_error *error) {
     const minimize_request *request = job->request;
-    tw_global_options options = {library_options(job), request->max_boxes, progress_bar(request->run.quiet)};
+    tw_global_options options = {library_options(job, run), request->max_boxes,
+                                 progress_bar(request->run.quiet)};
     options.minimize.cancel = interrupt_by_flag();
-    tw_global_result *found = &job->found;
     if (request->global) {
         options.minimize.stepping.observe = NULL;
         return tw_minimize_globally(job->formula, &options, found, error);
@@ -113,6 +120,40 @@ static tw_code search(minimize_job *job, tw_error *error) {
         tw_minimize(tw_formula_problem(job->formula), &options.minimize, &found->best, error);
     found->proven = code == TW_OK && found->best.status == TW_CONVERGED && tw_formula_is_convex(job->formula);
     return code;
+}
+
+static tw_code search_each_way(minimize_job *job, tw_error *error) {
+    for (comparison *all = &job->compared; has_runs_left(all); all->done++) {
+        variant *run = &all->runs[all->done];
+        const tw_code code = search(job, run, &job->found[all->done], error);
+        if (code != TW_OK) {
+            return code;
+        }
+        const tw_minimize_result *result = &job->found[all->done].best;
+        run->end = (run_end){result->status,     result->reason,      result->objective,
+                             result->iterations, result->evaluations, result->seconds};
+    }
+    return TW_OK;
+}
+
+static tw_code plot(const void *finished, tw_figure **figure, tw_error *error) {
+    const minimize_job *job = finished;
+    const minimize_answer *answer = &job->answer;
+    if (answer->search != NULL) {
+        return tw_plot_global(answer->problem, answer->search, answer->source, figure, error);
+    }
+    tw_minimize_run runs[TW_MOST_RUNS];
+    for (int k = 0; k < job->compared.done; k++) {
+        const variant *run = &job->compared.runs[k];
+        runs[k] = (tw_minimize_run){label_of(run), run->history, &job->found[k].best};
+    }
+    return tw_plot_minimize(answer->problem, runs, job->compared.done, answer->source, figure, error);
+}
+
+static void print_report(const void *finished) {
+    const minimize_job *job = finished;
+    print_comparison(&job->compared, job->chosen);
+    print_minimize_report(&job->answer, job->request->list_all);
 }
 
 static int solve(minimize_job *job) {
@@ -124,21 +165,25 @@ static int solve(minimize_job *job) {
     }
     job->log.constrained = problem->constraint_count > 0;
     tw_error error;
-    if (search(job, &error) != TW_OK) {
+    if (search_each_way(job, &error) != TW_OK) {
         return refuse_with_place(&error);
     }
-    const minimize_answer answer = {request->source,   problem,
-                                    &job->found.best,  request->global ? &job->found : NULL,
-                                    job->found.proven, clock_seconds() - job->start_seconds};
+    job->chosen = chosen_run(&job->compared, problem->maximize);
+    const tw_global_result *found = &job->found[job->chosen];
+    job->answer = (minimize_answer){request->source, problem,
+                                    &found->best,    request->global ? found : NULL,
+                                    found->proven,   clock_seconds() - job->start_seconds,
+                                    &job->compared};
 
     progress_erase();
     bool saved = trace_save(&job->log, problem, request->run.quiet);
+    saved &= save_pictures(&request->pictures, &(showing){request->source, job, plot, print_report});
     if (request->run.json) {
-        print_minimize_json(&answer);
+        print_minimize_json(&job->answer);
     } else {
-        print_minimize_report(&answer, request->list_all);
+        print_report(job);
     }
-    int exit_code = conclude(job->found.best.status, job->found.best.reason);
+    int exit_code = conclude(found->best.status, found->best.reason);
     return saved ? exit_code : EXIT_BAD_INPUT;
 }
 
@@ -150,8 +195,13 @@ static int run_request(const minimize_request *request) {
         return EXIT_BAD_INPUT;
     }
     bool is_file = names_a_file(request->source);
-    minimize_job job = {.request = request, .shows_progress = progress_wanted(request->run.quiet)};
-    if (!trace_open(&job.log, request->method.trace_path, request->source)) {
+    minimize_job job = {.request = request,
+                        .shows_progress = progress_wanted(request->run.quiet),
+                        .compared.evaluation_name = "evaluations"};
+    if (!can_save_pictures(&request->pictures, request->source) ||
+        !comparison_open(&job.compared, &request->method, pictures_wanted(&request->pictures)) ||
+        !trace_open(&job.log, request->method.trace_path, request->source)) {
+        comparison_close(&job.compared);
         return EXIT_BAD_INPUT;
     }
     job.start_seconds = clock_seconds();
@@ -160,7 +210,10 @@ static int run_request(const minimize_request *request) {
         read_problem(request->source, is_file, &request->problem, &request->run, &job.formula, &error);
     int exit_code = code == TW_OK ? solve(&job) : refuse_with_place(&error);
 
-    tw_global_result_free(&job.found);
+    for (int k = 0; k < job.compared.count; k++) {
+        tw_global_result_free(&job.found[k]);
+    }
+    comparison_close(&job.compared);
     warm_start_free(&job.earlier);
     tw_formula_free(job.formula);
     trace_close(&job.log);
@@ -168,7 +221,7 @@ static int run_request(const minimize_request *request) {
 }
 
 int minimize_command(int argc, char **argv) {
-    minimize_request request = {0};
+    minimize_request request = {.pictures.words = argv};
     parse_outcome outcome = parse_request(argc, argv, &request);
     int exit_code = outcome == PARSE_REFUSED ? EXIT_BAD_INPUT : EXIT_SUCCESS;
     if (outcome == PARSE_RUN) {

@@ -100,5 +100,6 @@ void print_minimize_json(const minimize_answer *answer) {
     if (answer->search != NULL) {
         put_search(answer->search, unknowns);
     }
+    put_comparison(answer->compared);
     end_answer();
 }

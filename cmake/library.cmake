@@ -9,7 +9,7 @@ target_link_libraries(thalweg_internals INTERFACE OpenMP::OpenMP_C)
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp)
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.c)
 list(FILTER kernel_sources EXCLUDE REGEX "/dispatch\\.c$")
-list(REMOVE_ITEM sources ${kernel_sources})
+list(REMOVE_ITEM sources ${kernel_sources} ${PROJECT_SOURCE_DIR}/src/canvas/cairo.c)
 
 add_library(thalweg_objects OBJECT ${sources})
 target_link_libraries(thalweg_objects PRIVATE thalweg_internals)

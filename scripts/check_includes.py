@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[1]
 LAYERS = [
     "base", "kernels", "linalg", "interval", "problem", "expr", "lang", "solve", "stochastic", "interior",
     "check", "minimize", "prove", "global", "table", "rows", "fit", "curve", "prior", "terms", "network",
-    "io", "predict", "infer", "model",
+    "io", "predict", "infer", "model", "canvas", "plot",
 ]  # fmt: skip
 CLIENTS = ["include", "cli", "examples", "bench"]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

@@ -13,6 +13,7 @@
 #include <thalweg/global.h>
 #include <thalweg/method.h>
 #include <thalweg/minimize.h>
+#include <thalweg/plot.h>
 #include <thalweg/predict.h>
 #include <thalweg/problem.h>
 #include <thalweg/read.h>

@@ -1,0 +1,21 @@
+# The one file that needs cairo and pango, as a library that src/plot/render.c loads when it is first asked to draw.
+if(CMAKE_CROSSCOMPILING)
+    option(THALWEG_PICTURES "Build the library that draws --plot and --report" OFF)
+else()
+    option(THALWEG_PICTURES "Build the library that draws --plot and --report" ON)
+endif()
+
+file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(src/plot/render.c PROPERTIES COMPILE_DEFINITIONS TW_LIB_FROM_BIN="${lib_from_bin}")
+
+if(THALWEG_PICTURES)
+    find_package(PkgConfig REQUIRED)
+    pkg_check_modules(PANGOCAIRO REQUIRED QUIET IMPORTED_TARGET pangocairo>=1.44 cairo>=1.16)
+    add_library(thalweg_cairo MODULE src/canvas/cairo.c)
+    target_include_directories(thalweg_cairo PRIVATE include src)
+    target_link_libraries(thalweg_cairo PRIVATE PkgConfig::PANGOCAIRO -lm)
+    set_target_properties(thalweg_cairo PROPERTIES OUTPUT_NAME thalweg-cairo-${PROJECT_VERSION})
+    add_dependencies(thalweg_static thalweg_cairo)
+    add_dependencies(thalweg_shared thalweg_cairo)
+    install(TARGETS thalweg_cairo LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()

@@ -1,0 +1,179 @@
+#include "plot/axis.h"
+
+#include "base/sentence.h"
+
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double PADDING = 0.04;      /* around the layers, as a share of their range */
+static const double NEEDS_OFFSET = 2e-5; /* a range's length, relative to its numbers */
+
+static void append_power(tw_numeral *numeral, long exponent) {
+    static const char *const raised[] = {"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
+    char digits[24];
+    snprintf(digits, sizeof digits, "%ld", exponent);
+    tw_append(numeral->text, sizeof numeral->text, "10");
+    for (const char *digit = digits; *digit; digit++) {
+        tw_append(numeral->text, sizeof numeral->text, "%s", *digit == '-' ? "⁻" : raised[*digit - '0']);
+    }
+}
+
+tw_numeral tw_numeral_of(double value, int digits) {
+    tw_numeral numeral = {""};
+    tw_append(numeral.text, sizeof numeral.text, "%s", value < 0 ? "−" : "");
+    if (!isfinite(value)) {
+        tw_append(numeral.text, sizeof numeral.text, "%s", isnan(value) ? "undefined" : "∞");
+        return numeral;
+    }
+    char mantissa[32];
+    snprintf(mantissa, sizeof mantissa, "%.*e", digits - 1, fabs(value));
+    char *end = strchr(mantissa, 'e');
+    const long exponent = strtol(end + 1, NULL, 10);
+    while (end - mantissa > 2 && end[-1] == '0') {
+        end--;
+    }
+    const int decimals = end - mantissa > 2 ? (int)(end - mantissa) - 2 : 0;
+    mantissa[decimals > 0 ? decimals + 2 : 1] = '\0';
+
+    if (exponent >= -4 && (exponent < 6 || exponent - decimals < 3)) {
+        tw_append(numeral.text, sizeof numeral.text, "%.*f", (int)fmax(decimals - exponent, 0), fabs(value));
+        return numeral;
+    }
+    if (strcmp(mantissa, "1") != 0) {
+        tw_append(numeral.text, sizeof numeral.text, "%s×", mantissa);
+    }
+    append_power(&numeral, exponent);
+    return numeral;
+}
+
+double tw_round_step(double least) {
+    const double power = pow(10, floor(log10(least)));
+    const double leading = least / power * (1 - 1e-9);
+    if (leading <= 2) {
+        return leading <= 1 ? power : 2 * power;
+    }
+    return leading <= 5 ? 5 * power : 10 * power;
+}
+
+double tw_roundest(tw_range range) {
+    const double middle = tw_range_at(range, 0.5);
+    if (range.low <= 0 && range.high >= 0) {
+        return 0;
+    }
+    double unit = pow(10, fmin(ceil(log10(fabs(middle))), DBL_MAX_10_EXP));
+    for (int halves = 0; halves < 2 * DBL_DIG; halves++) {
+        const double rounded = round(middle / unit) * unit;
+        if (rounded >= range.low && rounded <= range.high) {
+            return rounded;
+        }
+        unit /= halves % 2 == 0 ? 2 : 5;
+    }
+    return middle;
+}
+
+static double stretched(tw_axis_kind kind, double value) {
+    if (kind == TW_AXIS_LOG) {
+        return value > 0 ? log10(value) : NAN;
+    }
+    return kind == TW_AXIS_LOG_COUNT ? log10(1 + value) : value;
+}
+
+static double unstretched(tw_axis_kind kind, double value) {
+    if (kind == TW_AXIS_LOG) {
+        return pow(10, fmin(fmax(value, DBL_MIN_10_EXP), DBL_MAX_10_EXP));
+    }
+    return kind == TW_AXIS_LOG_COUNT ? pow(10, value) - 1 : value;
+}
+
+double tw_axis_share(const tw_axis *axis, double value) {
+    const tw_range range = {stretched(axis->kind, axis->range.low), stretched(axis->kind, axis->range.high)};
+    const double share = tw_range_share(range, stretched(axis->kind, value));
+    return axis->kind == TW_AXIS_NAMES ? 1 - share : share;
+}
+
+tw_axis tw_axis_settled(const tw_panel *panel, bool vertical) {
+    tw_axis axis = vertical ? panel->y : panel->x;
+    if (axis.kind == TW_AXIS_NAMES) {
+        axis.range = (tw_range){-0.6, (double)axis.name_count - 0.4};
+    }
+    if (axis.range.low < axis.range.high) {
+        return axis;
+    }
+    tw_range range = TW_EMPTY_RANGE;
+    for (const tw_plot_layer *layer = panel->first; layer; layer = layer->next) {
+        for (int64_t i = 0; !layer->style.loose && i < layer->count; i++) {
+            tw_range_hold(&range, stretched(axis.kind, vertical ? layer->points[i].y : layer->points[i].x));
+        }
+    }
+    if (axis.kind != TW_AXIS_LINEAR && range.high - range.low < 1e-9) {
+        range.high = range.low + 1;
+    }
+    range = tw_range_padded(range, PADDING);
+    axis.range = (tw_range){unstretched(axis.kind, range.low), unstretched(axis.kind, range.high)};
+    return axis;
+}
+
+static void add_tick(const tw_axis *axis, tw_ticks *ticks, double value, tw_numeral label) {
+    const double share = tw_axis_share(axis, value);
+    if (ticks->count < TW_MOST_TICKS && share >= -1e-9 && share <= 1 + 1e-9) {
+        ticks->values[ticks->count] = value;
+        ticks->labels[ticks->count++] = label;
+    }
+}
+
+static void choose_even_ticks(const tw_axis *axis, int wanted, tw_ticks *ticks) {
+    const tw_range range = axis->range;
+    double step = tw_round_step(range.high / wanted - range.low / wanted);
+    step = axis->kind == TW_AXIS_LINEAR || axis->kind == TW_AXIS_LOG ? step : fmax(step, 1);
+    const double length = range.high - range.low;
+    if (length < NEEDS_OFFSET * fabs(range.low)) {
+        ticks->offset = tw_roundest((tw_range){range.low - length, range.high});
+    }
+    const double first = floor((range.low - ticks->offset) / step);
+    for (int k = 0; k <= wanted + 1; k++) {
+        const double value = (first + k) * step;
+        add_tick(axis, ticks, ticks->offset + value, tw_numeral_of(value, 12));
+    }
+}
+
+static void choose_log_ticks(const tw_axis *axis, int wanted, tw_ticks *ticks) {
+    const bool counts = axis->kind == TW_AXIS_LOG_COUNT;
+    const double low = counts ? 0 : log10(axis->range.low);
+    const double high = log10(axis->range.high);
+    if (high - low < 1) {
+        choose_even_ticks(axis, wanted, ticks);
+        return;
+    }
+    if (counts) {
+        add_tick(axis, ticks, 0, tw_numeral_of(0, 1));
+    }
+    const bool subdivided = 3 * (high - low) <= wanted;
+    const bool plain = subdivided || counts || (low > -4 && high < 5);
+    const long stride = lround(fmax(tw_round_step((high - low) / wanted), 1));
+    for (long exponent = stride * lround(floor(low / (double)stride)); (double)exponent <= high;
+         exponent += stride) {
+        const double power = pow(10, (double)exponent);
+        tw_numeral label = {""};
+        append_power(&label, exponent);
+        add_tick(axis, ticks, power, plain || exponent == 0 ? tw_numeral_of(power, 1) : label);
+        if (subdivided) {
+            add_tick(axis, ticks, 2 * power, tw_numeral_of(2 * power, 1));
+            add_tick(axis, ticks, 5 * power, tw_numeral_of(5 * power, 1));
+        }
+    }
+}
+
+void tw_choose_ticks(const tw_axis *axis, int wanted, tw_ticks *ticks) {
+    ticks->count = 0;
+    ticks->offset = 0;
+    if (axis->kind == TW_AXIS_NAMES) {
+        for (int64_t i = 0; i < axis->name_count; i++) {
+            add_tick(axis, ticks, (double)i, (tw_numeral){""});
+        }
+    } else if (axis->kind == TW_AXIS_LOG || axis->kind == TW_AXIS_LOG_COUNT) {
+        choose_log_ticks(axis, wanted, ticks);
+    } else {
+        choose_even_ticks(axis, wanted, ticks);
+    }
+}

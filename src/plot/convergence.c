@@ -1,0 +1,167 @@
+/* The objective by iteration: as its gap to the optimum on a log scale, if some run found one. */
+#include "base/error.h"
+#include "plot/route.h"
+
+#include <float.h>
+
+static const double HEADROOM = 1e4;   /* above the start, for a run that diverges beside one that does not */
+static const double UNEVEN_RUNS = 25; /* a ratio of their lengths that calls for a log scale of iterations */
+
+tw_code tw_add_route(tw_routes *routes, const char *label, const tw_history *history, tw_status status,
+                     tw_error *error) {
+    if (routes->count == TW_MOST_RUNS) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "a picture holds at most %d runs", TW_MOST_RUNS);
+    }
+    if (history && history->failed) {
+        return TW_FAIL(error, TW_ERROR_MEMORY,
+                       "the iterates were lost: memory ran out, or they differ in size");
+    }
+    tw_route *route = &routes->each[routes->count];
+    *route = (tw_route){tw_series_style(routes->count++, label), .status = status};
+    if (history) {
+        route->measures = history->measures;
+        route->points = history->points;
+    }
+    return TW_OK;
+}
+
+static double last_of(const tw_series *series, int column) {
+    return series->count > 0 ? tw_series_row(series, series->count - 1)[column] : NAN;
+}
+
+/* The best objective at which a run converged, or NaN. */
+static double find_optimum(const tw_routes *routes) {
+    double optimum = NAN;
+    for (const tw_route *route = routes->each; route < routes->each + routes->count; route++) {
+        if (route->status == TW_CONVERGED) {
+            optimum = (routes->maximize ? fmax : fmin)(optimum, last_of(&route->measures, TW_AT_OBJECTIVE));
+        }
+    }
+    return optimum;
+}
+
+/* What a line shows of a run's measures: one column, as it is or as its distance from a base. */
+typedef struct reading {
+    int column;
+    double base;  /* or NaN */
+    double floor; /* a distance below it, such as 0, is drawn there; NaN leaves a 0 out */
+} reading;
+
+static double read_row(const tw_series *measures, int64_t row, reading reading) {
+    const double value = tw_series_row(measures, row)[reading.column];
+    return isnan(reading.base) || isnan(value) ? value : fmax(fabs(value - reading.base), reading.floor);
+}
+
+static tw_range range_of(const tw_routes *routes, reading reading, bool positive) {
+    tw_range range = TW_EMPTY_RANGE;
+    for (const tw_route *route = routes->each; route < routes->each + routes->count; route++) {
+        for (int64_t row = 0; row < route->measures.count; row++) {
+            const double value = read_row(&route->measures, row, reading);
+            tw_range_hold(&range, positive && value <= 0 ? NAN : value);
+        }
+    }
+    return range;
+}
+
+/* The largest reading of a run that converged, or at the start of any. */
+static double usual_top(const tw_routes *routes, reading reading) {
+    tw_range range = TW_EMPTY_RANGE;
+    for (const tw_route *route = routes->each; route < routes->each + routes->count; route++) {
+        for (int64_t row = 0; row < route->measures.count && (row == 0 || route->status == TW_CONVERGED);
+             row++) {
+            tw_range_hold(&range, read_row(&route->measures, row, reading));
+        }
+    }
+    return range.high;
+}
+
+/* Its floor is the rounding error of the largest number in the difference, unless the runs go lower. */
+static reading gap_reading(const tw_routes *routes, int column, double base) {
+    reading gap = {column, base, 0};
+    const double rounding = DBL_EPSILON * fmax(fabs(base), usual_top(routes, gap));
+    gap.floor = fmax(fmin(range_of(routes, gap, true).low, rounding), DBL_EPSILON * rounding);
+    return gap;
+}
+
+static void add_reading(tw_panel *panel, const tw_series *measures, reading reading, tw_style style) {
+    double *steps = tw_take(&panel->figure->memory, 2 * measures->count + 1);
+    if (!steps) {
+        return;
+    }
+    double *values = steps + measures->count;
+    bool shows = false;
+    for (int64_t row = 0; row < measures->count; row++) {
+        steps[row] = tw_series_row(measures, row)[TW_AT_ITERATION];
+        values[row] = read_row(measures, row, reading);
+        shows = shows || values[row] > 0 || panel->y.kind != TW_AXIS_LOG;
+    }
+    style.mark = measures->count <= 60 ? style.mark : TW_MARK_NONE;
+    if (shows) {
+        tw_add_track(panel, steps, values, steps, measures->count, style);
+    }
+}
+
+/* One run has room for its other measures. */
+static void add_lone_run(tw_panel *panel, const tw_routes *routes, reading gap) {
+    const tw_route *route = routes->each;
+    tw_style style = route->style;
+    style.label = panel->y.title;
+    panel->y.title = "error";
+    add_reading(panel, &route->measures, gap, style);
+    style = tw_series_style(1, "gradient norm");
+    style.dashed = true;
+    add_reading(panel, &route->measures, gap_reading(routes, TW_AT_GRADIENT_NORM, 0), style);
+    const reading violation = {TW_AT_VIOLATION, NAN, NAN};
+    if (routes->constrained) {
+        add_reading(panel, &route->measures, violation, tw_series_style(2, "violation of the constraints"));
+    }
+}
+
+static void add_gaps(tw_panel *panel, const tw_routes *routes, double optimum) {
+    const reading gap = gap_reading(routes, TW_AT_OBJECTIVE, optimum);
+    panel->y.kind = TW_AXIS_LOG;
+    panel->y.title = tw_figure_text(panel->figure, "|%s − %s|", routes->value_name,
+                                    routes->maximize ? "maximum" : "minimum");
+    if (routes->count == 1) {
+        add_lone_run(panel, routes, gap);
+        return;
+    }
+    for (const tw_route *route = routes->each; route < routes->each + routes->count; route++) {
+        add_reading(panel, &route->measures, gap, route->style);
+    }
+    const tw_range range = range_of(routes, gap, true);
+    const double top = HEADROOM * usual_top(routes, gap);
+    if (range.high > top) {
+        panel->y.range = (tw_range){range.low / 3, top};
+    }
+}
+
+static void add_values(tw_panel *panel, const tw_routes *routes) {
+    const reading value = {TW_AT_OBJECTIVE, NAN, NAN};
+    const tw_range range = range_of(routes, value, false);
+    panel->y.kind = range.low > 0 && range.high > 20 * range.low ? TW_AXIS_LOG : TW_AXIS_LINEAR;
+    for (const tw_route *route = routes->each; route < routes->each + routes->count; route++) {
+        add_reading(panel, &route->measures, value, route->style);
+    }
+}
+
+void tw_add_convergence(tw_figure *figure, const tw_routes *routes) {
+    tw_range lengths = TW_EMPTY_RANGE;
+    for (const tw_route *route = routes->each; route < routes->each + routes->count; route++) {
+        tw_range_hold(&lengths, route->measures.count > 1 ? last_of(&route->measures, TW_AT_ITERATION) : NAN);
+    }
+    if (lengths.low > lengths.high) {
+        return;
+    }
+    const double optimum = find_optimum(routes);
+    tw_panel *panel = tw_add_panel(figure, isnan(optimum) ? "Progress" : "Convergence", figure->step_name,
+                                   routes->value_name);
+    panel->size.y = figure->panels[0].size.y;
+    panel->x.kind =
+        lengths.high > 100 && lengths.high > UNEVEN_RUNS * lengths.low ? TW_AXIS_LOG_COUNT : TW_AXIS_WHOLE;
+    if (isnan(optimum)) {
+        add_values(panel, routes);
+    } else {
+        add_gaps(panel, routes, optimum);
+    }
+}
