@@ -55,7 +55,7 @@ static void gzip_and_zstd(void **state) {
     check_compression(append_zstd);
     const char petabyte[] =
         "\x28\xB5\x2F\xFD\xC0\0\0\0\0\0\0\0\4\0"; /* a frame header that gives 2^50 bytes */
-    assert_bytes_refused(petabyte, sizeof petabyte, NULL, "half of the memory");
+    assert_bytes_refused(petabyte, sizeof petabyte, NULL, "truncated or damaged");
 }
 
 static void a_pipe_on_standard_input(void **state) {

@@ -32,15 +32,29 @@ typedef struct tw_read_options {
     char decimal;   /* the decimal mark: '.' or ',' */
     tw_date_order date_order;
     tw_header header;
+
+    /* The bytes that the process should keep to, while it reads the table and whenever it fits it; 0 is what
+     * the machine or the container allows. docs/large-tables.md says what goes to temporary files. */
+    int64_t memory;
+    bool may_be_empty; /* for tw_reader_open: a file of no bytes, or an array of no rows, is no error */
 } tw_read_options;
 
 /* Reads delimited text (plain, gzip or zstd) or maps a .npy array, whose columns are named x1, x2, ...
  * The path "-" is standard input. `options` may be NULL. A bad cell is reported only when its column
- * is used. */
+ * is used. A mapped file that shrinks raises SIGBUS, for which the library installs no handler. */
 TW_API tw_code tw_table_read(const char *path, const tw_read_options *options, tw_table **table,
                              tw_error *error);
 
+/* Reads several files of one format as one table, in their order. The list ends with NULL. Columns of text
+ * are matched by name, and have the kinds and levels that they would have in one file. Some may be empty. */
+TW_API tw_code tw_table_read_shards(const char *const *paths, const tw_read_options *options,
+                                    tw_table **table, tw_error *error);
+
 /* Adds a column from a .npy file that holds one value for each row of the table. */
 TW_API tw_code tw_table_read_column(tw_table *table, const char *name, const char *path, tw_error *error);
+
+/* The same from several. If they are as many as the table's shards, each must match its own. */
+TW_API tw_code tw_table_read_column_shards(tw_table *table, const char *name, const char *const *paths,
+                                           tw_error *error);
 
 #endif

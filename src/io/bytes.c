@@ -15,13 +15,11 @@ int64_t tw_bytes_limit(void) {
 }
 
 tw_code tw_bytes_reserve(tw_bytes *bytes, int64_t size, const char *source, char **room, tw_error *error) {
-    if (size > bytes->capacity - bytes->size && size > TW_LEAST_MEMORY / 2 - bytes->size &&
-        size > tw_bytes_limit() - bytes->size) {
-        return TW_FAIL(
-            error, TW_ERROR_MEMORY,
-            "%s unpacks to more than %.3g GB, which is half of the memory; save it as a plain UTF-8 or "
-            ".npy file, which is read in place",
-            source, (double)tw_bytes_limit() / 1e9);
+    const bool is_modest = size <= tw_max(bytes->capacity, TW_LEAST_MEMORY / 2) - bytes->size;
+    if (bytes->most ? size > bytes->most - bytes->size
+                    : !is_modest && size > tw_bytes_limit() - bytes->size) {
+        return TW_FAIL(error, TW_ERROR_MEMORY,
+                       "%s unpacks to more than half of the memory; save it as a plain file", source);
     }
     const int64_t needed = bytes->size + size + TW_PADDING;
     char *memory = bytes->storage.memory ? tw_grow(bytes->storage.memory, &bytes->capacity, needed, 1)
@@ -38,6 +36,14 @@ tw_code tw_bytes_reserve(tw_bytes *bytes, int64_t size, const char *source, char
 void tw_bytes_extend(tw_bytes *bytes, size_t filled) {
     bytes->size += (int64_t)filled;
     memset((char *)bytes->storage.memory + bytes->size, 0, TW_PADDING);
+}
+
+void tw_bytes_drop_front(tw_bytes *bytes, int64_t size) {
+    if (size > 0) {
+        bytes->size -= size;
+        memmove(bytes->storage.memory, (char *)bytes->storage.memory + size, (size_t)bytes->size);
+        tw_bytes_extend(bytes, 0);
+    }
 }
 
 void tw_bytes_replace(tw_bytes *bytes, tw_bytes replacement) {

@@ -15,6 +15,7 @@ typedef struct tw_bytes {
     tw_storage storage;
     int64_t size;
     int64_t capacity; /* of memory that is not mapped */
+    int64_t most;     /* that they may grow to; 0 is tw_bytes_limit */
 } tw_bytes;
 
 static inline tw_span tw_bytes_span(const tw_bytes *bytes) {
@@ -41,6 +42,8 @@ int64_t tw_bytes_limit(void);
 /* Makes room for `size` more bytes, which the caller fills before it calls tw_bytes_extend. */
 tw_code tw_bytes_reserve(tw_bytes *bytes, int64_t size, const char *source, char **room, tw_error *error);
 void tw_bytes_extend(tw_bytes *bytes, size_t filled);
+
+void tw_bytes_drop_front(tw_bytes *bytes, int64_t size);
 
 /* Releases `bytes`, and puts `replacement` in their place. */
 void tw_bytes_replace(tw_bytes *bytes, tw_bytes replacement);

@@ -7,9 +7,12 @@
 #include "io/words.h"
 #include "table/levels.h"
 
+#include <inttypes.h>
+
 enum {
     MOST_COMPARED_LEVELS = 10000, /* more are identifiers, in which case counts */
     CACHE_BITS = 9,
+    BYTES_FOR_LEVEL = 100, /* beside its text, while it is found and sorted */
 };
 
 typedef struct coding {
@@ -61,6 +64,20 @@ static recent key_of(tw_span text) {
                     .known = length <= 16};
 }
 
+/* Levels stay in memory, so a column of identifiers in a large table must not be finished. */
+static bool has_too_many_levels(const coding *job) {
+    const double bytes = 2 * (double)job->texts.byte_count + BYTES_FOR_LEVEL * (double)job->texts.count;
+    return job->sheet->pager && !tw_pager_has_room(job->sheet->pager, 4 * bytes);
+}
+
+static bool refuse_levels(const coding *job) {
+    job->field->column.fault = tw_format(
+        "%s, column '%s': its more than %" PRId64 " different values do not fit in memory; leave it out "
+        "with --exclude, or raise --memory",
+        job->sheet->source, tw_excerpt_of_name(job->field->name).text, job->texts.count - 1);
+    return job->field->column.fault != NULL;
+}
+
 /* Most columns repeat a few short texts, which a small cache answers without cleaning or searching. */
 static bool code_cells(coding *job) {
     const tw_sheet *sheet = job->sheet;
@@ -76,6 +93,9 @@ static bool code_cells(coding *job) {
             *entry = key;
             if (!code_cell(job, text, &entry->code)) {
                 return false;
+            }
+            if (entry->code % 1024 == 1023 && has_too_many_levels(job)) {
+                return refuse_levels(job);
             }
         }
         job->codes[row] = entry->code;
@@ -177,10 +197,12 @@ static bool assign_levels(coding *job) {
 }
 
 bool tw_field_categorise(const tw_sheet *sheet, tw_field *field) {
-    coding job = {.sheet = sheet, .field = field, .codes = tw_allocate(sheet->rows, sizeof *job.codes)};
-    const bool done = job.codes && code_cells(&job) && assign_levels(&job);
+    coding job = {.sheet = sheet,
+                  .field = field,
+                  .codes = tw_pager_allocate(sheet->pager, sheet->rows, sizeof *job.codes)};
+    const bool done = job.codes && code_cells(&job) && (field->column.fault || assign_levels(&job));
     tw_dictionary_free(&job.texts);
-    free(job.codes);
+    tw_pager_free(sheet->pager, job.codes);
     free(job.buffer);
     return done;
 }

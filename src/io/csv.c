@@ -33,7 +33,7 @@ tw_code tw_sheet_open(tw_sheet *sheet, tw_error *error) {
     return TW_OK;
 }
 
-static void clear_outcome(tw_field *field) {
+void tw_field_clear(tw_field *field) {
     free((void *)field->column.levels);
     free(field->column.fault);
     free(field->note);
@@ -43,7 +43,7 @@ static void clear_outcome(tw_field *field) {
 
 void tw_sheet_close(tw_sheet *sheet) {
     for (int64_t j = 0; sheet->fields && j < sheet->width; j++) {
-        clear_outcome(&sheet->fields[j]);
+        tw_field_clear(&sheet->fields[j]);
         free(sheet->fields[j].name);
         free(sheet->fields[j].name_note);
     }
@@ -51,56 +51,8 @@ void tw_sheet_close(tw_sheet *sheet) {
         iconv_close(sheet->converter);
     }
     free(sheet->fields);
-    free(sheet->slots);
+    tw_pager_free(sheet->pager, sheet->slots);
     free(sheet->chunks);
-}
-
-static void finish_field(void *context, int64_t index, int thread) {
-    (void)thread;
-    const tw_sheet *sheet = context;
-    tw_field *field = &sheet->fields[index];
-    field->column.source = sheet->source;
-    field->column.cells = field->slots;
-    field->column.type = TW_FLOAT64;
-    field->column.stride = 1;
-    if (sheet->demands && !field->demand) {
-        field->column.fault = tw_format("column '%s' was not read, since the model does not use it",
-                                        tw_excerpt_of_name(field->name).text);
-        field->failed = !field->column.fault;
-    } else {
-        field->failed = field->located && !tw_field_interpret(sheet, field);
-    }
-}
-
-tw_code tw_sheet_read_rows(tw_sheet *sheet, tw_error *error) {
-    for (int64_t j = 0; j < sheet->width; j++) {
-        clear_outcome(&sheet->fields[j]);
-    }
-    TW_TRY(tw_sheet_scan(sheet, error));
-    if (sheet->rows == 0 && !sheet->demands) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "%s has a header and no rows of data; check what wrote it",
-                       sheet->source);
-    }
-    const int threads = sheet->chunk_count > 1 ? sheet->threads : 1; /* starting more would take longer */
-    tw_parallel(threads, sheet->width, finish_field, sheet);
-    for (int64_t j = 0; j < sheet->width; j++) {
-        if (sheet->fields[j].failed) {
-            return tw_out_of_memory(error);
-        }
-    }
-    return TW_OK;
-}
-
-/* A row of sums with no known label shows only once all is read. Reading again without it is the simplest
- * way to undo its mark on the levels and the missing cells. */
-static tw_code drop_sums(tw_sheet *sheet, tw_error *error) {
-    if (!tw_sheet_ends_in_sums(sheet)) {
-        return TW_OK;
-    }
-    TW_TRY(tw_sheet_note_skipped(sheet, (tw_span){sheet->last_row, sheet->body.end},
-                                 "the sum of the rows above", error));
-    sheet->body.end = sheet->last_row;
-    return tw_sheet_read_rows(sheet, error);
 }
 
 static bool is_empty(const tw_column *column, int64_t rows) {
@@ -114,6 +66,66 @@ static bool is_empty(const tw_column *column, int64_t rows) {
     return row == rows;
 }
 
+void tw_field_finish(const tw_sheet *sheet, tw_field *field) {
+    field->column.source = sheet->source;
+    field->column.cells = field->slots;
+    field->column.type = TW_FLOAT64;
+    field->column.stride = 1;
+    if (sheet->demands && !field->demand) {
+        field->column.fault = tw_format("column '%s' was not read, since the model does not use it",
+                                        tw_excerpt_of_name(field->name).text);
+        field->failed = !field->column.fault;
+    } else {
+        field->failed = field->located && !tw_field_interpret(sheet, field);
+    }
+    field->is_empty = !field->failed && is_empty(&field->column, sheet->rows);
+}
+
+static void finish_field(void *context, int64_t index, int thread) {
+    (void)thread;
+    const tw_sheet *sheet = context;
+    tw_field_finish(sheet, &sheet->fields[index]);
+}
+
+tw_code tw_sheet_check_fields(const tw_sheet *sheet, tw_error *error) {
+    for (int64_t j = 0; j < sheet->width; j++) {
+        if (sheet->fields[j].failed) {
+            return tw_out_of_memory(error);
+        }
+    }
+    return TW_OK;
+}
+
+tw_code tw_sheet_read_rows(tw_sheet *sheet, tw_error *error) {
+    for (int64_t j = 0; j < sheet->width; j++) {
+        tw_field_clear(&sheet->fields[j]);
+    }
+    TW_TRY(tw_sheet_scan(sheet, error));
+    if (sheet->rows == 0 && !sheet->demands) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "%s has a header and no rows of data; check what wrote it",
+                       sheet->source);
+    }
+    const int threads = sheet->chunk_count > 1 ? sheet->threads : 1; /* starting more would take longer */
+    tw_parallel(threads, sheet->width, finish_field, sheet);
+    return tw_sheet_check_fields(sheet, error);
+}
+
+/* A row of sums with no known label shows only once all is read. Reading again without it is the simplest
+ * way to undo its mark on the levels and the missing cells. */
+static tw_code drop_sums(tw_sheet *sheet, tw_error *error) {
+    tw_last_row last = {0};
+    for (int64_t j = 0; j < sheet->width; j++) {
+        tw_last_row_add_column(&last, &sheet->fields[j].column, 0, sheet->rows);
+    }
+    if (!tw_last_row_is_sums(&last, sheet->rows)) {
+        return TW_OK;
+    }
+    TW_TRY(tw_sheet_note_skipped(sheet, (tw_span){sheet->last_row, sheet->body.end},
+                                 "the sum of the rows above", error));
+    sheet->body.end = sheet->last_row;
+    return tw_sheet_read_rows(sheet, error);
+}
+
 /* Wide tables could have thousands of notes, and the first ones tell the story. */
 static tw_code add_column_note(tw_sheet *sheet, const char *note, tw_error *error) {
     return note && ++sheet->column_notes <= MOST_COLUMN_NOTES
@@ -123,7 +135,7 @@ static tw_code add_column_note(tw_sheet *sheet, const char *note, tw_error *erro
 
 static tw_code append_field(tw_sheet *sheet, tw_field *field, tw_error *error) {
     const tw_excerpt name = tw_excerpt_of_name(field->name);
-    if (!sheet->demands && is_empty(&field->column, sheet->rows)) {
+    if (!sheet->demands && field->is_empty) {
         if (field->unnamed) {
             return TW_OK;
         }
@@ -165,7 +177,7 @@ tw_code tw_sheet_fill_table(tw_sheet *sheet, tw_error *error) {
     return TW_OK;
 }
 
-static tw_code keep_readings(const tw_sheet *sheet, tw_origin *origin, tw_error *error) {
+tw_code tw_sheet_keep_readings(const tw_sheet *sheet, tw_origin *origin, tw_error *error) {
     tw_reading *readings = calloc((size_t)sheet->width, sizeof *readings);
     TW_TRY(tw_table_keep(sheet->table, (tw_storage){.memory = readings}, error));
     for (const tw_field *field = sheet->fields; field < sheet->fields + sheet->width; field++) {
@@ -200,9 +212,10 @@ tw_code tw_csv_read(tw_bytes *bytes, tw_origin *origin, const tw_read_options *o
     tw_sheet sheet = {.source = origin->name,
                       .options = options,
                       .threads = tw_thread_count(options->threads),
-                      .table = table};
+                      .table = table,
+                      .pager = table->pager};
     tw_code code = read_sheet(&sheet, bytes, error);
-    code = code == TW_OK ? keep_readings(&sheet, origin, error) : code;
+    code = code == TW_OK ? tw_sheet_keep_readings(&sheet, origin, error) : code;
     tw_sheet_close(&sheet);
     return code;
 }

@@ -16,6 +16,7 @@ enum {
 
 struct tw_flow {
     const char *source;
+    const tw_bytes *whole; /* NULL if they come from `file` */
     int file;
     bool owns_file, is_plain_file;
     tw_bytes raw;    /* as last read */
@@ -35,6 +36,18 @@ static tw_code read_raw(tw_flow *flow, int64_t size, tw_error *error) {
     return code;
 }
 
+static tw_code start_unpacking(tw_flow *flow, tw_error *error) {
+    if (tw_is_gzip(flow->pending)) {
+        flow->is_gzip = inflateInit2(&flow->gzip, GZIP_WINDOW) == Z_OK;
+        return flow->is_gzip ? TW_OK : tw_out_of_memory(error);
+    }
+    if (tw_is_zstd(flow->pending)) {
+        flow->zstd = tw_zstd_create();
+        return flow->zstd ? TW_OK : tw_out_of_memory(error);
+    }
+    return TW_OK;
+}
+
 tw_code tw_flow_open(const char *path, const char *source, tw_flow **flow, tw_error *error) {
     tw_flow *own = *flow = calloc(1, sizeof *own);
     if (!own) {
@@ -48,17 +61,19 @@ tw_code tw_flow_open(const char *path, const char *source, tw_flow **flow, tw_er
     }
     own->owns_file = is_named;
     TW_TRY(read_raw(own, TW_FIRST_BYTES, error));
-    if (tw_is_gzip(own->pending)) {
-        own->is_gzip = inflateInit2(&own->gzip, GZIP_WINDOW) == Z_OK;
-        return own->is_gzip ? TW_OK : tw_out_of_memory(error);
-    }
-    if (tw_is_zstd(own->pending)) {
-        own->zstd = tw_zstd_create();
-        return own->zstd ? TW_OK : tw_out_of_memory(error);
-    }
     struct stat status;
-    own->is_plain_file = is_named && fstat(own->file, &status) == 0 && S_ISREG(status.st_mode);
-    return TW_OK;
+    own->is_plain_file =
+        is_named && !tw_is_packed(own->pending) && fstat(own->file, &status) == 0 && S_ISREG(status.st_mode);
+    return start_unpacking(own, error);
+}
+
+tw_code tw_flow_over(const tw_bytes *bytes, const char *source, tw_flow **flow, tw_error *error) {
+    *flow = calloc(1, sizeof **flow);
+    if (!*flow) {
+        return tw_out_of_memory(error);
+    }
+    **flow = (tw_flow){.source = source, .whole = bytes, .pending = tw_bytes_span(bytes), .drained = true};
+    return start_unpacking(*flow, error);
 }
 
 void tw_flow_close(tw_flow *flow) {
@@ -95,7 +110,7 @@ static tw_code pass_gzip(tw_flow *flow, char *room, size_t *size, tw_error *erro
     }
     z_stream *gzip = &flow->gzip;
     gzip->next_in = (Bytef *)pending->begin;
-    gzip->avail_in = (uInt)tw_span_length(*pending);
+    gzip->avail_in = (uInt)tw_min(tw_span_length(*pending), TW_BYTES_STEP);
     gzip->next_out = (Bytef *)room;
     gzip->avail_out = (uInt)*size;
     const int outcome = inflate(gzip, Z_NO_FLUSH);
@@ -126,6 +141,7 @@ tw_code tw_flow_fill(tw_flow *flow, tw_bytes *bytes, int64_t size, tw_error *err
         if (flow->pending.begin == flow->pending.end && !flow->drained) {
             TW_TRY(read_raw(flow, TW_BYTES_STEP, error));
         }
+        tw_pager_touch(flow->whole ? flow->whole->storage.pager : NULL, flow->pending.begin);
         char *room = NULL;
         size_t filled = (size_t)tw_min(size - bytes->size, TW_BYTES_STEP);
         TW_TRY(tw_bytes_reserve(bytes, (int64_t)filled, flow->source, &room, error));
@@ -140,6 +156,10 @@ tw_code tw_flow_fill(tw_flow *flow, tw_bytes *bytes, int64_t size, tw_error *err
 
 bool tw_flow_ended(const tw_flow *flow) {
     return flow->ended;
+}
+
+double tw_flow_fraction(const tw_flow *flow) {
+    return 1 - (double)tw_span_length(flow->pending) / (double)tw_max(flow->whole->size, 1);
 }
 
 bool tw_flow_is_plain_file(const tw_flow *flow) {

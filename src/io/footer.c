@@ -3,14 +3,10 @@
 
 #include "base/integers.h"
 
-#include <math.h>
-
 enum {
     MOST_FOOTER_LINES = 50,
     SEARCHED_BYTES = 1 << 16,
     LONGEST_LABEL = 32,
-    FEWEST_SUMMED_ROWS = 4,
-    FEWEST_BARE_SUMMED_ROWS = 10, /* with no gap or label to set the row apart: 1, 2, 3, 4, 10 may be data */
 };
 
 /* What one line holds. */
@@ -147,41 +143,4 @@ tw_code tw_sheet_trim_footer(tw_sheet *sheet, tw_error *error) {
     }
     return tw_sheet_note_skipped(sheet, (tw_span){sheet->body.end, end}, "a total or remark below the table",
                                  error);
-}
-
-/* Whether the last number is the sum of at least three others, to within the rounding of a display. */
-static bool ends_in_sum(const double *numbers, int64_t rows) {
-    double sum = 0;
-    int64_t terms = 0;
-    for (int64_t row = 0; row < rows - 1; row++) {
-        const double term = isnan(numbers[row]) ? 0 : numbers[row];
-        sum += term;
-        terms += term != 0;
-    }
-    return terms >= 3 && sum != 0 && fabs(numbers[rows - 1] - sum) <= 1e-5 * fabs(sum);
-}
-
-bool tw_sheet_ends_in_sums(const tw_sheet *sheet) {
-    int64_t sums = 0;
-    int64_t others = 0;
-    int64_t gaps = 0;
-    bool labelled = false;
-    for (int64_t j = 0; sheet->rows > FEWEST_SUMMED_ROWS && j < sheet->width && others <= sums + 1; j++) {
-        const tw_column *column = &sheet->fields[j].column;
-        if (column->fault || column->is_row_label) {
-            continue;
-        }
-        if (column->levels) {
-            labelled = true;
-            gaps += ((const int32_t *)column->cells)[sheet->rows - 1] == TW_MISSING_LEVEL;
-        } else if (isnan(((const double *)column->cells)[sheet->rows - 1])) {
-            gaps++;
-        } else {
-            *(ends_in_sum(column->cells, sheet->rows) ? &sums : &others) += 1;
-        }
-    }
-    if (sums < 2) {
-        return sums == 1 && others == 0 && gaps > 0;
-    }
-    return sums >= others && (gaps > 0 || labelled || sheet->rows > FEWEST_BARE_SUMMED_ROWS);
 }

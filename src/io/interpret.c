@@ -2,10 +2,10 @@
 #include "io/survey.h"
 
 #include "base/integers.h"
-#include "base/memory.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -40,14 +40,33 @@ static tw_excerpt cell_at(const inquiry *ask, int64_t row) {
 }
 
 static int64_t line_at(const inquiry *ask, int64_t row) {
-    return tw_sheet_line(ask->sheet, tw_sheet_cell(ask->sheet, ask->field, row).begin);
+    const tw_sheet *sheet = ask->sheet;
+    return sheet->lines ? sheet->lines[row]
+                        : tw_sheet_line(sheet, tw_sheet_cell(sheet, ask->field, row).begin);
+}
+
+static const char *file_at(const inquiry *ask, int64_t row) {
+    return tw_column_source(&ask->field->column, &row);
+}
+
+typedef struct spot {
+    char text[TW_MESSAGE_SIZE / 4];
+} spot;
+
+/* For a note, which names the file only if there are several. */
+static spot spot_at(const inquiry *ask, int64_t row) {
+    spot own;
+    snprintf(own.text, sizeof own.text,
+             ask->field->column.shards ? "line %" PRId64 " of %s" : "line %" PRId64, line_at(ask, row),
+             file_at(ask, row));
+    return own;
 }
 
 /* Records that the cell in `row` has a `problem`, which came from tw_format. False if there is no memory. */
 static bool fault(const inquiry *ask, int64_t row, char *problem) {
     if (problem) {
         ask->field->column.fault =
-            tw_format("%s, line %" PRId64 ", column '%s': '%s' %s", ask->sheet->source, line_at(ask, row),
+            tw_format("%s, line %" PRId64 ", column '%s': '%s' %s", file_at(ask, row), line_at(ask, row),
                       tw_excerpt_of_name(ask->field->name).text, cell_at(ask, row).text, problem);
     }
     free(problem);
@@ -180,9 +199,9 @@ static bool accept(inquiry *ask, int *followed, int convention) {
         tw_survey_take(ask->sheet, ask->field, ask->decimal, ask->date_order, ask->values, &ask->survey);
     }
     const tw_tally *placeholders = &ask->survey.kinds[TW_KIND_PLACEHOLDER];
-    if (placeholders->count > 0 &&
-        !note(ask, tw_format("has '%s' on line %" PRId64 ", which was read as a missing cell",
-                             cell_at(ask, placeholders->first).text, line_at(ask, placeholders->first)))) {
+    if (placeholders->count > 0 && !note(ask, tw_format("has '%s' on %s, which was read as a missing cell",
+                                                        cell_at(ask, placeholders->first).text,
+                                                        spot_at(ask, placeholders->first).text))) {
         return false;
     }
     ask->field->column.has_missing = count_of(ask, TW_KIND_MISSING) + placeholders->count > 0;
@@ -315,9 +334,9 @@ static bool read_as(inquiry *ask, content kind) {
         return kind == NUMBERS ? read_numbers(ask) : read_dates(ask);
     }
     const int64_t label = ask->survey.labels.first;
-    if (kind == MIXED_LABELS && !note(ask, tw_format("mixes numbers with text such as '%s' on line %" PRId64
+    if (kind == MIXED_LABELS && !note(ask, tw_format("mixes numbers with text such as '%s' on %s"
                                                      ", so it was read as categories",
-                                                     cell_at(ask, label).text, line_at(ask, label)))) {
+                                                     cell_at(ask, label).text, spot_at(ask, label).text))) {
         return false;
     }
     return tw_field_categorise(ask->sheet, ask->field);
@@ -330,7 +349,7 @@ bool tw_field_interpret(const tw_sheet *sheet, tw_field *field) {
     inquiry ask = {
         .sheet = sheet,
         .field = field,
-        .values = tw_allocate(sheet->rows, sizeof *ask.values),
+        .values = tw_pager_allocate(sheet->pager, sheet->rows, sizeof *ask.values),
         .decimal = field->mark == ',' || sheet->decimal == TW_BY_COMMA ? TW_BY_COMMA : TW_BY_POINT,
         .date_order = (int)tw_max(given_date_order(sheet, field), 0),
     };
@@ -339,6 +358,6 @@ bool tw_field_interpret(const tw_sheet *sheet, tw_field *field) {
     }
     tw_survey_take(sheet, field, ask.decimal, ask.date_order, ask.values, &ask.survey);
     const bool done = read_as(&ask, content_of(&ask));
-    free(ask.values);
+    tw_pager_free(sheet->pager, ask.values);
     return done;
 }

@@ -134,7 +134,7 @@ static tw_code skip_to_rows(tw_sheet *sheet, const tw_sample *sample, tw_heading
     const int64_t line = tw_sheet_line(sheet, top->text.begin);
     if (heading.header < 0) {
         sheet->body.begin = top->text.begin;
-        return sheet->options->header == TW_HEADER_ABSENT
+        return sheet->options->header == TW_HEADER_ABSENT || sheet->expected
                    ? TW_OK
                    : tw_table_add_note(sheet->table, error,
                                        "Line %" PRId64
@@ -167,9 +167,12 @@ static tw_code lay_out_from(tw_sheet *sheet, tw_sample *sample, tw_error *error)
     sheet->separator = sample->separator;
     tw_heading heading;
     TW_TRY(tw_heading_find(sample, sheet->options->header, &heading, error));
-    if (sheet->demands && sheet->options->header != TW_HEADER_ABSENT) {
-        tw_heading_meet(sample, sheet->demands, &heading);
+    const tw_demands *names = sheet->demands ? sheet->demands : sheet->expected;
+    if (names && sheet->options->header != TW_HEADER_ABSENT) {
+        heading = sheet->expected && heading.guessed ? (tw_heading){-1, heading.header, false} : heading;
+        tw_heading_meet(sample, names, &heading);
     }
+    sheet->has_header = heading.header >= 0;
     const int64_t first_named = align_header(sheet, sample, heading);
     sheet->fields = calloc((size_t)sheet->width, sizeof *sheet->fields);
     if (!sheet->fields) {

@@ -155,10 +155,6 @@ static tw_code parse_shape(tw_span text, const char *source, tw_array *array, tw
     }
     array->rows = sizes[0];
     array->columns = sizes[1];
-    if (array->rows == 0 || array->columns == 0) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "%s is empty: it has %" PRId64 " rows and %" PRId64 " columns",
-                       source, array->rows, array->columns);
-    }
     return TW_OK;
 }
 
@@ -185,7 +181,7 @@ static tw_code check_cells(const tw_array *array, int64_t available, const char 
     return TW_OK;
 }
 
-tw_code tw_npy_parse_header(tw_span content, const char *source, tw_array *array, tw_error *error) {
+tw_code tw_npy_describe(tw_span content, const char *source, tw_array *array, tw_error *error) {
     tw_span header;
     TW_TRY(find_header(content, source, &header, error));
     TW_TRY(parse_type(after_key(header, "descr"), source, &array->type, error));
@@ -196,6 +192,15 @@ tw_code tw_npy_parse_header(tw_span content, const char *source, tw_array *array
     }
     array->order = tw_span_starts(fortran, "True") ? TW_COLUMN_ORDER : TW_ROW_ORDER;
     array->cells = header.end;
+    return TW_OK;
+}
+
+tw_code tw_npy_parse_header(tw_span content, const char *source, tw_array *array, tw_error *error) {
+    TW_TRY(tw_npy_describe(content, source, array, error));
+    if (array->rows == 0 || array->columns == 0) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "%s is empty: it has %" PRId64 " rows and %" PRId64 " columns",
+                       source, array->rows, array->columns);
+    }
     return TW_OK;
 }
 

@@ -22,6 +22,9 @@ tw_code tw_npy_parse(tw_span content, const char *source, tw_array *array, tw_er
 /* The same for content that may end after the header. */
 tw_code tw_npy_parse_header(tw_span content, const char *source, tw_array *array, tw_error *error);
 
+/* The same, for an array that may be empty. */
+tw_code tw_npy_describe(tw_span content, const char *source, tw_array *array, tw_error *error);
+
 /* Makes the array's columns those of a table that has none yet. */
 tw_code tw_npy_fill(const tw_array *array, const char *source, tw_table *table, tw_error *error);
 

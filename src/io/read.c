@@ -1,51 +1,84 @@
-/* From a path to a table, by what the file holds and never by its name. */
+/* From paths to a table, by what the files hold and never by their names. */
 #include <thalweg/read.h>
 
 #include "base/error.h"
+#include "io/arrays.h"
 #include "io/csv.h"
-#include "io/foreign.h"
-#include "io/npy.h"
+#include "io/pile.h"
 #include "io/unpack.h"
 
 #include <inttypes.h>
 
-/* Loads and unpacks the file. Its origin belongs to the table. */
-static tw_code load(tw_table *table, const char *path, tw_origin **origin, tw_bytes *bytes, tw_error *error) {
-    TW_TRY(tw_origin_create(table, path, origin, error));
-    const char *source = (*origin)->name;
-    bytes->storage.pager = table->pager;
-    TW_TRY(tw_bytes_load(path, source, bytes, error));
-    TW_TRY(tw_unpack(bytes, source, error));
-    return tw_refuse_foreign(tw_bytes_span(bytes), source, error);
-}
-
-/* The table takes the bytes, since its columns will point into them. */
-static tw_code keep_array(tw_table *table, tw_bytes *bytes, const char *source, tw_array *array,
-                          tw_error *error) {
-    TW_TRY(tw_npy_parse(tw_bytes_span(bytes), source, array, error));
-    const tw_storage storage = bytes->storage;
-    *bytes = (tw_bytes){0};
-    return tw_table_keep(table, storage, error);
-}
-
-static tw_code fill_from_array(tw_table *table, tw_bytes *bytes, const char *source, tw_error *error) {
-    tw_array array;
-    TW_TRY(keep_array(table, bytes, source, &array, error));
-    return tw_npy_fill(&array, source, table, error);
-}
-
-tw_code tw_table_read(const char *path, const tw_read_options *options, tw_table **table, tw_error *error) {
-    static const tw_read_options defaults = {0};
-    TW_TRY(tw_table_create(0, table, error));
-    tw_origin *origin = NULL;
-    tw_bytes bytes = {0};
-    tw_code code = load(*table, path, &origin, &bytes, error);
-    if (code == TW_OK) {
-        code = tw_is_npy(tw_bytes_span(&bytes))
-                   ? fill_from_array(*table, &bytes, origin->name, error)
-                   : tw_csv_read(&bytes, origin, options ? options : &defaults, *table, error);
+/* By the first file that has any content. */
+static tw_code holds_arrays(const tw_sources *sources, bool *arrays, tw_error *error) {
+    tw_code code = TW_OK;
+    bool is_empty = true;
+    for (int64_t k = 0; code == TW_OK && is_empty && k < sources->count; k++) {
+        tw_bytes room = {0};
+        tw_span start = {0};
+        code = tw_source_peek(&sources->each[k], &room, &start, error);
+        is_empty = start.begin == start.end;
+        *arrays = code == TW_OK && tw_is_npy(start);
+        tw_storage_release(room.storage);
     }
-    tw_storage_release(bytes.storage);
+    return code;
+}
+
+static tw_code fill_from_arrays(const tw_sources *sources, tw_table *table, tw_error *error) {
+    tw_array array;
+    const tw_shard *shards = NULL;
+    TW_TRY(tw_arrays_read(sources, false, table, &array, error));
+    TW_TRY(tw_sources_list(sources, table, &shards, error));
+    TW_TRY(tw_npy_fill(&array, sources->name, table, error));
+    for (int64_t j = 0; j < table->column_count; j++) {
+        table->columns[j].shards = shards;
+    }
+    return TW_OK;
+}
+
+static tw_code fill(const tw_sources *sources, tw_origin *origin, const tw_read_options *options,
+                    tw_table *table, tw_error *error) {
+    tw_bytes *first = &sources->each->bytes;
+    bool arrays = false;
+    TW_TRY(sources->count == 1 ? tw_source_unpack(sources->each, false, error) : TW_OK);
+    TW_TRY(holds_arrays(sources, &arrays, error));
+    if (arrays) {
+        return fill_from_arrays(sources, table, error);
+    }
+    const bool at_once = sources->count == 1 && !tw_is_packed(tw_bytes_span(first)) &&
+                         tw_pager_fits(table->pager, (double)first->size, TW_AT_ONCE_SHARE);
+    return at_once ? tw_csv_read(first, origin, options, table, error)
+                   : tw_pile_read(sources, origin, options, table, error);
+}
+
+static tw_code read_into(tw_table *table, const char *const *paths, const tw_read_options *options,
+                         tw_error *error) {
+    tw_origin *origin = NULL;
+    tw_sources sources = {0};
+    TW_TRY(tw_origin_create(table, paths, &origin, error));
+    tw_code code = tw_sources_create(table, paths, origin, &sources, error);
+    code = code == TW_OK ? fill(&sources, origin, options, table, error) : code;
+    code = tw_pager_conclude(table->pager, code, error);
+    tw_sources_free(&sources);
+    if (code == TW_OK && options->memory > 0 && options->memory < TW_LEAST_MEMORY) {
+        return tw_table_add_note(table, error, "The program needs about %d MB, which is more than --memory.",
+                                 TW_LEAST_MEMORY >> 20);
+    }
+    return code;
+}
+
+tw_code tw_table_read_shards(const char *const *paths, const tw_read_options *options, tw_table **table,
+                             tw_error *error) {
+    static const tw_read_options defaults = {0};
+    options = options ? options : &defaults;
+    *table = NULL;
+    if (options->memory < 0) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "the limit on memory cannot be negative");
+    }
+    tw_pager *pager = tw_pager_create(options->memory);
+    tw_code code = pager ? tw_table_create_in(pager, 0, table, error) : tw_out_of_memory(error);
+    tw_pager_close(pager);
+    code = code == TW_OK ? read_into(*table, paths, options, error) : code;
     if (code != TW_OK) {
         tw_table_free(*table);
         *table = NULL;
@@ -53,37 +86,54 @@ tw_code tw_table_read(const char *path, const tw_read_options *options, tw_table
     return code;
 }
 
-static tw_code append_array(tw_table *table, const char *name, tw_bytes *bytes, const char *source,
-                            tw_error *error) {
-    if (!tw_is_npy(tw_bytes_span(bytes))) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "%s is not a .npy file; save the column with numpy.save",
-                       source);
+tw_code tw_table_read(const char *path, const tw_read_options *options, tw_table **table, tw_error *error) {
+    return tw_table_read_shards((const char *const[]){path, NULL}, options, table, error);
+}
+
+/* Totals that agree could hide shards that are paired wrongly. */
+static tw_code check_pairs(const tw_shard *shards, const tw_sources *sources, tw_error *error) {
+    int64_t count = 0;
+    while (shards && shards[count].name) {
+        count++;
     }
+    for (int64_t k = 0; count == sources->count && k < count; k++) {
+        const int64_t rows = shards[k + 1].first_row - shards[k].first_row;
+        if (sources->each[k].rows != rows) {
+            return TW_FAIL(error, TW_ERROR_INPUT,
+                           "%s has %" PRId64 " values, and %s has %" PRId64
+                           " rows; shards are paired in their order, and need one value for each row",
+                           sources->each[k].name, sources->each[k].rows, shards[k].name, rows);
+        }
+    }
+    return TW_OK;
+}
+
+static tw_code append_arrays(tw_table *table, const char *name, const tw_sources *sources, tw_error *error) {
     tw_array array;
-    TW_TRY(keep_array(table, bytes, source, &array, error));
-    if (array.rows > 1 && array.columns > 1) {
-        return TW_FAIL(error, TW_ERROR_INPUT,
-                       "%s is a matrix of %" PRId64 " by %" PRId64
-                       ", where one column is needed; save array[:, 0]",
-                       source, array.rows, array.columns);
-    }
-    if (array.rows * array.columns != table->rows) {
+    TW_TRY(tw_arrays_read(sources, true, table, &array, error));
+    TW_TRY(check_pairs(table->column_count > 0 ? table->columns->shards : NULL, sources, error));
+    if (array.rows != table->rows) {
         return TW_FAIL(error, TW_ERROR_INPUT,
                        "%s has %" PRId64 " values, and the table has %" PRId64 " rows of %" PRId64
                        " columns; it needs one value for each row",
-                       source, array.rows * array.columns, table->rows, table->column_count);
+                       sources->name, array.rows, table->rows, table->column_count);
     }
-    const tw_column column = {.source = source, .cells = array.cells, .type = array.type, .stride = 1};
+    tw_column column = {.source = sources->name, .cells = array.cells, .type = array.type, .stride = 1};
+    TW_TRY(tw_sources_list(sources, table, &column.shards, error));
     return tw_table_append(table, name, column, error);
 }
 
-tw_code tw_table_read_column(tw_table *table, const char *name, const char *path, tw_error *error) {
+tw_code tw_table_read_column_shards(tw_table *table, const char *name, const char *const *paths,
+                                    tw_error *error) {
     tw_origin *origin = NULL;
-    tw_bytes bytes = {0};
-    tw_code code = load(table, path, &origin, &bytes, error);
-    if (code == TW_OK) {
-        code = append_array(table, name, &bytes, origin->name, error);
-    }
-    tw_storage_release(bytes.storage);
+    tw_sources sources = {0};
+    TW_TRY(tw_origin_create(table, paths, &origin, error));
+    tw_code code = tw_sources_create(table, paths, origin, &sources, error);
+    code = code == TW_OK ? append_arrays(table, name, &sources, error) : code;
+    tw_sources_free(&sources);
     return code;
+}
+
+tw_code tw_table_read_column(tw_table *table, const char *name, const char *path, tw_error *error) {
+    return tw_table_read_column_shards(table, name, (const char *const[]){path, NULL}, error);
 }

@@ -2,16 +2,28 @@
 
 #include "base/error.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-tw_code tw_origin_create(tw_table *table, const char *path, tw_origin **origin, tw_error *error) {
-    if (!path) {
+const char *tw_name_of_path(const char *path) {
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+tw_code tw_origin_create(tw_table *table, const char *const *paths, tw_origin **origin, tw_error *error) {
+    if (!paths || !*paths) {
         return TW_FAIL(error, TW_ERROR_INPUT, "the path of a table is NULL");
     }
-    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
-    *origin = calloc(1, sizeof **origin + strlen(name) + 1);
+    int64_t count = 1;
+    while (paths[count]) {
+        count++;
+    }
+    const char *name = tw_name_of_path(*paths);
+    const size_t size = strlen(name) + 40;
+    *origin = calloc(1, sizeof **origin + size);
     TW_TRY(tw_table_keep(table, (tw_storage){.memory = *origin}, error));
-    memcpy((*origin)->name, name, strlen(name) + 1);
+    (*origin)->file_count = count;
+    snprintf((*origin)->name, size, count > 1 ? "%s (with %" PRId64 " more)" : "%s", name, count - 1);
     return TW_OK;
 }
 

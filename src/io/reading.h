@@ -13,14 +13,18 @@ typedef struct tw_reading {
     char unit[32];            /* "%", a currency or letters */
 } tw_reading;
 
-/* The file that a table came from, which is the first thing that the table keeps. */
+/* The files that a table came from, which is the first thing that the table keeps. */
 typedef struct tw_origin {
     const tw_reading *readings; /* for each column of a text table; else NULL */
-    char name[];                /* the source of its columns */
+    int64_t file_count;
+    char name[]; /* the source of its columns */
 } tw_origin;
 
-/* The table keeps the origin. That of a column which is added later only names it. */
-tw_code tw_origin_create(tw_table *table, const char *path, tw_origin **origin, tw_error *error);
+/* What messages call it. */
+const char *tw_name_of_path(const char *path);
+
+/* `paths` ends with NULL. The table keeps the origin. That of a column which is added later only names it. */
+tw_code tw_origin_create(tw_table *table, const char *const *paths, tw_origin **origin, tw_error *error);
 
 /* NULL for a column that was not read from text. */
 const tw_reading *tw_column_reading(const tw_table *table, const tw_column *column);

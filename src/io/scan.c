@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "base/integers.h"
-#include "base/memory.h"
 #include "base/threads.h"
 #include "io/plain.h"
 
@@ -346,16 +345,10 @@ static tw_code allocate_slots(scan *job, int64_t slots, tw_error *error) {
     tw_sheet *sheet = job->sheet;
     /* An odd number of cache lines spreads the columns over all the sets of the cache. */
     job->stride = (tw_divide_up(slots, SLOTS_IN_CACHE_LINE) | 1) * SLOTS_IN_CACHE_LINE;
-    const double bytes = (double)job->stride * (double)sheet->width * sizeof(tw_slot);
-    free(sheet->slots);
-    sheet->slots =
-        bytes <= tw_memory_limit() ? tw_allocate(job->stride * sheet->width, sizeof(tw_slot)) : NULL;
+    tw_pager_free(sheet->pager, sheet->slots);
+    sheet->slots = tw_pager_allocate(sheet->pager, job->stride * sheet->width, sizeof(tw_slot));
     if (!sheet->slots) {
-        return TW_FAIL(
-            error, TW_ERROR_MEMORY,
-            "%s needs %.3g GB of memory for about %" PRId64 " rows of %" PRId64 " columns, which is more "
-            "than there is; save it as .npy, which is read in place, or keep fewer rows or columns",
-            sheet->source, bytes / 1e9, slots, sheet->width);
+        return tw_out_of_memory(error);
     }
     for (int64_t j = 0; j < sheet->width; j++) {
         sheet->fields[j].slots = sheet->slots + j * job->stride;

@@ -4,6 +4,7 @@
 
 #include "io/bytes.h"
 #include "io/demands.h"
+#include "io/sums.h"
 #include "io/token.h"
 #include "io/value.h"
 
@@ -48,6 +49,7 @@ typedef struct tw_field {
     bool noted;              /* an earlier piece had its notes */
 
     tw_column column; /* the outcome */
+    bool is_empty;    /* every cell is missing */
     char *note;       /* of its content */
     char *name_note;
     bool failed; /* for want of memory */
@@ -58,11 +60,16 @@ typedef struct tw_sheet {
     const tw_read_options *options;
     int threads;
     tw_table *table;
+    tw_pager *pager; /* the table's; NULL for a piece */
 
     /* A sheet that is read for a model comes a piece at a time. */
     const tw_demands *demands; /* NULL if it is not */
     int64_t lines_before;      /* this piece */
     bool unfinished;           /* more text will follow */
+
+    /* Of a pile (pile.h), and of its later files. */
+    const int64_t *lines;       /* of each row in its file, in place of the chunks' */
+    const tw_demands *expected; /* the first file's columns */
 
     iconv_t converter; /* from the options' encoding, or NULL */
     tw_span text;
@@ -72,8 +79,9 @@ typedef struct tw_sheet {
     char separator;
     int decimal;           /* the convention that the numbers of the first rows share, or TW_UNSETTLED */
     bool quotes_mean_text; /* the writer left numbers unquoted, as R does */
-    tw_span header;        /* its line, to know it when it comes again; empty if there is none */
-    tw_span body;          /* the rows of data */
+    bool has_header;
+    tw_span header; /* its line, to know it when it comes again; empty if there is none */
+    tw_span body;   /* the rows of data */
     tw_field *fields;
     int64_t width;
 
@@ -106,15 +114,22 @@ tw_code tw_sheet_scan(tw_sheet *sheet, tw_error *error);
 /* Scans the body, and gives each field its outcome. */
 tw_code tw_sheet_read_rows(tw_sheet *sheet, tw_error *error);
 
+/* The steps of that which follow the scan: for each field, and then for them all. */
+void tw_field_finish(const tw_sheet *sheet, tw_field *field);
+tw_code tw_sheet_check_fields(const tw_sheet *sheet, tw_error *error);
+
+/* Frees the outcome. */
+void tw_field_clear(tw_field *field);
+
 /* Hands the outcomes to the sheet's table. */
 tw_code tw_sheet_fill_table(tw_sheet *sheet, tw_error *error);
+
+/* Gives the table's origin the readings of its columns. */
+tw_code tw_sheet_keep_readings(const tw_sheet *sheet, tw_origin *origin, tw_error *error);
 
 /* Turns the slots of a located field into its column. False if there is no memory. */
 bool tw_field_interpret(const tw_sheet *sheet, tw_field *field);
 bool tw_field_categorise(const tw_sheet *sheet, tw_field *field);
-
-/* Whether the last row holds the sums of the rows above it. */
-bool tw_sheet_ends_in_sums(const tw_sheet *sheet);
 
 /* Whether the text is a label such as "Total". */
 bool tw_is_total_label(tw_span text);

@@ -48,7 +48,7 @@ static int64_t guess_size(tw_span packed) {
 /* libdeflate takes a whole member at once, so one that outgrows its room starts again with twice as much. */
 static tw_code inflate_members(struct libdeflate_decompressor *inflater, tw_span packed, const char *source,
                                tw_bytes *content, tw_error *error) {
-    const int64_t limit = tw_bytes_limit();
+    const int64_t limit = content->most ? content->most : tw_bytes_limit();
     int64_t total = tw_min(guess_size(packed), limit);
     while (packed.begin < packed.end) {
         const int64_t size = total - content->size;
@@ -116,7 +116,7 @@ static tw_code unpack_zstd(tw_span packed, const char *source, tw_bytes *content
 
 tw_code tw_unpack(tw_bytes *bytes, const char *source, tw_error *error) {
     const tw_span packed = tw_bytes_span(bytes);
-    tw_bytes content = {0};
+    tw_bytes content = {.storage.pager = bytes->storage.pager, .most = bytes->most};
     tw_code code = TW_OK;
     if (tw_is_gzip(packed)) {
         code = unpack_gzip(packed, source, &content, error);
@@ -125,6 +125,10 @@ tw_code tw_unpack(tw_bytes *bytes, const char *source, tw_error *error) {
     } else {
         return TW_OK;
     }
-    tw_bytes_replace(bytes, content);
+    if (code == TW_OK) {
+        tw_bytes_replace(bytes, content);
+    } else {
+        tw_storage_release(content.storage);
+    }
     return code;
 }
