@@ -22,10 +22,17 @@ set_target_properties(thalweg_python PROPERTIES PREFIX "" OUTPUT_NAME _core SUFF
 if(SKBUILD)
     add_custom_target(wheel_contents DEPENDS thalweg_python thalweg)
     install(TARGETS thalweg_python DESTINATION thalweg COMPONENT wheel)
+    if(THALWEG_PICTURES)
+        install(TARGETS thalweg_cairo DESTINATION thalweg COMPONENT wheel)
+    endif()
     install(PROGRAMS $<TARGET_FILE:thalweg> DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
 else()
     # With these links, this folder of the build can go on PYTHONPATH.
     file(MAKE_DIRECTORY ${package})
+    if(THALWEG_PICTURES)
+        add_custom_command(TARGET thalweg_python POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
+                           $<TARGET_FILE:thalweg_cairo> ${package}/$<TARGET_FILE_NAME:thalweg_cairo>)
+    endif()
     file(GLOB modules RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/thalweg CONFIGURE_DEPENDS thalweg/*.py)
     foreach(module ${modules})
         file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/thalweg/${module} ${package}/${module} SYMBOLIC)

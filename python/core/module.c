@@ -3,6 +3,7 @@
 #include "fields.h"
 #include "formula.h"
 #include "minimize.h"
+#include "picture.h"
 #include "run.h"
 
 PyObject *raise_error(const tw_error *error) {
@@ -33,6 +34,7 @@ static PyMethodDef *const FUNCTIONS[] = {
     MODULE_FUNCTIONS,
     FORMULA_FUNCTIONS,
     MINIMIZE_FUNCTIONS,
+    PICTURE_FUNCTIONS,
     NULL,
 };
 

@@ -18,3 +18,5 @@ def minimize(
     problem: object, options: dict[str, Any], is_global: bool, observer: Callable[..., bool] | None
 ) -> dict[str, Any]:
     """Of a formula, or of what Callables.for_core gives. The observer returns True to stop the run."""
+
+def render_figure(figure: object, kind: int) -> bytes: ...
