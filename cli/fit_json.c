@@ -177,6 +177,7 @@ static void put_run(const fit_answer *answer) {
     put_text("solver", result->solver);
     put_text("kernels", result->kernels);
     put_count("threads", result->threads);
+    put_number("gradient_norm", result->status == TW_TRAINED ? result->gradient_norm : NAN);
     put_count("iterations", result->iterations);
     put_count("passes", result->passes);
     put_number("seconds", answer->seconds);

@@ -56,7 +56,7 @@ static void print_data(const fit_answer *answer) {
 
 static void print_chosen_scale(const fit_answer *answer) {
     const tw_path *path = &answer->result->path;
-    if (path->count == 0 || path->chosen < 0 || answer->result->status != TW_CONVERGED) {
+    if (path->count == 0 || path->chosen < 0 || !tw_status_is_success(answer->result->status)) {
         return;
     }
     bool by_evidence = answer->options->scale_choice == TW_SCALE_BY_EVIDENCE;

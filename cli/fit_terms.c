@@ -60,7 +60,7 @@ static void add_headings(grid *rows, const fit_answer *answer) {
     snprintf(to, sizeof to, "%.12g%% to", 100 * result->inference.level);
     const char *headings[] = {
         is_formula(answer->options) ? "parameter" : "term",
-        result->status == TW_CONVERGED ? "estimate" : "best so far",
+        tw_status_is_success(result->status) ? "estimate" : "best so far",
         "std. error",
         isinf(result->inference.degrees) ? "z" : "t",
         "p-value",

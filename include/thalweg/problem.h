@@ -64,8 +64,9 @@ typedef struct tw_problem {
     /* Says in a clause why a value or a derivative is not finite at x: "log(s) is not a number at s = -1". */
     void (*explain)(void *user, const double *x, char text[TW_MESSAGE_SIZE]);
 
-    /* For TW_METHOD_SGD and TW_METHOD_ADAM: f is a sum of `row_count` terms, and `batch` gives the sum of the
-     * `count` terms that `rows` lists, with its gradient. It also stands in for a `gradient` that is NULL. */
+    /* For TW_METHOD_SGD and TW_METHOD_ADAM: f is the mean of `row_count` terms, and `batch` gives the mean
+     * of the `count` that `rows` lists, with its gradient. It also stands in for a `gradient` that is NULL.
+     */
     int64_t row_count;
     tw_reply (*batch)(void *user, const double *x, int64_t count, const int64_t *rows, double *value,
                       double *gradient);

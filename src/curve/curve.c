@@ -122,7 +122,7 @@ static void fill_curve_figures(const job *self, const tw_sums *at, tw_fit_result
 static void name_solver(const job *self, tw_fit_result *result) {
     const size_t room = sizeof result->solver;
     if (!tw_chooses_method(self->posterior.options)) {
-        tw_append(result->solver, room, "%s", tw_posterior_method(&self->posterior));
+        tw_posterior_name_method(&self->posterior, result);
     } else if (self->proposer.nonlinear_count == 0) {
         tw_append(result->solver, room, "Householder QR");
     } else if (self->passes.is_curve) {
@@ -142,8 +142,8 @@ static void name_solver(const job *self, tw_fit_result *result) {
 static tw_code report(job *self, tw_fit_result *result, tw_error *error) {
     tw_posterior *posterior = &self->posterior;
     tw_passes *passes = &self->passes;
-    const bool converged = posterior->found.status == TW_CONVERGED, prior = tw_has_prior(posterior);
-    const tw_sums *at = tw_passes_at(passes, posterior->x, converged ? TW_ROW_CURVATURES : TW_ROW_VALUES);
+    const bool solved = tw_status_is_success(posterior->found.status), prior = tw_has_prior(posterior);
+    const tw_sums *at = tw_passes_at(passes, posterior->x, solved ? TW_ROW_CURVATURES : TW_ROW_VALUES);
     TW_TRY(
         tw_posterior_report(posterior, &at->loss, passes->is_curve && !prior ? &at->r : NULL, result, error));
     result->rows_dropped = self->table->rows - result->rows_used;
@@ -171,6 +171,7 @@ static tw_code run(job *self, const tw_fit_options *options, tw_fit_result *resu
     TW_TRY(tw_passes_open(&self->passes, self->table, options, &posterior->workspace, error));
     TW_TRY(tw_posterior_name(posterior, self->passes.formula->parameters, error));
     posterior->loss = tw_passes_loss(&self->passes);
+    posterior->batch = tw_passes_batch;
     TW_TRY(tw_proposer_open(&self->proposer, posterior, &self->passes, error));
     TW_TRY(solve(self, error));
     return report(self, result, error);

@@ -194,7 +194,7 @@ static tw_code report(job *self, tw_fit_result *result, tw_error *error) {
     }
     result->rows_dropped = pilot->rows_dropped;
     result->passes = pilot->passes + self->rows.passes;
-    tw_append(result->solver, sizeof result->solver, "%s", tw_posterior_method(posterior));
+    tw_posterior_name_method(posterior, result);
     result->target = pilot->target;
     result->positive_class = pilot->positive_class;
     result->classes = pilot->classes;

@@ -3,6 +3,7 @@
 #include "curve/posterior.h"
 #include "curve/uncertainty.h"
 #include "linalg/vectors.h"
+#include "solve/methods.h"
 
 #include <stdio.h>
 
@@ -50,6 +51,20 @@ static tw_reply gradient(void *user, const double *x, double *result, double *sl
 
 static tw_reply value(void *user, const double *x, double *result) {
     return gradient(user, x, result, NULL);
+}
+
+/* The rows' loss is scaled up to stand for all of them. */
+static tw_reply batch(void *user, const double *x, int64_t count, const int64_t *rows, double *result,
+                      double *slopes) {
+    const tw_posterior *posterior = ((const session *)user)->posterior;
+    const double factor = (double)posterior->loss.rows / (double)count;
+    const bool alone = !tw_has_prior(posterior);
+    tw_loss_at loss = {.gradient = alone ? slopes : posterior->work};
+    loss.value =
+        factor * posterior->batch(posterior->loss.context, x, (tw_row_list){count, rows}, loss.gradient);
+    tw_scale(posterior->size, alone ? factor * loss_factor(posterior) : factor, loss.gradient);
+    *result = alone ? loss_factor(posterior) * loss.value : cost(posterior, x, &loss, slopes);
+    return TW_GO_ON;
 }
 
 static tw_reply hessian(void *user, const double *x, double weight, const double *multipliers,
@@ -122,7 +137,9 @@ static tw_problem problem_of(session *self, const double *typical) {
                         .linear_constraints = prior->linear_constraints,
                         .round_kinks = prior->round_kinks || posterior->loss.round_kinks ? round_kinks : NULL,
                         .name = name,
-                        .explain = explain};
+                        .explain = explain,
+                        .row_count = posterior->batch ? posterior->loss.rows : 0,
+                        .batch = posterior->batch ? batch : NULL};
 }
 
 static tw_reply show(tw_posterior *posterior, tw_iterate iterate) {
@@ -177,6 +194,10 @@ static tw_code minimize_once(session *self, const double *typical, tw_error *err
     options.stepping = posterior->options->stepping;
     options.stepping.observe = options.stepping.observe ? observe : NULL;
     options.user = posterior;
+    if (tw_asks_for_training(options.method, &options.stepping)) {
+        options.max_iterations = posterior->options->max_iterations; /* neither has a default there */
+        options.tolerance = posterior->options->tolerance > 0 ? options.tolerance : 0;
+    }
     options.warm_start = typical == posterior->x ? NULL : &earlier;
     const tw_code code = tw_minimize(&problem, &options, &posterior->found, error);
     tw_minimize_result_free(&earlier);

@@ -65,6 +65,9 @@ int64_t tw_passes_find_fault(const tw_passes *passes, const double *x, char text
 
 tw_row_loss tw_passes_loss(tw_passes *passes);
 
+/* A tw_posterior's `batch`, whose context is the passes (batch.c). */
+double tw_passes_batch(void *context, const double *x, tw_row_list rows, double *gradient);
+
 /* Adds each row's score at x. */
 void tw_passes_score(const tw_passes *passes, const double *x, const tw_sandwich *sandwich);
 

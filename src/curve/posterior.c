@@ -4,6 +4,7 @@
 #include "base/sentence.h"
 #include "lang/parameters.h"
 #include "linalg/vectors.h"
+#include "minimize/solver.h"
 #include "solve/methods.h"
 
 #include <stdio.h>
@@ -102,12 +103,18 @@ void tw_posterior_close(tw_posterior *posterior) {
 bool tw_chooses_method(const tw_fit_options *options) {
     const tw_stepping *stepping = &options->stepping;
     return options->method == TW_METHOD_AUTO && stepping->line_search == TW_LINE_SEARCH_AUTO &&
-           stepping->learning_rate == 0 && stepping->momentum == 0 && stepping->memory == 0;
+           stepping->learning_rate == 0 && stepping->momentum == 0 && stepping->memory == 0 &&
+           !tw_asks_for_training(options->method, stepping);
 }
 
-const char *tw_posterior_method(const tw_posterior *posterior) {
+void tw_posterior_name_method(const tw_posterior *posterior, tw_fit_result *result) {
     const tw_method_traits *traits = tw_method_find(posterior->found.method);
-    return traits ? traits->title : "the interior point method";
+    if (tw_method_is_stochastic(posterior->found.method)) {
+        tw_training_describe(&posterior->found.owner->training, result->solver, sizeof result->solver);
+    } else {
+        tw_append(result->solver, sizeof result->solver, "%s",
+                  traits ? traits->title : "the interior point method");
+    }
 }
 
 static double tolerance_of(const tw_posterior *posterior) {

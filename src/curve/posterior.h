@@ -7,6 +7,7 @@
 #include "base/watch.h"
 #include "curve/row_formula.h"
 #include "curve/triangle.h"
+#include "problem/gate.h"
 
 #include <thalweg/fit.h>
 #include <thalweg/formula.h>
@@ -35,6 +36,8 @@ typedef struct tw_posterior {
     const char *const *names; /* they end with NULL */
     int64_t size;
     tw_row_loss loss;
+    /* The loss and its gradient on a few rows, for stochastic descent; or NULL. */
+    double (*batch)(void *context, const double *x, tw_row_list rows, double *gradient);
     double noise_sd;       /* of least squares under a prior, or a first guess at it; else 1 */
     double least_noise_sd; /* residuals as small as this are only rounding */
     int64_t iterations, next_to_show;
@@ -69,8 +72,8 @@ static inline bool tw_estimates_noise(const tw_posterior *posterior) {
 /* Whether the options leave the method open, and do not ask for one of the textbook's. */
 bool tw_chooses_method(const tw_fit_options *options);
 
-/* The method that tw_minimize ran, in words. */
-const char *tw_posterior_method(const tw_posterior *posterior);
+/* Adds the method that tw_minimize ran, in words, to the result's `solver`. */
+void tw_posterior_name_method(const tw_posterior *posterior, tw_fit_result *result);
 
 int64_t tw_posterior_iterations_left(const tw_posterior *posterior);
 

@@ -249,6 +249,7 @@ static void fill_run(const tw_posterior *posterior, const tw_loss_at *loss, tw_f
     result->kernels = tw_kernels_find(options->kernels)->name;
     result->threads = tw_thread_count(options->threads);
     result->iterations = posterior->iterations;
+    result->gradient_norm = posterior->found.gradient_norm;
 }
 
 static const char *why_no_std_errors(const tw_posterior *posterior, bool singular_at_kink) {
@@ -256,7 +257,8 @@ static const char *why_no_std_errors(const tw_posterior *posterior, bool singula
         return "they were switched off";
     }
     if (posterior->found.status != TW_CONVERGED) {
-        return "the fit did not finish";
+        return posterior->found.status == TW_TRAINED ? "stochastic descent does not find them"
+                                                     : "the fit did not finish";
     }
     if (posterior->prior->round_kinks && tw_has_prior(posterior)) {
         return "the prior has kinks, so the posterior is not near a normal distribution";
@@ -274,7 +276,7 @@ tw_code tw_posterior_report(tw_posterior *posterior, const tw_loss_at *loss, con
     const tw_matrix c = {result->covariance, size, size, size};
     const bool kinked = posterior->prior->round_kinks || posterior->loss.round_kinks;
     bool singular_at_kink = false;
-    if (result->status == TW_CONVERGED) {
+    if (tw_status_is_success(result->status)) {
         if (root) {
             factor_root(&self, *root);
         } else {

@@ -28,7 +28,7 @@ static void name_separating_terms(const tw_fitter *fit, tw_fit_result *result) {
     }
 }
 
-static void explain_separation(const tw_fitter *fit, tw_fit_result *result) {
+void tw_fit_explain_separation(const tw_fitter *fit, tw_fit_result *result) {
     const tw_separated kind = fit->separation.kind;
     const bool in_part = result->classes && kind == TW_IN_PART;
     TW_SAY(result, "%s by %s",
@@ -79,7 +79,7 @@ static void explain_status(const tw_fitter *fit, tw_fit_result *result) {
         }
         break;
     case TW_NO_MINIMUM:
-        explain_separation(fit, result);
+        tw_fit_explain_separation(fit, result);
         break;
     case TW_LIMIT:
         TW_SAY(result, "the limit on %s was reached first; this is the best point so far",

@@ -4,14 +4,13 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/threads.h"
-#include "fit/fitter.h"
+#include "fit/training.h"
 #include "solve/methods.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum {
-    DEFAULT_ITERATIONS = 10000,
     TERM_VECTORS = 8
 };
 
@@ -21,7 +20,7 @@ static bool is_moderate(double scale) {
 
 static const char *fault_in(const tw_fit_options *options) {
     const bool prior = options->prior != TW_PRIOR_NONE;
-    if ((unsigned)options->model > TW_POISSON || (unsigned)options->method > TW_METHOD_INTERIOR ||
+    if ((unsigned)options->model > TW_POISSON || !tw_method_name(options->method) ||
         (unsigned)options->prior > TW_PRIOR_NORMAL || (unsigned)options->std_errors > TW_OFF) {
         return "the model, the method, the prior or std_errors is not one of its enum's values";
     }
@@ -53,6 +52,9 @@ static const char *fault_in(const tw_fit_options *options) {
 static tw_method textbook_method(const tw_fit_options *options) {
     const bool steps =
         options->stepping.learning_rate > 0 || options->stepping.line_search != TW_LINE_SEARCH_AUTO;
+    if (tw_asks_for_training(options->method, &options->stepping)) {
+        return tw_stochastic_method(options->method);
+    }
     if (options->method == TW_METHOD_AUTO && options->stepping.momentum > 0) {
         return TW_METHOD_MOMENTUM;
     }
@@ -139,9 +141,35 @@ static tw_code allocate(tw_fitter *fit) {
     return TW_OK;
 }
 
+/* Stochastic descent needs a plan only for its check. */
+static tw_code choose_plan(tw_fitter *fit) {
+    if (!tw_method_is_stochastic(fit->textbook)) {
+        return tw_plan_choose(&fit->rows, fit->options, &fit->plan);
+    }
+    tw_fit_options options = *fit->options;
+    options.std_errors = TW_OFF;
+    return tw_fit_checks_training(fit) ? tw_plan_choose(&fit->rows, &options, &fit->plan) : TW_OK;
+}
+
+static tw_code judge(void *context) {
+    return tw_fit_judge(context, false);
+}
+
+static tw_code search(tw_fitter *fit) {
+    if (!tw_method_is_stochastic(fit->textbook)) {
+        return estimates_noise(fit->options) ? tw_fit_search_with_noise(fit) : tw_fit_search(fit, true);
+    }
+    if (tw_fit_checks_training(fit)) {
+        fit->warm_start = NULL; /* training tries that itself */
+        TW_TRY(tw_fit_start(fit, true));
+    }
+    return tw_fit_train(fit, (tw_lesson){.judge = judge, .context = fit});
+}
+
 static tw_code solve(tw_fitter *fit) {
-    tw_code code = estimates_noise(fit->options) ? tw_fit_search_with_noise(fit) : tw_fit_search(fit, true);
-    if (code == TW_OK && fit->separation.kind == TW_COMPLETELY && fit->plan.polish) {
+    tw_code code = search(fit);
+    if (code == TW_OK && fit->status == TW_NO_MINIMUM && fit->separation.kind == TW_COMPLETELY &&
+        fit->plan.polish) {
         tw_fitter unwatched = *fit; /* the trial fits are no part of the user's run */
         unwatched.textbook = TW_METHOD_AUTO;
         unwatched.warm_start = NULL;
@@ -167,12 +195,14 @@ static tw_code run(tw_fitter *fit, const tw_table *table, tw_fit_result *result,
     TW_TRY(open_rows(fit, threads, error));
     TW_TRY(tw_method_check(method, &fit->stepping, tw_rows_unknowns(&fit->rows) - !fit->design.intercept,
                            error));
-    TW_TRY(tw_plan_choose(&fit->rows, fit->options, &fit->plan));
+    TW_TRY(choose_plan(fit));
     TW_TRY(allocate(fit));
     TW_TRY(solve(fit));
     result->rows_dropped = table->rows - fit->design.rows;
     TW_TRY(tw_fit_fill_result(fit, result));
-    if (fit->textbook != TW_METHOD_AUTO) {
+    if (tw_method_is_stochastic(fit->textbook)) {
+        tw_fit_explain_training(fit, result);
+    } else if (fit->textbook != TW_METHOD_AUTO) {
         tw_fit_explain_textbook(fit, result);
     }
     return TW_OK;
@@ -184,7 +214,7 @@ tw_fitter tw_fitter_start(const tw_fit_options *options, tw_workspace *workspace
                        .workspace = workspace,
                        .tolerance = options->tolerance > 0 ? options->tolerance : 1e-10,
                        .most_iterations =
-                           options->max_iterations > 0 ? options->max_iterations : DEFAULT_ITERATIONS,
+                           options->max_iterations > 0 ? options->max_iterations : TW_FIT_ITERATIONS,
                        .watch = {.cancel = options->cancel,
                                  .deadline = options->max_seconds > 0 ? began + options->max_seconds : 0,
                                  .progress = options->progress,

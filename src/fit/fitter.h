@@ -8,6 +8,11 @@
 #include "fit/plan.h"
 #include "fit/separation.h"
 #include "solve/lbfgs.h"
+#include "stochastic/train.h"
+
+enum {
+    TW_FIT_ITERATIONS = 10000 /* unless the options give a limit */
+};
 
 /* What the check makes of a point. */
 typedef struct tw_verdict {
@@ -51,6 +56,9 @@ typedef struct tw_fitter {
     int64_t next_to_show; /* an iteration */
     bool halted;          /* by the observer */
     char advice[TW_MESSAGE_SIZE / 2];
+
+    tw_training training; /* of a stochastic method */
+    double gradient_norm; /* where that ended, on standardised columns */
 
     tw_verdict verdict;
     tw_separation separation;
@@ -100,6 +108,9 @@ double tw_fit_mean_cost(const tw_fitter *fit);
 
 /* From estimates, as the result lists them, to theta. A collinear term or a NaN counts as zero. */
 void tw_fit_from_raw(const tw_fitter *fit, const double *raw, double *theta);
+
+/* The theta whose raw coefficients are all zero. */
+void tw_fit_zero_point(const tw_fitter *fit, double *theta);
 
 /* Shows the observer the current iteration, unless it has seen it. False if the run must stop. */
 bool tw_fit_show(tw_fitter *fit, const tw_point *point, double step);
@@ -181,6 +192,7 @@ double tw_fit_residual_squares(const tw_fitter *fit);
 tw_code tw_fit_fill_result(tw_fitter *fit, tw_fit_result *result);
 tw_code tw_fit_fill_uncertainty(const tw_fitter *fit, tw_fit_result *result);
 void tw_fit_explain(const tw_fitter *fit, tw_fit_result *result);
+void tw_fit_explain_separation(const tw_fitter *fit, tw_fit_result *result);
 void tw_fit_explain_textbook(const tw_fitter *fit, tw_fit_result *result);
 
 #endif

@@ -1,6 +1,7 @@
 /* What passes between a fit and a method: evaluations one way, and iterates for the observer the other. */
 #include "base/error.h"
 #include "fit/fitter.h"
+#include "linalg/vectors.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -49,6 +50,11 @@ void tw_fit_from_raw(const tw_fitter *fit, const double *raw, double *theta) {
         }
         theta[place] = level / tw_fit_unit(fit, 0);
     }
+}
+
+void tw_fit_zero_point(const tw_fitter *fit, double *theta) {
+    tw_zero(fit->objective.size, theta);
+    theta[0] = -fit->design.response.centre * fit->design.response.scale;
 }
 
 /* Puts one class's raw coefficients in `raw`, and returns the norm of its gradient in them. */

@@ -236,8 +236,7 @@ tw_code tw_fit_by_textbook(tw_fitter *fit, bool first) {
     tw_copy(size, fit->point.x, book.start);
     if (first && !fit->warm_start &&
         (raw || fit->textbook == TW_METHOD_GD || fit->textbook == TW_METHOD_MOMENTUM)) {
-        tw_zero(size, book.start);
-        book.start[0] = -fit->design.response.centre * fit->design.response.scale; /* an intercept of 0 */
+        tw_fit_zero_point(fit, book.start);
     }
     const tw_code code = pose_and_follow(&book);
     tw_rows_free_matrix(book.gram);

@@ -1,6 +1,7 @@
 /* Options that mean nothing together. */
 #include "base/error.h"
 #include "infer/infer.h"
+#include "solve/methods.h"
 
 static const char *fault_in_model(const tw_fit_options *options) {
     const tw_curve_options *curve = &options->curve;
@@ -62,9 +63,29 @@ static const char *fault_in_inference(const tw_fit_options *options) {
     return NULL;
 }
 
+static const char *fault_in_training(const tw_fit_options *options) {
+    const tw_inference_options *asked = &options->inference;
+    if (options->model == TW_MLP || !tw_asks_for_training(options->method, &options->stepping)) {
+        return NULL;
+    }
+    if (options->prior == TW_PRIOR_FORMULA && !tw_model_is_formula(options->model)) {
+        return "sgd and adam take --logprior only with --curve or --loglik; write the model as a formula, or "
+               "use --prior";
+    }
+    const bool clustered = asked->cluster && options->scale_choice != TW_SCALE_BY_CROSS_VALIDATION;
+    if (options->std_errors == TW_ON || asked->robust || clustered || asked->profile || asked->test ||
+        asked->cross_validate || asked->level > 0) {
+        return "standard errors, intervals, tests and --cross-validate need the optimum, which sgd and adam "
+               "only "
+               "approach; use --method auto";
+    }
+    return NULL;
+}
+
 tw_code tw_fit_check_options(const tw_fit_options *options, tw_error *error) {
     const char *fault = fault_in_model(options);
     fault = fault ? fault : fault_in_prior(options);
     fault = fault ? fault : fault_in_inference(options);
+    fault = fault ? fault : fault_in_training(options);
     return fault ? TW_FAIL(error, TW_ERROR_INPUT, "%s", fault) : TW_OK;
 }

@@ -1,6 +1,7 @@
 /* A minimisation's status, in words. */
 #include "base/sentence.h"
 #include "minimize/solver.h"
+#include "solve/methods.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -124,6 +125,10 @@ static void explain_stall(const tw_solver *solver, tw_minimize_result *result) {
 }
 
 void tw_solver_explain(const tw_solver *solver, tw_minimize_result *result) {
+    if (tw_method_is_stochastic(solver->method) && result->status == solver->training.status) {
+        tw_solver_explain_training(solver, result);
+        return;
+    }
     switch (result->status) {
     case TW_CONVERGED:
         explain_convergence(solver, result);
@@ -141,10 +146,7 @@ void tw_solver_explain(const tw_solver *solver, tw_minimize_result *result) {
     case TW_STALLED:
         explain_stall(solver, result);
         break;
-    case TW_TRAINED:
-        TW_SAY(result, "%s", solver->run.advice);
-        break;
-    case TW_INTERRUPTED:
+    default:
         TW_SAY(result, "the run was interrupted; this is the best point so far");
         break;
     }

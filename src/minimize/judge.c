@@ -88,7 +88,7 @@ static bool polishes(const tw_solver *solver) {
            (solver->check.site.curvature.hessian || solver->method == TW_METHOD_INTERIOR);
 }
 
-static bool judge(void *context, tw_run *run) {
+bool tw_solver_judge(void *context, tw_run *run) {
     (void)run;
     tw_solver *solver = context;
     solver->accepted = polishes(solver) ? passes_polished(solver, false) : passes_as_it_is(solver, false);
@@ -97,14 +97,14 @@ static bool judge(void *context, tw_run *run) {
 
 tw_proposal tw_solver_propose(tw_solver *solver, int64_t iterations, bool may_be_there) {
     tw_run *run = &solver->run;
-    run->judge = judge;
+    run->judge = tw_solver_judge;
     run->context = solver;
     run->most_iterations = tw_min(solver->most_iterations, run->iterations + iterations);
     solver->accepted = false;
     if (solver->gate.watch->stopped) {
         return TW_PROPOSAL_STOPPED;
     }
-    if (may_be_there && polishes(solver) && judge(solver, run)) {
+    if (may_be_there && polishes(solver) && tw_solver_judge(solver, run)) {
         return TW_PROPOSAL_CLOSE;
     }
     return solver->method == TW_METHOD_INTERIOR ? tw_interior_run(run) : tw_method_run(solver->method, run);

@@ -28,6 +28,9 @@ static tw_method choose_method(const tw_solver *solver) {
     const tw_gate *gate = &solver->gate;
     const bool exact_hessian = gate->differences == 0 && gate->has_hessian;
     const tw_stepping *stepping = &solver->options.stepping;
+    if (tw_asks_for_training(TW_METHOD_AUTO, stepping)) {
+        return TW_METHOD_SGD;
+    }
     if (stepping->memory > 0) {
         return TW_METHOD_LBFGS;
     }
@@ -49,10 +52,19 @@ static tw_method choose_method(const tw_solver *solver) {
 static tw_code check_method(const tw_solver *solver, tw_error *error) {
     const tw_method_traits *traits = tw_method_find(solver->method);
     const char *name = tw_method_name(solver->method);
-    if (!traits && solver->method != TW_METHOD_INTERIOR) {
+    const bool stochastic = tw_method_is_stochastic(solver->method);
+    if (stochastic && !solver->gate.problem->batch) {
+        return TW_FAIL(error, TW_ERROR_INPUT,
+                       "the method '%s' needs a sum over rows: a fit, or from C the callback `batch`", name);
+    }
+    if (stochastic && solver->options.gradient_goal > 0) {
+        return TW_FAIL(error, TW_ERROR_INPUT,
+                       "the method '%s' takes no goal for the gradient; give a tolerance", name);
+    }
+    if (!traits && !stochastic && solver->method != TW_METHOD_INTERIOR) {
         return TW_FAIL(error, TW_ERROR_INPUT, "the method '%s' is for fits alone", name);
     }
-    if (traits && solver->gate.constraint_count > 0) {
+    if (solver->method != TW_METHOD_INTERIOR && solver->gate.constraint_count > 0) {
         return TW_FAIL(error, TW_ERROR_INPUT, "the method '%s' cannot take constraints; use auto or interior",
                        name);
     }
@@ -105,12 +117,19 @@ tw_code tw_solver_search(tw_solver *solver, const tw_minimize_options *options, 
     solver->most_iterations = options->max_iterations > 0 ? options->max_iterations : DEFAULT_ITERATIONS;
     TW_TRY(tw_gate_open(&solver->gate, error));
     solver->method = options->method == TW_METHOD_AUTO ? choose_method(solver) : options->method;
-    solver->persistent = solver->method == TW_METHOD_INTERIOR ||
-                         (options->method == TW_METHOD_AUTO && options->stepping.learning_rate == 0 &&
-                          options->stepping.line_search != TW_LINE_SEARCH_NONE);
+    const bool trains = tw_method_is_stochastic(solver->method);
+    solver->options.skip_curvature |= trains && options->tolerance == 0; /* no minimum will be claimed */
+    solver->persistent =
+        solver->method == TW_METHOD_INTERIOR ||
+        (options->method == TW_METHOD_AUTO && !trains && options->stepping.learning_rate == 0 &&
+         options->stepping.line_search != TW_LINE_SEARCH_NONE);
     TW_TRY(check_method(solver, error));
     TW_TRY(allocate(solver, error));
     TW_TRY(tw_solver_find_start(solver, error));
-    tw_solver_explore(solver);
+    if (trains) {
+        TW_TRY(tw_solver_train(solver, error));
+    } else {
+        tw_solver_explore(solver);
+    }
     return solver->gate.workspace->failed ? tw_out_of_memory(error) : TW_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "check/check.h"
 #include "solve/run.h"
+#include "stochastic/train.h"
 
 /* A point, and what the check made of it. The arrays of `order` entries have the unknowns first. */
 typedef struct tw_answer {
@@ -31,6 +32,7 @@ struct tw_solver {
     int64_t most_iterations;
 
     tw_run run;
+    tw_training training; /* of a stochastic method */
     tw_check check;
     bool accepted;    /* the judge has passed run.point, and the check's site is there */
     bool escaping;    /* from the critical point in `earlier` */
@@ -56,12 +58,19 @@ bool tw_solver_forget_far_start(tw_solver *solver);
 /* All the descents from run.point and from other starts. */
 void tw_solver_explore(tw_solver *solver);
 
+/* In its place, for a stochastic method: the one run, and its words. */
+tw_code tw_solver_train(tw_solver *solver, tw_error *error);
+void tw_solver_explain_training(const tw_solver *solver, tw_minimize_result *result);
+
 /* One descent from run.point, which leaves solver->answer; and the same for a problem with kinks. */
 void tw_solver_descend(tw_solver *solver);
 void tw_solver_descend_kinks(tw_solver *solver);
 
 /* Runs the method for at most these iterations. With `may_be_there`, polishing alone is tried first. */
 tw_proposal tw_solver_propose(tw_solver *solver, int64_t iterations, bool may_be_there);
+
+/* A tw_run's judge, whose context is the solver. */
+bool tw_solver_judge(void *context, tw_run *run);
 
 /* Has the check rule on the proposal, in solver->answer. */
 void tw_solver_examine(tw_solver *solver, tw_proposal proposal);

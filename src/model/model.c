@@ -5,6 +5,9 @@
 #include "infer/infer.h"
 #include "predict/predictor.h"
 #include "prior/prior.h"
+#include "solve/methods.h"
+
+#include <math.h>
 
 static tw_engine engine_for(const tw_fit_options *options) {
     if (options->model == TW_CURVE || options->model == TW_LIKELIHOOD) {
@@ -17,9 +20,33 @@ static tw_engine engine_for(const tw_fit_options *options) {
                                                                                          : tw_fit_design;
 }
 
+/* The noise level that weighs the rows against a prior follows from the optimum, which stochastic descent
+ * never reaches. So an ordinary fit settles it first, and if that fails, it is the result. */
+static tw_code run_engine(tw_engine engine, const tw_terms *terms, tw_fit_result *result, tw_error *error) {
+    tw_fit_options options = terms->options;
+    if ((options.model == TW_LINEAR || options.model == TW_CURVE) && options.prior != TW_PRIOR_NONE &&
+        options.scale_choice == TW_SCALE_GIVEN && options.noise_sd == 0 &&
+        tw_asks_for_training(options.method, &options.stepping)) {
+        tw_fit_options ordinary = options;
+        ordinary.method = TW_METHOD_AUTO;
+        ordinary.stepping = (tw_stepping){0};
+        ordinary.std_errors = TW_OFF;
+        ordinary.tolerance = 0;
+        ordinary.max_iterations = 0;
+        TW_TRY(engine(terms->table, &ordinary, result, error));
+        if (result->status != TW_CONVERGED) {
+            return TW_OK;
+        }
+        options.noise_sd = result->noise_sd;
+        options.max_seconds = options.max_seconds > 0 ? fmax(options.max_seconds - result->seconds, 1e-9) : 0;
+        tw_fit_release(result);
+    }
+    return engine(terms->table, &options, result, error);
+}
+
 static tw_code fit_terms(const tw_terms *terms, tw_fit_result *result, tw_error *error) {
     const tw_engine engine = engine_for(&terms->options);
-    TW_TRY(engine(terms->table, &terms->options, result, error));
+    TW_TRY(run_engine(engine, terms, result, error));
     TW_TRY(tw_infer(terms, engine, result, error));
     return tw_predictor_attach(terms, result, error);
 }

@@ -39,6 +39,21 @@ static tw_code check(tw_descent *descent, bool *again) {
                   : TW_OK;
 }
 
+static bool is_close(const tw_descent *descent, double tolerance) {
+    const double noise = tw_descent_noise(descent);
+    return descent->gap <= tolerance * tw_descent_objective(descent) + noise * noise;
+}
+
+tw_code tw_descent_judge(tw_descent *descent, const double *x, double tolerance, bool *converged) {
+    TW_TRY(tw_descent_jump(descent, x, descent->loss));
+    bool again = true;
+    for (int round = 0; again && round < MOST_ROUNDS; round++) {
+        TW_TRY(check(descent, &again));
+    }
+    *converged = is_close(descent, tolerance);
+    return TW_OK;
+}
+
 tw_code tw_descent_finish(tw_descent *descent, double tolerance, bool *converged) {
     const bool small = tw_descent_is_small(descent);
     descent->precise =
@@ -51,8 +66,7 @@ tw_code tw_descent_finish(tw_descent *descent, double tolerance, bool *converged
         bool again = false;
         TW_TRY(tw_descent_solve(descent, small ? 0 : tolerance / (4 * SLACK), false));
         TW_TRY(check(descent, &again));
-        const double noise = tw_descent_noise(descent);
-        *converged = descent->gap <= tolerance * tw_descent_objective(descent) + noise * noise;
+        *converged = is_close(descent, tolerance);
         if (*converged || !(again || descent->gap < last_gap / 2)) {
             break;
         }

@@ -1,6 +1,7 @@
 #include "prior/descent.h"
 
 #include "base/error.h"
+#include "fit/training.h"
 #include "linalg/vectors.h"
 
 #include <float.h>
@@ -214,9 +215,8 @@ static tw_code show(tw_descent *descent) {
         return TW_OK;
     }
     for (int64_t k = 0; k < descent->size; k++) {
-        const double slope = descent->gradient[k], weight = descent->weights[k];
-        fit->point.gradient[k] = slope + (descent->x[k] != 0 ? copysign(weight, descent->x[k])
-                                                             : fmax(-weight, fmin(-slope, weight)));
+        fit->point.gradient[k] =
+            tw_shortest_subgradient(descent->gradient[k], descent->weights[k], descent->x[k]);
     }
     const tw_point point = {
         .x = descent->x, .value = tw_descent_objective(descent), .gradient = fit->point.gradient};

@@ -61,6 +61,9 @@ tw_code tw_descent_look(tw_descent *descent);
  * `gap` is the checked gap to the least objective, or infinite if that cannot be told. */
 tw_code tw_descent_finish(tw_descent *descent, double tolerance, bool *converged);
 
+/* The same check of a point that another method has proposed, which becomes x. */
+tw_code tw_descent_judge(tw_descent *descent, const double *x, double tolerance, bool *converged);
+
 /* The loss and the penalty, and for counts the least loss that any model could have. */
 double tw_descent_objective(const tw_descent *descent);
 

@@ -5,8 +5,10 @@
 #include "base/error.h"
 #include "base/threads.h"
 #include "fit/fit.h"
+#include "fit/training.h"
 #include "linalg/vectors.h"
 #include "prior/run.h"
+#include "solve/methods.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -40,10 +42,11 @@ static const char *fault_in(const tw_fit_options *options) {
     if (options->trials && options->model != TW_LOGISTIC) {
         return "--trials needs --model logistic";
     }
-    if (options->prior == TW_PRIOR_LAPLACE &&
+    if (options->prior == TW_PRIOR_LAPLACE && !tw_asks_for_training(options->method, stepping) &&
         (options->method != TW_METHOD_AUTO || stepping->learning_rate > 0 || stepping->momentum > 0 ||
          stepping->line_search != TW_LINE_SEARCH_AUTO)) {
-        return "a Laplace prior has kinks, which only its own method can land on; leave out --method and its "
+        return "a Laplace prior has kinks, which only its own method, sgd and adam can land on; leave out "
+               "--method and its "
                "settings";
     }
     const bool sound = options->tolerance >= 0 && options->tolerance < 1 && options->max_iterations >= 0 &&
@@ -176,6 +179,28 @@ static tw_code take_scale(tw_prior_run *run) {
     return TW_OK;
 }
 
+static tw_code judge(void *context) {
+    tw_prior_run *run = context;
+    tw_fitter *fit = &run->fit;
+    TW_TRY(tw_descent_judge(&run->walk.descent, fit->point.x, fit->tolerance, &fit->verdict.converged));
+    fit->verdict.gap = run->walk.descent.gap;
+    return TW_OK;
+}
+
+/* Stochastic descent under a Laplace prior, whose strength is known by now. */
+static tw_code train(tw_prior_run *run) {
+    tw_fitter *fit = &run->fit;
+    if (run->walk.dispersion == 0) {
+        TW_TRY(tw_walk_estimate_noise(&run->walk));
+    }
+    fit->objective.precisions = tw_take(fit->workspace, fit->objective.size);
+    if (!fit->objective.precisions) {
+        return tw_out_of_memory(fit->rows.error);
+    }
+    tw_objective_set_ridge(&fit->objective, 0);
+    return tw_fit_train(fit, (tw_lesson){run->walk.descent.strength, judge, run});
+}
+
 static tw_code search(tw_prior_run *run, const tw_table *table) {
     tw_fitter *fit = &run->fit;
     tw_walk *walk = &run->walk;
@@ -184,9 +209,14 @@ static tw_code search(tw_prior_run *run, const tw_table *table) {
     walk->dispersion = noise * noise * response->weight_scale;
     walk->by_evidence = fit->options->scale_choice == TW_SCALE_BY_EVIDENCE;
     TW_TRY(open_descent(run, &fit->rows));
-    walk->descent.observed = fit->options->prior == TW_PRIOR_LAPLACE ? fit : NULL;
+    const bool laplace = fit->options->prior == TW_PRIOR_LAPLACE,
+               trains = tw_method_is_stochastic(fit->textbook);
+    walk->descent.observed = laplace && !trains ? fit : NULL;
     TW_TRY(fit->options->scale_choice == TW_SCALE_GIVEN ? take_scale(run) : choose_scale(run, table));
-    if (fit->options->prior == TW_PRIOR_LAPLACE) {
+    if (laplace && trains) {
+        return train(run);
+    }
+    if (laplace) {
         bool converged = false;
         snprintf(fit->watch.stage, sizeof fit->watch.stage, "fitting");
         TW_TRY(tw_descent_finish(&walk->descent, fit->tolerance, &converged));
@@ -210,6 +240,11 @@ static tw_code fit_normal(const tw_prior_run *run, const tw_table *table, tw_fit
 
 static tw_code solve(tw_prior_run *run, const tw_table *table, tw_fit_result *result, tw_error *error) {
     tw_fitter *fit = &run->fit;
+    if (tw_asks_for_training(fit->options->method, &fit->stepping)) {
+        fit->textbook = tw_stochastic_method(fit->options->method);
+        fit->most_iterations = TW_FIT_ITERATIONS; /* the options' limit is on the steps */
+        TW_TRY(tw_method_check(fit->textbook, &fit->stepping, 0, error));
+    }
     TW_TRY(open_rows(run, table, error));
     TW_TRY(check_shape(fit));
     const tw_code code = search(run, table);

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sentence.h"
+#include "fit/training.h"
 #include "linalg/vectors.h"
 #include "prior/run.h"
 
@@ -36,14 +37,17 @@ static void take_point(tw_prior_run *run) {
         run->walk.dispersion =
             fit->objective.loss > 0 ? 2 * fit->objective.loss / (double)fit->design.rows : 1;
     }
-    fit->noise_sd = tw_prior_noise_sd(run);
     fit->iterations = descent->iterations;
 }
 
 tw_code tw_prior_fill_result(tw_prior_run *run, tw_fit_result *result) {
     tw_fitter *fit = &run->fit;
     const bool laplace = fit->options->prior == TW_PRIOR_LAPLACE;
-    take_point(run);
+    const bool trained = fit->training.reason[0] != '\0';
+    if (!trained) {
+        take_point(run);
+    }
+    fit->noise_sd = tw_prior_noise_sd(run);
     fit->objective.ridge = 1; /* all that the result asks of it is whether there is a prior */
     TW_TRY(tw_fit_fill_result(fit, result));
     for (int64_t k = 0; laplace && k < fit->objective.size; k++) {
@@ -60,6 +64,9 @@ tw_code tw_prior_fill_result(tw_prior_run *run, tw_fit_result *result) {
              tw_fit_is_quadratic(fit) ? "" : "proximal Newton's method on ",
              laplace ? "an active set, with updates of its Cholesky factor"
                      : "Cholesky of the normal equations");
+    if (trained) {
+        tw_fit_explain_training(fit, result);
+    }
     return TW_OK;
 }
 

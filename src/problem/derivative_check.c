@@ -167,7 +167,7 @@ static bool check_first_order(checker *check) {
                               .pattern = gate->jacobian,
                               .remark = ""};
     const bool claims_jacobian = jacobian.rows > 0 && (problem->jacobian || problem->jacobian_pattern.rows);
-    return (!problem->gradient || check_subject(check, gradient)) &&
+    return (!tw_problem_has_gradient(problem) || check_subject(check, gradient)) &&
            (!claims_jacobian || check_subject(check, jacobian));
 }
 

@@ -1,5 +1,6 @@
 #include "problem/gate.h"
 
+#include "base/integers.h"
 #include "linalg/sparse.h"
 #include "linalg/vectors.h"
 #include "problem/differences.h"
@@ -7,6 +8,10 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+
+enum {
+    BATCH_ROWS = 1024
+};
 
 static const double STEEPEST = 1e100;    /* stands in for an infinite slope, and can still be squared */
 static const double EXACT_STEP = 8e-6;   /* the cube root of the rounding in the values */
@@ -57,16 +62,49 @@ static bool settle_value(const tw_gate *gate, bool defined, double *value) {
     return defined;
 }
 
+static bool settle_gradient(const tw_gate *gate, const double *x, double *gradient) {
+    if (gate->problem->maximize) {
+        tw_scale(gate->size, -1, gradient);
+    }
+    return !gate->lower || mend_slopes(gate, x, (tw_pattern){.count = gate->size}, gradient);
+}
+
+/* Calls `gradient`, or `batch` on all the rows, a few at a time. */
+static tw_reply call_gradient(const tw_gate *gate, const double *x, double *value, double *gradient) {
+    const tw_problem *problem = gate->problem;
+    if (problem->gradient) {
+        return problem->gradient(problem->user, x, value, gradient);
+    }
+    const int64_t mark = gate->workspace->taken;
+    double *part = tw_take(gate->workspace, gate->size);
+    tw_reply reply = part ? TW_GO_ON : TW_UNDEFINED;
+    *value = 0;
+    tw_zero(gate->size, gradient);
+    for (int64_t first = 0; reply == TW_GO_ON && first < problem->row_count; first += BATCH_ROWS) {
+        const int64_t count = tw_min(BATCH_ROWS, problem->row_count - first);
+        int64_t rows[BATCH_ROWS];
+        for (int64_t i = 0; i < count; i++) {
+            rows[i] = first + i;
+        }
+        double mean = 0;
+        reply = problem->batch(problem->user, x, count, rows, &mean, part);
+        *value += (double)count / (double)problem->row_count * mean;
+        tw_add_multiple(gate->size, (double)count / (double)problem->row_count, part, gradient);
+    }
+    gate->workspace->taken = mark;
+    return reply;
+}
+
 bool tw_gate_value(tw_gate *gate, const double *x, double *value) {
     const tw_problem *problem = gate->problem;
     bool defined = may_go_on(gate);
     gate->evaluations += defined;
     if (problem->value) {
         defined = defined && heed(gate, problem->value(problem->user, x, value));
-    } else if (problem->gradient) {
+    } else {
         const int64_t mark = gate->workspace->taken;
         double *unused = tw_take(gate->workspace, gate->size);
-        defined = defined && unused && heed(gate, problem->gradient(problem->user, x, value, unused));
+        defined = defined && unused && heed(gate, call_gradient(gate, x, value, unused));
         gate->workspace->taken = mark;
     }
     return settle_value(gate, defined, value);
@@ -79,7 +117,7 @@ static bool map_value(tw_gate *gate, const void *context, const double *x, doubl
 
 static bool find_gradient(tw_gate *gate, const double *x, double *value, double *gradient) {
     const tw_problem *problem = gate->problem;
-    if (!problem->gradient) {
+    if (!tw_problem_has_gradient(problem)) {
         const tw_mapping objective = {map_value, NULL, 1, EXACT_STEP};
         return tw_gate_value(gate, x, value) &&
                tw_difference_matrix(gate, objective, x, (tw_pattern){0}, gradient);
@@ -88,19 +126,26 @@ static bool find_gradient(tw_gate *gate, const double *x, double *value, double 
         return false;
     }
     gate->evaluations++;
-    if (!settle_value(gate, heed(gate, problem->gradient(problem->user, x, value, gradient)), value)) {
-        return false;
-    }
-    if (problem->maximize) {
-        tw_scale(gate->size, -1, gradient);
-    }
-    return !gate->lower || mend_slopes(gate, x, (tw_pattern){.count = gate->size}, gradient);
+    return settle_value(gate, heed(gate, call_gradient(gate, x, value, gradient)), value) &&
+           settle_gradient(gate, x, gradient);
 }
 
 bool tw_gate_gradient(tw_gate *gate, tw_point *point) {
     const bool defined = find_gradient(gate, point->x, &point->value, point->gradient);
     point->value = defined ? point->value : INFINITY;
     return defined;
+}
+
+bool tw_gate_batch(tw_gate *gate, tw_row_list rows, tw_point *point) {
+    const tw_problem *problem = gate->problem;
+    if (gate->watch->stopped) {
+        return false;
+    }
+    gate->evaluations++;
+    const tw_reply reply =
+        problem->batch(problem->user, point->x, rows.count, rows.rows, &point->value, point->gradient);
+    return settle_value(gate, heed(gate, reply), &point->value) &&
+           settle_gradient(gate, point->x, point->gradient) && looks_finite(gate->size, point->gradient);
 }
 
 bool tw_gate_constraints(tw_gate *gate, const double *x, double *values) {

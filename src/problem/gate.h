@@ -54,6 +54,14 @@ bool tw_gate_value(tw_gate *gate, const double *x, double *value);
  * constraints leaves it to the caller to notice a gradient that is not finite, as its next product will. */
 bool tw_gate_gradient(tw_gate *gate, tw_point *point);
 
+typedef struct tw_row_list {
+    int64_t count;
+    const int64_t *rows;
+} tw_row_list;
+
+/* The same for the mean of some of the objective's terms, with a gradient that is finite. */
+bool tw_gate_batch(tw_gate *gate, tw_row_list rows, tw_point *point);
+
 bool tw_gate_constraints(tw_gate *gate, const double *x, double *values);
 bool tw_gate_jacobian(tw_gate *gate, const double *x, double *entries);
 
@@ -90,6 +98,10 @@ typedef struct tw_name {
 
 /* The problem's own name for it, or "x[0]", "c[0]", ... */
 tw_name tw_gate_name(const tw_gate *gate, tw_item item, int64_t index);
+
+static inline bool tw_problem_has_gradient(const tw_problem *problem) {
+    return problem->gradient || problem->batch;
+}
 
 static inline bool tw_gate_has_curved_constraint(const tw_gate *gate) {
     const bool *linear = gate->problem->linear_constraints;

@@ -14,8 +14,11 @@ static const char *fault_in(const tw_problem *problem) {
     if (problem->size < 0 || problem->constraint_count < 0) {
         return "the numbers of unknowns and constraints cannot be negative";
     }
-    if (!problem->value && !problem->gradient) {
-        return "the problem needs a `value` or a `gradient` callback";
+    if (!problem->value && !tw_problem_has_gradient(problem)) {
+        return "the problem needs a `value` or a `gradient` callback, or `batch`";
+    }
+    if (problem->batch ? problem->row_count <= 0 : problem->row_count != 0) {
+        return "`batch` and a positive `row_count` go together";
     }
     if (problem->constraint_count > 0 && !problem->constraints) {
         return "the problem has constraints, so it needs a `constraints` callback";
@@ -77,7 +80,8 @@ static tw_code list_entries(tw_gate *gate, tw_pattern given, matrix_kind kind, t
 
 static tw_code open_patterns(tw_gate *gate, tw_error *error) {
     const tw_problem *problem = gate->problem;
-    const bool first_exact = problem->gradient && (problem->jacobian || gate->constraint_count == 0);
+    const bool first_exact =
+        tw_problem_has_gradient(problem) && (problem->jacobian || gate->constraint_count == 0);
     gate->differences = first_exact ? !problem->hessian && !problem->hessian_product : 2;
     gate->has_hessian = problem->hessian || gate->size <= MOST_DENSE_UNKNOWNS;
     const matrix_kind jacobian = {"jacobian", gate->constraint_count, false};

@@ -24,6 +24,11 @@ static inline bool tw_method_is_stochastic(tw_method method) {
 /* Whether the method is stochastic, or is TW_METHOD_AUTO with a setting that only those methods take. */
 bool tw_asks_for_training(tw_method method, const tw_stepping *stepping);
 
+/* The method for such a request. */
+static inline tw_method tw_stochastic_method(tw_method asked) {
+    return asked == TW_METHOD_ADAM ? TW_METHOD_ADAM : TW_METHOD_SGD;
+}
+
 /* Refuses settings that are out of range or mean nothing to the method, and a problem too large for it. Any
  * settings suit TW_METHOD_AUTO. */
 tw_code tw_method_check(tw_method method, const tw_stepping *stepping, int64_t unknowns, tw_error *error);

@@ -8,31 +8,31 @@ static int64_t turns_of(int64_t stratum, int64_t turns) {
     return tw_divide_up(turns - stratum, TW_STRATA);
 }
 
-static void add_span(tw_pool *pool, int64_t first, int64_t count) {
+static void add_streak(tw_pool *pool, int64_t first, int64_t count) {
     if (count > 0) {
-        pool->spans[pool->span_count++] = (tw_span){first, count};
+        pool->streaks[pool->streak_count++] = (tw_streak){first, count};
     }
 }
 
-void tw_pool_deal(tw_pool *pool, int64_t rows, tw_span turns, uint64_t seed) {
+void tw_pool_deal(tw_pool *pool, int64_t rows, tw_streak turns, uint64_t seed) {
     pool->count = turns.count;
-    pool->span_count = 0;
+    pool->streak_count = 0;
     for (int64_t stratum = 0, begin = 0; stratum < tw_min(TW_STRATA, rows); stratum++) {
         const int64_t length = turns_of(stratum, rows), done = turns_of(stratum, turns.first);
         const int64_t count = turns_of(stratum, turns.first + turns.count) - done;
         const int64_t next =
             (int64_t)(((tw_random_bits(seed, (uint64_t)stratum) >> 1) + (uint64_t)done) % (uint64_t)length);
-        add_span(pool, begin, next + count - length);
-        add_span(pool, begin + next, tw_min(count, length - next));
+        add_streak(pool, begin, next + count - length);
+        add_streak(pool, begin + next, tw_min(count, length - next));
         begin += length;
     }
 }
 
 void tw_pool_list(const tw_pool *pool, bool in_table, int64_t *rows) {
     int64_t listed = 0;
-    for (const tw_span *span = pool->spans; span < pool->spans + pool->span_count; span++) {
-        for (int64_t i = 0; i < span->count; i++, listed++) {
-            rows[listed] = in_table ? span->first + i : listed;
+    for (const tw_streak *streak = pool->streaks; streak < pool->streaks + pool->streak_count; streak++) {
+        for (int64_t i = 0; i < streak->count; i++, listed++) {
+            rows[listed] = in_table ? streak->first + i : listed;
         }
     }
 }

@@ -14,24 +14,24 @@ enum {
 };
 
 /* Consecutive rows. */
-typedef struct tw_span {
+typedef struct tw_streak {
     int64_t first, count;
-} tw_span;
+} tw_streak;
 
 /* Some of an epoch's rows, in the order of the table. */
 typedef struct tw_pool {
-    int64_t count, span_count;
-    tw_span spans[2 * TW_STRATA];
+    int64_t count, streak_count;
+    tw_streak streaks[2 * TW_STRATA];
 } tw_pool;
 
 /* The rows that have these turns in an epoch, whose own seed this is. */
-void tw_pool_deal(tw_pool *pool, int64_t rows, tw_span turns, uint64_t seed);
+void tw_pool_deal(tw_pool *pool, int64_t rows, tw_streak turns, uint64_t seed);
 
 /* The same if the rows keep their order. */
-static inline void tw_pool_take(tw_pool *pool, tw_span turns) {
+static inline void tw_pool_take(tw_pool *pool, tw_streak turns) {
     pool->count = turns.count;
-    pool->span_count = 1;
-    pool->spans[0] = turns;
+    pool->streak_count = 1;
+    pool->streaks[0] = turns;
 }
 
 /* Lists the rows' numbers in the table, or else in the pool. */

@@ -10,7 +10,8 @@ enum {
     LEAST_EPOCHS = 10,
     MOST_EPOCHS = 5000,
     RUN_CELLS = 100000000, /* a tenth of a second, or so */
-    ROW_OVERHEAD = 32      /* in cells */
+    ROW_OVERHEAD = 32,
+    CALL_OVERHEAD = 256 /* in cells */
 };
 
 void tw_training_settle(tw_training *training, const tw_learner *learner) {
@@ -24,7 +25,8 @@ void tw_training_settle(tw_training *training, const tw_learner *learner) {
     }
     stepping->batch_size = tw_min(stepping->batch_size, learner->rows);
     if (stepping->epochs == 0) {
-        const int64_t affordable = RUN_CELLS / learner->rows / (tw_learner_row_cells(learner) + ROW_OVERHEAD);
+        const int64_t overhead = learner->walk ? ROW_OVERHEAD : CALL_OVERHEAD;
+        const int64_t affordable = RUN_CELLS / learner->rows / (tw_learner_row_cells(learner) + overhead);
         stepping->epochs =
             learner->epochs > 0 ? learner->epochs : tw_clamp(affordable, LEAST_EPOCHS, MOST_EPOCHS);
     }

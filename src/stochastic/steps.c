@@ -80,8 +80,8 @@ static int64_t plan_steps(tw_trainer *trainer, int64_t count) {
 static void deal(tw_trainer *trainer) {
     const tw_learner *learner = trainer->learner;
     const tw_stepping *stepping = &trainer->training->stepping;
-    const tw_span turns = {trainer->trail.turn,
-                           tw_min(trainer->pool_rows, learner->rows - trainer->trail.turn)};
+    const tw_streak turns = {trainer->trail.turn,
+                             tw_min(trainer->pool_rows, learner->rows - trainer->trail.turn)};
     const uint64_t seed = tw_random_bits(trainer->training->seed, (uint64_t)trainer->trail.epoch);
     const bool in_order = stepping->no_shuffle || stepping->batch_size == learner->rows;
     if (in_order || turns.count == learner->rows) {

@@ -142,14 +142,18 @@ static ending run_epoch(tw_trainer *trainer) {
     return owns_rate(trainer) && has_risen(trainer, trail->last_cost, NOISY_RISE) ? DIVERGED : GOING_ON;
 }
 
-/* A new rate is for where the run is now, so it forgives a setback. The last epoch's end may be unsound. */
+/* A new rate is for where the run is now, so it forgives a setback. Nothing before it can be gone back to. */
 static void tune(tw_trainer *trainer) {
     const tw_learner *learner = trainer->learner;
     const int64_t epoch = trainer->trail.epoch;
     if (learner->tune && owns_rate(trainer) && (epoch & (epoch - 1)) == 0 &&
         (epoch == 0 || epoch < trainer->training->stepping.epochs / 2)) {
+        if (epoch > 0 && has_risen(trainer, learner->cost(learner->context, learner->x), NOISY_RISE)) {
+            copy(trainer, trainer->safe, learner->x);
+        } else if (trainer->trail.setbacks > 0) {
+            trainer->trail.setbacks--;
+        }
         trainer->trail.rate = learner->tune(learner->context);
-        trainer->trail.setbacks -= trainer->trail.setbacks > 0;
         forget(trainer);
         copy(trainer, learner->x, trainer->safe);
     }
@@ -160,7 +164,7 @@ static ending run_epoch_or_again(tw_trainer *trainer) {
     for (;; trainer->trail.setbacks++) {
         copy(trainer, trainer->parameters.x, trainer->recent);
         const ending end = run_epoch(trainer);
-        if (end == GOING_ON) {
+        if (end == GOING_ON && (owns_rate(trainer) || !has_risen(trainer, trainer->trail.last_cost, 0))) {
             copy(trainer, trainer->recent, trainer->safe);
         }
         if (end != DIVERGED || !owns_rate(trainer) || trainer->trail.setbacks == MOST_SETBACKS) {

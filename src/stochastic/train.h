@@ -31,6 +31,11 @@ typedef struct tw_checkpoint {
     const void *answer;    /* the parameters, or their average once that has begun */
 } tw_checkpoint;
 
+/* For a check that costs more than an epoch: true of the first 8, and then of 4 in each doubling. */
+static inline bool tw_is_time_to_check(const tw_checkpoint *at) {
+    return at->epochs / (at->epochs & -at->epochs) < 8;
+}
+
 typedef struct tw_learner {
     int64_t rows, size;
     void *x;     /* the parameters: in, the start; out, the answer */
@@ -64,7 +69,8 @@ typedef struct tw_learner {
     /* The mean cost of all the rows at x, which judges the end better than the last epoch's can. */
     double (*cost)(void *context, const void *x);
 
-    /* Gives a new `rate` before epochs 0, 1, 2, 4, ... of the run's first half. It may change the units of x.
+    /* Gives a new `rate` before epochs 0, 1, 2, 4, ... of the run's first half. It needs `cost`, and may
+     * change the units of x.
      */
     double (*tune)(void *context);
 

@@ -1,0 +1,217 @@
+#include "fit/staging.h"
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "linalg/vectors.h"
+#include "rows/cursor.h"
+
+enum {
+    FEW_SCATTERED = 64,   /* terms, which are all expanded */
+    POOL_CELLS = 1 << 16, /* half of a second-level cache */
+    MOST_POOL_CELLS = 1 << 23,
+    MOST_POOL_ROWS = 4096,
+    LINE_CELLS = 8
+};
+
+static const double COMMON = 0.125; /* a term that this share of the rows have is quicker expanded */
+
+static void count_entries(void *context, tw_cursor *cursor, int64_t lane) {
+    (void)lane;
+    const tw_design *design = cursor->rows->design;
+    double *counts = context;
+    for (int64_t k = 0; k < design->part_count; k++) {
+        const tw_view *view = &cursor->views[k];
+        const tw_part *part = &design->parts[k];
+        for (int64_t i = 0; part->layout == TW_BY_LEVELS && i < cursor->count; i++) {
+            counts[view->terms[i]]++;
+        }
+        for (int64_t i = 0; part->layout == TW_BY_ENTRIES && i < cursor->count; i++) {
+            for (int64_t e = view->sparse.begins[i]; e < view->sparse.ends[i]; e++) {
+                counts[part->first_term + tw_entry_index(view->sparse.entries, e)]++;
+            }
+        }
+    }
+}
+
+static tw_code find_presence(tw_staging *staging) {
+    const tw_design *design = staging->rows->design;
+    int64_t scattered = 0;
+    for (int64_t j = 0; j < design->size; j++) {
+        scattered += tw_term_is_scattered(&design->terms[j]);
+    }
+    tw_zero(design->size + 1, staging->presence);
+    if (scattered > FEW_SCATTERED) {
+        TW_TRY(tw_rows_sweep_lanes(staging->rows, 1, count_entries, staging->presence));
+    }
+    for (int64_t j = 0; j < design->size; j++) {
+        const double share = staging->presence[j] / (double)design->rows;
+        const bool rare =
+            scattered > FEW_SCATTERED && tw_term_is_scattered(&design->terms[j]) && share < COMMON;
+        staging->presence[j] = rare ? share : 1;
+    }
+    return TW_OK;
+}
+
+/* Returns the entries of all the rows. */
+static double assign_places(tw_staging *staging) {
+    const tw_design *design = staging->rows->design;
+    int32_t place = 0;
+    double entries = 0;
+    for (int64_t j = 0; j < design->size; j++) {
+        staging->places[j] = place;
+        place += staging->presence[j] == 1;
+    }
+    staging->staged.dense = place = (int32_t)tw_round_up(place, LINE_CELLS);
+    for (int64_t j = 0; j < design->size; j++) {
+        if (staging->presence[j] < 1) {
+            staging->places[j] = place++;
+            entries += staging->presence[j];
+        }
+    }
+    staging->width = tw_round_up(place, LINE_CELLS);
+    staging->row_cells = staging->staged.dense + 2 * (int64_t)entries;
+    return round(entries * (double)design->rows);
+}
+
+/* A table in column order gives each stratum a whole cache line of a column. */
+static int64_t choose_pool_rows(const tw_staging *staging) {
+    const tw_design *design = staging->rows->design;
+    int64_t by_columns = 0;
+    for (const tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
+        by_columns += part->layout == TW_BY_COLUMNS ? part->terms : 0;
+    }
+    const int64_t least = 2 * by_columns > staging->row_cells ? LINE_CELLS : 1;
+    const int64_t streak =
+        tw_clamp(POOL_CELLS / TW_STRATA / staging->row_cells, least, MOST_POOL_ROWS / TW_STRATA);
+    return tw_min(design->rows, tw_clamp(MOST_POOL_CELLS / staging->row_cells, 1, streak * TW_STRATA));
+}
+
+static int64_t longest_row(const tw_design *design) {
+    int64_t entries = 0;
+    for (const tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
+        entries +=
+            part->layout == TW_BY_ENTRIES ? part->column->matrix->longest_row : !tw_part_is_dense(part);
+    }
+    return entries;
+}
+
+tw_code tw_staging_open(tw_staging *staging, tw_rows *rows, tw_workspace *workspace) {
+    const tw_design *design = rows->design;
+    *staging = (tw_staging){.rows = rows,
+                            .places = tw_take_items(workspace, design->size, sizeof *staging->places),
+                            .presence = tw_take(workspace, design->size + 1),
+                            .centre = tw_take(workspace, design->size),
+                            .scale = tw_take(workspace, design->size),
+                            .ones = tw_take(workspace, rows->block_rows)};
+    if (workspace->failed || design->size > INT32_MAX - 2 * LINE_CELLS) {
+        return tw_out_of_memory(rows->error);
+    }
+    TW_TRY(find_presence(staging));
+    const double all_entries = assign_places(staging);
+    const int64_t count = staging->pool_rows = choose_pool_rows(staging);
+    const int64_t entries =
+        1 + (int64_t)fmin(all_entries * (1 + 1e-9), (double)(count * longest_row(design)));
+    tw_staged_rows *staged = &staging->staged;
+    staging->blank = tw_take(workspace, staged->dense);
+    staged->cells = tw_take(workspace, count * staged->dense);
+    staged->starts = tw_take_items(workspace, count + 1, sizeof *staged->starts);
+    staged->places = tw_take_items(workspace, entries, sizeof *staged->places);
+    staged->values = tw_take(workspace, entries);
+    staged->y = tw_take(workspace, count);
+    staged->weight = tw_take(workspace, count);
+    staged->offset = tw_take(workspace, count);
+    if (workspace->failed) {
+        return tw_out_of_memory(rows->error);
+    }
+    staged->starts[0] = 0;
+    tw_zero(count, staged->offset);
+    for (int64_t i = 0; i < rows->block_rows; i++) {
+        staging->ones[i] = 1;
+    }
+    return TW_OK;
+}
+
+void tw_staging_settle(const tw_staging *staging) {
+    double *cells = staging->blank;
+    const tw_design *design = staging->rows->design;
+    tw_zero(staging->staged.dense, cells);
+    cells[0] = staging->scale[0];
+    for (int64_t j = 1; j < design->size; j++) {
+        if (tw_staging_is_dense(staging, j) && tw_term_is_scattered(&design->terms[j])) {
+            cells[staging->places[j]] = -staging->centre[j] * staging->scale[j];
+        }
+    }
+}
+
+static void stage_entry(const tw_staging *staging, int64_t row, int64_t term, double stored) {
+    const tw_staged_rows *staged = &staging->staged;
+    const int32_t place = staging->places[term];
+    if (place < staged->dense) {
+        staged->cells[row * staged->dense + place] = (stored - staging->centre[term]) * staging->scale[term];
+    } else {
+        const int64_t e = staged->starts[row + 1]++;
+        staged->places[e] = place;
+        staged->values[e] = stored * staging->scale[term];
+    }
+}
+
+/* The levels and sparse columns of the cursor's row i, which is staged as `row`. */
+static void stage_scattered(const tw_staging *staging, const tw_cursor *cursor, int64_t i, int64_t row) {
+    const tw_design *design = staging->rows->design;
+    staging->staged.starts[row + 1] = staging->staged.starts[row];
+    for (int64_t k = 0; k < design->part_count; k++) {
+        const tw_part *part = &design->parts[k];
+        const tw_view *view = &cursor->views[k];
+        if (part->layout == TW_BY_LEVELS && view->terms[i] < design->size) {
+            stage_entry(staging, row, view->terms[i], 1);
+        } else if (part->layout == TW_BY_ENTRIES) {
+            for (int64_t e = view->sparse.begins[i]; e < view->sparse.ends[i]; e++) {
+                stage_entry(staging, row, part->first_term + tw_entry_index(view->sparse.entries, e),
+                            tw_entry_value(view->sparse.entries, e));
+            }
+        }
+    }
+}
+
+static void stage_block(const tw_staging *staging, const tw_cursor *cursor, int64_t row) {
+    const tw_design *design = staging->rows->design;
+    const tw_staged_rows *staged = &staging->staged;
+    for (int64_t k = 0; k < design->part_count; k++) {
+        const int64_t j = design->parts[k].first_term;
+        if (tw_part_is_dense(&design->parts[k])) {
+            const tw_panel panel = {staged->cells + row * staged->dense + staging->places[j], staged->dense,
+                                    .wrap = -1};
+            staging->rows->kernels->add_to_panel(
+                &cursor->views[k].block, &(tw_standard){staging->centre + j, staging->scale + j, NULL, NULL},
+                staging->ones, &panel);
+        }
+    }
+    const double *weights = tw_cursor_load_response(cursor);
+    for (int64_t i = 0; i < cursor->count; i++) {
+        stage_scattered(staging, cursor, i, row + i);
+        staged->y[row + i] = cursor->y[i] * staging->unit + staging->origin;
+        staged->weight[row + i] = weights ? weights[i] * staging->weight : staging->weight;
+    }
+    if (tw_design_offset(design)) {
+        tw_design_load(design, tw_design_offset(design), cursor->first, cursor->count, staged->offset + row);
+    }
+}
+
+void tw_staging_load(const tw_staging *staging, const tw_pool *pool) {
+    tw_cursor *cursor = staging->rows->cursors;
+    const int64_t dense = staging->staged.dense, block_rows = staging->rows->block_rows;
+    int64_t row = 0;
+    for (int64_t k = 0; k < pool->streak_count; k++) {
+        const int64_t end = pool->streaks[k].first + pool->streaks[k].count;
+        const int64_t after = k + 1 < pool->streak_count ? pool->streaks[k + 1].first : end;
+        for (int64_t first = pool->streaks[k].first; first < end; first += block_rows) {
+            const int64_t count = tw_min(block_rows, end - first);
+            tw_cursor_move(cursor, first, count, first + count < end ? first + count : after);
+            for (int64_t i = 0; i < count; i++) {
+                tw_copy(dense, staging->blank, staging->staged.cells + (row + i) * dense);
+            }
+            stage_block(staging, cursor, row);
+            row += count;
+        }
+    }
+}
