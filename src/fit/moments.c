@@ -103,32 +103,94 @@ static double solve_dual(const tw_moments *moments, double *u) {
     return tw_dot(a.columns, w, w);
 }
 
-static double inverse_root(const tw_moments *moments, int64_t j, bool prior_only) {
-    const double squares = moments->squares[j];
-    const double variation = squares - moments->sums[j] * moments->sums[j] * per_weight(moments);
-    const double curvature =
-        moments->objective->precisions[j] + (prior_only ? 0 : fmax(variation, DBL_EPSILON * squares));
-    return moments->collinear[j] || curvature == 0 ? 0 : 1 / sqrt(curvature);
+double tw_moments_variation(const tw_moments *moments, int64_t term) {
+    const double squares = moments->squares[term];
+    return fmax(squares - moments->sums[term] * moments->sums[term] * per_weight(moments),
+                DBL_EPSILON * squares);
+}
+
+/* Of coefficient k, whose term has this variation. */
+static double inverse_curvature(const tw_moments *moments, int64_t k, double variation) {
+    const double curvature = moments->objective->precisions[k] + variation;
+    return moments->collinear[k] || curvature == 0 ? 0 : 1 / curvature;
+}
+
+static void divide_by_roots(const tw_moments *moments, double *vector) {
+    for (int64_t j = 1; j < moments->objective->size; j++) {
+        vector[j] *= sqrt(inverse_curvature(moments, j, 0));
+    }
 }
 
 /* For any w, u' inverse(I + A'A) u <= |u - A'w|^2 + |w|^2. So the bound holds however inexact w is. */
-static double solve(const tw_moments *moments, bool prior_only, double *vector) {
-    const int64_t size = moments->objective->size;
-    const double level = vector[0] * per_weight(moments);
-    for (int64_t j = 1; j < size; j++) {
-        vector[j] = (vector[j] - moments->sums[j] * level) * inverse_root(moments, j, prior_only);
-    }
-    double bound = vector[0] * level + (moments->a_transposed.cells ? solve_dual(moments, vector) : 0);
-    bound += tw_dot(size - 1, vector + 1, vector + 1);
-    for (int64_t j = 1; j < size; j++) {
-        vector[j] *= inverse_root(moments, j, prior_only);
-    }
-    vector[0] = level - tw_dot(size - 1, moments->sums + 1, vector + 1) * per_weight(moments);
+static double solve_by_rows(const tw_moments *moments, double *vector) {
+    divide_by_roots(moments, vector);
+    double bound = solve_dual(moments, vector);
+    bound += tw_dot(moments->objective->size - 1, vector + 1, vector + 1);
+    divide_by_roots(moments, vector);
     return bound;
 }
 
-void tw_moments_solve(const tw_moments *moments, bool prior_only, double *vector) {
-    solve(moments, prior_only || moments->a_transposed.cells, vector);
+static double solve_by_diagonal(const tw_moments *moments, bool prior_only, double *vector) {
+    double product = 0;
+    for (int64_t j = 1; j < moments->objective->size; j++) {
+        const double before = vector[j];
+        vector[j] *= inverse_curvature(moments, j, prior_only ? 0 : tw_moments_variation(moments, j));
+        product += before * vector[j];
+    }
+    return product;
+}
+
+/* One term of all the classes, whose Hessian is v (diag(s) - s s') and the prior's diagonal. The inverse is
+ * Sherman and Morrison's. */
+static double solve_classes(const tw_moments *moments, int64_t term, double v, double *vector) {
+    const tw_rows *rows = moments->objective->rows;
+    const double *shares = rows->design->response.class_shares + 1;
+    double along = 0, remainder = 1, product = 0;
+    for (int64_t c = 0, k = term; c < rows->outputs; c++, k += rows->design->size) {
+        const double inverse = inverse_curvature(moments, k, v * shares[c]);
+        along += shares[c] * inverse * vector[k];
+        remainder -= v * shares[c] * shares[c] * inverse;
+    }
+    for (int64_t c = 0, k = term; c < rows->outputs; c++, k += rows->design->size) {
+        const double before = vector[k];
+        vector[k] =
+            (before + v * shares[c] * along / remainder) * inverse_curvature(moments, k, v * shares[c]);
+        product += before * vector[k];
+    }
+    return product;
+}
+
+static double solve_centred(const tw_moments *moments, bool prior_only, double *vector) {
+    const tw_rows *rows = moments->objective->rows;
+    if (rows->outputs == 1) {
+        const double level = vector[0];
+        vector[0] *= per_weight(moments);
+        return level * vector[0] + (moments->a_transposed.cells
+                                        ? solve_by_rows(moments, vector)
+                                        : solve_by_diagonal(moments, prior_only, vector));
+    }
+    double product = solve_classes(moments, 0, moments->sums[0], vector);
+    for (int64_t j = 1; j < rows->design->size; j++) {
+        product += solve_classes(moments, j, prior_only ? 0 : tw_moments_variation(moments, j), vector);
+    }
+    return product;
+}
+
+static double solve(const tw_moments *moments, bool prior_only, double *vector) {
+    const int64_t terms = moments->objective->rows->design->size;
+    const double *end = vector + moments->objective->size;
+    for (double *own = vector; own < end; own += terms) {
+        tw_add_multiple(terms - 1, -own[0] * per_weight(moments), moments->sums + 1, own + 1);
+    }
+    const double product = solve_centred(moments, prior_only, vector);
+    for (double *own = vector; own < end; own += terms) {
+        own[0] -= tw_dot(terms - 1, moments->sums + 1, own + 1) * per_weight(moments);
+    }
+    return product;
+}
+
+double tw_moments_solve(const tw_moments *moments, double *vector) {
+    return solve(moments, moments->prior_only, vector);
 }
 
 double tw_moments_bound(const tw_moments *moments, double *vector) {

@@ -20,8 +20,9 @@ static tw_reply evaluate(void *user, const double *x, double *value, double *gra
 static void precondition(void *user, double *vector) {
     const tw_fitter *fit = user;
     if (fit->plan.diagonal) {
-        const bool prior_only = fit->plan.matrix_free && fit->design.size > fit->design.rows;
-        tw_moments_solve(&fit->moments, prior_only, vector);
+        tw_moments own = fit->moments;
+        own.prior_only = fit->plan.matrix_free && fit->design.size > fit->design.rows;
+        tw_moments_solve(&own, vector);
     } else {
         const bool guided = fit->guide.safe && (fit->plan.shared || !fit->metric.safe);
         tw_metric_solve(guided ? &fit->guide : &fit->metric, vector);

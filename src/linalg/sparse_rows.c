@@ -6,6 +6,11 @@
 
 #define SPECIALISED static inline __attribute__((always_inline))
 
+enum {
+    CACHE_LINE = 64,
+    AHEAD = 512 /* entries */
+};
+
 typedef enum product {
     PREDICT,
     ACCUMULATE,
@@ -37,15 +42,28 @@ SPECIALISED double dot(tw_entries entries, int64_t k, int64_t end, operands with
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
+/* The scattered reads leave the processor no room to run ahead of the entries by itself. A prefetch never
+ * faults, so its address may lie past the array. */
+SPECIALISED void prefetch(const void *array, uintptr_t size, int64_t begin, int64_t end) {
+    const uintptr_t ahead = (uintptr_t)array + AHEAD * size;
+    for (uintptr_t at = ahead + (uintptr_t)begin * size; at < ahead + (uintptr_t)end * size;
+         at += CACHE_LINE) {
+        __builtin_prefetch((const void *)at); // NOLINT(*-int-to-ptr)
+    }
+}
+
 SPECIALISED void multiply_as(const tw_sparse_rows *rows, bool wide, bool single, operands with) {
     const tw_entries entries = {rows->entries.indices, rows->entries.values, wide, single};
     for (int64_t i = 0; i < rows->count; i++) {
         const int64_t end = rows->ends[i];
+        prefetch(entries.values, single ? 4 : 8, rows->begins[i], end);
+        prefetch(entries.indices, wide ? 8 : 4, rows->begins[i], end);
         if (with.kind == PREDICT) {
             with.out[i] += dot(entries, rows->begins[i], end, with);
             continue;
         }
         const double factor = with.in[i];
+#pragma GCC unroll 4
         for (int64_t k = rows->begins[i]; k < end; k++) {
             const double x = centred(entries, k, with.centre);
             with.out[tw_entry_index(entries, k)] += (with.kind == ACCUMULATE_SQUARES ? x * x : x) * factor;

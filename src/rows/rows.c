@@ -16,6 +16,7 @@ enum {
     LEVEL_BYTES = 64,             /* of numbers take as long as looking up one level and adding to its sum */
     ENTRY_BYTES = 24,             /* likewise, for an entry of a sparse matrix */
     BYTES_FOR_EACH_SUM = 512, /* of work in a lane, so that clearing and adding up its sums is a small part */
+    LEAST_SPARSE_BLOCK = 64,  /* rows; their terms scatter over more than the first-level cache anyway */
     MOST_LANES = 128,
     MOST_PARTIAL_SUMS = 1 << 22
 };
@@ -46,7 +47,7 @@ static void choose_blocks(tw_rows *rows) {
     const int64_t wanted = 2 * column_bytes > rows->row_bytes
                                ? tw_min(COLUMN_RUN_BYTES / cell_bytes, COLUMN_BLOCK_BYTES / (8 * dense_terms))
                                : tw_min(256, ROW_BLOCK_BYTES * tw_min(rows->outputs, 4) / rows->row_bytes);
-    rows->block_rows = 8;
+    rows->block_rows = 2 * dense_terms < design->size ? LEAST_SPARSE_BLOCK : 8;
     while (rows->block_rows < tw_min(wanted, design->rows)) {
         rows->block_rows *= 2;
     }

@@ -85,6 +85,7 @@ typedef struct tw_request {
     double *chances;           /* of softmax, times the square root of the weight, for each row */
     double *sketched_gradient; /* of a linear model's sketch, if tw_summary_sketches_target; not with sums */
     double *sums, *squares;    /* of c z and c z^2, for each term; both or neither */
+    double *total;             /* of c, even without an intercept; only with those */
 } tw_request;
 
 tw_code tw_rows_evaluate(tw_rows *rows, tw_request *request);
@@ -95,6 +96,10 @@ tw_code tw_rows_evaluate_precisely(tw_rows *rows, tw_request *request);
 /* The Hessian times a direction. The outputs that `at` asks for are not written. */
 tw_code tw_rows_hessian_product(tw_rows *rows, const tw_request *at, const double *direction,
                                 double *product);
+
+/* The sum of the standardised rows, each times a random sign and the square root of its weight. With `graded`
+ * the signs have random sizes too, up to 1. */
+tw_code tw_rows_sum_at_random(tw_rows *rows, uint64_t seed, bool graded, double *sums);
 
 typedef enum tw_reduction {
     TW_GRAM32, /* the Gram matrix, from float32 products */

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/random.h"
 #include "linalg/vectors.h"
 #include "rows/softmax.h"
 
@@ -53,7 +54,8 @@ tw_tally tw_tally_begin(const tw_rows *rows, tw_request *request) {
     }
     const int64_t vectors = request->sums || request->sketched_gradient ? rows->outputs + 2 : rows->outputs;
     for (int64_t lane = 0; lane < rows->lanes; lane++) {
-        tw_zero(request->theta ? vectors * vector_size(size) : 1, lane_value(rows, lane));
+        tw_zero(request->theta || request->gradient ? vectors * vector_size(size) : 1,
+                lane_value(rows, lane));
     }
     return tally;
 }
@@ -74,16 +76,15 @@ static double differentiate(const tw_tally *tally, const tw_cursor *cursor) {
     const double *weights = tw_cursor_load_response(cursor);
     const tw_loss_rows at = {cursor->count, cursor->eta,   cursor->y,
                              weights,       cursor->slope, cursor->curvature};
-    const double value =
-        tally->rows->kernels->loss(tally->request->rough ? TW_LOSS_ROUGH_POISSON : tally->rows->loss, &at);
-    for (int64_t i = 0; tally->request->flat && i < cursor->count; i++) {
-        cursor->curvature[i] = weights ? weights[i] : 1;
-    }
-    return value;
+    return tally->rows->kernels->loss(tally->request->rough ? TW_LOSS_ROUGH_POISSON : tally->rows->loss, &at);
 }
 
 double tw_tally_differentiate(const tw_tally *tally, const tw_cursor *cursor) {
     const double value = tally->request->theta ? differentiate(tally, cursor) : 0;
+    const bool weighted = tw_design_is_weighted(tally->rows->design);
+    for (int64_t i = 0; tally->request->theta && tally->request->flat && i < cursor->count; i++) {
+        cursor->curvature[i] = weighted ? cursor->weight[i] : 1;
+    }
     if (tally->request->curvatures) {
         tw_copy(cursor->count, tally->request->curvatures + cursor->first, cursor->curvature);
     }
@@ -155,6 +156,9 @@ void tw_tally_end(const tw_tally *tally) {
     }
     if (request->sums) {
         add_lanes(rows, rows->outputs, request->sums);
+        if (request->total) {
+            *request->total = request->sums[0];
+        }
         tw_rows_standardise_sums(rows, request->sums);
         add_lanes(rows, rows->outputs + 1, request->squares);
         for (int64_t j = 0; j < size; j++) {
@@ -206,5 +210,28 @@ tw_code tw_rows_hessian_product(tw_rows *rows, const tw_request *at, const doubl
     const tw_code code = tw_rows_sweep(rows, multiply_block, &job);
     tw_tally_end(&job.tally);
     free(job.direction);
+    return code;
+}
+
+typedef struct random_sum {
+    uint64_t seed;
+    bool graded;
+} random_sum;
+
+static void add_at_random(void *context, tw_cursor *cursor, int64_t lane) {
+    const random_sum *job = context;
+    const double *weights = tw_cursor_load_response(cursor);
+    for (int64_t i = 0; i < cursor->count; i++) {
+        const double draw = tw_random_signed(job->seed, (uint64_t)(cursor->first + i));
+        cursor->factors[i] = (job->graded ? draw : copysign(1, draw)) * (weights ? sqrt(weights[i]) : 1);
+    }
+    tw_cursor_accumulate(cursor, cursor->factors, lane_vector(cursor->rows, lane, 0));
+}
+
+tw_code tw_rows_sum_at_random(tw_rows *rows, uint64_t seed, bool graded, double *sums) {
+    tw_request request = {.gradient = sums};
+    const tw_tally tally = tw_tally_begin(rows, &request);
+    const tw_code code = tw_rows_sweep(rows, add_at_random, &(random_sum){seed, graded});
+    tw_tally_end(&tally);
     return code;
 }
