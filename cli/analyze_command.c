@@ -61,7 +61,10 @@ typedef struct shown_analysis {
 
 static tw_code plot(const void *shown, tw_figure **figure, tw_error *error) {
     const shown_analysis *own = shown;
-    return tw_plot_analysis(own->answer->problem, own->answer->analysis, own->request->source, figure, error);
+    char *title = problem_title(own->request->source, own->request->problem.subject_to.names);
+    const tw_code code = tw_plot_analysis(own->answer->problem, own->answer->analysis, title, figure, error);
+    free(title);
+    return code;
 }
 
 static void print_report(const void *shown) {

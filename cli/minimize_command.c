@@ -139,15 +139,18 @@ static tw_code search_each_way(minimize_job *job, tw_error *error) {
 static tw_code plot(const void *finished, tw_figure **figure, tw_error *error) {
     const minimize_job *job = finished;
     const minimize_answer *answer = &job->answer;
-    if (answer->search != NULL) {
-        return tw_plot_global(answer->problem, answer->search, answer->source, figure, error);
-    }
     tw_minimize_run runs[TW_MOST_RUNS];
     for (int k = 0; k < job->compared.done; k++) {
         const variant *run = &job->compared.runs[k];
         runs[k] = (tw_minimize_run){label_of(run), run->history, &job->found[k].best};
     }
-    return tw_plot_minimize(answer->problem, runs, job->compared.done, answer->source, figure, error);
+    char *title = problem_title(answer->source, job->request->problem.subject_to.names);
+    const tw_code code =
+        answer->search != NULL
+            ? tw_plot_global(answer->problem, answer->search, title, figure, error)
+            : tw_plot_minimize(answer->problem, runs, job->compared.done, title, figure, error);
+    free(title);
+    return code;
 }
 
 static void print_report(const void *finished) {

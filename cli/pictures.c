@@ -1,7 +1,9 @@
 #include "pictures.h"
 
 #include "exit.h"
+#include "memory.h"
 #include "page.h"
+#include "problem_input.h"
 #include "text.h"
 #include "values.h"
 #include "whole_file.h"
@@ -74,6 +76,19 @@ bool can_save_pictures(const picture_options *options, const char *input) {
     }
     return (plot == NULL || can_write_whole_file(plot, input)) &&
            (report == NULL || can_write_whole_file(report, input));
+}
+
+char *problem_title(const char *source, const char *const *subject_to) {
+    const char *slash = names_a_file(source) ? strrchr(source, '/') : NULL;
+    char *title = NULL;
+    size_t size = 0;
+    FILE *stream = allocated(open_memstream(&title, &size));
+    fputs(strcmp(source, "-") == 0 ? "The problem" : slash != NULL ? slash + 1 : source, stream);
+    for (size_t i = 0; subject_to != NULL && subject_to[i] != NULL; i++) {
+        fprintf(stream, "%s%s", i == 0 ? "  subject to  " : ",  ", subject_to[i]);
+    }
+    fclose(stream);
+    return allocated(title);
 }
 
 /* NULL after a message. */

@@ -21,6 +21,10 @@ static inline bool pictures_wanted(const picture_options *options) {
  * False after a message. */
 bool can_save_pictures(const picture_options *options, const char *input);
 
+/* Of a problem's pictures: its formula with any constraints, which end with NULL, or its file's name. Free
+ * it. */
+char *problem_title(const char *source, const char *const *subject_to);
+
 /* What a command has to show. */
 typedef struct showing {
     const char *problem_path; /* a file whose text the report quotes, or NULL */

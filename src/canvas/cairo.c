@@ -37,6 +37,11 @@ static tw_canvas *open_canvas(void) {
     pango_layout_set_auto_dir(canvas->layout, FALSE); /* a right-to-left name does not turn a formula round */
     pango_layout_set_wrap(canvas->layout, PANGO_WRAP_WORD_CHAR);
     pango_layout_set_ellipsize(canvas->layout, PANGO_ELLIPSIZE_MIDDLE);
+    PangoAttrList *attributes = pango_attr_list_new();
+    pango_attr_list_insert(attributes,
+                           pango_attr_insert_hyphens_new(FALSE)); /* they would be read as minus signs */
+    pango_layout_set_attributes(canvas->layout, attributes);
+    pango_attr_list_unref(attributes);
     return canvas;
 }
 

@@ -92,7 +92,7 @@ double tw_axis_share(const tw_axis *axis, double value) {
     return axis->kind == TW_AXIS_NAMES ? 1 - share : share;
 }
 
-tw_axis tw_axis_settled(const tw_panel *panel, bool vertical) {
+tw_axis tw_axis_settled(const tw_plot_panel *panel, bool vertical) {
     tw_axis axis = vertical ? panel->y : panel->x;
     if (axis.kind == TW_AXIS_NAMES) {
         axis.range = (tw_range){-0.6, (double)axis.name_count - 0.4};

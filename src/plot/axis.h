@@ -18,7 +18,7 @@ double tw_roundest(tw_range range);
 double tw_round_step(double least);
 
 /* The axis of a panel, with its range found if it was left open. */
-tw_axis tw_axis_settled(const tw_panel *panel, bool vertical);
+tw_axis tw_axis_settled(const tw_plot_panel *panel, bool vertical);
 
 /* How far along the axis a value lies, from 0 to 1. Not finite if it has no place. */
 double tw_axis_share(const tw_axis *axis, double value);

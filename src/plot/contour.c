@@ -149,7 +149,7 @@ int tw_choose_levels(const tw_field *field, double levels[TW_MOST_LEVELS]) {
         sorted[i] = value_at(field, (node){column, row});
     }
     const int64_t count = tw_sort_finite(sorted, SAMPLE_SIDE * SAMPLE_SIDE);
-    if (count == 0 || sorted[count - 1] - sorted[0] <= 256 * DBL_EPSILON * fabs(sorted[0])) {
+    if (count == 0 || sorted[count - 1] - sorted[0] <= 64 * DBL_EPSILON * fabs(sorted[0])) {
         return 0;
     }
     int chosen = choose_even_levels(sorted, count, levels);

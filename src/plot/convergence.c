@@ -17,7 +17,9 @@ tw_code tw_add_route(tw_routes *routes, const char *label, const tw_history *his
                        "the iterates were lost: memory ran out, or they differ in size");
     }
     tw_route *route = &routes->each[routes->count];
-    *route = (tw_route){tw_series_style(routes->count++, label), .status = status};
+    *route = (tw_route){tw_series_style(routes->count++, route->label), .status = status};
+    snprintf(route->label, sizeof route->label, tw_status_is_success(status) ? "%.200s" : "%.200s (%s)",
+             label ? label : "path", tw_status_name(status));
     if (history) {
         route->measures = history->measures;
         route->points = history->points;
@@ -43,13 +45,26 @@ static double find_optimum(const tw_routes *routes) {
 /* What a line shows of a run's measures: one column, as it is or as its distance from a base. */
 typedef struct reading {
     int column;
-    double base;  /* or NaN */
-    double floor; /* a distance below it, such as 0, is drawn there; NaN leaves a 0 out */
+    double base;     /* or NaN */
+    double rounding; /* of a distance */
 } reading;
 
+static double distance_at(const tw_series *measures, int64_t row, reading reading) {
+    return fabs(tw_series_row(measures, row)[reading.column] - reading.base);
+}
+
+/* A log scale has no place for 0. A fall to it is drawn as one to the level of rounding, and the line ends
+ * there. */
 static double read_row(const tw_series *measures, int64_t row, reading reading) {
-    const double value = tw_series_row(measures, row)[reading.column];
-    return isnan(reading.base) || isnan(value) ? value : fmax(fabs(value - reading.base), reading.floor);
+    if (isnan(reading.base)) {
+        return tw_series_row(measures, row)[reading.column];
+    }
+    const double distance = distance_at(measures, row, reading);
+    if (!(distance <= DBL_EPSILON * reading.rounding)) {
+        return distance;
+    }
+    return row > 0 && distance_at(measures, row - 1, reading) > 10 * reading.rounding ? reading.rounding
+                                                                                      : NAN;
 }
 
 static tw_range range_of(const tw_routes *routes, reading reading, bool positive) {
@@ -75,15 +90,13 @@ static double usual_top(const tw_routes *routes, reading reading) {
     return range.high;
 }
 
-/* Its floor is the rounding error of the largest number in the difference, unless the runs go lower. */
 static reading gap_reading(const tw_routes *routes, int column, double base) {
     reading gap = {column, base, 0};
-    const double rounding = DBL_EPSILON * fmax(fabs(base), usual_top(routes, gap));
-    gap.floor = fmax(fmin(range_of(routes, gap, true).low, rounding), DBL_EPSILON * rounding);
+    gap.rounding = DBL_EPSILON * fmax(fabs(base), usual_top(routes, gap));
     return gap;
 }
 
-static void add_reading(tw_panel *panel, const tw_series *measures, reading reading, tw_style style) {
+static void add_reading(tw_plot_panel *panel, const tw_series *measures, reading reading, tw_style style) {
     double *steps = tw_take(&panel->figure->memory, 2 * measures->count + 1);
     if (!steps) {
         return;
@@ -102,7 +115,7 @@ static void add_reading(tw_panel *panel, const tw_series *measures, reading read
 }
 
 /* One run has room for its other measures. */
-static void add_lone_run(tw_panel *panel, const tw_routes *routes, reading gap) {
+static void add_lone_run(tw_plot_panel *panel, const tw_routes *routes, reading gap) {
     const tw_route *route = routes->each;
     tw_style style = route->style;
     style.label = panel->y.title;
@@ -117,7 +130,7 @@ static void add_lone_run(tw_panel *panel, const tw_routes *routes, reading gap) 
     }
 }
 
-static void add_gaps(tw_panel *panel, const tw_routes *routes, double optimum) {
+static void add_gaps(tw_plot_panel *panel, const tw_routes *routes, double optimum) {
     const reading gap = gap_reading(routes, TW_AT_OBJECTIVE, optimum);
     panel->y.kind = TW_AXIS_LOG;
     panel->y.title = tw_figure_text(panel->figure, "|%s − %s|", routes->value_name,
@@ -136,10 +149,22 @@ static void add_gaps(tw_panel *panel, const tw_routes *routes, double optimum) {
     }
 }
 
-static void add_values(tw_panel *panel, const tw_routes *routes) {
-    const reading value = {TW_AT_OBJECTIVE, NAN, NAN};
+/* Without an optimum there are only the values, or how far they have gone if they run off. */
+static void add_values(tw_plot_panel *panel, const tw_routes *routes) {
+    const bool infeasible = routes->each[0].status == TW_INFEASIBLE;
+    reading value = {infeasible ? TW_AT_VIOLATION : TW_AT_OBJECTIVE, NAN, NAN};
+    panel->y.title = infeasible ? "violation of the constraints" : panel->y.title;
     const tw_range range = range_of(routes, value, false);
     panel->y.kind = range.low > 0 && range.high > 20 * range.low ? TW_AXIS_LOG : TW_AXIS_LINEAR;
+    const double start = routes->each[0].measures.count > 0
+                             ? tw_series_row(&routes->each[0].measures, 0)[TW_AT_OBJECTIVE]
+                             : NAN;
+    if (!infeasible && panel->y.kind == TW_AXIS_LINEAR &&
+        range.high - range.low > HEADROOM * fmax(fabs(start), 1)) {
+        value = (reading){TW_AT_OBJECTIVE, start, 0};
+        panel->y.kind = TW_AXIS_LOG;
+        panel->y.title = tw_figure_text(panel->figure, "|%s − its first value|", routes->value_name);
+    }
     for (const tw_route *route = routes->each; route < routes->each + routes->count; route++) {
         add_reading(panel, &route->measures, value, route->style);
     }
@@ -154,9 +179,9 @@ void tw_add_convergence(tw_figure *figure, const tw_routes *routes) {
         return;
     }
     const double optimum = find_optimum(routes);
-    tw_panel *panel = tw_add_panel(figure, isnan(optimum) ? "Progress" : "Convergence", figure->step_name,
-                                   routes->value_name);
-    panel->size.y = figure->panels[0].size.y;
+    tw_plot_panel *panel = tw_add_panel(figure, isnan(optimum) ? "Progress" : "Convergence",
+                                        figure->step_name, routes->value_name);
+    panel->size.y = figure->panel_count > 1 ? panel[-1].size.y : panel->size.y;
     panel->x.kind =
         lengths.high > 100 && lengths.high > UNEVEN_RUNS * lengths.low ? TW_AXIS_LOG_COUNT : TW_AXIS_WHOLE;
     if (isnan(optimum)) {

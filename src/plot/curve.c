@@ -14,6 +14,7 @@ enum {
     NUMBERED_ITERATES = 6,
 };
 
+static const double VISIBLE_GAP = 0.08; /* between a chord and the graph, as a share of the height shown */
 static const tw_style GRAPH_STYLE = {.colour = TW_INK, .width = 1.6};
 
 typedef struct graph {
@@ -61,7 +62,7 @@ static bool jumps(tw_scene *scene, tw_xy a, tw_xy b) {
 }
 
 /* In pieces, so that no line joins the two sides of a jump. */
-static void add_graph(tw_scene *scene, tw_panel *panel, const graph *graph, tw_range heights) {
+static void add_graph(tw_scene *scene, tw_plot_panel *panel, const graph *graph, tw_range heights) {
     const double steep = (heights.high - heights.low) / 40;
     int64_t first = 0;
     for (int64_t i = 1, tests = 0; i < graph->count && graph->count == MOST_SAMPLES && tests < MOST_JUMPS;
@@ -79,7 +80,7 @@ static void add_graph(tw_scene *scene, tw_panel *panel, const graph *graph, tw_r
     tw_add_line(panel, graph->x + first, graph->y + first, graph->count - first, GRAPH_STYLE);
 }
 
-static void add_strip(tw_panel *panel, tw_range x, tw_style style) {
+static void add_strip(tw_plot_panel *panel, tw_range x, tw_style style) {
     const tw_range y = panel->y.range;
     if (x.low < x.high) {
         tw_add_band(panel, (double[]){x.low, x.high}, (double[]){y.low, y.low}, (double[]){y.high, y.high}, 2,
@@ -88,7 +89,7 @@ static void add_strip(tw_panel *panel, tw_range x, tw_style style) {
 }
 
 /* Shades the runs of samples that are undefined, or else those that are infeasible. */
-static void add_strips(tw_panel *panel, const graph *graph, bool undefined) {
+static void add_strips(tw_plot_panel *panel, const graph *graph, bool undefined) {
     const double half = (graph->x[1] - graph->x[0]) / 2;
     tw_style style = undefined ? TW_UNDEFINED_STYLE : TW_INFEASIBLE_STYLE;
     style.opacity *= undefined ? 0.6 : 1;
@@ -120,7 +121,7 @@ static double taylor_value(taylor model, double x) {
 
 /* The parabola that touches the graph at each early iterate, and the line from its vertex back to the graph.
  */
-static void add_parabolas(tw_scene *scene, tw_panel *panel, const tw_route *route, tw_range *heights) {
+static void add_parabolas(tw_scene *scene, tw_plot_panel *panel, const tw_route *route, tw_range *heights) {
     const double width = panel->x.range.high - panel->x.range.low;
     const tw_colour colour = scene->routes.count > 1 ? route->style.colour : TW_BLUE;
     for (int64_t row = 0;
@@ -151,13 +152,48 @@ static void add_parabolas(tw_scene *scene, tw_panel *panel, const tw_route *rout
     }
 }
 
-/* The chord between two points of the graph, and the gap at which it is on the wrong side. */
-static void add_witness(tw_scene *scene, tw_panel *panel, double from, double to) {
-    const tw_xy a = {from, value_at(scene, from)}, b = {to, value_at(scene, to)};
-    const double share = scene->chord_share;
-    const tw_xy between = {a.x + share * (b.x - a.x), a.y + share * (b.y - a.y)};
-    tw_add_segment(panel, a, b, TW_CHORD_STYLE);
-    tw_add_segment(panel, between, (tw_xy){between.x, value_at(scene, between.x)},
+/* Three points of the graph: the ends of a chord, and one between them that is on its wrong side. */
+typedef struct chord {
+    tw_xy from, to, probe;
+} chord;
+
+static chord chord_of(tw_scene *scene, double from, double to, double share) {
+    const double between = tw_range_at((tw_range){from, to}, share);
+    return (chord){
+        {from, value_at(scene, from)}, {to, value_at(scene, to)}, {between, value_at(scene, between)}};
+}
+
+static double gap_of(chord chord) {
+    return chord.probe.y - tw_range_at((tw_range){chord.from.y, chord.to.y},
+                                       tw_range_share((tw_range){chord.from.x, chord.to.x}, chord.probe.x));
+}
+
+/* The chord between samples with the widest gap at its middle, if that beats `best`. The graph must stay in
+ * view and on one side of it. */
+static chord plainest_chord(const graph *graph, tw_range heights, chord best) {
+    const int64_t stride = 2 * tw_max(graph->count / 160, 1);
+    const double side = copysign(1, gap_of(best));
+    for (int64_t first = 0; first < graph->count; first += stride) {
+        for (int64_t last = first + stride; last < graph->count; last += stride) {
+            const int64_t middle = (first + last) / 2;
+            chord trial = {{graph->x[first], graph->y[first]},
+                           {graph->x[last], graph->y[last]},
+                           {graph->x[middle], graph->y[middle]}};
+            bool plain = side * gap_of(trial) > side * gap_of(best);
+            for (int64_t i = first; plain && i <= last; i++) {
+                const chord at = {trial.from, trial.to, {graph->x[i], graph->y[i]}};
+                plain = tw_range_holds(heights, graph->y[i]) &&
+                        (side * gap_of(at) >= 0 || i == first || i == last);
+            }
+            best = plain ? trial : best;
+        }
+    }
+    return best;
+}
+
+static void add_witness(const tw_scene *scene, tw_plot_panel *panel, chord chord) {
+    tw_add_segment(panel, chord.from, chord.to, tw_chord_style(scene));
+    tw_add_segment(panel, (tw_xy){chord.probe.x, chord.probe.y - gap_of(chord)}, chord.probe,
                    (tw_style){.colour = TW_PURPLE, .width = 1, .dashed = true});
 }
 
@@ -179,7 +215,7 @@ static tw_range find_heights(tw_scene *scene, const graph *graph) {
     return heights;
 }
 
-static void number_iterates(tw_scene *scene, tw_panel *panel, const tw_route *route) {
+static void number_iterates(tw_scene *scene, tw_plot_panel *panel, const tw_route *route) {
     double last = INFINITY;
     for (int64_t row = 0; row < tw_min(route->points.count, NUMBERED_ITERATES); row++) {
         const double *numbers = tw_series_row(&route->points, row);
@@ -193,9 +229,9 @@ static void number_iterates(tw_scene *scene, tw_panel *panel, const tw_route *ro
 }
 
 void tw_add_curve(tw_scene *scene) {
-    tw_panel *panel =
-        tw_add_panel(scene->figure, NULL, tw_gate_name(&scene->gate, TW_UNKNOWN, scene->axes[0]).text,
-                     scene->routes.value_name);
+    tw_plot_panel *panel =
+        tw_add_panel(scene->figure, scene->routes.count > 0 ? "Iterates" : NULL,
+                     tw_gate_name(&scene->gate, TW_UNKNOWN, scene->axes[0]).text, scene->routes.value_name);
     tw_choose_view(scene, panel);
     const tw_range view = panel->x.range, bounds = tw_scene_bounds(scene, 0);
     graph graph;
@@ -214,15 +250,17 @@ void tw_add_curve(tw_scene *scene) {
     add_strip(panel, (tw_range){bounds.high, view.high}, TW_INFEASIBLE_STYLE);
     add_graph(scene, panel, &graph, heights);
     if (scene->chord[0]) {
-        add_witness(scene, panel, tw_scene_project(scene, scene->chord[0]).x,
-                    tw_scene_project(scene, scene->chord[1]).x);
+        const chord proven = chord_of(scene, tw_scene_project(scene, scene->chord[0]).x,
+                                      tw_scene_project(scene, scene->chord[1]).x, scene->chord_share);
+        const bool shows = fabs(gap_of(proven)) > VISIBLE_GAP * (heights.high - heights.low);
+        add_witness(scene, panel, shows ? proven : plainest_chord(&graph, heights, proven));
     }
     if (scene->landmarks[0].with_gradient) {
         const double width = view.high - view.low;
         const taylor model = taylor_at(scene, tw_scene_project(scene, scene->landmarks[0].x).x, 1e-6 * width);
         tw_add_rule(panel, (tw_xy){model.x, model.value},
                     (tw_xy){model.x + width, model.value + width * model.slope},
-                    (tw_style){"the tangent there", TW_BLUE, .width = 1, .dashed = true});
+                    (tw_style){"tangent at the given point", TW_BLUE, .width = 1, .dashed = true});
     }
     tw_add_paths(scene, panel);
     tw_add_landmarks(scene, panel);
@@ -231,19 +269,28 @@ void tw_add_curve(tw_scene *scene) {
     }
 }
 
-/* It takes the scene's plane over, so it comes after the contours. */
+/* It takes the scene's plane over, so it comes after the contours. Where the graph would seem to lie on the
+ * chord, it shows their difference. */
 void tw_add_chord(tw_scene *scene) {
-    tw_panel *panel = tw_add_panel(scene->figure, "Along the chord", "share of the way from one end",
-                                   scene->routes.value_name);
-    panel->size.y = scene->figure->panels[0].size.y;
+    tw_plot_panel *panel = tw_add_panel(scene->figure, "Along the chord", "share of the way from one end",
+                                        scene->routes.value_name);
+    panel->size.y = panel[-1].size.y;
     tw_copy(scene->gate.size, scene->chord[0], scene->origin);
     tw_subtract(scene->gate.size, scene->chord[1], scene->chord[0], scene->direction[0]);
     graph graph;
     sample(scene, (tw_range){0, 1}, &graph);
+    chord witness = chord_of(scene, 0, 1, scene->chord_share);
+    if (fabs(gap_of(witness)) < VISIBLE_GAP * fabs(witness.to.y - witness.from.y)) {
+        for (int64_t i = 0; i < graph.count; i++) {
+            graph.y[i] -= tw_range_at((tw_range){witness.from.y, witness.to.y}, graph.x[i]);
+        }
+        witness = (chord){{0, 0}, {1, 0}, {witness.probe.x, gap_of(witness)}};
+        panel->y.title = tw_figure_text(scene->figure, "%s − chord", scene->routes.value_name);
+    }
     tw_range heights = usual_heights(&graph);
-    tw_range_hold(&heights, graph.y[0]);
-    tw_range_hold(&heights, graph.y[graph.count - 1]);
+    tw_range_hold(&heights, witness.from.y);
+    tw_range_hold(&heights, witness.to.y);
     panel->y.range = tw_range_padded(heights, 0.07);
     add_graph(scene, panel, &graph, heights);
-    add_witness(scene, panel, 0, 1);
+    add_witness(scene, panel, witness);
 }

@@ -243,7 +243,7 @@ void tw_draw_contours(tw_painter *painter, const tw_plot_layer *layer) {
     for (int k = 0; k < count; k++) {
         lines[k] = (level_line){trace(painter, field, levels[k]),
                                 {k > 0 ? levels[k - 1] : -INFINITY, k + 1 < count ? levels[k + 1] : INFINITY},
-                                .label = tw_numeral_of(levels[k], 14)};
+                                .label = tw_numeral_of(levels[k], 15)};
         outline(painter, &lines[k].contour, true);
         painter->calls->fill(painter->canvas, tw_blend(LOWEST_GROUND, HIGHEST_GROUND, (k + 1.0) / count), 1);
     }

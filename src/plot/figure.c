@@ -78,19 +78,19 @@ void tw_figure_free(tw_figure *figure) {
     }
 }
 
-tw_panel *tw_add_panel(tw_figure *figure, const char *title, const char *x_title, const char *y_title) {
+tw_plot_panel *tw_add_panel(tw_figure *figure, const char *title, const char *x_title, const char *y_title) {
     assert(figure->panel_count < TW_MOST_PANELS);
-    tw_panel *panel = &figure->panels[figure->panel_count++];
-    *panel = (tw_panel){.figure = figure,
-                        .title = copy_of(figure, title),
-                        .x.title = copy_of(figure, x_title),
-                        .y.title = copy_of(figure, y_title),
-                        .size = PANEL_SIZE};
+    tw_plot_panel *panel = &figure->panels[figure->panel_count++];
+    *panel = (tw_plot_panel){.figure = figure,
+                             .title = copy_of(figure, title),
+                             .x.title = copy_of(figure, x_title),
+                             .y.title = copy_of(figure, y_title),
+                             .size = PANEL_SIZE};
     return panel;
 }
 
 /* With room for `count` points. NULL if there is none. */
-static tw_plot_layer *add_layer(tw_panel *panel, tw_layer_kind kind, int64_t count, tw_style style) {
+static tw_plot_layer *add_layer(tw_plot_panel *panel, tw_layer_kind kind, int64_t count, tw_style style) {
     tw_workspace *memory = &panel->figure->memory;
     tw_plot_layer *layer = tw_take_items(memory, 1, sizeof *layer);
     tw_xy *points = tw_take_items(memory, count + 1, sizeof *points);
@@ -110,7 +110,7 @@ static tw_plot_layer *add_layer(tw_panel *panel, tw_layer_kind kind, int64_t cou
     return layer;
 }
 
-static tw_plot_layer *add_points(tw_panel *panel, tw_layer_kind kind, const double *x, const double *y,
+static tw_plot_layer *add_points(tw_plot_panel *panel, tw_layer_kind kind, const double *x, const double *y,
                                  int64_t count, tw_style style) {
     tw_plot_layer *layer = add_layer(panel, kind, count, style);
     for (int64_t i = 0; layer && i < count; i++) {
@@ -119,37 +119,37 @@ static tw_plot_layer *add_points(tw_panel *panel, tw_layer_kind kind, const doub
     return layer;
 }
 
-static void add_pair(tw_panel *panel, tw_layer_kind kind, tw_xy a, tw_xy b, tw_style style) {
+static void add_pair(tw_plot_panel *panel, tw_layer_kind kind, tw_xy a, tw_xy b, tw_style style) {
     add_points(panel, kind, (double[]){a.x, b.x}, (double[]){a.y, b.y}, 2, style);
 }
 
-void tw_add_line(tw_panel *panel, const double *x, const double *y, int64_t count, tw_style style) {
+void tw_add_line(tw_plot_panel *panel, const double *x, const double *y, int64_t count, tw_style style) {
     add_points(panel, TW_LAYER_LINE, x, y, count, style);
 }
 
-void tw_add_marks(tw_panel *panel, const double *x, const double *y, int64_t count, tw_style style) {
+void tw_add_marks(tw_plot_panel *panel, const double *x, const double *y, int64_t count, tw_style style) {
     style.mark = style.mark != TW_MARK_NONE ? style.mark : TW_MARK_CIRCLE;
     add_points(panel, TW_LAYER_MARKS, x, y, count, style);
 }
 
-void tw_add_mark(tw_panel *panel, tw_xy at, tw_style style) {
+void tw_add_mark(tw_plot_panel *panel, tw_xy at, tw_style style) {
     tw_add_marks(panel, &at.x, &at.y, 1, style);
 }
 
-void tw_add_segment(tw_panel *panel, tw_xy from, tw_xy to, tw_style style) {
+void tw_add_segment(tw_plot_panel *panel, tw_xy from, tw_xy to, tw_style style) {
     add_pair(panel, TW_LAYER_LINE, from, to, style);
 }
 
-void tw_add_arrow(tw_panel *panel, tw_xy from, tw_xy to, tw_style style) {
+void tw_add_arrow(tw_plot_panel *panel, tw_xy from, tw_xy to, tw_style style) {
     add_pair(panel, TW_LAYER_ARROW, from, to, style);
 }
 
-void tw_add_rule(tw_panel *panel, tw_xy through, tw_xy and_through, tw_style style) {
+void tw_add_rule(tw_plot_panel *panel, tw_xy through, tw_xy and_through, tw_style style) {
     style.loose = true;
     add_pair(panel, TW_LAYER_RULE, through, and_through, style);
 }
 
-void tw_add_track(tw_panel *panel, const double *x, const double *y, const double *steps, int64_t count,
+void tw_add_track(tw_plot_panel *panel, const double *x, const double *y, const double *steps, int64_t count,
                   tw_style style) {
     double *copy = tw_take(&panel->figure->memory, count + 1);
     tw_plot_layer *layer = add_points(panel, TW_LAYER_LINE, x, y, count, style);
@@ -158,8 +158,8 @@ void tw_add_track(tw_panel *panel, const double *x, const double *y, const doubl
     }
 }
 
-void tw_add_band(tw_panel *panel, const double *x, const double *lower, const double *upper, int64_t count,
-                 tw_style style) {
+void tw_add_band(tw_plot_panel *panel, const double *x, const double *lower, const double *upper,
+                 int64_t count, tw_style style) {
     for (int64_t first = 0, end = 0; first < count; first = ++end) {
         while (end < count && isfinite(x[end]) && isfinite(lower[end]) && isfinite(upper[end])) {
             end++;
@@ -172,7 +172,7 @@ void tw_add_band(tw_panel *panel, const double *x, const double *lower, const do
     }
 }
 
-void tw_add_note(tw_panel *panel, tw_xy at, const char *text, tw_colour colour) {
+void tw_add_note(tw_plot_panel *panel, tw_xy at, const char *text, tw_colour colour) {
     tw_plot_layer *layer =
         add_points(panel, TW_LAYER_NOTE, &at.x, &at.y, 1, (tw_style){.colour = colour, .loose = true});
     if (layer) {
@@ -188,7 +188,8 @@ tw_field tw_figure_field(tw_figure *figure, tw_range x, tw_range y, int64_t colu
     return (tw_field){x, y, columns, rows, values};
 }
 
-static void add_field(tw_panel *panel, tw_layer_kind kind, tw_field field, double level, tw_style style) {
+static void add_field(tw_plot_panel *panel, tw_layer_kind kind, tw_field field, double level,
+                      tw_style style) {
     tw_plot_layer *layer = add_layer(panel, kind, 2, style);
     if (layer) {
         layer->points[0] = (tw_xy){field.x.low, field.y.low};
@@ -198,19 +199,19 @@ static void add_field(tw_panel *panel, tw_layer_kind kind, tw_field field, doubl
     }
 }
 
-void tw_add_density(tw_panel *panel, tw_field counts, tw_style style) {
+void tw_add_density(tw_plot_panel *panel, tw_field counts, tw_style style) {
     add_field(panel, TW_LAYER_DENSITY, counts, 0, style);
 }
 
-void tw_add_contours(tw_panel *panel, tw_field field) {
+void tw_add_contours(tw_plot_panel *panel, tw_field field) {
     add_field(panel, TW_LAYER_CONTOURS, field, 0, (tw_style){0});
 }
 
-void tw_add_level(tw_panel *panel, tw_field field, double level, tw_style style) {
+void tw_add_level(tw_plot_panel *panel, tw_field field, double level, tw_style style) {
     add_field(panel, TW_LAYER_LEVEL, field, level, style);
 }
 
-void tw_add_region(tw_panel *panel, tw_field field, double level, tw_style style) {
+void tw_add_region(tw_plot_panel *panel, tw_field field, double level, tw_style style) {
     add_field(panel, TW_LAYER_REGION, field, level, style);
 }
 
@@ -225,7 +226,7 @@ static tw_range range_to_count(const tw_axis *axis, const double *values, int64_
     return tw_range_padded(range, 0);
 }
 
-void tw_add_scatter(tw_panel *panel, const double *x, const double *y, int64_t count, tw_style style) {
+void tw_add_scatter(tw_plot_panel *panel, const double *x, const double *y, int64_t count, tw_style style) {
     if (count <= TW_MOST_MARKS) {
         const double crowding = fmax((double)count / 60, 1);
         style.radius = style.radius > 0 ? style.radius : 2.8 * pow(crowding, -0.16);

@@ -64,6 +64,10 @@ static inline void tw_range_hold(tw_range *range, double value) {
     }
 }
 
+static inline bool tw_range_holds(tw_range range, double value) {
+    return value >= range.low && value <= range.high;
+}
+
 /* The value at a share of the way from low to high. */
 static inline double tw_range_at(tw_range range, double share) {
     return (1 - share) * range.low + share * range.high;
@@ -126,13 +130,13 @@ typedef struct tw_plot_layer {
     struct tw_plot_layer *next;
 } tw_plot_layer;
 
-typedef struct tw_panel {
+typedef struct tw_plot_panel {
     tw_figure *figure;
     const char *title; /* a constant, or from tw_figure_text */
     tw_axis x, y;
     tw_xy size; /* of the box inside the axes, in points; margins are added to fit the text */
     tw_plot_layer *first, *last;
-} tw_panel;
+} tw_plot_panel;
 
 enum {
     TW_MOST_PANELS = 12,
@@ -146,7 +150,7 @@ struct tw_figure {
     const char *step_name; /* what the slider counts: "iteration" */
     int columns;           /* of panels; 0 chooses */
     int panel_count;
-    tw_panel panels[TW_MOST_PANELS];
+    tw_plot_panel panels[TW_MOST_PANELS];
 };
 
 tw_code tw_figure_create(const char *title, tw_figure **figure, tw_error *error);
@@ -158,43 +162,44 @@ tw_code tw_figure_finish(tw_figure **figure, tw_code code, tw_error *error);
 const char *tw_figure_text(tw_figure *figure, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Panels fill rows from the left. The three texts are copied, and may be NULL. */
-tw_panel *tw_add_panel(tw_figure *figure, const char *title, const char *x_title, const char *y_title);
+tw_plot_panel *tw_add_panel(tw_figure *figure, const char *title, const char *x_title, const char *y_title);
 
 /* Layers are drawn in the order in which they are added. A point that is not finite is left out, and breaks a
  * line. A line has marks too if its style names one, but not where they would crowd. */
-void tw_add_line(tw_panel *panel, const double *x, const double *y, int64_t count, tw_style style);
-void tw_add_marks(tw_panel *panel, const double *x, const double *y, int64_t count, tw_style style);
-void tw_add_mark(tw_panel *panel, tw_xy at, tw_style style);
-void tw_add_segment(tw_panel *panel, tw_xy from, tw_xy to, tw_style style);
-void tw_add_arrow(tw_panel *panel, tw_xy from, tw_xy to, tw_style style);
+void tw_add_line(tw_plot_panel *panel, const double *x, const double *y, int64_t count, tw_style style);
+void tw_add_marks(tw_plot_panel *panel, const double *x, const double *y, int64_t count, tw_style style);
+void tw_add_mark(tw_plot_panel *panel, tw_xy at, tw_style style);
+void tw_add_segment(tw_plot_panel *panel, tw_xy from, tw_xy to, tw_style style);
+void tw_add_arrow(tw_plot_panel *panel, tw_xy from, tw_xy to, tw_style style);
 
 /* A line that the report's slider steps along. `steps` rise. */
-void tw_add_track(tw_panel *panel, const double *x, const double *y, const double *steps, int64_t count,
+void tw_add_track(tw_plot_panel *panel, const double *x, const double *y, const double *steps, int64_t count,
                   tw_style style);
 
 /* The whole line through two points, on linear axes or parallel to one. */
-void tw_add_rule(tw_panel *panel, tw_xy through, tw_xy and_through, tw_style style);
+void tw_add_rule(tw_plot_panel *panel, tw_xy through, tw_xy and_through, tw_style style);
 
 /* The area between two curves, over the x at which both are finite. It is translucent by default. */
-void tw_add_band(tw_panel *panel, const double *x, const double *lower, const double *upper, int64_t count,
-                 tw_style style);
+void tw_add_band(tw_plot_panel *panel, const double *x, const double *lower, const double *upper,
+                 int64_t count, tw_style style);
 
 /* Text beside a point, on whichever side is free. It is left out if none is. */
-void tw_add_note(tw_panel *panel, tw_xy at, const char *text, tw_colour colour);
+void tw_add_note(tw_plot_panel *panel, tw_xy at, const char *text, tw_colour colour);
 
 /* Marks, fainter the more there are. Beyond TW_MOST_MARKS, the counts in small cells on linear axes. */
-void tw_add_scatter(tw_panel *panel, const double *x, const double *y, int64_t count, tw_style style);
+void tw_add_scatter(tw_plot_panel *panel, const double *x, const double *y, int64_t count, tw_style style);
 
 /* A field of zeros in the figure's memory. Its `values` are NULL if there is no room. */
 tw_field tw_figure_field(tw_figure *figure, tw_range x, tw_range y, int64_t columns, int64_t rows);
 
 /* These take a field from tw_figure_field, on linear axes. */
-void tw_add_density(tw_panel *panel, tw_field counts, tw_style style); /* a node is a cell's centre */
-void tw_add_contours(tw_panel *panel, tw_field field); /* shaded and labelled, at round levels of its own */
-void tw_add_level(tw_panel *panel, tw_field field, double level, tw_style style); /* one contour */
+void tw_add_density(tw_plot_panel *panel, tw_field counts, tw_style style); /* a node is a cell's centre */
+void tw_add_contours(tw_plot_panel *panel,
+                     tw_field field); /* shaded and labelled, at round levels of its own */
+void tw_add_level(tw_plot_panel *panel, tw_field field, double level, tw_style style); /* one contour */
 
 /* Fills where the field is above `level`, translucently by default. With style.dashed it is hatched. */
-void tw_add_region(tw_panel *panel, tw_field field, double level, tw_style style);
+void tw_add_region(tw_plot_panel *panel, tw_field field, double level, tw_style style);
 
 static inline tw_xy tw_field_node(const tw_field *field, double column, double row) {
     return (tw_xy){tw_range_at(field->x, column / (double)(field->columns - 1)),

@@ -154,7 +154,7 @@ static void draw_layer(tw_painter *painter, const tw_plot_layer *layer) {
     }
 }
 
-void tw_draw_layers(tw_painter *painter, const tw_panel *panel) {
+void tw_draw_layers(tw_painter *painter, const tw_plot_panel *panel) {
     memset(painter->taken, 0, sizeof painter->taken);
     for (const tw_plot_layer *layer = panel->first; layer; layer = layer->next) {
         take_places(painter, layer);
@@ -162,12 +162,15 @@ void tw_draw_layers(tw_painter *painter, const tw_panel *panel) {
             tw_take_level(painter, layer);
         }
     }
-    tw_outline_box(painter, painter->corner, painter->size);
-    painter->calls->clip(painter->canvas);
     for (const tw_plot_layer *layer = panel->first; layer; layer = layer->next) {
+        const double spill =
+            layer->kind == TW_LAYER_MARKS ? 2 * layer->style.radius : 0; /* a mark on the edge is whole */
+        tw_outline_box(painter, (tw_xy){painter->corner.x - spill, painter->corner.y - spill},
+                       (tw_xy){painter->size.x + 2 * spill, painter->size.y + 2 * spill});
+        painter->calls->clip(painter->canvas);
         draw_layer(painter, layer);
+        painter->calls->unclip(painter->canvas);
     }
-    painter->calls->unclip(painter->canvas);
 }
 
 void tw_draw_key(tw_painter *painter, const tw_plot_layer *layer, tw_xy at, double width) {

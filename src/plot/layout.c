@@ -4,9 +4,6 @@
 #include "base/sentence.h"
 #include "plot/painter.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum {
     GRID_COLOUR = 0xE6E6E6,
     FRAME_COLOUR = 0x444444,
@@ -14,9 +11,8 @@ enum {
 };
 
 static const double TITLE_SIZE = 13, PANEL_TITLE_SIZE = 11, AXIS_TITLE_SIZE = 10.5, TICK_SIZE = 9.5;
-static const double LEGEND_SIZE = 9.5, CAPTION_SIZE = 9;
-static const double EDGE = 12, COLUMN_GAP = 16, ROW_GAP = 10, GAP = 4, TICK_LENGTH = 3.5;
-static const double KEY_WIDTH = 22, LEGEND_GAP = 16, LEGEND_LINE = 16;
+static const double CAPTION_SIZE = 9;
+static const double EDGE = 12, COLUMN_GAP = 16, ROW_GAP = 10, GAP = 4, TICK_LENGTH = 3.5, LINE = 0.7;
 static const double LONGEST_NAME = 170;
 
 typedef struct ruler {
@@ -65,25 +61,23 @@ static tw_lettering heading(const char *text, double size, double room, double a
 }
 
 /* Takes fewer ticks until their labels are well apart. */
-static void choose_ruler(const tw_painter *painter, const tw_panel *panel, bool vertical, ruler *ruler) {
+static void choose_ruler(const tw_painter *painter, const tw_plot_panel *panel, bool vertical, ruler *ruler) {
     const double length = vertical ? panel->size.y : panel->size.x;
     ruler->axis = tw_axis_settled(panel, vertical);
     bool crowded = true;
     for (int wanted = (int)fmax(length / (vertical ? 28 : 36), 4); crowded && wanted >= 2; wanted--) {
         tw_choose_ticks(&ruler->axis, wanted, &ruler->ticks);
         ruler->label_size = (tw_xy){0};
-        double spacing = INFINITY;
+        crowded = false;
+        double free_from = -INFINITY;
         for (int k = 0; k < ruler->ticks.count; k++) {
             const tw_lettering label = tick_label(ruler, k, (tw_xy){0});
             const tw_xy size = size_of(painter, &label);
+            const double at = length * tw_axis_share(&ruler->axis, ruler->ticks.values[k]);
             ruler->label_size = (tw_xy){fmax(ruler->label_size.x, size.x), fmax(ruler->label_size.y, size.y)};
-            if (k > 0) {
-                spacing =
-                    fmin(spacing, length * fabs(tw_axis_share(&ruler->axis, ruler->ticks.values[k]) -
-                                                tw_axis_share(&ruler->axis, ruler->ticks.values[k - 1])));
-            }
+            crowded = crowded || (!vertical && at - size.x / 2 < free_from);
+            free_from = at + size.x / 2 + 2 * GAP;
         }
-        crowded = !vertical && spacing < ruler->label_size.x + 2 * GAP;
     }
     snprintf(ruler->title, sizeof ruler->title, "%.*s", TW_NAME_SIZE + 128,
              ruler->axis.title ? ruler->axis.title : "");
@@ -93,7 +87,7 @@ static void choose_ruler(const tw_painter *painter, const tw_panel *panel, bool 
     }
 }
 
-static void measure_frame(const page *page, const tw_panel *panel, frame *frame) {
+static void measure_frame(const page *page, const tw_plot_panel *panel, frame *frame) {
     choose_ruler(page->painter, panel, false, &frame->x);
     choose_ruler(page->painter, panel, true, &frame->y);
     const tw_xy nowhere = {0};
@@ -108,7 +102,7 @@ static void measure_frame(const page *page, const tw_panel *panel, frame *frame)
                     put_text(page, heading(frame->x.title, AXIS_TITLE_SIZE, panel->size.x, 0), nowhere);
 }
 
-static bool has_field(const tw_panel *panel) {
+static bool has_field(const tw_plot_panel *panel) {
     const tw_plot_layer *layer = panel->first;
     while (layer && layer->kind != TW_LAYER_CONTOURS && layer->kind != TW_LAYER_REGION) {
         layer = layer->next;
@@ -119,7 +113,7 @@ static bool has_field(const tw_panel *panel) {
 static void draw_ticks(const page *page, const frame *frame, bool with_grid) {
     const tw_painter *painter = page->painter;
     const tw_pen grid = {GRID_COLOUR, .opacity = 1, .width = 0.5};
-    const tw_pen tick = {FRAME_COLOUR, .opacity = 1, .width = 0.7};
+    const tw_pen tick = {FRAME_COLOUR, .opacity = 1, .width = LINE};
     const tw_xy near = painter->corner;
     const tw_xy far = {near.x + painter->size.x, near.y + painter->size.y};
     for (int k = 0; k < frame->x.ticks.count; k++) {
@@ -136,7 +130,7 @@ static void draw_ticks(const page *page, const frame *frame, bool with_grid) {
     }
 }
 
-static void draw_panel(const page *page, const tw_panel *panel, const frame *frame, tw_xy corner) {
+static void draw_panel(const page *page, const tw_plot_panel *panel, const frame *frame, tw_xy corner) {
     tw_painter *painter = page->painter;
     const tw_xy size = panel->size;
     painter->x = frame->x.axis;
@@ -144,9 +138,10 @@ static void draw_panel(const page *page, const tw_panel *panel, const frame *fra
     painter->corner = corner;
     painter->size = size;
     draw_ticks(page, frame, !has_field(panel));
+    tw_outline_box(painter, (tw_xy){corner.x - LINE / 2, corner.y - LINE / 2},
+                   (tw_xy){size.x + LINE, size.y + LINE});
+    painter->calls->stroke(painter->canvas, &(tw_pen){FRAME_COLOUR, .opacity = 1, .width = LINE});
     tw_draw_layers(painter, panel);
-    tw_outline_box(painter, corner, size);
-    painter->calls->stroke(painter->canvas, &(tw_pen){FRAME_COLOUR, .opacity = 1, .width = 0.7});
 
     const tw_xy middle = {corner.x + size.x / 2, corner.y + size.y / 2};
     put_text(page, heading(panel->title, PANEL_TITLE_SIZE, size.x, 1), (tw_xy){middle.x, corner.y - GAP - 1});
@@ -157,52 +152,24 @@ static void draw_panel(const page *page, const tw_panel *panel, const frame *fra
     put_text(page, side, (tw_xy){corner.x - TICK_LENGTH - 2 * GAP - frame->y.label_size.x, middle.y});
 }
 
-static bool is_first_with_its_label(const tw_figure *figure, const tw_plot_layer *layer) {
-    for (const tw_panel *panel = figure->panels;; panel++) {
-        for (const tw_plot_layer *other = panel->first; other; other = other->next) {
-            if (other->style.label && strcmp(other->style.label, layer->style.label) == 0) {
-                return other == layer;
-            }
-        }
+/* Each panel of a row has its own, unless they share labels. Returns the height. */
+static double put_legends(const page *page, int first, int end, double top) {
+    const tw_plot_panel *panels = page->figure->panels;
+    if (end - first == 1 || tw_panels_share_labels(panels + first, panels + end)) {
+        const double right = end - first < page->columns
+                                 ? page->box_left[end - first] - page->frames[first].left
+                                 : page->width;
+        return tw_put_legend(page->painter, panels + first, panels + end, (tw_range){EDGE, right - EDGE}, top,
+                             page->draws);
     }
-}
-
-/* Centred lines of the labels that panels first to end bring in. Returns their height. */
-static double put_legend(const page *page, int first, int end, double top) {
-    enum {
-        MOST_ENTRIES = 48
-    };
-    const tw_plot_layer *entries[MOST_ENTRIES];
-    double widths[MOST_ENTRIES];
-    int count = 0;
-    const double room = page->width - 2 * EDGE;
-    tw_lettering label = {NULL, LEGEND_SIZE, TW_INK, room - KEY_WIDTH - GAP, .anchor = {0, 0.5}};
+    double height = 0;
     for (int p = first; p < end; p++) {
-        for (const tw_plot_layer *layer = page->figure->panels[p].first; layer; layer = layer->next) {
-            if (layer->style.label && count < MOST_ENTRIES && is_first_with_its_label(page->figure, layer)) {
-                label.text = layer->style.label;
-                widths[count] = KEY_WIDTH + GAP + size_of(page->painter, &label).x + LEGEND_GAP;
-                entries[count++] = layer;
-            }
-        }
+        const double left = page->box_left[p - first];
+        const tw_range across = {left - EDGE, left + panels[p].size.x + EDGE};
+        height =
+            fmax(height, tw_put_legend(page->painter, panels + p, panels + p + 1, across, top, page->draws));
     }
-    int lines = 0;
-    for (int k = 0; k < count; lines++) {
-        int next = k + 1;
-        double used = widths[k] - LEGEND_GAP;
-        while (next < count && used + widths[next] <= room) {
-            used += widths[next++];
-        }
-        for (tw_xy at = {(page->width - used) / 2, top + (lines + 0.6) * LEGEND_LINE}; k < next;
-             at.x += widths[k++]) {
-            if (page->draws) {
-                label.text = entries[k]->style.label;
-                tw_draw_key(page->painter, entries[k], at, KEY_WIDTH);
-                put_text(page, label, (tw_xy){at.x + KEY_WIDTH + GAP, at.y});
-            }
-        }
-    }
-    return lines * LEGEND_LINE;
+    return height;
 }
 
 static void place_columns(page *page) {
@@ -236,7 +203,7 @@ static double put_rows(const page *page) {
         for (int p = first; page->draws && p < end; p++) {
             draw_panel(page, &figure->panels[p], &page->frames[p], (tw_xy){page->box_left[p - first], y});
         }
-        y += rest + put_legend(page, first, end, y + rest);
+        y += rest + put_legends(page, first, end, y + rest);
     }
     const tw_lettering caption = {figure->caption, CAPTION_SIZE, CAPTION_COLOUR, room, 6, .anchor = {0.5, 0}};
     return ceil(y + put_text(page, caption, (tw_xy){page->width / 2, y + GAP}) + EDGE);

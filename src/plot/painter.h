@@ -62,7 +62,7 @@ bool tw_plate_is_free(const tw_painter *painter, const tw_plate *plate);
 
 /* layers.c */
 
-void tw_draw_layers(tw_painter *painter, const tw_panel *panel);
+void tw_draw_layers(tw_painter *painter, const tw_plot_panel *panel);
 
 /* The sample of a layer in the legend, to the right of `at`. */
 void tw_draw_key(tw_painter *painter, const tw_plot_layer *layer, tw_xy at, double width);
@@ -80,6 +80,14 @@ void tw_shade(const tw_painter *painter, const tw_style *style, tw_xy corner, tw
 
 /* The colour of a density at a share of its greatest. */
 tw_colour tw_density_colour(const tw_style *style, double share);
+
+/* legend.c */
+
+bool tw_panels_share_labels(const tw_plot_panel *first, const tw_plot_panel *end);
+
+/* Centred lines of the labels that these panels bring in. Returns their height. */
+double tw_put_legend(tw_painter *painter, const tw_plot_panel *first, const tw_plot_panel *end,
+                     tw_range across, double top, bool draws);
 
 /* layout.c */
 

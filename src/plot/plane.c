@@ -4,19 +4,21 @@
 enum {
     FINE = 257, /* nodes along a side; the coarser grids have 129, 65, ... */
     COARSEST = 9,
-    MOST_EQUALITIES = 6,
-    VALUE = 0, /* the places of the fields; those of the equalities follow */
+    MOST_OUTLINED = 8,
+    VALUE = 0, /* the places of the fields; those of single constraints follow */
     EXCESS,
-    FIRST_EQUALITY,
+    FIRST_OUTLINED,
 };
 
 static const double ARROW_POINTS = 42;
+static const double MOSTLY =
+    0.9; /* a plane among many unknowns may miss the feasible set, and is then not shaded */
 static const tw_style EDGE_STYLE = {.colour = 0x444444, .width = 1};
 
 typedef struct survey {
-    tw_field fields[FIRST_EQUALITY + MOST_EQUALITIES];
+    tw_field fields[FIRST_OUTLINED + MOST_OUTLINED];
     int count;
-    int64_t equalities[FIRST_EQUALITY + MOST_EQUALITIES]; /* the constraint of each field */
+    int64_t constraints[FIRST_OUTLINED + MOST_OUTLINED]; /* the constraint of each field */
 } survey;
 
 /* The value midway between two nodes of a line, from the cubic through the nearest four where it exists. */
@@ -57,15 +59,22 @@ static tw_range within_bounds(const tw_scene *scene, tw_range view, int axis) {
     return (tw_range){fmax(view.low, bounds.low), fmin(view.high, bounds.high)};
 }
 
-/* Equalities in many unknowns hold nowhere in a plane but at the answer, so they are left out. False without
- * memory. */
-static bool take_survey(tw_scene *scene, const tw_panel *panel, survey *survey) {
-    survey->count = scene->gate.constraint_count > 0 ? FIRST_EQUALITY : VALUE + 1;
-    for (int64_t i = 0; scene->free_count == 2 && i < scene->gate.constraint_count; i++) {
-        if (tw_scene_is_equality(scene, i) && survey->count < FIRST_EQUALITY + MOST_EQUALITIES) {
-            survey->equalities[survey->count++] = i;
+/* In two unknowns, constraints get lines of their own: equalities first. */
+static void choose_outlined(const tw_scene *scene, survey *survey) {
+    survey->count = scene->gate.constraint_count > 0 ? FIRST_OUTLINED : VALUE + 1;
+    for (int pass = 0; pass < 2 && scene->free_count == 2; pass++) {
+        for (int64_t i = 0; i < scene->gate.constraint_count; i++) {
+            if (tw_scene_is_equality(scene, i) == (pass == 0) &&
+                survey->count < FIRST_OUTLINED + MOST_OUTLINED) {
+                survey->constraints[survey->count++] = i;
+            }
         }
     }
+}
+
+/* False if there is no memory. */
+static bool take_survey(tw_scene *scene, const tw_plot_panel *panel, survey *survey) {
+    choose_outlined(scene, survey);
     for (int k = 0; k < survey->count; k++) {
         survey->fields[k] = tw_figure_field(scene->figure, within_bounds(scene, panel->x.range, 0),
                                             within_bounds(scene, panel->y.range, 1), FINE, FINE);
@@ -84,7 +93,7 @@ static bool take_survey(tw_scene *scene, const tw_panel *panel, survey *survey) 
                 tw_scene_value(scene, tw_field_node(survey->fields, (double)column, (double)row));
             for (int k = EXCESS; k < survey->count; k++) {
                 survey->fields[k].values[node] =
-                    k == EXCESS ? tw_scene_excess(scene) : scene->constraints[survey->equalities[k]];
+                    k == EXCESS ? tw_scene_excess(scene) : scene->constraints[survey->constraints[k]];
             }
         }
     }
@@ -95,7 +104,7 @@ static bool take_survey(tw_scene *scene, const tw_panel *panel, survey *survey) 
 }
 
 /* A blurred mask has a smooth edge, where the nodes' own would be a staircase. */
-static void add_undefined(tw_panel *panel, const tw_field *value) {
+static void add_undefined(tw_plot_panel *panel, const tw_field *value) {
     static const int REACH = 2;
     bool any = false;
     for (int64_t node = 0; node < FINE * FINE; node++) {
@@ -118,25 +127,38 @@ static void add_undefined(tw_panel *panel, const tw_field *value) {
     }
 }
 
-static void add_constraints(tw_scene *scene, tw_panel *panel, const survey *survey) {
+/* Returns whether anything is shaded. */
+static bool add_constraints(tw_scene *scene, tw_plot_panel *panel, const survey *survey) {
     int64_t broken = 0;
     for (int64_t node = 0; survey->count > EXCESS && node < FINE * FINE; node++) {
         broken += survey->fields[EXCESS].values[node] > 0;
     }
-    if (broken > 0) {
+    const bool shaded = broken > 0 && (scene->free_count == 2 || broken < MOSTLY * FINE * FINE);
+    if (shaded) {
         tw_add_region(panel, survey->fields[EXCESS], 0, TW_INFEASIBLE_STYLE);
         tw_add_level(panel, survey->fields[EXCESS], 0, EDGE_STYLE);
     }
-    for (int k = FIRST_EQUALITY; k < survey->count; k++) {
-        const int64_t i = survey->equalities[k];
-        const tw_name name = tw_gate_name(&scene->gate, TW_CONSTRAINT, i);
-        const tw_style style = {tw_figure_text(scene->figure, "equality %s", name.text), TW_INK, .width = 1.7,
-                                .dashed = (k - FIRST_EQUALITY) % 2};
-        tw_add_level(panel, survey->fields[k], scene->gate.constraint_lower[i], style);
+    for (int k = FIRST_OUTLINED; k < survey->count; k++) {
+        const int64_t i = survey->constraints[k];
+        const double limits[] = {scene->gate.constraint_lower[i], scene->gate.constraint_upper[i]};
+        if (tw_scene_is_equality(scene, i)) {
+            const tw_name name = tw_gate_name(&scene->gate, TW_CONSTRAINT, i);
+            const tw_style style = {tw_figure_text(scene->figure, "constraint %s", name.text), TW_INK,
+                                    .width = 1.7, .dashed = (k - FIRST_OUTLINED) % 2};
+            tw_add_level(panel, survey->fields[k], limits[0], style);
+            continue;
+        }
+        for (int side = 0; side < 2; side++) {
+            if (isfinite(limits[side])) {
+                tw_add_level(panel, survey->fields[k], limits[side],
+                             (tw_style){.colour = TW_INK, .width = 0.6});
+            }
+        }
     }
+    return shaded;
 }
 
-static void add_bounds(tw_panel *panel, const tw_field *inner) {
+static void add_bounds(tw_plot_panel *panel, const tw_field *inner) {
     const tw_range x = panel->x.range, y = panel->y.range;
     const tw_range strips[][2] = {{{x.low, inner->x.low}, y},
                                   {{inner->x.high, x.high}, y},
@@ -158,10 +180,12 @@ static void add_bounds(tw_panel *panel, const tw_field *inner) {
 }
 
 /* Only on equal scales does the arrow cross the contour at a right angle. */
-static void add_gradient(tw_scene *scene, tw_panel *panel, const tw_field *value, tw_xy at,
-                         bool equal_scales) {
+static void add_gradient(tw_scene *scene, tw_plot_panel *panel, const tw_field *value, bool equal_scales) {
+    const tw_xy at = tw_scene_project(scene, scene->landmarks[0].x);
+    const char *place = scene->landmarks[0].style.label;
     tw_add_level(panel, *value, tw_scene_value(scene, at),
-                 (tw_style){"the contour through it", TW_BLUE, .width = 1.1, .dashed = true});
+                 (tw_style){tw_figure_text(scene->figure, "contour through the %s", place), TW_BLUE,
+                            .width = 1.1, .dashed = true});
     const double length = ARROW_POINTS * (panel->x.range.high - panel->x.range.low) / panel->size.x;
     const double step = 1e-6 * length;
     const tw_xy low = {fmax(at.x - step, value->x.low), fmax(at.y - step, value->y.low)};
@@ -174,11 +198,11 @@ static void add_gradient(tw_scene *scene, tw_panel *panel, const tw_field *value
     const double scale = length / hypot(slope.x, slope.y);
     if (equal_scales && isfinite(scale)) {
         tw_add_arrow(panel, at, (tw_xy){at.x + scale * slope.x, at.y + scale * slope.y},
-                     (tw_style){"the gradient's direction", TW_BLUE, .width = 1.6});
+                     (tw_style){"direction of the gradient", TW_BLUE, .width = 1.6});
     }
 }
 
-static tw_panel *add_titled_panel(tw_scene *scene) {
+static tw_plot_panel *add_titled_panel(tw_scene *scene) {
     tw_figure *figure = scene->figure;
     const char *title = tw_figure_text(figure, "Contours of the %s", scene->routes.value_name);
     if (scene->free_count == 2) {
@@ -186,18 +210,31 @@ static tw_panel *add_titled_panel(tw_scene *scene) {
                             tw_gate_name(&scene->gate, TW_UNKNOWN, scene->axes[1]).text);
     }
     const bool has_path = scene->routes.each[0].points.count > 1;
-    figure->caption = tw_figure_text(
-        figure, "The contours are in a plane through the best point, among %lld unknowns.%s%s%s",
-        (long long)scene->free_count,
-        has_path ? " Paths are projected onto it." : " Only the points that lie in it are marked.",
-        scene->gate.bounded ? " An unknown that would pass a bound is held there." : "",
-        scene->gate.constraint_count > 0 ? " Equality constraints are not shown." : "");
-    return tw_add_panel(figure, title, has_path ? "the path's main direction" : "first direction",
-                        has_path ? "its second direction" : "second direction");
+    return tw_add_panel(figure, title, has_path ? "main direction of the path" : "first direction",
+                        "second direction");
+}
+
+/* What a reader could otherwise get wrong. */
+static void write_caption(const tw_scene *scene, bool shaded, bool equal_scales) {
+    const char *scales =
+        equal_scales ? "" : "The axes of the contours have different scales, so angles are not true.";
+    const char *left_out =
+        shaded ? "Equality constraints are not shown. " : "The constraints are not shown. ";
+    if (scene->free_count == 2) {
+        scene->figure->caption = scales;
+        return;
+    }
+    scene->figure->caption =
+        tw_figure_text(scene->figure, "The contours are in one plane of the %lld dimensions. %s%s%s%s",
+                       (long long)scene->free_count,
+                       scene->routes.each[0].points.count > 1 ? "The path is projected onto it. "
+                                                              : "Only the points that lie in it are marked. ",
+                       scene->gate.bounded ? "An unknown that would pass a bound is held there. " : "",
+                       scene->gate.constraint_count > 0 ? left_out : "", scales);
 }
 
 void tw_add_plane(tw_scene *scene) {
-    tw_panel *panel = add_titled_panel(scene);
+    tw_plot_panel *panel = add_titled_panel(scene);
     const bool equal_scales = tw_choose_view(scene, panel);
     survey survey = {0};
     if (!take_survey(scene, panel, &survey)) {
@@ -205,16 +242,15 @@ void tw_add_plane(tw_scene *scene) {
     }
     tw_add_contours(panel, survey.fields[VALUE]);
     add_undefined(panel, &survey.fields[VALUE]);
-    add_constraints(scene, panel, &survey);
+    write_caption(scene, add_constraints(scene, panel, &survey), equal_scales);
     add_bounds(panel, &survey.fields[VALUE]);
     if (scene->free_count == 2 && scene->chord[0]) {
         tw_add_segment(panel, tw_scene_project(scene, scene->chord[0]),
-                       tw_scene_project(scene, scene->chord[1]), TW_CHORD_STYLE);
+                       tw_scene_project(scene, scene->chord[1]), tw_chord_style(scene));
     }
     tw_add_paths(scene, panel);
     if (scene->free_count == 2 && scene->landmarks[0].with_gradient) {
-        add_gradient(scene, panel, &survey.fields[VALUE], tw_scene_project(scene, scene->landmarks[0].x),
-                     equal_scales);
+        add_gradient(scene, panel, &survey.fields[VALUE], equal_scales);
     }
     tw_add_landmarks(scene, panel);
 }

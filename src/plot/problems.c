@@ -78,7 +78,7 @@ tw_code tw_plot_global(const tw_problem *problem, const tw_global_result *result
     if (result->proven) {
         best.style.label = problem->maximize ? "global maximum" : "global minimum";
     } else if (result->checked) {
-        best.style = tw_answer_style("the best that was found");
+        best.style = tw_answer_style("best point found");
     }
     if (result->best.status != TW_NO_MINIMUM) {
         tw_add_landmark(&scene, best);
@@ -96,7 +96,7 @@ tw_code tw_plot_analysis(const tw_problem *problem, const tw_analysis *analysis,
                          tw_figure **figure, tw_error *error) {
     tw_scene scene = {.whole_box = true};
     if (analysis->at.x) {
-        const tw_style style = {"the given point", TW_INK, .radius = 3.4};
+        const tw_style style = {"given point", TW_INK, .radius = 3.4};
         tw_add_landmark(&scene,
                         (tw_landmark){analysis->at.x, style, analysis->at.kind == TW_POINT_NOT_CRITICAL});
     }

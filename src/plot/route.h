@@ -10,6 +10,7 @@ typedef struct tw_route {
     tw_series measures, points; /* empty without a history */
     tw_status status;
     bool is_newton;
+    char label[TW_NAME_SIZE]; /* with the status, if it failed */
 } tw_route;
 
 typedef struct tw_routes {

@@ -7,10 +7,14 @@ static const double SAMPLING_SECONDS = 0.12;
 static const double IN_PLANE =
     1e-6; /* a landmark's distance from the plane, relative to that from the origin */
 
-const tw_style TW_INFEASIBLE_STYLE = {"infeasible", 0x555555, .opacity = 0.2, .dashed = true, .loose = true};
-const tw_style TW_UNDEFINED_STYLE = {"undefined", 0xBDBDBD, .opacity = 1, .loose = true};
-const tw_style TW_CHORD_STYLE = {"a chord that shows it is not convex", TW_PURPLE, .width = 1.8,
-                                 .mark = TW_MARK_CIRCLE};
+const tw_style TW_INFEASIBLE_STYLE = {"infeasible", 0x555555, .opacity = 0.15, .dashed = true, .loose = true};
+const tw_style TW_UNDEFINED_STYLE = {"undefined", 0xCFCFCF, .opacity = 1, .loose = true};
+
+tw_style tw_chord_style(const tw_scene *scene) {
+    return (tw_style){scene->routes.maximize ? "a chord that shows it is not concave"
+                                             : "a chord that shows it is not convex",
+                      TW_PURPLE, .width = 1.8, .mark = TW_MARK_CIRCLE};
+}
 
 double tw_scene_value(tw_scene *scene, tw_xy at) {
     for (int64_t j = 0; j < scene->gate.size; j++) {
@@ -65,28 +69,32 @@ static tw_xy place(tw_scene *scene, const double *x) {
     return scene->free_count >= 2 ? at : (tw_xy){at.x, tw_scene_value(scene, at)};
 }
 
-static void add_path(tw_scene *scene, tw_panel *panel, const tw_route *route) {
+/* A path that runs away ends where it leaves the view, which its ever wider swings would else cover. */
+static void add_path(tw_scene *scene, tw_plot_panel *panel, const tw_route *route) {
     const int64_t count = route->points.count;
     double *steps = tw_take(&scene->figure->memory, 3 * count + 1);
     if (!steps) {
         return;
     }
     double *x = steps + count, *y = x + count;
-    for (int64_t row = 0; row < count; row++) {
+    int64_t row = 0;
+    for (bool goes_on = true; goes_on && row < count; row++) {
         const tw_xy at = tw_scene_project(scene, tw_route_x(route, row));
         steps[row] = tw_series_row(&route->points, row)[TW_AT_ITERATION];
         x[row] = at.x;
         y[row] = scene->free_count >= 2 ? at.y : tw_series_row(&route->points, row)[TW_AT_OBJECTIVE];
+        goes_on = !tw_runs_away(&scene->routes, route) ||
+                  (tw_range_holds(panel->x.range, x[row]) && tw_range_holds(panel->y.range, y[row]));
     }
     tw_style style = route->style;
     style.width = scene->free_count >= 2 ? 1.3 : 0.9;
-    style.radius = count <= 30 ? 2.5 : 1.9;
-    if (count > 1) {
-        tw_add_track(panel, x, y, steps, count, style);
+    style.radius = row <= 30 ? 2.5 : 1.9;
+    if (row > 1) {
+        tw_add_track(panel, x, y, steps, row, style);
     }
 }
 
-void tw_add_paths(tw_scene *scene, tw_panel *panel) {
+void tw_add_paths(tw_scene *scene, tw_plot_panel *panel) {
     const tw_route *first = scene->routes.each, *end = first + scene->routes.count;
     for (const tw_route *route = first; route < end; route++) {
         add_path(scene, panel, route);
@@ -105,12 +113,26 @@ static bool is_in_plane(const tw_scene *scene, const double *x) {
            hypot(at.x, at.y) >= (1 - IN_PLANE) * tw_distance(scene->gate.size, x, scene->origin);
 }
 
-void tw_add_landmarks(tw_scene *scene, tw_panel *panel) {
+void tw_add_landmarks(tw_scene *scene, tw_plot_panel *panel) {
     for (int64_t k = scene->landmark_count - 1; k >= 0; k--) {
         const tw_landmark *landmark = &scene->landmarks[k];
         if (is_in_plane(scene, landmark->x)) {
             tw_add_mark(panel, place(scene, landmark->x), landmark->style);
         }
+    }
+}
+
+/* Unknowns come in the order of their first use, but x goes across and y up, and likewise x1 and x2. */
+static void order_axes(tw_scene *scene) {
+    const tw_name first = tw_gate_name(&scene->gate, TW_UNKNOWN, scene->axes[0]);
+    const tw_name second = tw_gate_name(&scene->gate, TW_UNKNOWN, scene->axes[1]);
+    const size_t last = strlen(first.text) - 1;
+    const bool in_series = first.text[0] != '\0' && strlen(second.text) == last + 1 &&
+                           strncmp(first.text, second.text, last) == 0;
+    if (scene->free_count == 2 && in_series && first.text[last] == second.text[last] + 1) {
+        const int64_t across = scene->axes[1];
+        scene->axes[1] = scene->axes[0];
+        scene->axes[0] = across;
     }
 }
 
@@ -131,6 +153,7 @@ static void lay_plane(tw_scene *scene) {
         tw_find_main_directions(scene);
         return;
     }
+    order_axes(scene);
     for (int axis = 0; axis < (scene->free_count == 2 ? 2 : 1); axis++) {
         scene->origin[scene->axes[axis]] = 0;
         scene->direction[axis][scene->axes[axis]] = 1;

@@ -76,6 +76,9 @@ static inline const double *tw_route_x(const tw_route *route, int64_t row) {
 
 /* view.c */
 
+/* Whether a route with points diverges, or follows a descent without end. */
+bool tw_runs_away(const tw_routes *routes, const tw_route *route);
+
 /* How many of a route's points come before it runs away, if it does. */
 int64_t tw_tame_points(const tw_scene *scene, const tw_route *route);
 
@@ -84,7 +87,7 @@ void tw_find_main_directions(tw_scene *scene);
 
 /* Sets the range of a panel's x axis, and in a plane also its y axis and its shape. True if the scales are
  * equal. */
-bool tw_choose_view(tw_scene *scene, tw_panel *panel);
+bool tw_choose_view(tw_scene *scene, tw_plot_panel *panel);
 
 /* curve.c and plane.c */
 
@@ -93,9 +96,10 @@ void tw_add_chord(tw_scene *scene);
 void tw_add_plane(tw_scene *scene);
 
 /* scene.c: the paths and the landmarks, on a curve or in a plane. */
-void tw_add_paths(tw_scene *scene, tw_panel *panel);
-void tw_add_landmarks(tw_scene *scene, tw_panel *panel);
+void tw_add_paths(tw_scene *scene, tw_plot_panel *panel);
+void tw_add_landmarks(tw_scene *scene, tw_plot_panel *panel);
 
-extern const tw_style TW_INFEASIBLE_STYLE, TW_UNDEFINED_STYLE, TW_CHORD_STYLE;
+extern const tw_style TW_INFEASIBLE_STYLE, TW_UNDEFINED_STYLE;
+tw_style tw_chord_style(const tw_scene *scene);
 
 #endif

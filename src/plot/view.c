@@ -14,7 +14,7 @@ static const double PAST_BOUND = 0.06;    /* how much of the view may lie beyond
 static const tw_range SHAPES = {1, 1.55}; /* width over height */
 static const double PANEL_HEIGHT = 280;
 
-static bool runs_away(const tw_routes *routes, const tw_route *route) {
+bool tw_runs_away(const tw_routes *routes, const tw_route *route) {
     const double first = tw_series_row(&route->points, 0)[TW_AT_OBJECTIVE];
     const double last = tw_series_row(&route->points, route->points.count - 1)[TW_AT_OBJECTIVE];
     const bool gained = routes->maximize ? last > first : last < first;
@@ -33,18 +33,26 @@ static double find_reach(const tw_scene *scene) {
         const double *start = tw_route_x(route, 0);
         const double length = tw_distance(size, start, tw_route_x(route, route->points.count - 1));
         const double usual = tw_norm(size, start) > 0 ? 2 * tw_norm(size, start) : INFINITY;
-        if (!runs_away(&scene->routes, route) && isfinite(length)) {
+        if (!tw_runs_away(&scene->routes, route) && isfinite(length)) {
             arrives = fmax(arrives, length);
         } else {
             leaves = fmax(leaves, fmin(tw_distance(size, start, tw_route_x(route, 1)), usual));
         }
     }
-    return arrives > 0 ? fmax(arrives, fmin(leaves, arrives * 2)) : leaves;
+    return arrives > 0 ? arrives : leaves;
+}
+
+static bool others_arrive(const tw_routes *routes) {
+    bool any = false;
+    for (const tw_route *route = routes->each; route < routes->each + routes->count; route++) {
+        any = any || (route->points.count > 1 && !tw_runs_away(routes, route));
+    }
+    return any;
 }
 
 int64_t tw_tame_points(const tw_scene *scene, const tw_route *route) {
-    const bool leaves = route->points.count > 0 && runs_away(&scene->routes, route);
-    const double reach = find_reach(scene) * (leaves && scene->routes.count > 1 ? 2.3 : TAME_REACHES);
+    const bool leaves = route->points.count > 0 && tw_runs_away(&scene->routes, route);
+    const double reach = find_reach(scene) * (leaves && others_arrive(&scene->routes) ? 1 : TAME_REACHES);
     int64_t count = 0;
     while (count < route->points.count &&
            tw_distance(scene->gate.size, tw_route_x(route, 0), tw_route_x(route, count)) <= reach) {
@@ -143,9 +151,10 @@ static tw_range stretched_to(tw_range range, double length, tw_range bounds) {
 /* The view along one axis, for the range of the points. It takes in bounds that are near. */
 static tw_range view_of(const tw_scene *scene, tw_range held, int axis) {
     const tw_range bounds = tw_scene_bounds(scene, axis);
-    tw_range view = tw_range_padded(held, scene->routes.count > 0 ? MARGIN : 2.5 * MARGIN);
+    const bool curved = scene->free_count == 2 && tw_gate_has_curved_constraint(&scene->gate);
+    const tw_range view = tw_range_padded(held, scene->routes.count > 0 && !curved ? MARGIN : 3 * MARGIN);
     if (isfinite(length_of(bounds)) && (scene->whole_box || length_of(bounds) < 2 * length_of(view))) {
-        return tw_range_padded(bounds, scene->whole_box ? 0 : PAST_BOUND / 2);
+        return tw_range_padded(bounds, scene->whole_box && scene->free_count == 2 ? 0 : PAST_BOUND / 2);
     }
     const double past = PAST_BOUND * length_of(view);
     return (tw_range){fmax(view.low, bounds.low - past), fmin(view.high, bounds.high + past)};
@@ -171,7 +180,7 @@ static double variation(tw_scene *scene, const tw_range views[2], int axis) {
 static bool make_scales_equal(tw_scene *scene, tw_range views[2], double *shape) {
     const double ratio = length_of(views[0]) / length_of(views[1]);
     const double near =
-        scene->whole_box && ratio > 0.6 && ratio < 1 ? ratio : fmin(fmax(ratio, SHAPES.low), SHAPES.high);
+        scene->whole_box && ratio > 0.6 && ratio < 2 ? ratio : fmin(fmax(ratio, SHAPES.low), SHAPES.high);
     const int shorter = ratio > near;
     const double length = shorter == 1 ? length_of(views[0]) / near : length_of(views[1]) * near;
     const tw_range bounds = tw_scene_bounds(scene, shorter);
@@ -187,7 +196,7 @@ static bool make_scales_equal(tw_scene *scene, tw_range views[2], double *shape)
     return true;
 }
 
-bool tw_choose_view(tw_scene *scene, tw_panel *panel) {
+bool tw_choose_view(tw_scene *scene, tw_plot_panel *panel) {
     tw_range held[2] = {TW_EMPTY_RANGE, TW_EMPTY_RANGE};
     visit_points(scene, hold_point, held);
     if (held[0].low > held[0].high) {
