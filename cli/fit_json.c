@@ -1,4 +1,4 @@
-#include "fit_answer.h"
+#include "fit_network.h"
 #include "json.h"
 
 #include <math.h>
@@ -199,6 +199,7 @@ void print_fit_json(const fit_answer *answer) {
     put_count("rows_used", result->rows_used);
     put_count("rows_dropped", result->rows_dropped);
     put_quality(result);
+    put_network(&result->network);
     put_prior(answer);
     put_uncertainty(answer);
     put_test(answer);

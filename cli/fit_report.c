@@ -1,21 +1,24 @@
 #include "facts.h"
-#include "fit_answer.h"
+#include "fit_network.h"
 #include "text.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+static bool is_softmax(const fit_answer *answer) {
+    return answer->options->model == TW_LOGISTIC && answer->result->class_count > 2;
+}
+
 static void print_title(const fit_answer *answer) {
-    static const char *const openings[] = {[TW_LINEAR] = "Linear regression of",
-                                           [TW_LOGISTIC] = "Logistic regression of",
-                                           [TW_POISSON] = "Poisson regression of",
-                                           [TW_CURVE] = "Least squares on",
-                                           [TW_LIKELIHOOD] = "The log-likelihood"};
+    static const char *const openings[] = {
+        [TW_LINEAR] = "Linear regression of",   [TW_LOGISTIC] = "Logistic regression of",
+        [TW_POISSON] = "Poisson regression of", [TW_CURVE] = "Least squares on",
+        [TW_LIKELIHOOD] = "The log-likelihood", [TW_MLP] = "Neural network for"};
     const tw_fit_options *options = answer->options;
     const tw_fit_result *result = answer->result;
     char *subject = printable_copy(is_formula(options) ? options->curve.formula : result->target);
-    printf("%s %s", result->class_count > 2 ? "Softmax regression of" : openings[options->model], subject);
+    printf("%s %s", is_softmax(answer) ? "Softmax regression of" : openings[options->model], subject);
     free(subject);
     if (options->prior == TW_PRIOR_NORMAL) {
         printf(", with a normal prior of SD %g", prior_scale_of(answer));
@@ -38,7 +41,7 @@ static void print_data(const fit_answer *answer) {
     if (result->positive_class != NULL) {
         print_fact("Class 1", "%s = %s", result->target, result->positive_class);
     }
-    if (result->class_count > 2) {
+    if (is_softmax(answer)) {
         print_fact("Classes", "%s, each compared with %s = %s", grouped(result->class_count).text,
                    result->target, result->classes[0]);
     }
@@ -182,6 +185,9 @@ void print_fit_report(const fit_answer *answer) {
     if (result->status == TW_NO_MINIMUM) {
         printf("There are no estimates: the fit keeps improving without reaching a best point.\n\n");
         print_data(answer);
+    } else if (answer->options->model == TW_MLP) {
+        print_data(answer);
+        print_network(answer);
     } else {
         print_terms(answer);
         print_data(answer);

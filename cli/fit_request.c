@@ -1,18 +1,23 @@
 #include "fit_request.h"
 
 #include "exit.h"
-#include "fit_answer.h"
+#include "fit_network.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-const char *const MODEL_NAMES[] = {
-    [TW_LINEAR] = "linear", [TW_LOGISTIC] = "logistic",     [TW_POISSON] = "poisson",
-    [TW_CURVE] = "curve",   [TW_LIKELIHOOD] = "likelihood", NULL};
+const char *const MODEL_NAMES[] = {[TW_LINEAR] = "linear",
+                                   [TW_LOGISTIC] = "logistic",
+                                   [TW_POISSON] = "poisson",
+                                   [TW_CURVE] = "curve",
+                                   [TW_LIKELIHOOD] = "likelihood",
+                                   [TW_MLP] = "mlp",
+                                   NULL};
 
 static const char *parse_model(const char *text, void *field) {
     int choice = find_choice(text, MODEL_NAMES);
     *(const char **)field = text;
-    return choice >= 0 && choice < TW_CURVE ? NULL : "linear, logistic or poisson";
+    return (choice >= 0 && choice < TW_CURVE) || choice == TW_MLP ? NULL : "linear, logistic, poisson or mlp";
 }
 
 static const char *parse_formula(const char *text, void *field) {
@@ -62,7 +67,8 @@ static const option_spec MODEL_SPECS[] = {
      "column)"},
     {"exclude", "COLUMNS", parse_names, offsetof(fit_request, exclude), "leave these out of the features"},
     {"model", "NAME", parse_model, offsetof(fit_request, model),
-     "linear (the default), logistic for two or more classes, or poisson for counts"},
+     "linear (the default), logistic for two or more classes, poisson for counts, or mlp for a neural "
+     "network"},
     {"weights", "COLUMN", parse_text, offsetof(fit_request, fit.weights),
      "a column or .npy file: precisions (least squares) or counts of rows (other models)"},
     {"trials", "COLUMN", parse_text, offsetof(fit_request, fit.trials),
@@ -180,6 +186,7 @@ parse_outcome parse_fit_request(int argc, char **argv, fit_request *request) {
     const option_group groups[] = {
         {"The model", MODEL_SPECS, request},
         {"A model of your own", FORMULA_SPECS, request},
+        network_option_group(&request->fit.network),
         {"A prior", PRIOR_SPECS, request},
         {"Judging the fit", INFERENCE_SPECS, request},
         {"Output", OUTPUT_SPECS, request},
@@ -194,13 +201,15 @@ parse_outcome parse_fit_request(int argc, char **argv, fit_request *request) {
         .name = "fit",
         .operand = "TABLE",
         .description =
-            "Fits a regression, a curve or any likelihood. TABLE is a CSV or TSV file (plain, gzip or zstd), "
+            "Fits a regression, a neural network, a curve or any likelihood. TABLE is a CSV or TSV file "
+            "(plain, gzip or zstd), "
             "a .npy matrix, or - for standard input. COLUMNS and TERMS are lists such as area,age; the "
             "option may repeat, and \\, is a comma within a name.",
         .examples = "  thalweg fit houses.csv --target price --exclude id --categorical postcode\n"
                     "  thalweg fit houses.csv --target 'log(price)' --features 'area,age,age^2' --robust\n"
                     "  thalweg fit claims.csv --target claims --model poisson --offset 'log(years)'\n"
                     "  thalweg fit decay.csv --curve 'y ~ a*exp(-k*t)' --profile\n"
+                    "  thalweg fit digits.csv --target digit --model mlp --hidden 256,128\n"
                     "  thalweg fit X.npy --target y.npy --model logistic --prior laplace:cv --save m.json\n",
         .groups = groups,
     };
@@ -228,4 +237,5 @@ void fit_request_free(fit_request *request) {
     for (size_t i = 0; i < sizeof lists / sizeof(name_list *); i++) {
         name_list_free(lists[i]);
     }
+    free((void *)request->fit.network.hidden);
 }

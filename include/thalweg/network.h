@@ -27,7 +27,7 @@ typedef struct tw_network_options {
     /* Hold rows back, stop when their loss no longer falls, and keep the best epoch's weights. TW_AUTO does
      * so if either setting below is given, or if the rows are enough and stepping.epochs is not given. */
     tw_switch validate;
-    double validation_share; /* 0 is 0.1 */
+    double validation_share; /* 0 is 0.1, or 0.2 on a small table */
     /* Epochs without a gain that end the run; 0 chooses. Under TW_OFF it watches the training loss, and 0
      * watches nothing. */
     int64_t patience;
@@ -65,8 +65,8 @@ typedef struct tw_epoch {
 /* The part of a fit's result that only a network has. It has no terms. */
 typedef struct tw_network_result {
     tw_network *model;     /* NULL for any other fit */
-    bool classifies;       /* then result->classes lists the classes, even if there are two */
-    const char *task_note; /* why it does or does not, in a clause; NULL if the options said which */
+    bool classifies;       /* then the result names its classes as a logistic model's does */
+    const char *task_note; /* why it does or does not, in a clause; NULL if there was no choice */
     tw_epoch *epochs;
     int64_t epoch_count;
     int64_t best_epoch; /* whose weights were kept, from 1; 0 is the start */

@@ -18,7 +18,7 @@ static bool is_moderate(double scale) {
     return scale >= 1e-70 && scale <= 1e70;
 }
 
-static const char *fault_in(const tw_fit_options *options) {
+const char *tw_fit_fault_in(const tw_fit_options *options) {
     const bool prior = options->prior != TW_PRIOR_NONE;
     if ((unsigned)options->model > TW_POISSON || !tw_method_name(options->method) ||
         (unsigned)options->prior > TW_PRIOR_NORMAL || (unsigned)options->std_errors > TW_OFF) {
@@ -236,7 +236,7 @@ tw_code tw_fit_design(const tw_table *table, const tw_fit_options *options, tw_f
                       tw_error *error) {
     const double began = tw_seconds();
     *result = (tw_fit_result){0};
-    const char *fault = fault_in(options);
+    const char *fault = tw_fit_fault_in(options);
     if (fault) {
         return TW_FAIL(error, TW_ERROR_INPUT, "%s", fault);
     }

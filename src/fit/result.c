@@ -130,23 +130,22 @@ static void fill_likelihood_figures(const tw_fitter *fit, tw_fit_result *result)
     }
 }
 
-static tw_code name_target(const tw_fitter *fit, tw_fit_result *result) {
-    const tw_response *response = &fit->design.response;
-    result->target = strdup(fit->design.selection.target->name);
+tw_code tw_fit_name_target(const tw_design *design, tw_fit_result *result, tw_error *error) {
+    const tw_response *response = &design->response;
+    result->target = strdup(design->selection.target->name);
     bool named = result->target != NULL;
     if (response->classes == 2) {
-        result->positive_class = tw_design_class_name(&fit->design, response->positive);
+        result->positive_class = tw_design_class_name(design, response->positive);
         named &= result->positive_class != NULL;
     } else if (response->classes > 2) {
         result->classes = tw_allocate(response->classes, sizeof *result->classes);
         named &= result->classes != NULL;
         for (int64_t k = 0; named && k < response->classes; k++) {
-            result->classes[result->class_count++] =
-                tw_design_class_name(&fit->design, response->class_values[k]);
+            result->classes[result->class_count++] = tw_design_class_name(design, response->class_values[k]);
             named = result->classes[k] != NULL;
         }
     }
-    return named ? TW_OK : tw_out_of_memory(fit->rows.error);
+    return named ? TW_OK : tw_out_of_memory(error);
 }
 
 tw_code tw_fit_fill_result(tw_fitter *fit, tw_fit_result *result) {
@@ -163,7 +162,7 @@ tw_code tw_fit_fill_result(tw_fitter *fit, tw_fit_result *result) {
     if (measured && fit->point.value <= fit->verdict.rounding) {
         result->gap = 0;
     }
-    TW_TRY(name_target(fit, result));
+    TW_TRY(tw_fit_name_target(&fit->design, result, fit->rows.error));
     TW_TRY(fill_terms(fit, result));
     if (fit->rows.loss == TW_LOSS_SQUARED) {
         fill_linear_figures(fit, result);

@@ -1,11 +1,13 @@
 /* Options that mean nothing together. */
 #include "base/error.h"
 #include "infer/infer.h"
+#include "network/settings.h"
 #include "solve/methods.h"
 
 static const char *fault_in_model(const tw_fit_options *options) {
     const tw_curve_options *curve = &options->curve;
-    if (options->model != TW_LOGISTIC && (options->trials || options->positive_class)) {
+    if (options->model != TW_LOGISTIC && options->model != TW_MLP &&
+        (options->trials || options->positive_class)) {
         return "--trials and --positive describe the target of --model logistic, and mean nothing without it";
     }
     if (options->trials && options->positive_class) {
@@ -25,7 +27,8 @@ static const char *fault_in_model(const tw_fit_options *options) {
 }
 
 static const char *fault_in_prior(const tw_fit_options *options) {
-    if (options->noise_sd != 0 && (!tw_is_least_squares(options) || options->prior == TW_PRIOR_NONE)) {
+    const bool has_noise = tw_is_least_squares(options) || options->model == TW_MLP;
+    if (options->noise_sd != 0 && (!has_noise || options->prior == TW_PRIOR_NONE)) {
         return "--noise-sd weighs the data of a linear model or a curve against its --prior, and means "
                "nothing without both";
     }
@@ -83,6 +86,7 @@ static const char *fault_in_training(const tw_fit_options *options) {
 }
 
 tw_code tw_fit_check_options(const tw_fit_options *options, tw_error *error) {
+    TW_TRY(tw_network_check_options(options, error));
     const char *fault = fault_in_model(options);
     fault = fault ? fault : fault_in_prior(options);
     fault = fault ? fault : fault_in_inference(options);

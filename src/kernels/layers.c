@@ -71,7 +71,9 @@ static void add_multiple(int64_t count, float factor, const float *restrict x, f
     }
 }
 
+void TW_VARIANT(tw_multiply_floats)(tw_floats a, tw_floats b, bool adds, tw_floats c);
 extern const tw_kernels TW_VARIANT(tw_kernels);
 
-const tw_layer_kernels TW_VARIANT(tw_layers) = {&TW_VARIANT(tw_kernels), standardise, activate, apply_slopes,
-                                                add_multiple};
+const tw_layer_kernels TW_VARIANT(tw_layers) = {
+    &TW_VARIANT(tw_kernels),        standardise, activate, apply_slopes, add_multiple,
+    TW_VARIANT(tw_multiply_floats), VECTOR_BYTES};

@@ -2,6 +2,7 @@
 #ifndef TW_KERNELS_LAYERS_H
 #define TW_KERNELS_LAYERS_H
 
+#include "kernels/floats.h"
 #include "kernels/kernels.h"
 
 #include <thalweg/network.h>
@@ -16,6 +17,9 @@ typedef struct tw_layer_kernels {
     void (*apply_slopes)(tw_activation f, int64_t count, const float *outputs, float *deltas);
     /* y += factor * x */
     void (*add_multiple)(int64_t count, float factor, const float *x, float *y);
+    /* A stand-in for BLAS, where that does not use vectors of this size. */
+    tw_multiplier multiply;
+    int vector_bytes;
 } tw_layer_kernels;
 
 extern const tw_layer_kernels tw_layers_baseline, tw_layers_avx2, tw_layers_avx512;

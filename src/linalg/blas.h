@@ -4,8 +4,7 @@
 #ifndef TW_LINALG_BLAS_H
 #define TW_LINALG_BLAS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "kernels/floats.h"
 
 typedef struct tw_matrix {
     double *cells;
@@ -41,28 +40,10 @@ enum {
 };
 void tw_blas_stack_qr(tw_matrix r, tw_matrix b, bool b_is_triangle, double *work);
 
-/* A matrix of float32, in row order. With `transposed`, a product takes its transpose. */
-typedef struct tw_floats {
-    float *cells;
-    int64_t rows, columns;
-    int64_t stride; /* from one row to the next */
-    bool transposed;
-} tw_floats;
-
-static inline float *tw_floats_row(tw_floats matrix, int64_t row) {
-    return matrix.cells + row * matrix.stride;
-}
-
-static inline tw_floats tw_floats_columns(tw_floats matrix, int64_t first, int64_t count) {
-    return (tw_floats){matrix.cells + first, matrix.rows, count, matrix.stride, false};
-}
-
-static inline tw_floats tw_floats_transposed(tw_floats matrix) {
-    matrix.transposed = true;
-    return matrix;
-}
-
-/* C = A B, or C += A B. */
+/* A tw_multiplier. */
 void tw_blas_multiply(tw_floats a, tw_floats b, bool adds, tw_floats c);
+
+/* The size of the vectors that OpenBLAS uses. It may not know the processor, or have been told of another. */
+int tw_blas_vector_bytes(void);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/watch.h"
 #include "curve/curve.h"
 #include "infer/infer.h"
+#include "network/fit.h"
 #include "predict/predictor.h"
 #include "prior/prior.h"
 #include "solve/methods.h"
@@ -10,6 +11,9 @@
 #include <math.h>
 
 static tw_engine engine_for(const tw_fit_options *options) {
+    if (options->model == TW_MLP) {
+        return tw_fit_network;
+    }
     if (options->model == TW_CURVE || options->model == TW_LIKELIHOOD) {
         return tw_fit_curve;
     }
@@ -69,5 +73,6 @@ tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_resu
 
 void tw_fit_result_free(tw_fit_result *result) {
     tw_predictor_detach(result);
+    tw_fit_release_network(result);
     tw_fit_release(result);
 }

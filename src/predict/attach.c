@@ -50,7 +50,8 @@ static char *name_negative_class(const tw_terms *terms, const char *positive) {
 
 static tw_code copy_classes(const tw_terms *terms, const tw_fit_result *result, tw_predictor_summary *summary,
                             tw_error *error) {
-    const bool is_binary = summary->model == TW_LOGISTIC && result->positive_class && !terms->options.trials;
+    const bool classifies = summary->model == TW_LOGISTIC || result->network.classifies;
+    const bool is_binary = classifies && result->positive_class && !terms->options.trials;
     summary->class_count = is_binary ? 2 : result->class_count;
     char **classes = tw_texts_create(summary->class_count);
     summary->classes = (const char *const *)classes;
@@ -136,6 +137,7 @@ tw_code tw_predictor_attach(const tw_terms *terms, tw_fit_result *result, tw_err
     const tw_model model = terms->options.model;
     const bool is_least_squares = model == TW_LINEAR || model == TW_CURVE;
     predictor->summary = (tw_predictor_summary){.model = model,
+                                                .network = result->network.model,
                                                 .status = result->status,
                                                 .reason = strdup(result->reason),
                                                 .target = strdup(result->target ? result->target : "")};

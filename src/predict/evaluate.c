@@ -67,7 +67,7 @@ tw_code tw_forecast_plan(tw_forecast *job, int64_t *staging_size, tw_error *erro
         const tw_column *column = plain_column(&job->inputs, each);
         if (job->stretch_count == 0 || !extend(&job->stretches[job->stretch_count - 1], column)) {
             job->stretches[job->stretch_count++] =
-                (tw_stretch){each, column, 1, column ? column->stride : 0, NULL};
+                (tw_stretch){each, column, 1, column ? column->stride : 0, .places = NULL};
         }
         by_rows += column && column->stride > 1;
         staged += column && !is_floating(column);
@@ -81,7 +81,7 @@ tw_code tw_forecast_plan(tw_forecast *job, int64_t *staging_size, tw_error *erro
     const bool is_fixed = job->inputs.formula || job->std_errors;
     job->block_rows = is_fixed ? TW_BLOCK : tw_clamp(rows, LEAST_BLOCK_ROWS, TW_FEATURE_BLOCK);
     *staging_size = tw_max(staged * job->block_rows, recipe->feature_count * LEAST_BLOCK_ROWS);
-    return TW_OK;
+    return job->inputs.predictor->summary.network ? tw_forecast_plan_network(job, error) : TW_OK;
 }
 
 /* Integers are converted. Columns that are shorter than a vector are padded, since the kernels would add them
@@ -180,6 +180,10 @@ void tw_block_evaluate(const tw_forecaster *block) {
     const tw_forecast *job = block->job;
     const tw_predictor *predictor = job->inputs.predictor;
     const tw_recipe *recipe = &predictor->recipe;
+    if (predictor->summary.network) {
+        tw_block_evaluate_network(block);
+        return;
+    }
     if (predictor->formula) {
         evaluate_formula(block);
         return;

@@ -4,8 +4,11 @@
 
 #include "predict/predictor.h"
 
+#include <jansson.h>
+
 enum {
-    TW_MODEL_VERSION = 1
+    TW_MODEL_VERSION = 1,
+    TW_NETWORK_VERSION = 2 /* only a network's file has it, so that older programs still read the others */
 };
 
 #define TW_MODEL_FORMAT "thalweg model"
@@ -14,5 +17,15 @@ enum {
 /* By their enums' values. Each list ends with NULL. */
 extern const char *const tw_model_words[];
 extern const char *const tw_date_order_words[];
+
+/* Each function that makes JSON gives NULL if memory runs out or a text is not UTF-8, and so does each that
+ * is handed a NULL. */
+static inline json_t *tw_appended(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) != 0) {
+        json_decref(array);
+        return NULL;
+    }
+    return array;
+}
 
 #endif

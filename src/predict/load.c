@@ -5,6 +5,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "io/unpack.h"
+#include "predict/network_file.h"
 #include "predict/triangle.h"
 
 #include <jansson.h>
@@ -151,6 +152,14 @@ static tw_code read_estimates(const loader *from, const json_t *terms) {
     return TW_OK;
 }
 
+static tw_code read_network(const loader *from, const json_t *root) {
+    const tw_code code = tw_network_read(root, from->predictor);
+    if (code == TW_ERROR_INPUT) {
+        return damaged(from, "the network's layers do not follow from the features, or are not whole");
+    }
+    return code == TW_OK ? tw_predictor_size(from->predictor, from->error) : tw_out_of_memory(from->error);
+}
+
 static bool read_positive(const json_t *number, double otherwise, double *value) {
     *value = json_is_null(number) ? otherwise : json_number_value(number);
     return json_is_null(number) || (json_is_number(number) && *value >= 0);
@@ -192,9 +201,10 @@ static tw_code read_summary(const loader *from, json_t *root, members *found) {
 
 static bool suit_the_model(const tw_predictor_summary *summary, const members *found) {
     const bool is_formula = tw_model_is_formula(summary->model);
-    const bool may_have_classes = summary->model == TW_LOGISTIC && summary->class_count != 1;
+    const bool is_network = summary->model == TW_MLP;
+    const bool may_have_classes = (summary->model == TW_LOGISTIC || is_network) && summary->class_count != 1;
     return json_is_array(found->classes) && json_is_array(found->variables) &&
-           json_is_array(found->features) && json_array_size(found->terms) > 0 &&
+           json_is_array(found->features) && (json_array_size(found->terms) == 0) == is_network &&
            (summary->class_count == 0 || may_have_classes) && is_formula == json_is_string(found->formula) &&
            !(is_formula && json_array_size(found->features));
 }
@@ -207,12 +217,14 @@ static tw_code read_model(const loader *from, json_t *root) {
         return TW_FAIL(from->error, TW_ERROR_INPUT,
                        "%s is JSON, but no model; `thalweg fit --save` writes one", from->path);
     }
-    if (version > TW_MODEL_VERSION) {
+    if (version > TW_NETWORK_VERSION) {
         return TW_FAIL(from->error, TW_ERROR_INPUT,
                        "%s has format version %g, and thalweg %s reads up to version %d; use a newer thalweg",
-                       from->path, version, TW_VERSION, TW_MODEL_VERSION);
+                       from->path, version, TW_VERSION, TW_NETWORK_VERSION);
     }
-    TW_TRY(version == TW_MODEL_VERSION ? TW_OK : damaged(from, "it has no format version"));
+    TW_TRY(version == TW_MODEL_VERSION || version == TW_NETWORK_VERSION
+               ? TW_OK
+               : damaged(from, "it has no format version"));
     members found = {0};
     TW_TRY(read_summary(from, root, &found));
     TW_TRY(suit_the_model(&predictor->summary, &found) ? TW_OK
@@ -224,7 +236,7 @@ static tw_code read_model(const loader *from, json_t *root) {
         TW_TRY(allocated(from, predictor->formula));
         TW_TRY(read_texts(from, found.terms, "name", &predictor->parameters));
     }
-    return read_estimates(from, found.terms);
+    return predictor->summary.model == TW_MLP ? read_network(from, root) : read_estimates(from, found.terms);
 }
 
 /* A text in pieces. */
@@ -248,7 +260,7 @@ static size_t feed(void *buffer, size_t size, void *context) {
 static tw_code read_covariance(const loader *from, tw_span triangle) {
     tw_predictor *predictor = from->predictor;
     const int64_t size = predictor->size;
-    if (tw_span_length(triangle) / size < size) { /* a number and its comma take two bytes */
+    if (size == 0 || tw_span_length(triangle) / size < size) { /* a number and its comma take two bytes */
         return damaged(from, "the covariance matrix is too small for the terms");
     }
     predictor->owns_covariance = true;

@@ -112,7 +112,8 @@ static void report_mean(tw_forecaster *block, int64_t i) {
         out->likeliest[row] = likeliest;
     }
     if (out->mean) {
-        out->mean[row] = inverse_link(summary->model, block->link[i]);
+        out->mean[row] =
+            inverse_link(summary->class_count > 0 ? TW_LOGISTIC : summary->model, block->link[i]);
     }
     put(out->link, row, block->link[i]);
 }
@@ -170,6 +171,12 @@ static tw_code open_member(const tw_forecast *job, int64_t staging_size, tw_fore
     member->products = member->gradients + size * rows;
     member->staging = member->products + size * rows;
     member->shares = member->staging + staging_size;
+    const tw_network *network = predictor->summary.network;
+    if (network) {
+        member->signals = (tw_signals){network, tw_network_parameters(network),
+                                       tw_layer_kernels_like(job->kernels), job->dense, .capacity = rows};
+        TW_TRY(tw_signals_open(&member->signals, false) ? TW_OK : tw_out_of_memory(error));
+    }
     if (job->inputs.formula) {
         TW_TRY(tw_row_machine_open(job->inputs.formula, &member->machine, error));
         tw_row_machine_set(&member->machine, predictor->estimates);
@@ -205,6 +212,9 @@ static tw_code prepare_spread(const tw_predictor *predictor, double level, tw_fo
     const bool wants_new = out->prediction_lower || out->prediction_upper;
     if (!wants_new && !out->std_error && !out->lower && !out->upper) {
         return TW_OK;
+    }
+    if (model == TW_MLP) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "a network's predictions have no standard errors or intervals");
     }
     if (wants_new && model != TW_LINEAR && model != TW_CURVE) {
         return TW_FAIL(error, TW_ERROR_INPUT,
@@ -260,6 +270,7 @@ tw_code tw_predict(const tw_predictor *predictor, const tw_table *table, const t
     code = code == TW_OK ? run(&job, settled.threads, &all, error) : code;
     for (int k = 0; k < all.count; k++) {
         tw_row_machine_close(&all.members[k].machine);
+        tw_signals_close(&all.members[k].signals);
         free(all.members[k].eta);
         free(all.members[k].places);
     }

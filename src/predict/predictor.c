@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "network/network.h"
 
 #include <stdlib.h>
 
@@ -19,7 +20,8 @@ void tw_texts_free(char **texts) {
 
 tw_code tw_predictor_size(tw_predictor *predictor, tw_error *error) {
     predictor->equations = tw_max(1, predictor->summary.class_count - 1);
-    predictor->size = predictor->formula ? 0 : predictor->equations * predictor->recipe.term_count;
+    const bool has_terms = !predictor->formula && predictor->summary.model != TW_MLP;
+    predictor->size = has_terms ? predictor->equations * predictor->recipe.term_count : 0;
     while (predictor->formula && predictor->parameters[predictor->size]) {
         predictor->size++;
     }
@@ -80,6 +82,7 @@ void tw_predictor_free(tw_predictor *predictor) {
     tw_texts_free(predictor->parameters);
     free(predictor->estimates);
     free(predictor->absent);
+    tw_network_free(predictor->own_network);
     free(predictor->owns_covariance ? predictor->covariance : NULL);
     free(predictor);
 }

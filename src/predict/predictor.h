@@ -20,6 +20,7 @@ struct tw_predictor {
     bool *absent;         /* it is collinear, and has no estimate */
     double *covariance;   /* size by size, or NULL */
     bool owns_covariance; /* a result's is not copied */
+    tw_network *own_network; /* the summary's, unless that is a result's */
     double noise_sd;
     double degrees; /* of Student's t for the intervals; infinite for z */
 };

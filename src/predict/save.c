@@ -2,6 +2,7 @@
 #include "predict/file.h"
 
 #include "base/error.h"
+#include "predict/network_file.h"
 #include "predict/triangle.h"
 
 #include <errno.h>
@@ -13,21 +14,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const char *const tw_model_words[] = {
-    [TW_LINEAR] = "linear", [TW_LOGISTIC] = "logistic",     [TW_POISSON] = "poisson",
-    [TW_CURVE] = "curve",   [TW_LIKELIHOOD] = "likelihood", NULL};
+const char *const tw_model_words[] = {[TW_LINEAR] = "linear",
+                                      [TW_LOGISTIC] = "logistic",
+                                      [TW_POISSON] = "poisson",
+                                      [TW_CURVE] = "curve",
+                                      [TW_LIKELIHOOD] = "likelihood",
+                                      [TW_MLP] = "mlp",
+                                      NULL};
 const char *const tw_date_order_words[] = {
     [TW_DATES_AUTO] = "", [TW_DAY_FIRST] = "dmy", [TW_MONTH_FIRST] = "mdy", NULL};
-
-/* Each function that makes JSON gives NULL if memory runs out or a text is not UTF-8, and so does each that
- * is handed a NULL. */
-static json_t *appended(json_t *array, json_t *item) {
-    if (json_array_append_new(array, item) != 0) {
-        json_decref(array);
-        return NULL;
-    }
-    return array;
-}
 
 static json_t *with(json_t *object, const char *key, json_t *value) {
     if (json_object_set_new(object, key, value) != 0) {
@@ -54,7 +49,7 @@ static json_t *variable_json(const tw_predictor *predictor, int64_t v) {
     }
     json_t *levels = json_array();
     for (int64_t k = 0; k < variable->levels.count; k++) {
-        levels = appended(levels, json_string(tw_dictionary_key(&variable->levels, k).begin));
+        levels = tw_appended(levels, json_string(tw_dictionary_key(&variable->levels, k).begin));
     }
     return with(object, "levels", levels);
 }
@@ -64,8 +59,8 @@ static json_t *feature_json(const tw_recipe *recipe, const tw_feature *feature) 
     for (int32_t k = 0; k < feature->factor_count; k++) {
         json_t *factor = json_pack("{ss}", "variable", tw_variable_name(recipe, feature->factors[k]));
         const bool is_category = recipe->variables[feature->factors[k]].levels.count > 0;
-        factors =
-            appended(factors, is_category ? with(factor, "baseline", json_boolean(feature->skips_baseline[k]))
+        factors = tw_appended(factors,
+                              is_category ? with(factor, "baseline", json_boolean(feature->skips_baseline[k]))
                                           : factor);
     }
     return factors;
@@ -77,7 +72,7 @@ static json_t *terms_json(const tw_predictor *predictor) {
     for (int64_t j = 0; j < predictor->size; j++) {
         char *name = tw_next_estimate_name(&walk);
         json_t *estimate = number_json(predictor->absent[j] ? NAN : predictor->estimates[j]);
-        terms = appended(terms, json_pack("{ss so}", "name", name, "estimate", estimate));
+        terms = tw_appended(terms, json_pack("{ss so}", "name", name, "estimate", estimate));
         free(name);
     }
     return terms;
@@ -90,17 +85,18 @@ static json_t *model_json(const tw_predictor *predictor) {
     json_t *variables = json_array();
     json_t *features = json_array();
     for (int64_t k = 0; k < summary->class_count; k++) {
-        classes = appended(classes, json_string(summary->classes[k]));
+        classes = tw_appended(classes, json_string(summary->classes[k]));
     }
     for (int64_t v = 0; v < recipe->names.count; v++) {
-        variables = appended(variables, variable_json(predictor, v));
+        variables = tw_appended(variables, variable_json(predictor, v));
     }
     for (int64_t f = 0; f < recipe->feature_count; f++) {
-        features = appended(features, feature_json(recipe, &recipe->features[f]));
+        features = tw_appended(features, feature_json(recipe, &recipe->features[f]));
     }
     const char *offset = recipe->offset == TW_NO_VARIABLE ? NULL : tw_variable_name(recipe, recipe->offset);
     json_t *reason = json_string(summary->reason); /* a long one may have been cut inside a character */
-    json_t *model = json_pack("{ss si}", "format", TW_MODEL_FORMAT, "version", TW_MODEL_VERSION);
+    json_t *model = json_pack("{ss si}", "format", TW_MODEL_FORMAT, "version",
+                              summary->network ? TW_NETWORK_VERSION : TW_MODEL_VERSION);
     model = with(model, "model", json_string(tw_model_words[summary->model]));
     model = with(model, "status", json_string(tw_status_name(summary->status)));
     model = with(model, "reason", reason ? reason : json_string(""));
@@ -113,6 +109,10 @@ static json_t *model_json(const tw_predictor *predictor) {
     model = with(model, "features", features);
     model = with(model, "offset", json_pack("s?", offset));
     model = with(model, "terms", terms_json(predictor));
+    if (summary->network) {
+        model = with(model, "network", tw_network_json(summary->network));
+        model = with(model, "layers", tw_layers_json(summary->network));
+    }
     model = with(model, "noise_sd", number_json(predictor->noise_sd));
     return with(model, "degrees", number_json(predictor->degrees));
 }
@@ -146,11 +146,13 @@ static tw_code fail_to_write(const char *name, tw_error *error) {
 }
 
 static tw_code write_to(const tw_predictor *predictor, FILE *stream, const char *name, tw_error *error) {
+    bool finite = !predictor->summary.network || tw_network_is_finite(predictor->summary.network);
     for (int64_t j = 0; j < predictor->size; j++) {
-        if (!isfinite(predictor->estimates[j])) {
-            return TW_FAIL(error, TW_ERROR_INPUT,
-                           "the fit found no finite estimates, so there is no model to save");
-        }
+        finite &= isfinite(predictor->estimates[j]) != 0;
+    }
+    if (!finite) {
+        return TW_FAIL(error, TW_ERROR_INPUT,
+                       "the fit found no finite estimates, so there is no model to save");
     }
     json_t *model = model_json(predictor);
     locale_t plain = model ? newlocale(LC_ALL_MASK, "C", (locale_t)0) : (locale_t)0;

@@ -1,0 +1,137 @@
+#include "network/coach.h"
+
+#include "base/error.h"
+#include "base/growth.h"
+#include "base/sentence.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static const double DEFAULT_TOLERANCE = 1e-4;
+static const double BLOWN_UP = 2; /* times the loss of the best constant, which is near the start's */
+
+/* The sums are unfinished if the watch stops. It is polled as by a helper thread, to leave the progress be.
+ */
+static tw_outcome score(const tw_coach *coach, const float *parameters, tw_feed_rows rows) {
+    const int64_t most = coach->pass->signals.capacity;
+    tw_outcome outcome = {0};
+    for (int64_t first = 0; first < rows.count && !tw_watch_poll(coach->watch, 1, 0); first += most) {
+        tw_pass_score(coach->pass, parameters,
+                      (tw_feed_rows){rows.rows + first, tw_min(most, rows.count - first)}, &outcome);
+    }
+    return outcome;
+}
+
+static double reported_loss(const tw_coach *coach, double loss) {
+    const tw_feed *feed = coach->pass->feed;
+    const double scale = feed->network->target_scale;
+    return feed->design->response.classes > 0 ? loss : 2 * loss / scale / scale;
+}
+
+static tw_network_score report(const tw_coach *coach, tw_outcome outcome) {
+    if (coach->watch->stopped || outcome.weight == 0) {
+        return (tw_network_score){NAN, NAN};
+    }
+    return (tw_network_score){reported_loss(coach, outcome.loss / outcome.weight),
+                              coach->result->network.classifies ? outcome.hits / outcome.weight : NAN};
+}
+
+static void show(tw_coach *coach, const tw_epoch_end *end) {
+    const tw_fit_options *options = coach->options;
+    const tw_iterate iterate = {.iteration = coach->result->network.epoch_count,
+                                .objective = reported_loss(coach, end->loss),
+                                .gradient_norm = end->gradient_norm,
+                                .step = end->step};
+    if (options->stepping.observe && options->stepping.observe(options->user, &iterate) == TW_STOP) {
+        coach->watch->stopped = coach->halted = true;
+    }
+}
+
+/* Small falls add up to a gain, since each is measured from the last one. */
+static void watch_loss(tw_coach *coach, const float *parameters, double loss) {
+    tw_network_result *record = &coach->result->network;
+    const double tolerance = coach->options->tolerance > 0 ? coach->options->tolerance : DEFAULT_TOLERANCE;
+    if (coach->best && loss < coach->best_loss) {
+        memcpy(coach->best, parameters, (size_t)record->model->size * sizeof *parameters);
+        coach->best_loss = loss;
+        record->best_epoch = record->epoch_count;
+    }
+    if (loss < coach->mark * (1 - tolerance)) {
+        coach->mark = loss;
+        coach->gain_epoch = record->epoch_count;
+    }
+    const int64_t patience = coach->options->network.patience;
+    coach->out_of_patience = patience > 0 && record->epoch_count - coach->gain_epoch >= patience;
+}
+
+bool tw_coach_end_epoch(tw_coach *coach, const tw_epoch_end *end) {
+    tw_network_result *record = &coach->result->network;
+    tw_epoch *epochs =
+        tw_grow(record->epochs, &coach->epoch_capacity, record->epoch_count + 1, sizeof *epochs);
+    coach->out_of_memory |= !epochs;
+    if (!epochs) {
+        return false;
+    }
+    const tw_outcome held = score(coach, end->parameters, coach->validation);
+    record->epochs = epochs;
+    epochs[record->epoch_count++] = (tw_epoch){reported_loss(coach, end->loss), report(coach, held)};
+    coach->last_loss = end->loss;
+    coach->worst_loss = fmax(coach->worst_loss, end->loss);
+    if (!coach->watch->stopped) {
+        watch_loss(coach, end->parameters, coach->validation.count > 0 ? held.loss / held.weight : end->cost);
+    }
+    show(coach, end);
+    return !coach->out_of_patience && !coach->watch->stopped;
+}
+
+/* A run may blow up without overflowing: units die or saturate, and it ends no better than a constant. */
+static bool has_diverged(const tw_coach *coach, double loss) {
+    const double null = tw_network_null_loss(&coach->pass->feed->design->response);
+    const double end = coach->result->network.epoch_count > 1 ? fmax(loss, coach->last_loss) : loss;
+    return !isfinite(loss) || (fmax(loss, coach->worst_loss) > BLOWN_UP * null && end > 0.99 * null);
+}
+
+static void explain(const tw_coach *coach, double loss) {
+    tw_fit_result *result = coach->result;
+    const tw_network_result *record = &result->network;
+    const bool validates = coach->validation.count > 0;
+    if (coach->watch->stopped) {
+        const bool cancelled = coach->halted || tw_watch_cancelled(coach->watch);
+        result->status = cancelled ? TW_INTERRUPTED : TW_LIMIT;
+        result->reason[0] = '\0';
+        TW_SAY(result, "%s after %" PRId64 " of %" PRId64 " epochs",
+               cancelled ? "the run was interrupted" : "the time ran out", record->epoch_count,
+               coach->options->stepping.epochs);
+    } else if (result->status == TW_TRAINED && has_diverged(coach, loss)) {
+        result->status = TW_STALLED;
+        result->reason[0] = '\0';
+        TW_SAY(result, "training diverged: the loss blew up, and ended no lower than that of a constant "
+                       "prediction; use a smaller --learning-rate");
+    } else if (coach->out_of_patience) {
+        result->reason[0] = '\0';
+        TW_SAY(result, "stopped after %" PRId64 " epochs, since the %s loss had not fallen for %" PRId64,
+               record->epoch_count, validates ? "validation" : "training", coach->options->network.patience);
+    }
+    if (validates && record->best_epoch > 0) {
+        TW_SAY(result, "; the weights are those of epoch %" PRId64 ", which had the least validation loss",
+               record->best_epoch);
+    }
+}
+
+tw_code tw_coach_finish(tw_coach *coach) {
+    tw_network_result *record = &coach->result->network;
+    float *parameters = tw_network_parameters(record->model);
+    if (coach->out_of_memory) {
+        return tw_out_of_memory(coach->error);
+    }
+    record->validation = (tw_network_score){NAN, NAN};
+    if (record->best_epoch > 0) {
+        memcpy(parameters, coach->best, (size_t)record->model->size * sizeof *parameters);
+        record->validation = record->epochs[record->best_epoch - 1].validation;
+    }
+    const tw_outcome outcome = score(coach, parameters, coach->training);
+    record->training = report(coach, outcome);
+    explain(coach, outcome.loss / outcome.weight);
+    record->best_epoch = record->best_epoch > 0 ? record->best_epoch : record->epoch_count;
+    return TW_OK;
+}

@@ -1,0 +1,51 @@
+/* What every way of training shares: the rows that are held back, the record of the epochs, the best weights
+ * so far, and when to stop. */
+#ifndef TW_NETWORK_COACH_H
+#define TW_NETWORK_COACH_H
+
+#include "network/pass.h"
+
+#include <thalweg/fit.h>
+
+/* Start with the fields up to `error`, a `best` if rows are held back, and infinite `best_loss` and `mark`.
+ */
+typedef struct tw_coach {
+    const tw_fit_options *options; /* with the method, the epochs and the patience settled */
+    tw_pass *pass;
+    tw_watch *watch;
+    tw_feed_rows training, validation;
+    double training_weight;
+    double decay; /* the cost is the mean loss, plus decay / 2 times each weight's square */
+    tw_fit_result
+        *result; /* gets the epochs; and from the method its status, reason, solver and iterations */
+    tw_error *error;
+
+    int64_t epoch_capacity;
+    float *best;      /* with rows held back, the parameters of the best epoch */
+    double best_loss; /* the one that is watched */
+    double mark;      /* what that was in the epoch of the last gain */
+    int64_t gain_epoch;
+    double last_loss, worst_loss; /* of the epochs, on the training rows */
+    bool halted;                  /* by the observer */
+    bool out_of_patience, out_of_memory;
+} tw_coach;
+
+typedef struct tw_epoch_end {
+    const float *parameters;
+    double loss;          /* the mean on the training rows */
+    double cost;          /* with the decay, if the method knows that */
+    double gradient_norm; /* or NaN */
+    double step;
+} tw_epoch_end;
+
+/* Records an epoch, and shows it to the observer. Returns whether to go on. */
+bool tw_coach_end_epoch(tw_coach *coach, const tw_epoch_end *end);
+
+/* Each trains the network's parameters from where they are. */
+tw_code tw_coach_by_batches(tw_coach *coach);
+tw_code tw_coach_by_lbfgs(tw_coach *coach);
+
+/* Then: goes back to the best epoch if rows are held back, scores it, and has the last word on the status. */
+tw_code tw_coach_finish(tw_coach *coach);
+
+#endif

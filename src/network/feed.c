@@ -1,0 +1,242 @@
+#include "network/feed.h"
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/threads.h"
+#include "linalg/vectors.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    COPIED_ROWS = 256 /* in a task */
+};
+
+static const tw_part *parts_end(const tw_design *design) {
+    return design->parts + design->part_count;
+}
+
+static void lay_out(tw_feed *feed) {
+    for (const tw_part *part = feed->design->parts; part < parts_end(feed->design); part++) {
+        if (!tw_part_is_dense(part)) {
+            const tw_compressed *matrix = part->column->matrix;
+            feed->most_spikes += matrix ? matrix->longest_row : 1;
+            continue;
+        }
+        const bool by_rows = part->layout == TW_BY_ROWS;
+        const int64_t column = tw_dense_inputs_add(&feed->dense, part->first_term - 1, part->terms);
+        feed->stored[feed->stored_count++] = (tw_stored_inputs){.cells = part->column->cells,
+                                                                .type = part->column->type,
+                                                                .row_stride = by_rows ? part->stride : 1,
+                                                                .column_stride = by_rows ? 1 : part->stride,
+                                                                {part->first_term - 1, part->terms, column}};
+    }
+}
+
+/* The sums of each term and of its square, in the frame's units. A few rows chose those, so if a column
+ * overflows, all the rows choose again. That also finds a cell that is not finite. */
+static tw_code find_moments(tw_rows *rows, tw_request *request) {
+    const int64_t size = rows->design->size;
+    TW_TRY(tw_rows_evaluate(rows, request));
+    if (!isfinite(tw_sum(size, request->squares))) {
+        TW_TRY(tw_rows_survey(rows));
+        tw_rows_reframe(rows);
+        TW_TRY(tw_rows_evaluate(rows, request));
+    }
+    return isfinite(tw_sum(size, request->squares))
+               ? TW_OK
+               : TW_FAIL(rows->error, TW_ERROR_INPUT,
+                         "sums over the table overflow; divide its largest columns by a constant");
+}
+
+/* A dense input gets a mean of 0 and a variance of 1. One that is constant is ignored. */
+static void scale_dense(tw_feed *feed, const tw_frame *frame, const tw_request *moments) {
+    const double weight = moments->sums[0];
+    for (int64_t j = 1; j < feed->design->size; j++) {
+        if (!tw_term_is_scattered(&feed->design->terms[j])) {
+            const double mean = moments->sums[j] / weight;
+            const double variance = moments->squares[j] / weight - mean * mean;
+            const bool varies = variance > 1e-12 * mean * mean;
+            feed->network->centres[j - 1] = frame->centre[j] + mean / frame->scale[j];
+            feed->network->scales[j - 1] = varies ? fmin(frame->scale[j] / sqrt(variance), DBL_MAX) : 0;
+            feed->energy += varies;
+        }
+    }
+}
+
+/* A sparse column keeps its zeros, and its largest cell becomes 1 or -1. */
+static void scale_entries(tw_feed *feed, const tw_part *part) {
+    const tw_design *design = feed->design;
+    const int64_t *starts = tw_column_starts(part->column);
+    const tw_entries entries = part->column->matrix->entries;
+    double *scales = feed->network->scales + part->first_term - 1;
+    for (int64_t i = 0; i < design->rows; i++) {
+        const int64_t row = tw_design_table_row(design, i);
+        for (int64_t k = starts[row]; k < starts[row + 1]; k++) {
+            const int64_t place = tw_part_place(part, k);
+            const double size = fabs(tw_entry_value(entries, k));
+            if (place != TW_NO_PLACE && size > scales[place]) {
+                scales[place] = size;
+            }
+        }
+    }
+    for (int64_t j = 0; j < part->terms; j++) {
+        scales[j] = scales[j] >= DBL_MIN ? 1 / scales[j] : 0;
+    }
+}
+
+static void scale_sparse(tw_feed *feed, const tw_frame *frame, const tw_request *moments) {
+    for (const tw_part *part = feed->design->parts; part < parts_end(feed->design); part++) {
+        if (part->layout == TW_BY_ENTRIES) {
+            scale_entries(feed, part);
+        }
+        for (int64_t j = part->first_term; !tw_part_is_dense(part) && j < part->first_term + part->terms;
+             j++) {
+            double *scale = &feed->network->scales[j - 1];
+            *scale = part->layout == TW_BY_LEVELS ? 1 : *scale;
+            const double ratio = *scale / frame->scale[j], centre = frame->centre[j] * *scale;
+            feed->energy +=
+                ratio * (ratio * moments->squares[j] + 2 * centre * moments->sums[j]) / moments->sums[0] +
+                centre * centre;
+        }
+    }
+}
+
+/* A target of numbers gets a mean of 0 and a variance of 1. */
+static tw_code load_targets(tw_feed *feed, tw_error *error) {
+    const tw_design *design = feed->design;
+    const tw_response *response = &design->response;
+    tw_design_load_response(design, 0, design->rows, feed->targets, feed->weights);
+    feed->network->target_scale = 1;
+    if (response->classes > 0) {
+        return TW_OK;
+    }
+    const double spread = sqrt(response->sum_of_squares / response->total_weight);
+    if (!(spread > 0)) {
+        return TW_FAIL(error, TW_ERROR_INPUT,
+                       "the target '%s' has the same value in every row that is used, so there is nothing "
+                       "to learn",
+                       tw_excerpt_of_name(design->selection.target->name).text);
+    }
+    tw_scale(design->rows, 1 / spread, feed->targets);
+    feed->network->target_centre = response->centre;
+    feed->network->target_scale = response->scale / spread;
+    return TW_OK;
+}
+
+tw_code tw_feed_open(tw_feed *feed, tw_rows *rows) {
+    const tw_design *design = feed->design;
+    const bool weighted = tw_design_is_weighted(design);
+    feed->dense.runs = tw_allocate(design->part_count, sizeof *feed->dense.runs);
+    feed->stored = tw_allocate(design->part_count, sizeof *feed->stored);
+    feed->targets = tw_allocate((1 + weighted) * design->rows, sizeof *feed->targets);
+    if (!feed->dense.runs || !feed->stored || !feed->targets) {
+        return tw_out_of_memory(rows->error);
+    }
+    feed->weights = weighted ? feed->targets + design->rows : NULL;
+    lay_out(feed);
+    TW_TRY(load_targets(feed, rows->error));
+    double *vectors = tw_allocate_zeros(3 * design->size, sizeof *vectors);
+    TW_TRY(vectors ? TW_OK : tw_out_of_memory(rows->error));
+    tw_request moments = {.theta = vectors,
+                          .flat = true,
+                          .sums = vectors + design->size,
+                          .squares = vectors + 2 * design->size};
+    const tw_code code = find_moments(rows, &moments);
+    if (code == TW_OK) {
+        scale_dense(feed, &rows->frame, &moments);
+        scale_sparse(feed, &rows->frame, &moments);
+    }
+    free(vectors);
+    return code;
+}
+
+void tw_feed_close(tw_feed *feed) {
+    free(feed->dense.runs);
+    free(feed->stored);
+    free(feed->targets);
+    free(feed->copy);
+}
+
+static void load_dense(const tw_feed *feed, const tw_signals *signals, int64_t row, int64_t next,
+                       float *out) {
+    for (const tw_stored_inputs *each = feed->stored; each < feed->stored + feed->stored_count; each++) {
+        tw_signals_standardise(signals, each, tw_design_table_row(feed->design, row),
+                               tw_design_table_row(feed->design, next), out);
+    }
+}
+
+typedef struct copying {
+    const tw_feed *feed;
+    const tw_signals *signals;
+} copying;
+
+static void copy_rows(void *context, int64_t task, int thread) {
+    (void)thread;
+    const copying *job = context;
+    const tw_feed *feed = job->feed;
+    for (int64_t row = task * COPIED_ROWS; row < tw_min((task + 1) * COPIED_ROWS, feed->design->rows);
+         row++) {
+        load_dense(feed, job->signals, row, row, feed->copy + row * feed->dense.count);
+    }
+}
+
+void tw_feed_copy_if_scattered(tw_feed *feed, const tw_signals *signals, int threads) {
+    int64_t scattered = 0;
+    for (const tw_stored_inputs *each = feed->stored; each < feed->stored + feed->stored_count; each++) {
+        scattered += each->row_stride == 1 ? each->run.count : 0;
+    }
+    const int64_t cells = feed->design->rows * feed->dense.count;
+    if (8 * scattered > feed->dense.count && (double)cells * sizeof(float) < tw_memory_limit() / 4) {
+        feed->copy = tw_allocate(cells, sizeof(float));
+    }
+    if (feed->copy) {
+        tw_parallel(threads, tw_divide_up(feed->design->rows, COPIED_ROWS), copy_rows,
+                    &(copying){feed, signals});
+    }
+}
+
+int64_t tw_feed_spikes(const tw_feed *feed, int64_t row, tw_spike *spikes) {
+    const tw_design *design = feed->design;
+    const int64_t at = tw_design_table_row(design, row);
+    int64_t count = 0;
+    for (const tw_part *part = design->parts; part < parts_end(design); part++) {
+        if (part->layout == TW_BY_LEVELS) {
+            const int64_t term = part->level_terms[((const int32_t *)part->column->cells)[at]];
+            spikes[count] = (tw_spike){(int32_t)(term - 1), 1};
+            count += term < design->size;
+        } else if (part->layout == TW_BY_ENTRIES) {
+            const int64_t *starts = tw_column_starts(part->column);
+            for (int64_t k = starts[at]; k < starts[at + 1]; k++) {
+                const int64_t place = tw_part_place(part, k);
+                const int64_t input = part->first_term - 1 + place;
+                const double value = tw_entry_value(part->column->matrix->entries, k);
+                if (place != TW_NO_PLACE && value != 0) {
+                    spikes[count++] =
+                        (tw_spike){(int32_t)input, (float)(value * feed->network->scales[input])};
+                }
+            }
+        }
+    }
+    return count;
+}
+
+void tw_feed_load(const tw_feed *feed, const int64_t *rows, const tw_signals *signals, tw_spike *spikes) {
+    const tw_floats dense = tw_signals_values(signals, 0);
+    tw_signals_begin(signals);
+    for (int64_t i = 0; i < dense.rows; i++) {
+        float *out = tw_floats_row(dense, i);
+        if (feed->copy) {
+            memcpy(out, feed->copy + rows[i] * dense.columns, (size_t)dense.columns * sizeof *out);
+        } else {
+            load_dense(feed, signals, rows[i], rows[tw_min(i + 1, dense.rows - 1)], out);
+        }
+        const int64_t count = feed->most_spikes > 0 ? tw_feed_spikes(feed, rows[i], spikes) : 0;
+        for (int64_t k = 0; k < count; k++) {
+            tw_signals_add_input(signals, i, spikes[k].input, spikes[k].value);
+        }
+    }
+}
