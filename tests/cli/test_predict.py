@@ -70,7 +70,7 @@ class Files(TestCase):
     def test_damage_is_refused(self):
         text = (DATA / "version-1/linear.json").read_text(encoding="utf-8")
         model = json.loads(text)
-        self.assert_refused(self.predict_from(json.dumps({**model, "version": 2})), "version 2", "newer")
+        self.assert_refused(self.predict_from(json.dumps({**model, "version": 3})), "version 3", "newer")
         self.assert_refused(self.predict_from('{"status": "converged"}'), "no model")
         self.assert_refused(self.predict_from(LINE), "no model")
         for cut in range(0, len(text) - 2, 211):
