@@ -1,7 +1,6 @@
 #include "linalg/blas.h"
 
 #include "base/integers.h"
-#include "base/text.h"
 
 #include <cblas.h>
 #include <lapacke.h>
@@ -43,12 +42,4 @@ void tw_blas_multiply(tw_floats a, tw_floats b, bool adds, tw_floats c) {
                 b.transposed ? CblasTrans : CblasNoTrans, (int)c.rows, (int)c.columns,
                 (int)(a.transposed ? a.rows : a.columns), 1, a.cells, (int)a.stride, b.cells, (int)b.stride,
                 adds, c.cells, (int)c.stride);
-}
-
-int tw_blas_vector_bytes(void) {
-    const tw_span core = tw_span_of(openblas_get_corename());
-    if (tw_span_among(core, (const char *const[]){"skylakex", "cooperlake", "sapphirerapids", NULL})) {
-        return 64;
-    }
-    return tw_span_among(core, (const char *const[]){"haswell", "zen", NULL}) ? 32 : 16;
 }
