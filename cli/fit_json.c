@@ -210,5 +210,6 @@ void print_fit_json(const fit_answer *answer) {
     put_terms(result);
     put_last_point(result);
     put_covariance(answer);
+    put_comparison(answer->compared);
     end_answer();
 }

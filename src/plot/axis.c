@@ -72,6 +72,21 @@ double tw_roundest(tw_range range) {
     return middle;
 }
 
+double tw_offset_for(tw_range range) {
+    const double length = range.high - range.low;
+    return length < NEEDS_OFFSET * fabs(range.low) ? tw_roundest((tw_range){range.low - length, range.high})
+                                                   : 0;
+}
+
+tw_numeral tw_less_offset(double offset) {
+    tw_numeral ending = {""};
+    if (offset != 0) {
+        tw_append(ending.text, sizeof ending.text, " %s %s", offset > 0 ? "−" : "+",
+                  tw_numeral_of(fabs(offset), 15).text);
+    }
+    return ending;
+}
+
 static double stretched(tw_axis_kind kind, double value) {
     if (kind == TW_AXIS_LOG) {
         return value > 0 ? log10(value) : NAN;
@@ -126,10 +141,7 @@ static void choose_even_ticks(const tw_axis *axis, int wanted, tw_ticks *ticks) 
     const tw_range range = axis->range;
     double step = tw_round_step(range.high / wanted - range.low / wanted);
     step = axis->kind == TW_AXIS_LINEAR || axis->kind == TW_AXIS_LOG ? step : fmax(step, 1);
-    const double length = range.high - range.low;
-    if (length < NEEDS_OFFSET * fabs(range.low)) {
-        ticks->offset = tw_roundest((tw_range){range.low - length, range.high});
-    }
+    ticks->offset = tw_offset_for(range);
     const double first = floor((range.low - ticks->offset) / step);
     for (int k = 0; k <= wanted + 1; k++) {
         const double value = (first + k) * step;

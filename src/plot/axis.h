@@ -17,6 +17,12 @@ double tw_roundest(tw_range range);
 /* The least of 1, 2 and 5 times a power of ten that is not below `least`. */
 double tw_round_step(double least);
 
+/* A round number to take off those of a range if they differ only in late digits, or else 0. */
+double tw_offset_for(tw_range range);
+
+/* What a title then ends in: " − 10⁶", or nothing. */
+tw_numeral tw_less_offset(double offset);
+
 /* The axis of a panel, with its range found if it was left open. */
 tw_axis tw_axis_settled(const tw_plot_panel *panel, bool vertical);
 
@@ -31,8 +37,7 @@ typedef struct tw_ticks {
     int count;
     double values[TW_MOST_TICKS];
     tw_numeral labels[TW_MOST_TICKS];
-    double
-        offset; /* the labels give each value less this, where they would else differ only in late digits */
+    double offset; /* the labels give each value less this */
 } tw_ticks;
 
 /* About `wanted` ticks or fewer, at round numbers. */

@@ -4,6 +4,10 @@
 
 #include <float.h>
 
+enum {
+    FEW_ITERATES = 60 /* so that each has a mark */
+};
+
 static const double HEADROOM = 1e4;   /* above the start, for a run that diverges beside one that does not */
 static const double UNEVEN_RUNS = 25; /* a ratio of their lengths that calls for a log scale of iterations */
 
@@ -24,6 +28,11 @@ tw_code tw_add_route(tw_routes *routes, const char *label, const tw_history *his
         route->measures = history->measures;
         route->points = history->points;
     }
+    if (status == TW_TRAINED &&
+        route->measures.count > FEW_ITERATES) { /* its jitter must not hide the others */
+        route->style.width = 0.6;
+        route->style.mark = TW_MARK_NONE;
+    }
     return TW_OK;
 }
 
@@ -33,7 +42,7 @@ static double last_of(const tw_series *series, int column) {
 
 /* The best objective at which a run converged, or NaN. */
 static double find_optimum(const tw_routes *routes) {
-    double optimum = NAN;
+    double optimum = routes->optimum ? *routes->optimum : NAN;
     for (const tw_route *route = routes->each; route < routes->each + routes->count; route++) {
         if (route->status == TW_CONVERGED) {
             optimum = (routes->maximize ? fmax : fmin)(optimum, last_of(&route->measures, TW_AT_OBJECTIVE));
@@ -108,7 +117,7 @@ static void add_reading(tw_plot_panel *panel, const tw_series *measures, reading
         values[row] = read_row(measures, row, reading);
         shows = shows || values[row] > 0 || panel->y.kind != TW_AXIS_LOG;
     }
-    style.mark = measures->count <= 60 ? style.mark : TW_MARK_NONE;
+    style.mark = measures->count <= FEW_ITERATES ? style.mark : TW_MARK_NONE;
     if (shows) {
         tw_add_track(panel, steps, values, steps, measures->count, style);
     }
@@ -126,7 +135,7 @@ static void add_lone_run(tw_plot_panel *panel, const tw_routes *routes, reading 
     add_reading(panel, &route->measures, gap_reading(routes, TW_AT_GRADIENT_NORM, 0), style);
     const reading violation = {TW_AT_VIOLATION, NAN, NAN};
     if (routes->constrained) {
-        add_reading(panel, &route->measures, violation, tw_series_style(2, "violation of the constraints"));
+        add_reading(panel, &route->measures, violation, tw_series_style(2, "constraint violation"));
     }
 }
 
@@ -153,7 +162,7 @@ static void add_gaps(tw_plot_panel *panel, const tw_routes *routes, double optim
 static void add_values(tw_plot_panel *panel, const tw_routes *routes) {
     const bool infeasible = routes->each[0].status == TW_INFEASIBLE;
     reading value = {infeasible ? TW_AT_VIOLATION : TW_AT_OBJECTIVE, NAN, NAN};
-    panel->y.title = infeasible ? "violation of the constraints" : panel->y.title;
+    panel->y.title = infeasible ? "constraint violation" : panel->y.title;
     const tw_range range = range_of(routes, value, false);
     panel->y.kind = range.low > 0 && range.high > 20 * range.low ? TW_AXIS_LOG : TW_AXIS_LINEAR;
     const double start = routes->each[0].measures.count > 0

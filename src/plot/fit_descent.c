@@ -20,7 +20,7 @@ typedef struct cost {
     tw_passes passes; /* for a formula */
     tw_posterior
         posterior; /* for a formula, or a prior that is one: it has the bounds and the constraints too */
-    double penalty_weight;
+    double penalty_weight, least;
     tw_code failure;
 } cost;
 
@@ -145,6 +145,9 @@ static tw_code add_scene(tw_figure *figure, tw_scene *scene, cost *self, const t
             (tw_landmark){answer, tw_answer_style(best->status == TW_CONVERGED ? "best fit" : NULL), false});
     }
     weigh_penalty(self, best);
+    if (best->status == TW_CONVERGED && value(self, answer, &self->least) == TW_GO_ON) {
+        scene->routes.optimum = &self->least; /* the check refines the last iterate */
+    }
     const tw_problem *limits = self->posterior.prior ? self->posterior.prior : &(tw_problem){0};
     const tw_problem problem = {.size = size,
                                 .lower = limits->lower,

@@ -1,7 +1,6 @@
 /* Lays a figure out: its title, rows of panels with a legend under each, and its caption. A panel's box has
  * its own size, and the page grows to hold the measured text around it. */
 #include "base/integers.h"
-#include "base/sentence.h"
 #include "plot/painter.h"
 
 enum {
@@ -79,12 +78,8 @@ static void choose_ruler(const tw_painter *painter, const tw_plot_panel *panel, 
             free_from = at + size.x / 2 + 2 * GAP;
         }
     }
-    snprintf(ruler->title, sizeof ruler->title, "%.*s", TW_NAME_SIZE + 128,
-             ruler->axis.title ? ruler->axis.title : "");
-    if (ruler->ticks.offset != 0) {
-        tw_append(ruler->title, sizeof ruler->title, " %s %s", ruler->ticks.offset > 0 ? "−" : "+",
-                  tw_numeral_of(fabs(ruler->ticks.offset), 15).text);
-    }
+    snprintf(ruler->title, sizeof ruler->title, "%.*s%s", TW_NAME_SIZE + 128,
+             ruler->axis.title ? ruler->axis.title : "", tw_less_offset(ruler->ticks.offset).text);
 }
 
 static void measure_frame(const page *page, const tw_plot_panel *panel, frame *frame) {

@@ -34,6 +34,18 @@ bool tw_panels_share_labels(const tw_plot_panel *first, const tw_plot_panel *end
     return false;
 }
 
+/* Entries fill the lines from the left. Returns the width of the block. */
+static double place_columns(const double *widths, int count, int columns, double *lefts) {
+    lefts[0] = 0;
+    for (int column = 0; column < columns; column++) {
+        lefts[column + 1] = 0;
+        for (int k = column; k < count; k += columns) {
+            lefts[column + 1] = fmax(lefts[column + 1], lefts[column] + widths[k]);
+        }
+    }
+    return lefts[columns] - ENTRY_GAP;
+}
+
 double tw_put_legend(tw_painter *painter, const tw_plot_panel *first, const tw_plot_panel *end,
                      tw_range across, double top, bool draws) {
     const tw_plot_layer *entries[MOST_ENTRIES];
@@ -51,20 +63,18 @@ double tw_put_legend(tw_painter *painter, const tw_plot_panel *first, const tw_p
             }
         }
     }
-    int lines = 0;
-    for (int k = 0; k < count; lines++) {
-        int next = k + 1;
-        double used = widths[k] - ENTRY_GAP;
-        while (next < count && used + widths[next] <= room) {
-            used += widths[next++];
-        }
-        for (tw_xy at = {across.low + (room - used) / 2, top + (lines + 0.6) * LINE_HEIGHT};
-             draws && k < next; at.x += widths[k++]) {
-            label.text = entries[k]->style.label;
-            tw_draw_key(painter, entries[k], at, KEY_WIDTH);
-            painter->calls->write(painter->canvas, &label, (tw_xy){at.x + KEY_WIDTH + KEY_GAP, at.y});
-        }
-        k = next;
+    double lefts[MOST_ENTRIES + 1];
+    int columns = count;
+    while (place_columns(widths, count, columns, lefts) > room && columns > 1) {
+        columns--;
     }
-    return lines * LINE_HEIGHT;
+    for (int k = 0; draws && k < count; k++) {
+        const int line = k / columns;
+        const tw_xy at = {across.low + (room - lefts[columns] + ENTRY_GAP) / 2 + lefts[k % columns],
+                          top + (line + 0.6) * LINE_HEIGHT};
+        label.text = entries[k]->style.label;
+        tw_draw_key(painter, entries[k], at, KEY_WIDTH);
+        painter->calls->write(painter->canvas, &label, (tw_xy){at.x + KEY_WIDTH + KEY_GAP, at.y});
+    }
+    return count > 0 ? ceil((double)count / columns) * LINE_HEIGHT : 0;
 }

@@ -85,7 +85,7 @@ tw_colour tw_density_colour(const tw_style *style, double share);
 
 bool tw_panels_share_labels(const tw_plot_panel *first, const tw_plot_panel *end);
 
-/* Centred lines of the labels that these panels bring in. Returns their height. */
+/* A centred block of the labels that these panels bring in. Returns its height. */
 double tw_put_legend(tw_painter *painter, const tw_plot_panel *first, const tw_plot_panel *end,
                      tw_range across, double top, bool draws);
 

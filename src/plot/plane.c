@@ -1,5 +1,8 @@
 /* A scene as contours in a plane, with what is infeasible or undefined shaded. */
+#include "plot/axis.h"
 #include "plot/scene.h"
+
+#include <float.h>
 
 enum {
     FINE = 257, /* nodes along a side; the coarser grids have 129, 65, ... */
@@ -19,6 +22,7 @@ typedef struct survey {
     tw_field fields[FIRST_OUTLINED + MOST_OUTLINED];
     int count;
     int64_t constraints[FIRST_OUTLINED + MOST_OUTLINED]; /* the constraint of each field */
+    double offset; /* taken off the values, where their labels would else differ only in late digits */
 } survey;
 
 /* The value midway between two nodes of a line, from the cubic through the nearest four where it exists. */
@@ -103,6 +107,20 @@ static bool take_survey(tw_scene *scene, const tw_plot_panel *panel, survey *sur
     return true;
 }
 
+static void take_offset(tw_plot_panel *panel, survey *survey) {
+    double *values = survey->fields[VALUE].values;
+    tw_range range = TW_EMPTY_RANGE;
+    for (int64_t node = 0; node < FINE * FINE; node++) {
+        tw_range_hold(&range, values[node]);
+    }
+    const bool is_only_rounding = range.high - range.low <= 64 * DBL_EPSILON * fabs(range.low);
+    survey->offset = is_only_rounding ? 0 : tw_offset_for(range);
+    for (int64_t node = 0; node < FINE * FINE; node++) {
+        values[node] -= survey->offset;
+    }
+    panel->title = tw_figure_text(panel->figure, "%s%s", panel->title, tw_less_offset(survey->offset).text);
+}
+
 /* A blurred mask has a smooth edge, where the nodes' own would be a staircase. */
 static void add_undefined(tw_plot_panel *panel, const tw_field *value) {
     static const int REACH = 2;
@@ -143,7 +161,7 @@ static bool add_constraints(tw_scene *scene, tw_plot_panel *panel, const survey 
         const double limits[] = {scene->gate.constraint_lower[i], scene->gate.constraint_upper[i]};
         if (tw_scene_is_equality(scene, i)) {
             const tw_name name = tw_gate_name(&scene->gate, TW_CONSTRAINT, i);
-            const tw_style style = {tw_figure_text(scene->figure, "constraint %s", name.text), TW_INK,
+            const tw_style style = {tw_figure_text(scene->figure, "equality “%s”", name.text), TW_INK,
                                     .width = 1.7, .dashed = (k - FIRST_OUTLINED) % 2};
             tw_add_level(panel, survey->fields[k], limits[0], style);
             continue;
@@ -180,12 +198,13 @@ static void add_bounds(tw_plot_panel *panel, const tw_field *inner) {
 }
 
 /* Only on equal scales does the arrow cross the contour at a right angle. */
-static void add_gradient(tw_scene *scene, tw_plot_panel *panel, const tw_field *value, bool equal_scales) {
+static void add_gradient(tw_scene *scene, tw_plot_panel *panel, const survey *survey, bool equal_scales) {
+    const tw_field *value = &survey->fields[VALUE];
     const tw_xy at = tw_scene_project(scene, scene->landmarks[0].x);
     const char *place = scene->landmarks[0].style.label;
-    tw_add_level(panel, *value, tw_scene_value(scene, at),
-                 (tw_style){tw_figure_text(scene->figure, "contour through the %s", place), TW_BLUE,
-                            .width = 1.1, .dashed = true});
+    tw_add_level(panel, *value, tw_scene_value(scene, at) - survey->offset,
+                 (tw_style){tw_figure_text(scene->figure, "contour at the %s", place), TW_BLUE, .width = 1.1,
+                            .dashed = true});
     const double length = ARROW_POINTS * (panel->x.range.high - panel->x.range.low) / panel->size.x;
     const double step = 1e-6 * length;
     const tw_xy low = {fmax(at.x - step, value->x.low), fmax(at.y - step, value->y.low)};
@@ -198,7 +217,7 @@ static void add_gradient(tw_scene *scene, tw_plot_panel *panel, const tw_field *
     const double scale = length / hypot(slope.x, slope.y);
     if (equal_scales && isfinite(scale)) {
         tw_add_arrow(panel, at, (tw_xy){at.x + scale * slope.x, at.y + scale * slope.y},
-                     (tw_style){"direction of the gradient", TW_BLUE, .width = 1.6});
+                     (tw_style){"gradient's direction", TW_BLUE, .width = 1.6});
     }
 }
 
@@ -240,6 +259,7 @@ void tw_add_plane(tw_scene *scene) {
     if (!take_survey(scene, panel, &survey)) {
         return;
     }
+    take_offset(panel, &survey);
     tw_add_contours(panel, survey.fields[VALUE]);
     add_undefined(panel, &survey.fields[VALUE]);
     write_caption(scene, add_constraints(scene, panel, &survey), equal_scales);
@@ -250,7 +270,7 @@ void tw_add_plane(tw_scene *scene) {
     }
     tw_add_paths(scene, panel);
     if (scene->free_count == 2 && scene->landmarks[0].with_gradient) {
-        add_gradient(scene, panel, &survey.fields[VALUE], equal_scales);
+        add_gradient(scene, panel, &survey, equal_scales);
     }
     tw_add_landmarks(scene, panel);
 }

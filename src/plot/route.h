@@ -18,6 +18,7 @@ typedef struct tw_routes {
     int64_t count;
     const char *value_name; /* "objective", or "mean squared error" */
     bool maximize, constrained;
+    const double *optimum; /* if it is known better than from the last iterates; else NULL */
 } tw_routes;
 
 /* Adds a route, with a style of its own. It fails if there are too many, or if the history is not whole. */

@@ -87,7 +87,7 @@ static void add_path(tw_scene *scene, tw_plot_panel *panel, const tw_route *rout
                   (tw_range_holds(panel->x.range, x[row]) && tw_range_holds(panel->y.range, y[row]));
     }
     tw_style style = route->style;
-    style.width = scene->free_count >= 2 ? 1.3 : 0.9;
+    style.width = style.width == 0 && scene->free_count < 2 ? 0.9 : style.width;
     style.radius = row <= 30 ? 2.5 : 1.9;
     if (row > 1) {
         tw_add_track(panel, x, y, steps, row, style);
