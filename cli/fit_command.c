@@ -14,7 +14,7 @@
 #include <thalweg/predict.h>
 
 static tw_code read_input(const fit_request *request, tw_table **table, tw_error *error) {
-    tw_code code = read_table(request->path, &request->table, &request->run, table, error);
+    tw_code code = read_table(&request->table, &request->run, table, error);
     const tw_fit_options *fit = &request->fit;
     const char *const columns[] = {fit->target, fit->weights, fit->trials, fit->offset,
                                    fit->inference.cluster};
@@ -122,8 +122,7 @@ static bool save_model(const tw_fit_result *result, const char *path) {
     }
     tw_error error;
     if (tw_predictor_write(result->predictor, stream, &error) != TW_OK) {
-        fclose(stream);
-        abandon_whole_file();
+        drop_whole_file(stream);
         complain("%s: %s", path, error.message);
         return false;
     }
@@ -197,7 +196,8 @@ int fit_command(int argc, char **argv) {
     parse_outcome outcome = parse_fit_request(argc, argv, &request);
     int exit_code = outcome == PARSE_REFUSED ? EXIT_BAD_INPUT : EXIT_SUCCESS;
     if (outcome == PARSE_RUN) {
-        exit_code = run_request(&request);
+        tw_error error;
+        exit_code = find_tables(&request.table, &error) == TW_OK ? run_request(&request) : refuse(&error);
     }
     fit_request_free(&request);
     return exit_code;

@@ -159,6 +159,7 @@ static const char *find_mistake(const fit_request *request) {
 
 static void complete_options(fit_request *request) {
     tw_fit_options *fit = &request->fit;
+    request->method.stepping.memory = request->table.lbfgs_steps;
     fit->features = request->features.names;
     fit->exclude = request->exclude.names;
     fit->categorical = request->table.categorical.names;
@@ -199,11 +200,13 @@ parse_outcome parse_fit_request(int argc, char **argv, fit_request *request) {
     };
     const command_syntax syntax = {
         .name = "fit",
-        .operand = "TABLE",
+        .operand = "TABLE...",
+        .last_operands = &request->table.operands,
         .description =
             "Fits a regression, a neural network, a curve or any likelihood. TABLE is a CSV or TSV file "
             "(plain, gzip or zstd), "
-            "a .npy matrix, or - for standard input. COLUMNS and TERMS are lists such as area,age; the "
+            "a .npy matrix, or - for standard input. Several files, or a pattern in quotes, are the shards "
+            "of one table. COLUMNS and TERMS are lists such as area,age; the "
             "option may repeat, and \\, is a comma within a name.",
         .examples = "  thalweg fit houses.csv --target price --exclude id --categorical postcode\n"
                     "  thalweg fit houses.csv --target 'log(price)' --features 'area,age,age^2' --robust\n"
@@ -231,11 +234,12 @@ parse_outcome parse_fit_request(int argc, char **argv, fit_request *request) {
 }
 
 void fit_request_free(fit_request *request) {
-    name_list *const lists[] = {&request->features, &request->exclude,          &request->baselines,
-                                &request->start,    &request->bounds,           &request->subject_to,
-                                &request->test,     &request->table.categorical};
+    name_list *const lists[] = {&request->features, &request->exclude, &request->baselines,
+                                &request->start,    &request->bounds,  &request->subject_to,
+                                &request->test};
     for (size_t i = 0; i < sizeof lists / sizeof(name_list *); i++) {
         name_list_free(lists[i]);
     }
+    table_options_free(&request->table);
     free((void *)request->fit.network.hidden);
 }

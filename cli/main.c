@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "exit.h"
 #include "interrupt.h"
+#include "lost_file.h"
 #include "options.h"
 #include "text.h"
 #include "values.h"
@@ -65,5 +66,6 @@ int main(int argc, char **argv) {
     clock_start();
     text_start();
     interrupt_by_exiting();
+    report_lost_files();
     return close_output(dispatch(argc, argv));
 }

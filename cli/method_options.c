@@ -90,7 +90,6 @@ static const option_spec SPECS[] = {
      "none, exact, backtracking or wolfe (default: the method's own)"},
     {"momentum", "SHARE", parse_fraction, offsetof(method_options, stepping.momentum),
      "of the last step, that momentum, sgd or adam keeps (default 0.9, and 0 for sgd)"},
-    {"memory", "N", parse_count, offsetof(method_options, stepping.memory), "the steps that lbfgs remembers"},
     {"trace", "FILE.csv", parse_text, offsetof(method_options, trace_path),
      "write each iterate, with its objective, gradient norm and step"},
     {0},

@@ -50,6 +50,8 @@ static const option_spec ANSWER_SPECS[] = {
      "the relative distance to a minimum that counts as converged (default 1e-6)"},
     {"skip-curvature", NULL, parse_flag, offsetof(minimize_request, minimize.skip_curvature),
      "leave out the second-order test, so that a saddle may pass"},
+    {"memory", "N", parse_count, offsetof(minimize_request, method.stepping.memory),
+     "the steps that lbfgs remembers"},
     {"list-all", NULL, parse_flag, offsetof(minimize_request, list_all),
      "list every unknown and constraint in the report, even if there are over 40"},
     {0},

@@ -158,7 +158,13 @@ static int last_operand(const command_syntax *syntax) {
 }
 
 static bool take_operand(const command_syntax *syntax, const char *word, const char **operand) {
-    operand += *operand != NULL ? last_operand(syntax) : 0;
+    const int place = *operand != NULL ? last_operand(syntax) : 0;
+    operand += place;
+    if (syntax->last_operands != NULL && place == last_operand(syntax)) {
+        parse_another(word, syntax->last_operands);
+        *operand = syntax->last_operands->names[0];
+        return true;
+    }
     if (*operand != NULL) {
         complain("%s takes one %s, but got \"%s\" and \"%s\"; put quotes around anything with spaces, and "
                  "join a list with commas",

@@ -2,6 +2,8 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
+#include "values.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -27,6 +29,7 @@ typedef struct command_syntax {
     const char *name;
     const char *operand;         /* what the help calls the word that is not an option, or the two words */
     bool operand_may_be_negated; /* it is a formula, so it may begin with a minus sign */
+    name_list *last_operands;    /* if the last may repeat, gets each of them; else NULL */
     const char *description;     /* the help above the options */
     const char *examples;        /* the help below them */
     const option_group *groups;  /* ends with a zeroed one */

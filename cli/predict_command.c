@@ -1,5 +1,6 @@
 #include "commands.h"
 #include "exit.h"
+#include "paths.h"
 #include "predict_sheet.h"
 #include "table_input.h"
 #include "text.h"
@@ -12,6 +13,7 @@ typedef struct predict_request {
     const char *paths[2]; /* the model's and the table's */
     const char *output_path;
     const char *offset_path;
+    name_list offsets; /* the files that it names */
     sheet_extras extras;
     tw_predict_options predict;
     bool quiet;
@@ -61,10 +63,12 @@ static parse_outcome parse_request(int argc, char **argv, predict_request *reque
     const option_group groups[] = {{"Predicting", SPECS, request}, table_option_group(&request->table), {0}};
     const command_syntax syntax = {
         .name = "predict",
-        .operand = "MODEL TABLE",
+        .operand = "MODEL TABLE...",
+        .last_operands = &request->table.operands,
         .description = "Writes CSV with a row for each of the table's: the mean, or the likeliest class and "
                        "the probability of each. MODEL comes from `thalweg fit --save`. TABLE is any table "
-                       "that fit reads, with the model's columns in any order, or - for standard input.",
+                       "that fit reads, with the model's columns in any order, or - for standard input. "
+                       "Several are taken one after another.",
         .examples =
             "  thalweg predict model.json new.csv\n"
             "  thalweg predict model.json new.csv --interval prediction --level 0.9 --output out.csv\n",
@@ -74,6 +78,10 @@ static parse_outcome parse_request(int argc, char **argv, predict_request *reque
     if (outcome == PARSE_RUN && request->predict.level > 0 &&
         !(request->extras.confidence || request->extras.prediction)) {
         complain("--level is that of an interval; add --interval confidence or --interval prediction");
+        return PARSE_REFUSED;
+    }
+    if (outcome == PARSE_RUN && request->table.lbfgs_steps > 0) {
+        complain("--memory must be a size such as 512M or 8G");
         return PARSE_REFUSED;
     }
     return outcome;
@@ -105,12 +113,14 @@ static tw_code predict_piece(predict_run *run, const tw_table *piece, tw_error *
     return TW_OK;
 }
 
-static tw_code predict_table(predict_run *run, tw_error *error) {
+static tw_code predict_shard(predict_run *run, size_t shard, tw_error *error) {
     const predict_request *request = run->request;
     tw_read_options options = request->table.read;
     options.threads = request->predict.threads;
+    options.may_be_empty = request->table.paths.count > 1;
     tw_reader *reader = NULL;
-    tw_code code = tw_reader_open(run->predictor, request->paths[1], &options, &reader, error);
+    tw_code code =
+        tw_reader_open(run->predictor, request->table.paths.names[shard], &options, &reader, error);
     while (code == TW_OK && !ferror(run->stream)) {
         tw_table *piece = NULL;
         code = tw_reader_next(reader, &piece, error);
@@ -118,11 +128,20 @@ static tw_code predict_table(predict_run *run, tw_error *error) {
             break;
         }
         if (request->offset_path != NULL) {
-            code = tw_table_read_column(piece, run->sheet.model->offset, request->offset_path, error);
+            code =
+                tw_table_read_column(piece, run->sheet.model->offset, request->offsets.names[shard], error);
         }
         code = code == TW_OK ? predict_piece(run, piece, error) : code;
     }
     tw_reader_close(reader);
+    return code;
+}
+
+static tw_code predict_table(predict_run *run, tw_error *error) {
+    tw_code code = TW_OK;
+    for (size_t shard = 0; code == TW_OK && shard < run->request->table.paths.count; shard++) {
+        code = predict_shard(run, shard, error);
+    }
     return code;
 }
 
@@ -157,8 +176,11 @@ static int write_predictions(const predict_request *request, const tw_predictor 
         complain("the model has no offset, or computes it from the table; leave out --offset");
         return EXIT_BAD_INPUT;
     }
-    if (path != NULL &&
-        !(can_write_whole_file(path, request->paths[0]) && can_write_whole_file(path, request->paths[1]))) {
+    if (request->offset_path != NULL && request->offsets.count != request->table.paths.count) {
+        complain("--offset needs as many files as there are tables, one for each");
+        return EXIT_BAD_INPUT;
+    }
+    if (path != NULL && !can_write_whole_file(path, request->paths[0])) {
         return EXIT_BAD_INPUT;
     }
     predict_run run = {request, predictor, .stream = path != NULL ? start_whole_file(path) : stdout};
@@ -169,8 +191,7 @@ static int write_predictions(const predict_request *request, const tw_predictor 
     tw_error error;
     int exit_code = predict_table(&run, &error) == TW_OK ? EXIT_SUCCESS : refuse_with_place(&error);
     if (path != NULL && exit_code != EXIT_SUCCESS) {
-        fclose(run.stream);
-        abandon_whole_file();
+        drop_whole_file(run.stream);
     } else if (path != NULL && !finish_whole_file(run.stream, path)) {
         exit_code = EXIT_BAD_INPUT;
     }
@@ -186,11 +207,15 @@ static int write_predictions(const predict_request *request, const tw_predictor 
     return exit_code;
 }
 
-static int run_request(const predict_request *request) {
+static int run_request(predict_request *request) {
     const sheet_extras *extras = &request->extras;
     const bool with_covariance = extras->std_error || extras->confidence || extras->prediction;
     tw_predictor *predictor = NULL;
     tw_error error;
+    if (find_tables(&request->table, &error) != TW_OK ||
+        expand_paths((const char *const[]){request->offset_path, NULL}, &request->offsets, &error) != TW_OK) {
+        return refuse_with_place(&error);
+    }
     int exit_code = tw_predictor_load(request->paths[0], with_covariance, &predictor, &error) == TW_OK
                         ? write_predictions(request, predictor)
                         : refuse_with_place(&error);
@@ -205,6 +230,7 @@ int predict_command(int argc, char **argv) {
     if (outcome == PARSE_RUN) {
         exit_code = run_request(&request);
     }
-    name_list_free(&request.table.categorical);
+    table_options_free(&request.table);
+    name_list_free(&request.offsets);
     return exit_code;
 }

@@ -1,10 +1,16 @@
 #include "table_input.h"
 
+#include "paths.h"
 #include "progress.h"
+#include "whole_file.h"
 
 #include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 /* The character that the text is, or names; 0 if it is neither. */
 static char named_character(const char *text) {
@@ -49,6 +55,27 @@ static const char *parse_no_header(const char *text, void *field) {
     return NULL;
 }
 
+static const char *parse_memory(const char *text, void *field) {
+    static const char prefixes[] = "KMGT";
+    static const double most_steps = 1000;
+    table_options *options = field;
+    char *unit = NULL;
+    double size = strtod(text, &unit);
+    unit += strspn(unit, " ");
+    if (*unit == '\0' && size <= most_steps) {
+        return parse_count(text, &options->lbfgs_steps) == NULL ? NULL : "a size such as 512M or 8G";
+    }
+    const char *prefix = *unit != '\0' ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+    if (prefix != NULL) {
+        unit++;
+        size *= pow(strcasecmp(unit, "B") == 0 ? 1000 : 1024, (double)(prefix - prefixes + 1));
+        unit += tolower((unsigned char)*unit) == 'i';
+    }
+    bool valid = (*unit == '\0' || strcasecmp(unit, "B") == 0) && size >= 1 && size < 0x1p62;
+    options->read.memory = valid ? (int64_t)size : 0;
+    return valid ? NULL : "a size such as 512M or 8G";
+}
+
 static const option_spec SPECS[] = {
     {"categorical", "COLUMNS", parse_names, offsetof(table_options, categorical),
      "treat these columns of numbers as categories"},
@@ -63,6 +90,10 @@ static const option_spec SPECS[] = {
     {"header", NULL, parse_header, offsetof(table_options, read.header), "the first row names the columns"},
     {"no-header", NULL, parse_no_header, offsetof(table_options, read.header),
      "it does not, and they are x1, x2, ... (default: detected)"},
+    {"memory", "SIZE", parse_memory, 0,
+     "such as 8G: keep within it, and leave the rest on disk (default: what the machine or the container "
+     "allows). "
+     "In a fit, a bare count up to 1000 is instead the steps that lbfgs remembers"},
     {0},
 };
 
@@ -70,13 +101,36 @@ option_group table_option_group(table_options *options) {
     return (option_group){"Reading the table", SPECS, options};
 }
 
-tw_code read_table(const char *path, const table_options *options, const run_options *run, tw_table **table,
-                   tw_error *error) {
+void table_options_free(table_options *options) {
+    spare_inputs(NULL);
+    name_list_free(&options->categorical);
+    name_list_free(&options->operands);
+    name_list_free(&options->paths);
+}
+
+tw_code find_tables(table_options *options, tw_error *error) {
+    tw_code code = expand_paths(options->operands.names, &options->paths, error);
+    spare_inputs(options->paths.names);
+    /* An absent shard is worth knowing of before a long read. */
+    for (size_t i = 1; code == TW_OK && i < options->paths.count; i++) {
+        const char *path = options->paths.names[i];
+        if (strcmp(path, "-") != 0 && access(path, F_OK) != 0) {
+            code = error->code = TW_ERROR_FILE;
+            snprintf(error->message, sizeof error->message,
+                     "\"%s\" counts as a shard of the table, but there is no such file; put quotes around "
+                     "anything with spaces, and join a list with commas",
+                     path);
+        }
+    }
+    return code;
+}
+
+tw_code read_table(const table_options *options, const run_options *run, tw_table **table, tw_error *error) {
     tw_read_options read = options->read;
     read.categorical = options->categorical.names;
     read.threads = run->threads;
     read.progress = progress_bar(run->quiet);
-    return tw_table_read(path, &read, table, error);
+    return tw_table_read_shards(options->paths.names, &read, table, error);
 }
 
 static bool has_column(const tw_table *table, const char *name) {
@@ -93,5 +147,9 @@ tw_code add_column_if_file(tw_table *table, const char *name, tw_error *error) {
     if (suffix == NULL || strcasecmp(suffix, ".npy") != 0 || has_column(table, name)) {
         return TW_OK;
     }
-    return tw_table_read_column(table, name, name, error);
+    name_list paths = {0};
+    tw_code code = expand_paths((const char *const[]){name, NULL}, &paths, error);
+    code = code == TW_OK ? tw_table_read_column_shards(table, name, paths.names, error) : code;
+    name_list_free(&paths);
+    return code;
 }

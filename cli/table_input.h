@@ -11,14 +11,22 @@
 typedef struct table_options {
     tw_read_options read;
     name_list categorical;
+    name_list operands; /* as typed */
+    name_list paths;    /* the files that they name */
+    int lbfgs_steps;    /* what --memory means when it is a small count */
 } table_options;
 
 option_group table_option_group(table_options *options);
 
-tw_code read_table(const char *path, const table_options *options, const run_options *run, tw_table **table,
-                   tw_error *error);
+void table_options_free(table_options *options);
 
-/* If `name` is a .npy file's and not a column's, adds that file as a column of the same name. */
+/* Fills in the paths, which no output may then replace. */
+tw_code find_tables(table_options *options, tw_error *error);
+
+tw_code read_table(const table_options *options, const run_options *run, tw_table **table, tw_error *error);
+
+/* If `name` is not a column's, but is that of .npy files as in paths.h, adds them as a column of the same
+ * name. */
 tw_code add_column_if_file(tw_table *table, const char *name, tw_error *error);
 
 #endif

@@ -85,8 +85,7 @@ bool trace_save(trace *log, const tw_problem *problem, bool quiet) {
     }
     if (ferror(log->rows)) {
         report_lost_rows(log);
-        fclose(stream);
-        abandon_whole_file();
+        drop_whole_file(stream);
         return false;
     }
     if (problem->size > MOST_UNKNOWNS && !quiet) {

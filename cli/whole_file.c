@@ -3,16 +3,13 @@
 #include "exit.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <thalweg/draft.h>
 #include <unistd.h>
 
-static char target[PATH_MAX]; /* with its links followed, so that they stay links */
-static char draft[PATH_MAX + 32];
-static volatile sig_atomic_t has_draft;
+static tw_draft draft;
+static const char *const *spared;
 
 static bool is_same_file(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
@@ -29,66 +26,69 @@ static bool is_stream(const char *path) {
            (fstat(STDERR_FILENO, &output) == 0 && is_same_file(&file, &output));
 }
 
-static FILE *open_draft(const char *path) {
-    struct stat old;
-    bool replaces = realpath(path, target) != NULL && stat(target, &old) == 0;
-    if (replaces && S_ISDIR(old.st_mode)) {
-        errno = EISDIR;
-        return NULL;
-    }
-    if (replaces && access(target, W_OK) != 0) {
-        return NULL;
-    }
-    if (!replaces) {
-        snprintf(target, sizeof target, "%s", path);
-    }
-    snprintf(draft, sizeof draft, "%s.%d.draft", target, (int)getpid());
-    FILE *stream = fopen(draft, "wx");
-    has_draft = stream != NULL;
-    if (has_draft && replaces) {
-        fchmod(fileno(stream), old.st_mode & ACCESSPERMS);
-    }
-    return stream;
-}
-
-static void report_failure(const char *path) {
-    complain("cannot write %s: %s", path, strerror(errno));
-}
-
 FILE *start_whole_file(const char *path) {
-    FILE *stream = is_stream(path) ? fopen(path, "a") : open_draft(path);
+    tw_error error;
+    if (!is_stream(path)) {
+        if (tw_draft_open(path, &draft, &error) != TW_OK) {
+            complain("%s", error.message);
+        }
+        return draft.stream;
+    }
+    FILE *stream = fopen(path, "a");
     if (stream == NULL) {
-        report_failure(path);
+        complain("cannot write %s: %s", path, strerror(errno));
     }
     return stream;
 }
 
 bool finish_whole_file(FILE *stream, const char *path) {
+    tw_error error;
+    if (stream == draft.stream) {
+        bool done = tw_draft_finish(&draft, &error) == TW_OK;
+        if (!done) {
+            complain("%s", error.message);
+        }
+        return done;
+    }
     bool failed_earlier = ferror(stream);
-    if (fclose(stream) != 0 || failed_earlier || (has_draft && rename(draft, target) != 0)) {
-        report_failure(path);
-        abandon_whole_file();
+    if (fclose(stream) != 0 || failed_earlier) {
+        complain("cannot write %s: %s", path, strerror(errno));
         return false;
     }
-    has_draft = 0;
     return true;
 }
 
-void abandon_whole_file(void) {
-    if (has_draft) {
-        has_draft = 0;
-        unlink(draft);
+void drop_whole_file(FILE *stream) {
+    if (stream == draft.stream) {
+        tw_draft_abandon(&draft);
+    } else {
+        fclose(stream);
     }
+}
+
+void abandon_whole_file(void) {
+    unlink(draft.name);
+}
+
+void spare_inputs(const char *const *paths) {
+    spared = paths;
+}
+
+static bool is_input(const struct stat *written, const char *input) {
+    struct stat read;
+    return input != NULL && stat(input, &read) == 0 && is_same_file(written, &read);
 }
 
 bool can_write_whole_file(const char *path, const char *input) {
     if (is_stream(path)) {
         return true;
     }
-    struct stat written;
-    struct stat read;
-    if (input != NULL && stat(path, &written) == 0 && stat(input, &read) == 0 &&
-        is_same_file(&written, &read)) {
+    struct stat written = {0};
+    bool clashes = stat(path, &written) == 0 && is_input(&written, input);
+    for (const char *const *other = spared; other != NULL && *other != NULL; other++) {
+        clashes |= is_input(&written, *other);
+    }
+    if (clashes) {
         complain("cannot write %s: it is the input; choose another name", path);
         return false;
     }
@@ -96,7 +96,6 @@ bool can_write_whole_file(const char *path, const char *input) {
     if (stream == NULL) {
         return false;
     }
-    fclose(stream);
-    abandon_whole_file();
+    drop_whole_file(stream);
     return true;
 }

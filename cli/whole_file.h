@@ -1,4 +1,5 @@
-/* Writing a file whole or not at all: to a draft beside it, which then takes its place. One at a time. */
+/* Writing a file whole or not at all: by the library's drafts, or straight to a pipe or a device. One at a
+ * time. */
 #ifndef CLI_WHOLE_FILE_H
 #define CLI_WHOLE_FILE_H
 
@@ -11,10 +12,16 @@
  */
 bool can_write_whole_file(const char *path, const char *input);
 
+/* Nor may it be one of these, from now on. The list ends with NULL, and is not copied. */
+void spare_inputs(const char *const *paths);
+
 FILE *start_whole_file(const char *path);
 bool finish_whole_file(FILE *stream, const char *path);
 
-/* Deletes the draft, if there is one. Safe in a signal handler. */
+/* Closes the stream, and leaves the file as it was. */
+void drop_whole_file(FILE *stream);
+
+/* For a signal handler that ends the program: deletes the draft, if there is one. */
 void abandon_whole_file(void);
 
 #endif

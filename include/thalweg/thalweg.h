@@ -8,6 +8,7 @@
 #include <thalweg/analyze.h>
 #include <thalweg/common.h>
 #include <thalweg/communicator.h>
+#include <thalweg/draft.h>
 #include <thalweg/fit.h>
 #include <thalweg/formula.h>
 #include <thalweg/global.h>

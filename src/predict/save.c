@@ -11,8 +11,7 @@
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <thalweg/draft.h>
 
 const char *const tw_model_words[] = {[TW_LINEAR] = "linear",
                                       [TW_LOGISTIC] = "logistic",
@@ -174,39 +173,13 @@ tw_code tw_predictor_write(const tw_predictor *predictor, FILE *stream, tw_error
     return write_to(predictor, stream, "the model", error);
 }
 
-/* Writes a draft beside the file, which then takes its place. `old` is NULL if there is no file yet. */
-static tw_code replace(const tw_predictor *predictor, const char *path, const struct stat *old,
-                       tw_error *error) {
-    /* The address of a local tells this process's threads apart. */
-    char *draft = tw_format("%s.%d-%" PRIxPTR ".draft", path, (int)getpid(), (uintptr_t)&path);
-    FILE *stream = draft ? fopen(draft, "wxe") : NULL;
-    tw_code code = stream ? write_to(predictor, stream, path, error) : fail_to_write(path, error);
-    if (stream) {
-        if (old) {
-            fchmod(fileno(stream), old->st_mode & ACCESSPERMS);
-        }
-        const bool closed = fclose(stream) == 0;
-        if (code == TW_OK && (!closed || rename(draft, path) != 0)) {
-            code = fail_to_write(path, error);
-        }
-        if (code != TW_OK) {
-            unlink(draft);
-        }
-    }
-    free(draft);
-    return code;
-}
-
 tw_code tw_predictor_save(const tw_predictor *predictor, const char *path, tw_error *error) {
-    struct stat old;
-    if (stat(path, &old) != 0) {
-        return replace(predictor, path, NULL, error);
+    tw_draft draft;
+    TW_TRY(tw_draft_open(path, &draft, error));
+    const tw_code code = write_to(predictor, draft.stream, path, error);
+    if (code != TW_OK) {
+        tw_draft_abandon(&draft);
+        return code;
     }
-    if (!S_ISREG(old.st_mode)) {
-        return TW_FAIL(error, TW_ERROR_FILE, "cannot replace %s, which is not an ordinary file", path);
-    }
-    char *target = access(path, W_OK) == 0 ? realpath(path, NULL) : NULL; /* so that a link stays one */
-    const tw_code code = target ? replace(predictor, target, &old, error) : fail_to_write(path, error);
-    free(target);
-    return code;
+    return tw_draft_finish(&draft, error);
 }
