@@ -20,7 +20,7 @@ macro(add_kernels isa)
     add_library(thalweg_kernels_${isa} OBJECT ${kernel_sources})
     target_link_libraries(thalweg_kernels_${isa} PRIVATE thalweg_internals)
     target_compile_definitions(thalweg_kernels_${isa} PRIVATE TW_ISA=${isa})
-    target_compile_options(thalweg_kernels_${isa} PRIVATE -ffp-contract=fast ${ARGN})
+    target_compile_options(thalweg_kernels_${isa} PRIVATE -ffp-contract=fast ${THALWEG_KERNEL_FLAGS} ${ARGN})
     list(APPEND objects $<TARGET_OBJECTS:thalweg_kernels_${isa}>)
 endmacro()
 

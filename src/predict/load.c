@@ -8,6 +8,7 @@
 #include "predict/network_file.h"
 #include "predict/triangle.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
@@ -278,7 +279,11 @@ static tw_code read_text(const loader *from, tw_span text, bool with_covariance)
     pieces rest = {
         {{text.begin, triangle.begin}, tw_span_of(has_triangle ? "null" : ""), {triangle.end, text.end}}, 0};
     json_error_t why;
+    errno = 0;
     json_t *root = json_load_callback(feed, &rest, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &why);
+    if (!root && errno == ENOMEM) {
+        return tw_out_of_memory(from->error);
+    }
     if (!root) {
         return TW_FAIL(from->error, TW_ERROR_INPUT,
                        "%s is damaged, or is no model that `thalweg fit --save` wrote: line %d: %s",
