@@ -14,6 +14,7 @@ target_link_libraries(test_interval PRIVATE ${MPFR_LIBRARY})
 
 foreach(allocator malloc calloc reallocarray posix_memalign strdup strndup vasprintf)
     target_link_options(test_out_of_memory PRIVATE LINKER:--wrap=${allocator})
+    target_link_options(test_ranks_endings PRIVATE LINKER:--wrap=${allocator})
 endforeach()
 
 add_subdirectory(fuzz)

@@ -117,7 +117,7 @@ static void many_levels_sort_by_bytes(void **state) {
 static void assert_categories(tw_column numbers, int64_t rows, const char *expected,
                               const char *first_level) {
     tw_column categories;
-    assert_int_equal(tw_categories_from_numbers(&numbers, rows, &categories, NULL), TW_OK);
+    assert_int_equal(tw_categories_from_numbers(&numbers, rows, 0, &categories, NULL), TW_OK);
     assert_cells(&(tw_table){.rows = rows, .columns = &categories, .column_count = 1}, expected);
     assert_string_equal(categories.levels[0], first_level);
     tw_categories_free(&categories);
@@ -138,7 +138,7 @@ static void numbers_become_categories(void **state) {
     column.source = "k.npy";
     tw_column categories;
     tw_error error;
-    assert_int_equal(tw_categories_from_numbers(&column, 11, &categories, &error), TW_ERROR_INPUT);
+    assert_int_equal(tw_categories_from_numbers(&column, 11, 0, &categories, &error), TW_ERROR_INPUT);
     assert_says(error.message, "k.npy: row 4 of column 'k' is NaN");
 }
 

@@ -3,6 +3,7 @@
 #define THALWEG_FIT_H
 
 #include <signal.h>
+#include <thalweg/communicator.h>
 #include <thalweg/curve.h>
 #include <thalweg/inference.h>
 #include <thalweg/method.h>
@@ -61,6 +62,10 @@ typedef struct tw_fit_options {
     void *user; /* for `progress` and stepping.observe */
 
     tw_network_options network; /* of TW_MLP */
+
+    /* With one, every rank calls tw_fit with its own rows and the same options, and gets the same result or
+     * the same error. A limit on time or a cancel flag on any rank stops them all, after a pass. */
+    const tw_communicator *communicator;
 } tw_fit_options;
 
 /* One coefficient. A number that does not exist is NaN. */

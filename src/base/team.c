@@ -70,6 +70,15 @@ static tw_code call_roll(tw_team *team, int purpose, uint64_t detail, tw_error *
     return standing(team, error);
 }
 
+/* Breaks the team at once, since the caller may have no way to pass an error on. */
+static tw_code starve(tw_team *team, tw_error *error) {
+    team->starved = !team->broken;
+    call_roll(team, TO_LEAVE, 0, NULL);
+    team->broken = true;
+    standing(team, NULL);
+    return tw_out_of_memory(error);
+}
+
 tw_team *tw_team_join(tw_team *team, const tw_communicator *link) {
     if (!link || link->size < 2) {
         return NULL;
@@ -83,9 +92,9 @@ tw_code tw_team_leave(tw_team *team, tw_code code, tw_error *error) {
     if (!team) {
         return code;
     }
-    const bool first_hand = code != TW_OK && !team->broken;
+    const bool first_hand = team->starved || (code != TW_OK && !team->broken);
     tw_error cause = first_hand && error ? *error : (tw_error){0};
-    cause.code = code;
+    cause.code = team->starved ? tw_out_of_memory(&cause) : code;
     call_roll(team, TO_LEAVE, 0, NULL);
     double earliness = first_hand ? team->link.size - team->link.rank : 0;
     combine(team, &earliness, 1, TW_GREATEST_OF_DOUBLES);
@@ -141,6 +150,19 @@ tw_code tw_team_greatest(tw_team *team, double *values, int64_t count, tw_error 
     return combine_on_all(team, values, count, TW_GREATEST_OF_DOUBLES, error);
 }
 
+static void negate(double *values, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        values[i] = -values[i];
+    }
+}
+
+tw_code tw_team_least(tw_team *team, double *values, int64_t count, tw_error *error) {
+    negate(values, team ? count : 0);
+    const tw_code code = tw_team_greatest(team, values, count, error);
+    negate(values, team ? count : 0);
+    return code;
+}
+
 tw_code tw_team_count(tw_team *team, int64_t *count, tw_error *error) {
     double total = (double)*count;
     TW_TRY(tw_team_sum(team, &total, 1, error));
@@ -192,7 +214,7 @@ tw_code tw_team_merge(tw_team *team, void *state, int64_t size, tw_merger merge,
         return TW_OK;
     }
     void *own = tw_allocate(size, 1), *later = tw_allocate(size, 1);
-    tw_code code = own && later ? TW_OK : tw_out_of_memory(error);
+    tw_code code = own && later ? TW_OK : starve(team, error);
     if (code == TW_OK) {
         memcpy(own, state, (size_t)size);
         code = tw_team_broadcast(team, state, size, 0, error);

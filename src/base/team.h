@@ -24,6 +24,7 @@ typedef struct tw_team {
     volatile sig_atomic_t stop; /* the cancel flag of every watch: it rises on all ranks at one roll call */
     bool broken;
     bool cut_off; /* the communicator has failed */
+    bool starved; /* this rank broke the team, for want of memory in one of these calls */
 } tw_team;
 
 /* Finishes a team whose `cancel` and `deadline` are filled in. Returns NULL if there are no other ranks. */
@@ -52,6 +53,7 @@ tw_code tw_team_broadcast(tw_team *team, void *bytes, int64_t size, int root, tw
 tw_code tw_team_sum(tw_team *team, double *values, int64_t count, tw_error *error);
 tw_code tw_team_sum_floats(tw_team *team, float *values, int64_t count, tw_error *error);
 tw_code tw_team_greatest(tw_team *team, double *values, int64_t count, tw_error *error);
+tw_code tw_team_least(tw_team *team, double *values, int64_t count, tw_error *error);
 tw_code tw_team_count(tw_team *team, int64_t *count, tw_error *error);
 tw_code tw_team_any(tw_team *team, bool *flags, int64_t count, tw_error *error);
 

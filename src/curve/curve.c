@@ -56,9 +56,9 @@ static tw_code solve(job *self, tw_error *error) {
     const double *origin = self->made.origin;
     const bool chosen = tw_chooses_method(posterior->options);
     const bool plain = tw_is_loss_alone(posterior) && !posterior->loss.round_kinks;
-    if (chosen && passes->is_curve && passes->rows.count <= MOST_PRECISE_ROWS) {
+    if (chosen && passes->is_curve && passes->in_hand <= MOST_PRECISE_ROWS) {
         passes->precise = true;
-        tw_passes_use(passes, passes->rows);
+        tw_passes_forget(passes);
     }
     bool checked = false;
     if (passes->is_curve && plain && self->made.end.regular && !posterior->watch.stopped) {
@@ -86,8 +86,10 @@ static tw_code make_robust(const job *self, tw_fit_result *result, tw_error *err
     code = code == TW_OK ? tw_sandwich_open(&sandwich, error) : code;
     if (code == TW_OK) {
         tw_passes_score(passes, self->posterior.x, &sandwich);
-        code = tw_sandwich_finish(&sandwich, result->covariance, error);
+        const tw_matrix sums = sandwich.clusters.of_row ? sandwich.totals : sandwich.meat;
+        code = tw_team_sum(self->table->team, sums.cells, sums.rows * sums.columns, error);
     }
+    code = code == TW_OK ? tw_sandwich_finish(&sandwich, result->covariance, error) : code;
     tw_sandwich_close(&sandwich);
     free(sandwich.clusters.of_row);
     return code;
@@ -146,7 +148,7 @@ static tw_code report(job *self, tw_fit_result *result, tw_error *error) {
     const tw_sums *at = tw_passes_at(passes, posterior->x, solved ? TW_ROW_CURVATURES : TW_ROW_VALUES);
     TW_TRY(
         tw_posterior_report(posterior, &at->loss, passes->is_curve && !prior ? &at->r : NULL, result, error));
-    result->rows_dropped = self->table->rows - result->rows_used;
+    result->rows_dropped = tw_table_all_rows(self->table) - result->rows_used;
     result->passes = passes->count;
     name_solver(self, result);
     if (passes->is_curve) {

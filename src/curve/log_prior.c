@@ -159,7 +159,7 @@ static tw_code open_posterior(job *self, tw_error *error) {
     }
     const tw_response *response = &self->design.response;
     posterior->loss = (tw_row_loss){self, loss_at, .least_squares = response->family == TW_GAUSSIAN,
-                                    self->design.rows, response->total_weight / response->weight_scale};
+                                    self->design.all_rows, response->total_weight / response->weight_scale};
     return tw_posterior_name(posterior, names, error);
 }
 

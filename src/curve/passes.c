@@ -29,15 +29,19 @@ static int64_t lane_count(int64_t size, int64_t rows) {
     return tw_clamp(tw_min(rows / LEAST_LANE_ROWS, MOST_LANE_CELLS / lane_cells(size)), 1, MOST_LANES);
 }
 
-static lane lane_at(const tw_passes *passes, int64_t index) {
+static double *lane_start(const tw_passes *passes, int64_t index) {
+    return passes->lanes + index * lane_cells(passes->size);
+}
+
+static lane lane_in(const tw_passes *passes, double *cells) {
     const int64_t size = passes->size, wider = size + 1;
-    double *cells = passes->lanes + index * lane_cells(size), *r = cells + 1 + 2 * size;
+    double *r = cells + 1 + 2 * size;
     return (lane){
         cells, cells + 1, cells + 1 + size, {r, wider, wider, wider}, {r + wider * wider, size, size, size}};
 }
 
 tw_code tw_passes_allocate(tw_passes *passes, tw_workspace *workspace, tw_error *error) {
-    const int64_t size = passes->size, lanes = lane_count(size, passes->design.rows);
+    const int64_t size = passes->size, lanes = lane_count(size, passes->design.all_rows);
     passes->lanes = tw_take(workspace, lanes * lane_cells(size));
     for (tw_sums *sums = passes->kept; sums < passes->kept + TW_KEPT_SUMS; sums++) {
         sums->x = tw_take(workspace, size);
@@ -108,7 +112,7 @@ static void add_curve_block(const tw_passes *passes, const tw_worker *worker, in
         refine(passes, worker, count, order, sums);
     }
     const double *roots = worker->weights;
-    if (passes->design.selection.weights) {
+    if (passes->weights) {
         apply(passes, TW_SQRT, count, worker->roots, worker->weights, worker->weights);
         roots = worker->roots;
     }
@@ -153,7 +157,7 @@ static void run_lane(void *context, int64_t index, int thread) {
     const pass *job = context;
     const tw_passes *passes = job->passes;
     const tw_worker *worker = &passes->workers[thread];
-    const lane sums = lane_at(passes, index);
+    const lane sums = lane_in(passes, lane_start(passes, index));
     const int64_t blocks = tw_divide_up(passes->rows.count, TW_BLOCK);
     tw_zero(lane_cells(passes->size), sums.value);
     tw_row_machine_set(&worker->machine, job->x);
@@ -164,15 +168,24 @@ static void run_lane(void *context, int64_t index, int thread) {
     }
 }
 
+static void merge_lane(const void *context, void *state, void *later) {
+    const tw_passes *passes = context;
+    const lane total = lane_in(passes, state), next = lane_in(passes, later);
+    tw_add_multiple(1 + 2 * passes->size, 1, next.value, total.value);
+    tw_add_multiple(passes->size * passes->size, 1, next.bends.cells, total.bends.cells);
+    tw_triangle_stack(passes->formula->kernels, total.r, next.r);
+}
+
 static void merge_lanes(const pass *job, tw_sums *sums) {
     const tw_passes *passes = job->passes;
     const int64_t size = passes->size;
-    const lane total = lane_at(passes, 0);
+    const lane total = lane_in(passes, passes->lanes);
     for (int64_t index = 1; index < job->lanes; index++) {
-        const lane next = lane_at(passes, index);
-        tw_add_multiple(1 + 2 * size, 1, next.value, total.value);
-        tw_add_multiple(size * size, 1, next.bends.cells, total.bends.cells);
-        tw_triangle_stack(passes->formula->kernels, total.r, next.r);
+        merge_lane(passes, passes->lanes, lane_start(passes, index));
+    }
+    if (!passes->sample) { /* a team that breaks has stopped the run */
+        tw_team_merge(passes->design.team, passes->lanes, lane_cells(size) * (int64_t)sizeof(double),
+                      merge_lane, passes, NULL);
     }
     tw_copy_corner(total.r, sums->r);
     tw_copy_corner(total.bends, sums->bends);
@@ -191,8 +204,7 @@ static void merge_lanes(const pass *job, tw_sums *sums) {
     sums->loss.value = defined && isfinite(*total.value) ? *total.value : NAN;
 }
 
-void tw_passes_use(tw_passes *passes, tw_used_rows rows) {
-    passes->rows = rows;
+void tw_passes_forget(tw_passes *passes) {
     for (int k = 0; k < TW_KEPT_SUMS; k++) {
         passes->kept[k].order = -1;
     }
@@ -220,14 +232,14 @@ const tw_sums *tw_passes_at(tw_passes *passes, const double *x, tw_row_order ord
     }
     merge_lanes(&job, sums);
     passes->work +=
-        (double)(passes->rows.count * (passes->formula->ends[1 + order] + passes->size * passes->size));
-    passes->count += passes->rows.count == passes->design.rows;
+        (double)(passes->in_hand * (passes->formula->ends[1 + order] + passes->size * passes->size));
+    passes->count += passes->in_hand == passes->design.all_rows;
     return sums;
 }
 
 /* The left side is rounded, and so is each parameter. */
 double tw_passes_noise(const tw_passes *passes, const tw_sums *sums) {
-    double length = sqrt(passes->left_squares * (double)passes->rows.count / (double)passes->design.rows);
+    double length = sqrt(passes->left_squares * (double)passes->in_hand / (double)passes->design.all_rows);
     for (int64_t j = 0; j < passes->size; j++) {
         length = hypot(length, sums->x[j] * tw_triangle_norm(sums->r, j));
     }

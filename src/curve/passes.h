@@ -21,15 +21,24 @@ typedef struct tw_sums {
     int64_t last_use;
 } tw_sums;
 
+/* A column of a sample, and the table's that it stands for. */
+typedef struct tw_stand_in {
+    tw_column copy;
+    const tw_column *original;
+} tw_stand_in;
+
 typedef struct tw_passes {
     tw_row_formula *formula;
     bool is_curve;
     int64_t size;
-    tw_design design;  /* only its rows and its weights */
-    tw_used_rows rows; /* in hand: the design's, or a sample of them */
-    bool precise;      /* a curve's residuals and gradient are summed in twice the precision */
-    int64_t count;     /* of passes over all the rows */
-    double work;       /* operations in all passes */
+    tw_design design;         /* only its rows and its weights */
+    tw_used_rows rows;        /* in hand: the design's, or a sample of them */
+    int64_t in_hand;          /* on all ranks */
+    const tw_column *weights; /* of those rows; or NULL */
+    tw_stand_in *sample;      /* NULL while all the rows are in hand */
+    bool precise;             /* a curve's residuals and gradient are summed in twice the precision */
+    int64_t count;            /* of passes over all the rows */
+    double work;              /* operations in all passes */
 
     double total_weight, sum_of_log_weights;
     double left_squares, left_spread; /* weighted, about zero and about the mean */
@@ -47,12 +56,13 @@ tw_code tw_passes_open(tw_passes *passes, const tw_table *table, const tw_fit_op
                        tw_workspace *workspace, tw_error *error);
 void tw_passes_close(tw_passes *passes);
 
-/* Turns to other rows, or forgets the sums after any other change. */
-void tw_passes_use(tw_passes *passes, tw_used_rows rows);
+/* Forgets the sums, after a change to what they mean. */
+void tw_passes_forget(tw_passes *passes);
 
-static inline tw_used_rows tw_all_rows(const tw_passes *passes) {
-    return (tw_used_rows){passes->design.rows, passes->design.picks};
-}
+/* These turn to other rows (sample.c). `places` are among the used rows of all ranks; NULL is each in turn.
+ */
+void tw_passes_use_all(tw_passes *passes);
+tw_code tw_passes_use_sample(tw_passes *passes, const int64_t *places, int64_t count, tw_error *error);
 
 /* The sums at x. Those of the last TW_KEPT_SUMS points that were asked for stay valid, and cost no pass. */
 const tw_sums *tw_passes_at(tw_passes *passes, const double *x, tw_row_order order);
@@ -60,7 +70,8 @@ const tw_sums *tw_passes_at(tw_passes *passes, const double *x, tw_row_order ord
 /* The length of the residuals that rounding alone may leave, from sums with slopes. */
 double tw_passes_noise(const tw_passes *passes, const tw_sums *sums);
 
-/* The table's first row at which the formula or a derivative is not finite, and why; or -1. */
+/* With all the rows in hand: the place of the first at which the formula or a derivative is not finite, and
+ * why; or -1. */
 int64_t tw_passes_find_fault(const tw_passes *passes, const double *x, char text[TW_MESSAGE_SIZE]);
 
 tw_row_loss tw_passes_loss(tw_passes *passes);

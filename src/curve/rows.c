@@ -9,35 +9,54 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static int64_t table_row(const tw_passes *passes, int64_t row) {
-    return passes->rows.picks ? passes->rows.picks[row] : row;
-}
-
 int64_t tw_passes_run_block(const tw_passes *passes, const tw_worker *worker, int64_t first,
                             tw_row_order order) {
     const tw_row_block block = {first, tw_min(TW_BLOCK, passes->rows.count - first), passes->rows.picks};
     tw_row_machine_run(&worker->machine, block, order);
-    if (passes->design.selection.weights) {
-        tw_row_block_load(passes->design.selection.weights, block, worker->weights);
+    if (passes->weights) {
+        tw_row_block_load(passes->weights, block, worker->weights);
     }
     return block.count;
 }
 
-int64_t tw_passes_find_fault(const tw_passes *passes, const double *x, char text[TW_MESSAGE_SIZE]) {
+typedef struct fault {
+    int64_t place;
+    char text[TW_MESSAGE_SIZE];
+} fault;
+
+static fault find_own_fault(const tw_passes *passes, const double *x) {
     const tw_worker *worker = passes->workers;
+    fault found = {.place = -1};
     char why[TW_MESSAGE_SIZE];
     tw_row_machine_set(&worker->machine, x);
     for (int64_t first = 0; first < passes->rows.count; first += TW_BLOCK) {
         const int64_t count = tw_passes_run_block(passes, worker, first, TW_ROW_CURVATURES);
         for (int64_t i = 0; i < count; i++) {
             if (tw_row_machine_explain(&worker->machine, i, TW_ROW_CURVATURES, why)) {
-                const int64_t row = table_row(passes, first + i);
-                snprintf(text, TW_MESSAGE_SIZE, "in data row %" PRId64 ", %.900s", row + 1, why);
-                return row;
+                found.place = passes->design.first_row + first + i;
+                snprintf(found.text, sizeof found.text, "in data row %" PRId64 ", %.900s",
+                         tw_design_data_row(&passes->design, first + i) + 1, why);
+                return found;
             }
         }
     }
-    return -1;
+    return found;
+}
+
+static void keep_first_fault(const void *context, void *state, void *later) {
+    (void)context;
+    if (((fault *)state)->place < 0) {
+        *(fault *)state = *(fault *)later;
+    }
+}
+
+int64_t tw_passes_find_fault(const tw_passes *passes, const double *x, char text[TW_MESSAGE_SIZE]) {
+    fault found = find_own_fault(passes, x);
+    tw_team_merge(passes->design.team, &found, sizeof found, keep_first_fault, NULL, NULL);
+    if (found.place >= 0) {
+        memcpy(text, found.text, sizeof found.text);
+    }
+    return found.place;
 }
 
 /* The columns are checked here, since no choice of parameters mends a bad cell. */
@@ -56,41 +75,61 @@ static tw_code check_cells(const tw_passes *passes, const tw_column *column, tw_
     return TW_OK;
 }
 
-/* Merges each block's mean and spread into those so far (Chan, Golub and LeVeque, 1983). */
-static void add_moments(tw_passes *passes, int64_t count, const double *left, double *mean) {
+/* Of the left side, in some rows. */
+typedef struct moments {
+    double weight, mean, spread, log_weights;
+} moments;
+
+/* Chan, Golub and LeVeque (1983). */
+static void merge_moments(const void *context, void *state, void *later) {
+    (void)context;
+    moments *total = state;
+    const moments *part = later;
+    const double shift = part->mean - total->mean;
+    const double share = part->weight > 0 ? part->weight / (total->weight + part->weight) : 0;
+    total->spread +=
+        part->spread + (share > 0 && total->weight > 0 ? shift * shift * total->weight * share : 0);
+    total->weight += part->weight;
+    total->mean += shift * share;
+    total->log_weights += part->log_weights;
+}
+
+static moments measure_block(const tw_passes *passes, int64_t count, const double *left) {
     const tw_worker *worker = passes->workers;
     const tw_operator_kernels *kernels = passes->formula->kernels;
-    const double weight = kernels->sum(count, worker->weights);
-    const double centre = kernels->dot(count, worker->weights, left) / weight, shift = centre - *mean;
+    moments block = {.weight = kernels->sum(count, worker->weights)};
+    block.mean = kernels->dot(count, worker->weights, left) / block.weight;
     for (int64_t i = 0; i < count; i++) {
-        worker->pulls[i] = (left[i] - centre) * (left[i] - centre);
+        worker->pulls[i] = (left[i] - block.mean) * (left[i] - block.mean);
     }
-    for (int64_t i = 0; passes->design.selection.weights && i < count; i++) {
-        passes->sum_of_log_weights += log(worker->weights[i]);
+    for (int64_t i = 0; passes->weights && i < count; i++) {
+        block.log_weights += log(worker->weights[i]);
     }
-    const double share = weight / (passes->total_weight + weight);
-    passes->left_spread +=
-        kernels->dot(count, worker->weights, worker->pulls) + shift * shift * passes->total_weight * share;
-    passes->total_weight += weight;
-    *mean += shift * share;
+    block.spread = kernels->dot(count, worker->weights, worker->pulls);
+    return block;
 }
 
 static tw_code survey(tw_passes *passes, tw_error *error) {
     const tw_worker *worker = passes->workers;
     const double *left = tw_row_register(&worker->machine, passes->formula->left);
-    double mean = 0;
+    moments total = {0};
     for (int64_t first = 0; first < passes->rows.count; first += TW_BLOCK) {
         const int64_t count = tw_passes_run_block(passes, worker, first, TW_ROW_LEFT);
-        add_moments(passes, count, left, &mean);
-        for (int64_t i = 0; !isfinite(mean) && i < count; i++) {
+        moments block = measure_block(passes, count, left);
+        merge_moments(NULL, &total, &block);
+        for (int64_t i = 0; !isfinite(total.mean) && i < count; i++) {
             char why[TW_MESSAGE_SIZE];
             if (tw_row_machine_explain(&worker->machine, i, TW_ROW_LEFT, why)) {
                 return TW_FAIL(error, TW_ERROR_INPUT, "in data row %" PRId64 ", %s",
-                               table_row(passes, first + i) + 1, why);
+                               tw_design_data_row(&passes->design, first + i) + 1, why);
             }
         }
     }
-    passes->left_squares = passes->left_spread + mean * mean * passes->total_weight;
+    TW_TRY(tw_team_merge(passes->design.team, &total, sizeof total, merge_moments, NULL, error));
+    passes->total_weight = total.weight;
+    passes->sum_of_log_weights = total.log_weights;
+    passes->left_spread = total.spread;
+    passes->left_squares = total.spread + total.mean * total.mean * total.weight;
     return isfinite(passes->left_squares + passes->total_weight)
                ? TW_OK
                : TW_FAIL(error, TW_ERROR_INPUT, "the target's squares or the weights overflow; rescale them");
@@ -105,7 +144,8 @@ static tw_code pick_rows(tw_passes *passes, const tw_table *table, const tw_fit_
                                 .feature_count = formula->column_count - 1};
     TW_TRY(tw_design_select_units(table, options, selection, error));
     TW_TRY(tw_design_pick_rows(&passes->design, table, passes->threads, error));
-    tw_passes_use(passes, tw_all_rows(passes));
+    passes->weights = selection->weights;
+    tw_passes_use_all(passes);
     for (int64_t k = 0; k < formula->column_count; k++) {
         TW_TRY(check_cells(passes, formula->columns[k], error));
     }
@@ -151,6 +191,7 @@ void tw_passes_close(tw_passes *passes) {
         tw_row_machine_close(&passes->workers[thread].machine);
     }
     free(passes->workers);
+    free(passes->sample);
     tw_pager_free(passes->design.pager, passes->design.picks);
     tw_row_formula_free(passes->formula);
 }
@@ -164,8 +205,10 @@ static bool has_width(const tw_node *node) {
 static void load_argument(const tw_passes *passes, const double *x, tw_row_block block, const tw_node *kink,
                           double *out) {
     const tw_row_machine *machine = &passes->workers->machine;
-    tw_row_machine_set(machine, x);
-    tw_row_machine_run(machine, block, TW_ROW_VALUES);
+    if (block.count > 0) {
+        tw_row_machine_set(machine, x);
+        tw_row_machine_run(machine, block, TW_ROW_VALUES);
+    }
     for (int64_t i = 0; i < block.count; i++) {
         const double lead = tw_row_register(machine, kink->a)[i] - tw_row_register(machine, kink->b)[i];
         out[i] = kink->op == TW_LIFT ? sqrt(lead) : lead;
@@ -175,10 +218,15 @@ static void load_argument(const tw_passes *passes, const double *x, tw_row_block
 /* A kink has one width on all rows: the mean change in its argument, on a block spread over them. */
 static double measure_width(const tw_passes *passes, const double *x, const double *lengths,
                             const tw_node *kink) {
+    const tw_design *design = &passes->design;
+    const int64_t count = tw_min(TW_BLOCK, design->all_rows);
     int64_t picks[TW_BLOCK];
-    const tw_row_block block = {0, tw_min(TW_BLOCK, passes->rows.count), picks};
-    for (int64_t i = 0; i < block.count; i++) {
-        picks[i] = table_row(passes, i * passes->rows.count / block.count);
+    tw_row_block block = {.picks = picks}; /* those of them that this rank has */
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t row = tw_design_own_row(design, i * design->all_rows / count);
+        if (row >= 0) {
+            picks[block.count++] = tw_design_table_row(design, row);
+        }
     }
     double here[TW_BLOCK], there[TW_BLOCK], width = 0;
     double *moved = passes->workers->panel.cells;
@@ -189,9 +237,10 @@ static double measure_width(const tw_passes *passes, const double *x, const doub
         load_argument(passes, moved, block, kink, there);
         moved[j] = x[j];
         for (int64_t i = 0; i < block.count; i++) {
-            width += isfinite(there[i] - here[i]) ? fabs(there[i] - here[i]) / (double)block.count : 0;
+            width += isfinite(there[i] - here[i]) ? fabs(there[i] - here[i]) / (double)count : 0;
         }
     }
+    tw_team_sum(design->team, &width, 1, NULL);
     return fmin(fmax(width, 1e-140), 1e140);
 }
 
@@ -203,7 +252,7 @@ static void round_kinks(void *context, const double *x, const double *lengths) {
             formula->constants[node->c] = lengths ? measure_width(passes, x, lengths, node) : 0;
         }
     }
-    tw_passes_use(passes, passes->rows);
+    tw_passes_forget(passes);
 }
 
 static const tw_loss_at *loss_at(void *context, const double *x, tw_row_order order) {
@@ -224,6 +273,6 @@ tw_row_loss tw_passes_loss(tw_passes *passes) {
                          kinked ? round_kinks : NULL,
                          explain,
                          passes->is_curve,
-                         passes->design.rows,
+                         passes->design.all_rows,
                          passes->total_weight};
 }

@@ -13,58 +13,53 @@ enum {
     ITERATIONS = 300
 };
 
-/* One row from each of `count` equal stretches, or all the rows if they are few. */
-static tw_used_rows draw_sample(const tw_proposer *self, int64_t count, int64_t *picks) {
-    const tw_used_rows all = tw_all_rows(self->passes);
-    if (all.count < WORTH_SAMPLING * count) {
-        return all;
-    }
-    for (int64_t i = 0; i < count; i++) {
+/* One row from each of `count` equal stretches. False if the rows are too few for that to pay. */
+static bool draw_sample(const tw_proposer *self, int64_t count, int64_t *places) {
+    const int64_t rows = self->passes->design.all_rows;
+    for (int64_t i = 0; rows >= WORTH_SAMPLING * count && i < count; i++) {
         const uint64_t bits = tw_random_bits(~self->posterior->options->seed, (uint64_t)i);
-        const int64_t row = i * all.count / count + (int64_t)(bits % (uint64_t)(all.count / count));
-        picks[i] = all.picks ? all.picks[row] : row;
+        places[i] = i * rows / count + (int64_t)(bits % (uint64_t)(rows / count));
     }
-    return (tw_used_rows){count, picks};
+    return rows >= WORTH_SAMPLING * count;
 }
 
 /* Descends on a large sample, and then on all the rows. One iteration is kept for the check. */
-static tw_ending refine(tw_proposer *self, double *x, int64_t *picks) {
+static tw_code refine(tw_proposer *self, double *x, int64_t *places, tw_ending *end, tw_error *error) {
     tw_passes *passes = self->passes;
     tw_posterior *posterior = self->posterior;
-    const tw_used_rows sample = draw_sample(self, WARM_ROWS, picks);
-    if (sample.picks == picks && !posterior->options->warm_start) {
+    if (!posterior->options->warm_start && draw_sample(self, WARM_ROWS, places)) {
         double *warm = posterior->work + 2 * passes->size;
         tw_copy(passes->size, x, warm);
-        tw_passes_use(passes, sample);
+        TW_TRY(tw_passes_use_sample(passes, places, WARM_ROWS, error));
         self->near = tw_descend(self, warm, ITERATIONS).regular;
-        tw_passes_use(passes, tw_all_rows(passes));
+        tw_passes_use_all(passes);
         self->near = self->near && isfinite(tw_sums_for_step(self, warm)->loss.value);
         if (self->near) {
             tw_copy(passes->size, warm, x);
         }
     }
     self->watched = tw_is_loss_alone(posterior);
-    const tw_ending end =
-        tw_descend(self, x, tw_min(ITERATIONS, tw_posterior_iterations_left(posterior) - 1));
+    *end = tw_descend(self, x, tw_min(ITERATIONS, tw_posterior_iterations_left(posterior) - 1));
     self->watched = self->near = false;
-    return end;
+    return TW_OK;
 }
 
 /* The best point on a sample may be undefined on another row, which then joins the sample. */
-static tw_code search(tw_proposer *self, const double *given, double *x, double *origin, int64_t *picks,
+static tw_code search(tw_proposer *self, const double *given, double *x, double *origin, int64_t *places,
                       tw_error *error) {
     tw_passes *passes = self->passes;
-    tw_used_rows sample = draw_sample(self, SEARCH_ROWS, picks);
+    const bool sampled = draw_sample(self, SEARCH_ROWS, places);
+    int64_t count = sampled ? SEARCH_ROWS : passes->design.all_rows;
     for (int faults = 0; faults < MOST_FAULTS; faults++) {
-        tw_passes_use(passes, sample);
+        TW_TRY(tw_passes_use_sample(passes, sampled ? places : NULL, count, error));
         TW_TRY(tw_search(self, given, x, origin, error));
         const bool defined = isfinite(tw_sums_for_step(self, x)->loss.value);
-        tw_passes_use(passes, tw_all_rows(passes));
-        if (sample.picks != picks || !defined || isfinite(tw_sums_for_step(self, x)->loss.value)) {
+        tw_passes_use_all(passes);
+        if (!sampled || !defined || isfinite(tw_sums_for_step(self, x)->loss.value)) {
             break;
         }
         char why[TW_MESSAGE_SIZE];
-        picks[sample.count++] = tw_max(tw_passes_find_fault(passes, x, why), 0);
+        places[count++] = tw_max(tw_passes_find_fault(passes, x, why), 0);
     }
     return TW_OK;
 }
@@ -86,7 +81,7 @@ static bool read_start(const tw_proposer *self, double *start) {
 }
 
 /* Where a whole start has led to no regular minimum, the search may find a better end. */
-static tw_code rescue(tw_proposer *self, tw_proposal_made *made, int64_t *picks, tw_error *error) {
+static tw_code rescue(tw_proposer *self, tw_proposal_made *made, int64_t *places, tw_error *error) {
     tw_posterior *posterior = self->posterior;
     const int64_t size = posterior->size;
     double *open = tw_take(&posterior->workspace, 3 * size);
@@ -97,7 +92,7 @@ static tw_code rescue(tw_proposer *self, tw_proposal_made *made, int64_t *picks,
     for (int64_t j = 0; j < size; j++) {
         open[j] = NAN;
     }
-    TW_TRY(search(self, open, x, origin, picks, error));
+    TW_TRY(search(self, open, x, origin, places, error));
     const tw_ending other = tw_descend(self, x, ITERATIONS);
     made->rescued = other.level && tw_is_better(self, other, made->end);
     if (made->rescued) {
@@ -110,26 +105,26 @@ static tw_code rescue(tw_proposer *self, tw_proposal_made *made, int64_t *picks,
 
 tw_code tw_propose(tw_proposer *proposer, tw_proposal_made *made, tw_error *error) {
     tw_posterior *posterior = proposer->posterior;
-    const int64_t size = posterior->size, rows = proposer->passes->design.rows;
+    const int64_t size = posterior->size, rows = proposer->passes->design.all_rows;
     double *start = tw_take(&posterior->workspace, 2 * size);
-    int64_t *picks = tw_take_items(&posterior->workspace, tw_min(rows, WARM_ROWS), sizeof *picks);
-    if (!start || !picks) {
+    int64_t *places = tw_take_items(&posterior->workspace, tw_min(rows, WARM_ROWS), sizeof *places);
+    if (!start || !places) {
         return tw_out_of_memory(error);
     }
     *made = (tw_proposal_made){.origin = start + size, .whole_start = read_start(proposer, start)};
     tw_copy(size, start, posterior->x);
     tw_copy(size, start, made->origin);
     if (!made->whole_start) {
-        TW_TRY(search(proposer, start, posterior->x, made->origin, picks, error));
+        TW_TRY(search(proposer, start, posterior->x, made->origin, places, error));
     }
     if (!tw_chooses_method(posterior->options)) {
         return TW_OK;
     }
-    made->end = refine(proposer, posterior->x, picks);
+    TW_TRY(refine(proposer, posterior->x, places, &made->end, error));
     const bool may_go_on = tw_posterior_iterations_left(posterior) > 1 && !posterior->watch.stopped;
     const bool alone = tw_is_loss_alone(posterior);
     const bool lost = isinf(made->end.value) || (alone && !made->end.regular && !posterior->loss.round_kinks);
     return made->whole_start && lost && may_go_on && proposer->nonlinear_count > 0
-               ? rescue(proposer, made, picks, error)
+               ? rescue(proposer, made, places, error)
                : TW_OK;
 }

@@ -38,7 +38,7 @@ void tw_fit_explain_separation(const tw_fitter *fit, tw_fit_result *result) {
     name_separating_terms(fit, result);
     if (kind != TW_BY_COLUMNS_ALONE) {
         TW_SAY(result, ", which %s %" PRId64 " of %" PRId64 " rows%s",
-               in_part ? "rules out a class in" : "predicts", fit->separation.rows, fit->design.rows,
+               in_part ? "rules out a class in" : "predicts", fit->separation.rows, fit->design.all_rows,
                in_part ? "" : " perfectly");
     }
     TW_SAY(result,

@@ -21,10 +21,16 @@ static int compare(const void *a, const void *b) {
 /* The lower quartile of the gaps between a few cells, in order of size; 0 if they are all equal. Fillers in
  * any number of rows add only one or two gaps. */
 static double usual_gap(const tw_design *design, const tw_column *column) {
-    const int64_t count = tw_min(SAMPLE, design->rows);
-    double cells[SAMPLE];
+    const int64_t count = tw_min(SAMPLE, design->all_rows);
+    double cells[SAMPLE] = {0};
     for (int64_t i = 0; i < count; i++) {
-        tw_design_load(design, column, design->rows * i / count, 1, &cells[i]);
+        const int64_t row = tw_design_own_row(design, design->all_rows * i / count);
+        if (row >= 0) {
+            tw_design_load(design, column, row, 1, &cells[i]);
+        }
+    }
+    if (tw_team_sum(design->team, cells, count, NULL) != TW_OK) {
+        return 0;
     }
     qsort(cells, (size_t)count, sizeof *cells, compare);
     size_t gaps = 0;
@@ -39,14 +45,17 @@ static double usual_gap(const tw_design *design, const tw_column *column) {
 }
 
 static tw_code refuse(const tw_fitter *fit, const tw_column *column, double filler) {
-    int64_t row = -1;
-    for (double cell = NAN; cell != filler;) {
-        tw_design_load(&fit->design, column, ++row, 1, &cell);
+    double first = INFINITY; /* row that has it */
+    for (int64_t row = 0; isinf(first) && row < fit->design.rows; row++) {
+        double cell = 0;
+        tw_design_load(&fit->design, column, row, 1, &cell);
+        first = cell == filler ? (double)tw_design_data_row(&fit->design, row) : first;
     }
+    TW_TRY(tw_team_least(fit->design.team, &first, 1, fit->rows.error));
     return TW_FAIL(fit->rows.error, TW_ERROR_INPUT,
                    "data row %" PRId64 ", column '%s': %g so dwarfs the other cells that the column cannot "
                    "be told from the earlier ones; if it stands for a missing value, leave the cell empty",
-                   tw_design_table_row(&fit->design, row) + 1, tw_excerpt_of_name(column->name).text, filler);
+                   (int64_t)first + 1, tw_excerpt_of_name(column->name).text, filler);
 }
 
 tw_code tw_fit_refuse_fillers(tw_fitter *fit) {
@@ -60,7 +69,8 @@ tw_code tw_fit_refuse_fillers(tw_fitter *fit) {
         TW_TRY(tw_rows_survey(&fit->rows));
         const double wildest =
             -survey->least[j] > survey->greatest[j] ? survey->least[j] : survey->greatest[j];
-        if (tw_metric_rounding(term->column) * fabs(wildest) > 0.05 * gap * sqrt((double)fit->design.rows)) {
+        if (tw_metric_rounding(term->column) * fabs(wildest) >
+            0.05 * gap * sqrt((double)fit->design.all_rows)) {
             return refuse(fit, term->column, wildest);
         }
     }

@@ -198,7 +198,7 @@ static tw_code run(tw_fitter *fit, const tw_table *table, tw_fit_result *result,
     TW_TRY(choose_plan(fit));
     TW_TRY(allocate(fit));
     TW_TRY(solve(fit));
-    result->rows_dropped = table->rows - fit->design.rows;
+    result->rows_dropped = tw_table_all_rows(table) - fit->design.all_rows;
     TW_TRY(tw_fit_fill_result(fit, result));
     if (tw_method_is_stochastic(fit->textbook)) {
         tw_fit_explain_training(fit, result);

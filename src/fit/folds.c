@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "table/table.h"
+#include "table/ranks.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -15,27 +15,58 @@ enum {
     DEFAULT_FOLDS = 10
 };
 
-/* Numbers the levels in the order in which the used rows have them. */
-static tw_code group_by_level(const tw_column *column, tw_used_rows rows, tw_partition *groups,
-                              tw_error *error) {
-    int32_t *numbers = tw_allocate_zeros(column->level_count, sizeof *numbers); /* from 1 */
-    groups->of_row = tw_allocate(rows.count, sizeof *groups->of_row);
-    tw_code code = numbers && groups->of_row ? TW_OK : tw_out_of_memory(error);
-    for (int64_t i = 0; code == TW_OK && i < rows.count; i++) {
-        const int64_t row = rows.picks ? rows.picks[i] : i;
-        const int32_t level = ((const int32_t *)column->cells)[row];
-        if (level == TW_MISSING_LEVEL) {
-            code = TW_FAIL(error, TW_ERROR_INPUT,
-                           "data row %" PRId64 ", column '%s': the cluster is NaN; replace it, or remove "
-                           "the row",
-                           row + 1, tw_excerpt_of_name(column->name).text);
-        } else {
-            numbers[level] = numbers[level] ? numbers[level] : (int32_t)++groups->count;
-            groups->of_row[i] = numbers[level] - 1;
+/* Lists the levels that are new in `found`, and numbers them from 1 as they come. Returns how many. */
+static int64_t list_new_levels(const int32_t *levels, int64_t count, int32_t *numbers, int32_t *found) {
+    int32_t known = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (!numbers[levels[i]]) {
+            found[known] = levels[i];
+            numbers[levels[i]] = ++known;
         }
     }
+    return known;
+}
+
+/* From levels to groups, in the order in which the rows of all the ranks have them. */
+static tw_code number_groups(tw_team *team, int64_t level_count, int64_t rows, tw_partition *groups,
+                             tw_error *error) {
+    int32_t *numbers = tw_allocate_zeros(2 * level_count, sizeof *numbers);
+    if (!numbers) {
+        return tw_out_of_memory(error);
+    }
+    int32_t *found = numbers + level_count;
+    int64_t size = list_new_levels(groups->of_row, rows, numbers, found) * (int64_t)sizeof *found;
+    void *by_all = NULL;
+    const tw_code code = tw_team_gather(team, found, &size, &by_all, error);
+    if (code == TW_OK) {
+        memset(numbers, 0, (size_t)level_count * sizeof *numbers);
+        groups->count = list_new_levels(by_all, size / (int64_t)sizeof *found, numbers, found);
+        for (int64_t i = 0; i < rows; i++) {
+            groups->of_row[i] = numbers[groups->of_row[i]] - 1;
+        }
+    }
+    free(by_all);
     free(numbers);
     return code;
+}
+
+static tw_code group_by_level(const tw_table *table, const tw_column *column, tw_used_rows rows,
+                              tw_partition *groups, tw_error *error) {
+    groups->of_row = tw_allocate(rows.count, sizeof *groups->of_row);
+    if (!groups->of_row) {
+        return tw_out_of_memory(error);
+    }
+    for (int64_t i = 0; i < rows.count; i++) {
+        const int64_t row = rows.picks ? rows.picks[i] : i;
+        groups->of_row[i] = ((const int32_t *)column->cells)[row];
+        if (groups->of_row[i] == TW_MISSING_LEVEL) {
+            return TW_FAIL(error, TW_ERROR_INPUT,
+                           "data row %" PRId64 ", column '%s': the cluster is NaN; replace it, or remove "
+                           "the row",
+                           table->share.first + row + 1, tw_excerpt_of_name(column->name).text);
+        }
+    }
+    return number_groups(table->team, column->level_count, rows.count, groups, error);
 }
 
 static tw_code group_by(const tw_table *table, const char *name, tw_used_rows rows, tw_partition *groups,
@@ -45,12 +76,12 @@ static tw_code group_by(const tw_table *table, const char *name, tw_used_rows ro
     if (column->fault) {
         return TW_FAIL(error, TW_ERROR_INPUT, "%s", column->fault);
     }
-    if (column->levels) {
-        return group_by_level(column, rows, groups, error);
+    if (column->levels && !table->team) {
+        return group_by_level(table, column, rows, groups, error);
     }
     tw_column categories;
-    TW_TRY(tw_categories_from_numbers(column, table->rows, &categories, error));
-    const tw_code code = group_by_level(&categories, rows, groups, error);
+    TW_TRY(tw_table_categories(table, column, &categories, error));
+    const tw_code code = group_by_level(table, &categories, rows, groups, error);
     tw_categories_free(&categories);
     return code;
 }
@@ -103,36 +134,48 @@ static tw_code deal(deck from, uint64_t seed, int64_t folds, int32_t *fold_of_ca
 }
 
 /* A cluster's stratum is its size, so that every fold gets its share of the large ones. */
-static tw_code deal_clusters(const tw_partition *clusters, int64_t rows, uint64_t seed, tw_partition *folds,
-                             tw_error *error) {
-    int32_t *sizes = tw_allocate_zeros(2 * clusters->count, sizeof *sizes);
-    if (!sizes) {
+static tw_code deal_clusters(tw_team *team, const tw_partition *clusters, int64_t rows, uint64_t seed,
+                             tw_partition *folds, tw_error *error) {
+    double *counts = tw_allocate_zeros(clusters->count, sizeof(double) + 2 * sizeof(int32_t));
+    if (!counts) {
         return tw_out_of_memory(error);
     }
-    int32_t *fold_of_cluster = sizes + clusters->count;
-    int64_t largest = 0;
+    int32_t *sizes = (int32_t *)(counts + clusters->count), *fold_of_cluster = sizes + clusters->count;
     for (int64_t i = 0; i < rows; i++) {
-        largest = tw_max(largest, ++sizes[clusters->of_row[i]]);
+        counts[clusters->of_row[i]]++;
     }
-    const tw_code code =
-        deal((deck){clusters->count, sizes, largest + 1}, seed, folds->count, fold_of_cluster, error);
+    tw_code code = tw_team_sum(team, counts, clusters->count, error);
+    deck from = {clusters->count, sizes, 1};
+    for (int64_t k = 0; k < clusters->count; k++) {
+        sizes[k] = (int32_t)fmin(counts[k], INT32_MAX - 1);
+        from.stratum_count = tw_max(from.stratum_count, sizes[k] + 1);
+    }
+    code = code == TW_OK ? deal(from, seed, folds->count, fold_of_cluster, error) : code;
     for (int64_t i = 0; code == TW_OK && i < rows; i++) {
         folds->of_row[i] = fold_of_cluster[clusters->of_row[i]];
     }
-    free(sizes);
+    free(counts);
     return code;
 }
 
+/* Every rank deals the rows of all, so that the folds do not depend on who holds which. */
 static tw_code deal_rows(const tw_table *table, const tw_fit_options *options, tw_used_rows rows,
-                         tw_partition *folds, tw_error *error) {
+                         tw_share share, tw_partition *folds, tw_error *error) {
     tw_partition classes = {0};
-    const bool has_classes = options->model == TW_LOGISTIC && !options->trials;
-    tw_code code = has_classes ? group_by(table, options->target, rows, &classes, error) : TW_OK;
-    if (code == TW_OK) {
-        const deck from = {rows.count, classes.of_row, tw_max(classes.count, 1)};
-        code = deal(from, options->seed, folds->count, folds->of_row, error);
+    void *strata = NULL;
+    tw_code code = TW_OK;
+    if (options->model == TW_LOGISTIC && !options->trials) {
+        int64_t size = rows.count * (int64_t)sizeof *classes.of_row;
+        code = group_by(table, options->target, rows, &classes, error);
+        code = code == TW_OK ? tw_team_gather(table->team, classes.of_row, &size, &strata, error) : code;
+        free(classes.of_row);
     }
-    free(classes.of_row);
+    if (code == TW_OK) {
+        const deck from = {share.total, strata, tw_max(classes.count, 1)};
+        code = deal(from, options->seed, folds->count, folds->of_row, error);
+        memmove(folds->of_row, folds->of_row + share.first, (size_t)rows.count * sizeof *folds->of_row);
+    }
+    free(strata);
     return code;
 }
 
@@ -154,28 +197,32 @@ static tw_code make_room(const tw_fit_options *options, int64_t rows, int64_t ca
 tw_code tw_folds_deal(const tw_table *table, const tw_fit_options *options, tw_used_rows rows,
                       tw_partition *folds, tw_error *error) {
     *folds = (tw_partition){0};
+    tw_share share;
+    TW_TRY(tw_team_place(table->team, rows.count, &share, error));
     tw_partition clusters;
     tw_code code = tw_clusters_find(table, options, rows, &clusters, error);
     if (code == TW_OK) {
-        code = make_room(options, rows.count, clusters.of_row ? clusters.count : rows.count, folds, error);
+        code = clusters.of_row ? make_room(options, rows.count, clusters.count, folds, error)
+                               : make_room(options, share.total, share.total, folds, error);
     }
     if (code == TW_OK) {
-        code = clusters.of_row ? deal_clusters(&clusters, rows.count, options->seed, folds, error)
-                               : deal_rows(table, options, rows, folds, error);
+        code = clusters.of_row
+                   ? deal_clusters(table->team, &clusters, rows.count, options->seed, folds, error)
+                   : deal_rows(table, options, rows, share, folds, error);
     }
     free(clusters.of_row);
     return code;
 }
 
 bool tw_weights_are_counts(const tw_design *design, const tw_fit_options *options) {
-    bool counts = design->selection.weights && !options->inference.cluster && options->model != TW_LINEAR &&
-                  options->model != TW_CURVE;
-    for (int64_t row = 0; counts && row < design->rows; row++) {
+    bool otherwise = !design->selection.weights || options->inference.cluster ||
+                     options->model == TW_LINEAR || options->model == TW_CURVE;
+    for (int64_t row = 0; !otherwise && row < design->rows; row++) {
         double weight = 0;
         tw_design_load(design, design->selection.weights, row, 1, &weight);
-        counts = weight == floor(weight);
+        otherwise = weight != floor(weight);
     }
-    return counts;
+    return tw_team_any(design->team, &otherwise, 1, NULL) == TW_OK && !otherwise;
 }
 
 double tw_fold_share(const tw_partition *folds, int64_t row, int32_t fold, double count) {

@@ -4,13 +4,14 @@
 
 #include "table/design.h"
 
-/* The rows of a table that a fit uses, as in a design. */
+/* The rows of a table that a fit uses on this rank, as in a design. */
 typedef struct tw_used_rows {
     int64_t count;
     const int64_t *picks; /* the table's row for each; NULL if all are used */
 } tw_used_rows;
 
-/* A partition of the used rows, in which no group is empty. Free `of_row`, whether its making failed or not.
+/* A partition of the used rows, in which no group is empty on all ranks. Free `of_row`, whether its making
+ * failed or not.
  */
 typedef struct tw_partition {
     int32_t *of_row; /* from 0; clusters are numbered as they first come */

@@ -27,7 +27,7 @@ static double per_weight(const tw_moments *moments) {
 
 static bool allocate_dual(tw_moments *moments) {
     const int64_t size = moments->objective->size;
-    const int64_t count = moments->objective->rows->design->rows;
+    const int64_t count = moments->objective->rows->design->all_rows;
     moments->a_transposed = (tw_matrix){tw_allocate(size * count, sizeof(double)), size, count, size};
     moments->dual.r = (tw_matrix){tw_allocate(count * count, sizeof(double)), count, count, count};
     moments->dual.left_out = tw_allocate(count, sizeof(bool));
@@ -71,7 +71,7 @@ static void multiply_band(void *context, int64_t task, int thread) {
 
 tw_code tw_moments_build_dual(tw_moments *moments, const double *theta) {
     tw_rows *rows = moments->objective->rows;
-    const int64_t count = rows->design->rows;
+    const int64_t count = rows->design->all_rows;
     if (!moments->a_transposed.cells && !allocate_dual(moments)) {
         return tw_out_of_memory(rows->error);
     }

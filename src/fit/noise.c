@@ -27,7 +27,7 @@ static double noise_sd_of(const tw_response *response, double standard_variance)
 void tw_fit_guess_noise(tw_fitter *fit) {
     const tw_response *response = &fit->design.response;
     if (response->sum_of_squares > 0) {
-        fit->noise_sd = noise_sd_of(response, response->sum_of_squares / (double)fit->design.rows);
+        fit->noise_sd = noise_sd_of(response, response->sum_of_squares / (double)fit->design.all_rows);
     }
 }
 
@@ -47,9 +47,9 @@ static tw_code count_freedom(const tw_fitter *fit, double *freedom) {
         return tw_out_of_memory(fit->rows.error);
     }
     const int64_t size = fit->design.size;
-    *freedom =
-        dual ? tw_sum(fit->design.rows, diagonal)
-             : (double)(fit->design.rows - (size - 1)) + tw_dot(size, fit->objective.precisions, diagonal);
+    *freedom = dual ? tw_sum(fit->design.all_rows, diagonal)
+                    : (double)(fit->design.all_rows - (size - 1)) +
+                          tw_dot(size, fit->objective.precisions, diagonal);
     *freedom -= fit->design.intercept;
     return TW_OK;
 }

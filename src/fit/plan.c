@@ -58,12 +58,14 @@ static int64_t least_buckets(const tw_design *design, int64_t for_each_term) {
         runs += part->layout == TW_BY_COLUMNS ? (double)part->terms : 1;
     }
     const double stretches = fmax(1, tw_pager_limit(design->pager) / STRETCH_BYTES / runs);
-    return tw_max(buckets, (int64_t)((double)design->rows / stretches));
+    double needed = (double)design->rows / stretches;
+    tw_team_greatest(design->team, &needed, 1, NULL);
+    return tw_max(buckets, (int64_t)needed);
 }
 
 tw_summary tw_summary_for_checking(tw_summary summary, const tw_design *design) {
     const int64_t buckets = least_buckets(design, 2);
-    if (summary.reduction == TW_GRAM32 && 2 * buckets < design->rows) {
+    if (summary.reduction == TW_GRAM32 && 2 * buckets < design->all_rows) {
         summary.buckets = buckets;
     }
     return summary;
@@ -77,7 +79,7 @@ bool tw_summary_strengthen(tw_summary *summary, tw_method method, const tw_desig
         /* Two rows that meet in one copy of the sketch will not meet in all of them. */
         const int64_t buckets = tw_max(summary->buckets / STACKED_COPIES, 2 * design->size);
         const bool pays =
-            summary->buckets > 0 && !design->on_disk && 2 * STACKED_COPIES * buckets < design->rows;
+            summary->buckets > 0 && !design->on_disk && 2 * STACKED_COPIES * buckets < design->all_rows;
         *summary = pays ? (tw_summary){TW_GRAM64, buckets, STACKED_COPIES} : EXACT_GRAM;
     } else if (summary->reduction == TW_GRAM64) {
         summary->reduction = TW_QR;
@@ -87,11 +89,12 @@ bool tw_summary_strengthen(tw_summary *summary, tw_method method, const tw_desig
     return true;
 }
 
-/* The pager hears of room that is granted, since it may then be taken. */
+/* Every rank must have the room. The pager hears of what is granted, since it may then be taken. */
 static bool grant(const tw_design *design, double bytes) {
-    const bool has_room = tw_pager_has_room(design->pager, bytes);
-    tw_pager_expect(design->pager, has_room ? bytes : 0);
-    return has_room;
+    bool lacking = !tw_pager_has_room(design->pager, bytes);
+    tw_team_any(design->team, &lacking, 1, NULL);
+    tw_pager_expect(design->pager, lacking ? 0 : bytes);
+    return !lacking;
 }
 
 bool tw_plan_has_room(const tw_design *design, int64_t terms) {
@@ -101,7 +104,7 @@ bool tw_plan_has_room(const tw_design *design, int64_t terms) {
 /* Of forming the Gram matrix and factoring it. */
 static double gram_cost(const tw_design *design) {
     const double terms = (double)design->size;
-    return (double)design->rows * tw_rows_gram_cost(design) + terms * terms * terms / 3;
+    return (double)design->all_rows * tw_rows_gram_cost(design) + terms * terms * terms / 3;
 }
 
 /* The summaries that make up the whole Hessian. */
@@ -113,14 +116,14 @@ static bool affords_hessian(const tw_rows *rows) {
     const tw_design *design = rows->design;
     const double terms = (double)tw_rows_unknowns(rows);
     const double each_row = tw_rows_gram_cost(design) + (rows->outputs > 1 ? ROW_OVERHEAD : 0);
-    const double cost = pairs(rows) * (double)design->rows * each_row + terms * terms * terms / 3;
+    const double cost = pairs(rows) * (double)design->all_rows * each_row + terms * terms * terms / 3;
     return cost <= AFFORDABLE_GRAM || (terms <= 256 && pairs(rows) <= 10);
 }
 
 /* Any fit but a linear one takes more passes, and needs the Hessian more than once. */
 static tw_summary cheapest_summary(const tw_rows *rows) {
     const bool curved = rows->loss != TW_LOSS_SQUARED;
-    const double count = (double)rows->design->rows;
+    const double count = (double)rows->design->all_rows;
     const double terms = (double)rows->design->size;
     const double pass = count * (double)(rows->row_bytes * rows->outputs) * OPERATIONS_PER_BYTE *
                         (rows->design->on_disk ? DISK_SLOWNESS : 1);
@@ -132,7 +135,7 @@ static tw_summary cheapest_summary(const tw_rows *rows) {
         best = (tw_summary){TW_GRAM32, 0, 1};
         least = rough;
     }
-    for (int64_t buckets = least_buckets(rows->design, 4); 2 * buckets < rows->design->rows;
+    for (int64_t buckets = least_buckets(rows->design, 4); 2 * buckets < rows->design->all_rows;
          buckets += buckets / (curved ? 8 : 32)) {
         const double steps = ORDERS_TO_GAIN / log((double)buckets / terms);
         const double passes = curved ? steps + 5 : ceil(steps) + 2; /* a linear fit's are known to the step */
@@ -172,7 +175,7 @@ static tw_code refuse(const tw_rows *rows, const tw_fit_options *options, int64_
         return TW_FAIL(rows->error, TW_ERROR_INPUT,
                        "the model has %" PRId64 " terms but only %" PRId64
                        " rows, which cannot settle them; %s, or %s",
-                       design->size, design->rows, cause, other_way);
+                       design->size, design->all_rows, cause, other_way);
     }
     return TW_FAIL(
         rows->error, TW_ERROR_MEMORY,
@@ -181,14 +184,14 @@ static tw_code refuse(const tw_rows *rows, const tw_fit_options *options, int64_
 }
 
 static bool suits_dual_form(const tw_design *design) {
-    const double bytes = 8 * (double)design->rows * (double)(design->size + design->rows);
-    return design->size > tw_max(design->rows, LEAST_TERMS_FOR_DUAL) && design->rows <= MOST_ROWS_FOR_DUAL &&
-           grant(design, 2.5 * bytes);
+    const double bytes = 8 * (double)design->all_rows * (double)(design->size + design->all_rows);
+    return design->size > tw_max(design->all_rows, LEAST_TERMS_FOR_DUAL) &&
+           design->all_rows <= MOST_ROWS_FOR_DUAL && grant(design, 2.5 * bytes);
 }
 
 /* Diagonal steering cuts the gap, each step, by about the spread of the correlation matrix's eigenvalues. */
 static tw_code consider_diagonal(tw_rows *rows, tw_plan *plan) {
-    if (plan->summary.reduction != TW_GRAM32 || rows->design->rows < 16 * rows->design->size) {
+    if (plan->summary.reduction != TW_GRAM32 || rows->design->all_rows < 16 * rows->design->size) {
         return TW_OK;
     }
     for (int64_t j = 0; j < rows->design->size; j++) {
@@ -225,7 +228,7 @@ tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *pl
     const tw_design *design = rows->design;
     const bool prior = options->prior != TW_PRIOR_NONE;
     const bool direct = options->method == TW_METHOD_NORMAL || options->method == TW_METHOD_QR;
-    const double cells = (double)design->rows * (double)design->size * pairs(rows);
+    const double cells = (double)design->all_rows * (double)design->size * pairs(rows);
     const double terms = (double)tw_rows_unknowns(rows);
     *plan = (tw_plan){.method = options->method, .diagonal = options->method == TW_METHOD_LBFGS};
     plan->polish = cells <= CHEAP_CELLS && cells * terms <= CHEAP_GRAM && !plan->diagonal;
@@ -243,7 +246,7 @@ tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *pl
         plan->summary = cheapest_summary(rows);
         return TW_OK;
     }
-    if (!has_room || (!prior && design->size > tw_max(design->rows, MOST_TERMS_BEYOND_ROWS))) {
+    if (!has_room || (!prior && design->size > tw_max(design->all_rows, MOST_TERMS_BEYOND_ROWS))) {
         return refuse(rows, options, design->size);
     }
     if (rows->outputs > 1) {

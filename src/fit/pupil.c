@@ -69,7 +69,7 @@ static void use_standard_units(tw_pupil *pupil) {
         pupil->trace += share;
     }
     staging->unit = 1;
-    staging->weight = pupil->cost * (double)fit->design.rows;
+    staging->weight = pupil->cost * (double)fit->design.all_rows;
 }
 
 static void use_raw_units(tw_pupil *pupil) {
@@ -83,7 +83,8 @@ static void use_raw_units(tw_pupil *pupil) {
     pupil->cost = tw_fit_mean_cost(fit);
     staging->unit = 1 / response->scale;
     staging->origin = response->centre;
-    staging->weight = (tw_fit_is_quadratic(fit) ? 2 : 1) * (double)fit->design.rows / response->total_weight;
+    staging->weight =
+        (tw_fit_is_quadratic(fit) ? 2 : 1) * (double)fit->design.all_rows / response->total_weight;
 }
 
 /* How far theta[j] moves for a unit of its parameter. */
@@ -197,7 +198,7 @@ double tw_pupil_batch_curvature(const tw_pupil *pupil, int64_t batch_size, doubl
         return trace;
     }
     tw_pool pool;
-    tw_pool_deal(&pool, pupil->fit->design.rows, (tw_streak){0, staging->pool_rows}, 0);
+    tw_pool_deal(&pool, pupil->fit->design.all_rows, (tw_streak){0, staging->pool_rows}, 0);
     tw_staging_load(staging, &pool);
     double *vector = work, *product = work + staging->width, part = 1;
     for (int64_t j = 0; j < staging->width; j++) {

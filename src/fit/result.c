@@ -71,7 +71,7 @@ static tw_code fill_terms(const tw_fitter *fit, tw_fit_result *result) {
         return tw_out_of_memory(fit->rows.error);
     }
     result->term_count = fit->rows.outputs * in_class;
-    result->residual_df = design->rows;
+    result->residual_df = design->all_rows;
     for (int64_t k = 0; k < result->term_count; k++) {
         const int64_t j = tw_fit_place_of(fit, k);
         tw_term *term = &result->terms[k];
@@ -97,7 +97,7 @@ double tw_fit_residual_squares(const tw_fitter *fit) {
 
 static void fill_linear_figures(const tw_fitter *fit, tw_fit_result *result) {
     const tw_response *response = &fit->design.response;
-    const double rows = (double)fit->design.rows;
+    const double rows = (double)fit->design.all_rows;
     const double degrees = (double)result->residual_df;
     const double squares = tw_fit_residual_squares(fit);
     const double unit = 1 / (response->scale * sqrt(response->weight_scale)); /* of a weighted residual */
@@ -150,7 +150,7 @@ tw_code tw_fit_name_target(const tw_design *design, tw_fit_result *result, tw_er
 
 tw_code tw_fit_fill_result(tw_fitter *fit, tw_fit_result *result) {
     result->status = fit->status;
-    result->rows_used = fit->design.rows;
+    result->rows_used = fit->design.all_rows;
     result->log_likelihood = result->r_squared = result->adjusted_r_squared = result->noise_sd = NAN;
     result->prior_scale = fit->options->prior_scale;
     result->kernels = fit->rows.kernels->name;

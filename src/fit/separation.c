@@ -83,7 +83,13 @@ int64_t tw_separation_next_term(const tw_separation *found, int64_t size, int64_
     return best;
 }
 
-bool tw_separation_is_complete(const tw_evidence *at) {
+/* Whether it holds on any rank. A broken team has stopped the run, so the answer then matters no more. */
+static bool anywhere(const tw_rows *rows, bool here) {
+    tw_team_any(rows->design->team, &here, 1, NULL);
+    return here;
+}
+
+static bool is_complete_here(const tw_evidence *at) {
     const double rounding = 1e-10 * sqrt(tw_dot(at->objective->size, at->theta, at->theta));
     row_reader reader = {.rows = at->objective->rows};
     for (int64_t row = 0; row < reader.rows->design->rows; row++) {
@@ -96,6 +102,10 @@ bool tw_separation_is_complete(const tw_evidence *at) {
         }
     }
     return true;
+}
+
+bool tw_separation_is_complete(const tw_evidence *at) {
+    return !anywhere(at->objective->rows, !is_complete_here(at));
 }
 
 /* Whether a threshold has the class `below` at or under it, another class at or over it, and no class on both
@@ -127,7 +137,7 @@ tw_code tw_separation_glance(const tw_evidence *at, tw_separation *found) {
     }
     if (found->kind == TW_NOT_SEEN && tw_separation_is_complete(at)) {
         found->kind = TW_COMPLETELY;
-        found->rows = rows->design->rows;
+        found->rows = rows->design->all_rows;
         set_shares(at, at->theta, 0.02, found->shares);
     }
     return TW_OK;
@@ -158,7 +168,7 @@ static tw_code try_step(const tw_evidence *at, const double *step, bool *doubtfu
         }
         any |= doubtful[row];
     }
-    if (any) {
+    if (anywhere(reader.rows, any)) {
         TW_TRY(tw_rows_predict(at->objective->rows, step, doubtful, changes));
     }
     *small = true;
@@ -169,6 +179,7 @@ static tw_code try_step(const tw_evidence *at, const double *step, bool *doubtfu
                      !is_doubtful(at, &reader, contest, furthest);
         }
     }
+    *small = !anywhere(reader.rows, !*small);
     return TW_OK;
 }
 
@@ -211,7 +222,7 @@ static bool set_aside_fitted_rows(const search *job) {
             any |= won;
         }
     }
-    return any;
+    return anywhere(reader.rows, any);
 }
 
 /* The part of theta that the remaining rows cannot see. */
@@ -230,27 +241,28 @@ static bool find_direction(const search *job) {
 }
 
 /* The direction is on theta's scale, where a separated row's margin is well above 1. */
-static void judge_direction(const search *job, tw_separation *found) {
+static tw_code judge_direction(const search *job, tw_separation *found) {
     row_reader reader = {.rows = job->at->objective->rows};
     int64_t gaining = 0;
-    for (int64_t row = 0; row < reader.rows->design->rows; row++) {
+    bool losing = false;
+    for (int64_t row = 0; !losing && row < reader.rows->design->rows; row++) {
         read_row(&reader, row);
         bool gains = false;
         for (int64_t contest = 0; contest < reader.rows->outputs; contest++) {
             const double margin = reader.sign * lead(&reader, job->margins, contest);
             const bool set_aside = job->weights[place_of(&reader, contest)] == 0;
-            if (set_aside && !(margin >= -1e-6)) {
-                return;
-            }
+            losing |= set_aside && !(margin >= -1e-6);
             gains |= set_aside && margin > 1;
         }
         gaining += gains;
     }
-    if (gaining > 0) {
+    TW_TRY(tw_team_count(reader.rows->design->team, &gaining, reader.rows->error));
+    if (!anywhere(reader.rows, losing) && gaining > 0) {
         found->kind = TW_IN_PART;
         found->rows = gaining;
         set_shares(job->at, job->direction, 1e-5, found->shares);
     }
+    return TW_OK;
 }
 
 static tw_code run_search(search *job, tw_summary summary, tw_separation *found) {
@@ -263,7 +275,7 @@ static tw_code run_search(search *job, tw_summary summary, tw_separation *found)
     TW_TRY(tw_metric_make_safe(&job->metric, &job->point, request));
     if (job->metric.safe && find_direction(job)) {
         TW_TRY(tw_rows_predict(job->at->objective->rows, job->direction, NULL, job->margins));
-        judge_direction(job, found);
+        return judge_direction(job, found);
     }
     return TW_OK;
 }

@@ -44,7 +44,7 @@ static tw_code find_presence(tw_staging *staging) {
         TW_TRY(tw_rows_sweep_lanes(staging->rows, 1, count_entries, staging->presence));
     }
     for (int64_t j = 0; j < design->size; j++) {
-        const double share = staging->presence[j] / (double)design->rows;
+        const double share = staging->presence[j] / (double)design->all_rows;
         const bool rare =
             scattered > FEW_SCATTERED && tw_term_is_scattered(&design->terms[j]) && share < COMMON;
         staging->presence[j] = rare ? share : 1;
@@ -70,7 +70,7 @@ static double assign_places(tw_staging *staging) {
     }
     staging->width = tw_round_up(place, LINE_CELLS);
     staging->row_cells = staging->staged.dense + 2 * (int64_t)entries;
-    return round(entries * (double)design->rows);
+    return round(entries * (double)design->all_rows);
 }
 
 /* A table in column order gives each stratum a whole cache line of a column. */
@@ -83,7 +83,7 @@ static int64_t choose_pool_rows(const tw_staging *staging) {
     const int64_t least = 2 * by_columns > staging->row_cells ? LINE_CELLS : 1;
     const int64_t streak =
         tw_clamp(POOL_CELLS / TW_STRATA / staging->row_cells, least, MOST_POOL_ROWS / TW_STRATA);
-    return tw_min(design->rows, tw_clamp(MOST_POOL_CELLS / staging->row_cells, 1, streak * TW_STRATA));
+    return tw_min(design->all_rows, tw_clamp(MOST_POOL_CELLS / staging->row_cells, 1, streak * TW_STRATA));
 }
 
 static int64_t longest_row(const tw_design *design) {

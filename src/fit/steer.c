@@ -21,7 +21,7 @@ static void precondition(void *user, double *vector) {
     const tw_fitter *fit = user;
     if (fit->plan.diagonal) {
         tw_moments own = fit->moments;
-        own.prior_only = fit->plan.matrix_free && fit->design.size > fit->design.rows;
+        own.prior_only = fit->plan.matrix_free && fit->design.size > fit->design.all_rows;
         tw_moments_solve(&own, vector);
     } else {
         const bool guided = fit->guide.safe && (fit->plan.shared || !fit->metric.safe);

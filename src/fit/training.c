@@ -144,7 +144,7 @@ static tw_code run(course *self, double *x) {
     tw_pupil *pupil = &self->pupil;
     tw_fitter *fit = pupil->fit;
     tw_training *training = &fit->training;
-    tw_learner learner = {.rows = fit->design.rows,
+    tw_learner learner = {.rows = fit->design.all_rows,
                           .size = pupil->model.outputs * pupil->model.width,
                           .x = x,
                           .context = self,
@@ -174,7 +174,7 @@ static tw_code run(course *self, double *x) {
 static tw_code evaluate_after_stop(course *self, const double *x) {
     tw_fitter *fit = self->pupil.fit;
     tw_watch unwatched = {.stopped =
-                              (double)fit->design.rows * (double)fit->rows.row_bytes > QUICK_PASS_BYTES};
+                              (double)fit->design.all_rows * (double)fit->rows.row_bytes > QUICK_PASS_BYTES};
     tw_pupil_to_theta(&self->pupil, x, self->theta);
     fit->verdict = (tw_verdict){.gap = INFINITY};
     fit->rows.watch = &unwatched;

@@ -9,6 +9,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Weighted sums over the rows. */
+enum {
+    WEIGHTS,
+    DEVIANCES,
+    SQUARED_DEVIANCES,
+    SQUARES,
+    HITS,
+    SUMS
+};
+
 typedef struct validation {
     tw_study *study;
     tw_partition folds, clusters;
@@ -17,7 +27,8 @@ typedef struct validation {
     double *weights, *kept;    /* of each row: in the fit, and in that refit */
     bool splits_rows;          /* a row stands for as many as its weight, which go to different folds */
     double *deviances;         /* of each row, times its weight */
-    double squared_deviances, squares, hits; /* weighted sums */
+    double *cluster_parts;     /* of the mean's error */
+    double sums[SUMS];
     bool failed;
 } validation;
 
@@ -31,7 +42,7 @@ static double held_weight(const validation *job, int64_t row, int32_t fold) {
 
 static void add_deviance(validation *job, int64_t row, double weight, double deviance) {
     job->deviances[row] += weight * deviance;
-    job->squared_deviances += weight * deviance * deviance;
+    job->sums[SQUARED_DEVIANCES] += weight * deviance * deviance;
 }
 
 /* A term that the refit lacks, such as a level that only this fold has, counts as 0. */
@@ -59,8 +70,8 @@ static tw_code judge_on_surface(validation *job, int32_t fold) {
             const tw_row_fit fit = tw_surface_row(surface, row);
             const double weight = job->weights[row] * design->response.weight_scale; /* as passes see it */
             add_deviance(job, row, held, 2 * fit.loss / weight * unit * unit);
-            job->squares += held * (fit.residual * unit) * (fit.residual * unit);
-            job->hits += held * (surface->weights[row] / weight) * fit.hits; /* of all its trials */
+            job->sums[SQUARES] += held * (fit.residual * unit) * (fit.residual * unit);
+            job->sums[HITS] += held * (surface->weights[row] / weight) * fit.hits; /* of all its trials */
         }
     }
     return TW_OK;
@@ -84,7 +95,7 @@ static tw_code judge_on_formula(validation *job, int32_t fold) {
         if (held > 0) {
             const double deviance = is_curve ? (left[i] - right[i]) * (left[i] - right[i]) : -2 * right[i];
             add_deviance(job, row, held, deviance);
-            job->squares += held * deviance;
+            job->sums[SQUARES] += held * deviance;
         }
     }
     tw_row_machine_close(&machine);
@@ -112,38 +123,59 @@ static tw_code judge_fold(validation *job, const tw_fit_options *options, int32_
     return code;
 }
 
-/* Of a weighted mean, with the rows or the clusters as the independent units. It spoils the deviances. */
-static double std_error(const validation *job, double mean, double total_weight) {
-    const int64_t rows = job->study->design.rows;
-    if (job->splits_rows) {
-        return sqrt(fmax(job->squared_deviances / total_weight - mean * mean, 0) / (total_weight - 1));
-    }
-    double *parts = job->deviances;
-    for (int64_t row = 0; row < rows; row++) {
-        const double part = (job->deviances[row] - job->weights[row] * mean) / total_weight;
-        parts[row] = 0;
-        parts[job->clusters.of_row ? job->clusters.of_row[row] : row] += part; /* at or before this row */
-    }
-    const double units = (double)(job->clusters.of_row ? job->clusters.count : rows);
-    return tw_norm(rows, parts) * sqrt(units / (units - 1));
+static void merge_lengths(const void *context, void *state, void *later) {
+    (void)context;
+    *(double *)state = hypot(*(double *)state, *(double *)later);
 }
 
-static void sum_up(const validation *job) {
+/* Of a weighted mean, with the rows or the clusters as the independent units. It spoils the deviances. */
+static tw_code find_std_error(const validation *job, double mean, double total_weight, double *std_error) {
+    const tw_design *design = &job->study->design;
+    for (int64_t row = 0; row < design->rows; row++) {
+        job->deviances[row] = (job->deviances[row] - job->weights[row] * mean) / total_weight;
+        if (job->clusters.of_row) {
+            job->cluster_parts[job->clusters.of_row[row]] += job->deviances[row];
+        }
+    }
+    double length = 0;
+    if (job->clusters.of_row) {
+        TW_TRY(tw_team_sum(design->team, job->cluster_parts, job->clusters.count, job->study->error));
+        length = tw_norm(job->clusters.count, job->cluster_parts);
+    } else {
+        length = tw_norm(design->rows, job->deviances);
+        TW_TRY(tw_team_merge(design->team, &length, sizeof length, merge_lengths, NULL, job->study->error));
+    }
+    const double units = (double)(job->clusters.of_row ? job->clusters.count : design->all_rows);
+    *std_error = length * sqrt(units / (units - 1));
+    return TW_OK;
+}
+
+static tw_code sum_up(validation *job) {
     const tw_study *study = job->study;
     const tw_response *response = &study->design.response;
     const tw_model model = study->options->model;
-    const double total_weight = tw_sum(study->design.rows, job->weights);
-    const double mean = tw_sum(study->design.rows, job->deviances) / total_weight;
+    job->sums[WEIGHTS] = tw_sum(study->design.rows, job->weights);
+    job->sums[DEVIANCES] = tw_sum(study->design.rows, job->deviances);
+    TW_TRY(tw_team_sum(study->design.team, job->sums, SUMS, study->error));
+    const double total_weight = job->sums[WEIGHTS], mean = job->sums[DEVIANCES] / total_weight;
     if (!isfinite(mean)) {
         tw_study_note(study, "there is no held-out error, since a held-out row's deviance is not finite");
-        return;
+        return TW_OK;
     }
     study->result->inference.held_out = (tw_held_out){
         .folds = job->folds.count,
         .deviance = mean,
-        .std_error = std_error(job, mean, total_weight),
-        .rmse = model == TW_LOGISTIC || model == TW_LIKELIHOOD ? NAN : sqrt(job->squares / total_weight),
-        .accuracy = model == TW_LOGISTIC ? job->hits * response->weight_scale / response->total_weight : NAN};
+        .rmse =
+            model == TW_LOGISTIC || model == TW_LIKELIHOOD ? NAN : sqrt(job->sums[SQUARES] / total_weight),
+        .accuracy =
+            model == TW_LOGISTIC ? job->sums[HITS] * response->weight_scale / response->total_weight : NAN};
+    double *std_error = &study->result->inference.held_out.std_error;
+    if (job->splits_rows) {
+        *std_error =
+            sqrt(fmax(job->sums[SQUARED_DEVIANCES] / total_weight - mean * mean, 0) / (total_weight - 1));
+        return TW_OK;
+    }
+    return find_std_error(job, mean, total_weight, std_error);
 }
 
 /* A column that the model also reads cannot be changed for a refit. */
@@ -170,6 +202,7 @@ static tw_code prepare(validation *job) {
     job->deviances = tw_take(&study->workspace, design->rows);
     job->weights = tw_take(&study->workspace, design->rows);
     job->kept = tw_take(&study->workspace, design->rows);
+    job->cluster_parts = tw_take(&study->workspace, job->clusters.count);
     bool done = !study->workspace.failed;
     for (int64_t j = 0; done && j < study->result->term_count; j++) {
         done = tw_dictionary_add(&job->names, tw_span_of(study->result->terms[j].name)) >= 0;
@@ -181,6 +214,7 @@ static tw_code prepare(validation *job) {
         job->weights[row] = 1;
         job->deviances[row] = 0;
     }
+    tw_zero(job->clusters.count, job->cluster_parts);
     if (design->selection.weights) {
         tw_design_load(design, design->selection.weights, 0, design->rows, job->weights);
         job->splits_rows = tw_weights_are_counts(design, study->options) && weights_only_count(study);
@@ -203,10 +237,7 @@ static tw_code validate(validation *job) {
     for (int32_t fold = 0; fold < job->folds.count && !job->failed; fold++) {
         TW_TRY(judge_fold(job, &options, fold));
     }
-    if (!job->failed) {
-        sum_up(job);
-    }
-    return TW_OK;
+    return job->failed ? TW_OK : sum_up(job);
 }
 
 tw_code tw_infer_held_out(tw_study *study) {

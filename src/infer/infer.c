@@ -48,9 +48,14 @@ static uint64_t mix(uint64_t hash, double value) {
     return tw_random_bits(hash, bits);
 }
 
+static void merge_hashes(const void *context, void *state, void *later) {
+    (void)context;
+    *(uint64_t *)state = tw_random_bits(*(uint64_t *)state, *(uint64_t *)later);
+}
+
 /* Every row's number goes in, and the cells of a few. */
-static uint64_t hash_sample(const tw_table *table, const tw_fit_options *options, const tw_fit_result *result,
-                            tw_used_rows rows) {
+static tw_code hash_sample(const tw_table *table, const tw_fit_options *options, tw_fit_result *result,
+                           tw_used_rows rows, tw_error *error) {
     const char *target = options->model == TW_LIKELIHOOD ? NULL : result->target;
     uint64_t hash = mix(tw_is_least_squares(options) ? TW_LINEAR : options->model, (double)rows.count);
     for (int64_t i = 0; rows.picks && i < rows.count; i++) {
@@ -68,7 +73,8 @@ static uint64_t hash_sample(const tw_table *table, const tw_fit_options *options
             hash = mix(hash, cell);
         }
     }
-    return hash;
+    result->inference.sample = hash;
+    return tw_team_merge(table->team, &result->inference.sample, sizeof hash, merge_hashes, NULL, error);
 }
 
 static void fill_intervals(const tw_fit_options *options, tw_fit_result *result) {
@@ -133,7 +139,7 @@ static tw_code run_stages(tw_study *study) {
     const tw_inference_options *asked = &study->options->inference;
     tw_fit_result *result = study->result;
     TW_TRY(tw_study_open(study));
-    result->inference.sample = hash_sample(study->table, study->options, result, tw_study_rows(study));
+    TW_TRY(hash_sample(study->table, study->options, result, tw_study_rows(study), study->error));
     TW_TRY(run_stage(study, tw_wants_sandwich(study->options) && !result->std_errors_note, "robust errors",
                      make_robust));
     TW_TRY(run_stage(study, asked->test && *asked->test, "the test", tw_infer_test));
@@ -167,9 +173,7 @@ tw_code tw_infer(const tw_terms *terms, tw_engine engine, tw_fit_result *result,
     const bool wants_more =
         tw_wants_sandwich(options) || asked->test || asked->profile || asked->cross_validate;
     if (!wants_more && result->rows_dropped == 0) {
-        result->inference.sample =
-            hash_sample(terms->table, options, result, (tw_used_rows){result->rows_used, NULL});
-        return TW_OK;
+        return hash_sample(terms->table, options, result, (tw_used_rows){terms->table->rows, NULL}, error);
     }
     const double seconds_left = options->max_seconds - result->seconds;
     tw_study study = {.table = terms->table,

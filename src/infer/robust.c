@@ -109,7 +109,8 @@ static tw_code find_totals(tw_study *study, const tw_partition *clusters, tw_mat
     tw_parallel(design->rows * design->size < SMALL ? 1 : study->threads,
                 design->part_count + tw_divide_up(design->size, STRIP), total_task,
                 &(totalling){&study->surface, clusters->of_row, totals});
-    return study->watch.stopped ? TW_STOPPED : TW_OK;
+    TW_TRY(tw_team_sum(design->team, totals.cells, totals.rows * totals.columns, study->error));
+    return tw_watch_poll(&study->watch, 0, 1) ? TW_STOPPED : TW_OK;
 }
 
 /* A term's column is inverse(H) times the gradient of its estimate, so the sandwich is in the table's units.
@@ -162,7 +163,7 @@ tw_code tw_infer_sandwich(tw_study *study, const tw_partition *clusters) {
     const tw_sandwich sandwich = {
         .size = size,
         .estimated = study->result->inference.parameters - least_squares,
-        .rows = (double)study->design.rows,
+        .rows = (double)study->design.all_rows,
         .least_squares = least_squares,
         .clusters = *clusters,
         .threads = study->threads,

@@ -5,6 +5,10 @@
 #include <cblas.h>
 #include <lapacke.h>
 
+const char *tw_blas_processor(void) {
+    return openblas_get_corename();
+}
+
 void tw_blas_solve(tw_matrix r, bool transposed, double *x) {
     cblas_dtrsv(CblasColMajor, CblasUpper, transposed ? CblasTrans : CblasNoTrans, CblasNonUnit, (int)r.rows,
                 r.cells, (int)r.stride, x, 1);

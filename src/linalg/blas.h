@@ -21,6 +21,9 @@ static inline tw_matrix tw_submatrix(tw_matrix matrix, int64_t row, int64_t colu
     return (tw_matrix){tw_cell(matrix, row, column), rows, columns, matrix.stride};
 }
 
+/* The kind of processor whose code OpenBLAS has chosen. */
+const char *tw_blas_processor(void);
+
 /* x becomes inverse(R) x, or inverse(R') x. */
 void tw_blas_solve(tw_matrix r, bool transposed, double *x);
 

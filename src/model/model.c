@@ -3,6 +3,7 @@
 #include "base/watch.h"
 #include "curve/curve.h"
 #include "infer/infer.h"
+#include "model/ranks.h"
 #include "network/fit.h"
 #include "predict/predictor.h"
 #include "prior/prior.h"
@@ -55,15 +56,27 @@ static tw_code fit_terms(const tw_terms *terms, tw_fit_result *result, tw_error 
     return tw_predictor_attach(terms, result, error);
 }
 
-tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_result *result, tw_error *error) {
-    const double began = tw_seconds();
+static tw_code fit_part(tw_team *team, tw_table table, tw_fit_options options, tw_fit_result *result,
+                        tw_error *error) {
+    TW_TRY(tw_fit_check_options(&options, error));
+    TW_TRY(tw_ranks_begin(team, &table, &options, error));
     tw_terms terms = {0};
-    *result = (tw_fit_result){0};
-    tw_code code = tw_fit_check_options(options, error);
-    code = code == TW_OK ? tw_terms_create(table, options, &terms, error) : code;
+    tw_code code = tw_terms_create(&table, &options, &terms, error);
     code = code == TW_OK ? fit_terms(&terms, result, error) : code;
     tw_terms_free(&terms);
-    code = tw_pager_conclude(table->pager, code, error);
+    return code == TW_OK ? tw_ranks_compare(team, result, error) : code;
+}
+
+tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_result *result, tw_error *error) {
+    const double began = tw_seconds();
+    tw_team joined = {.cancel = options->cancel,
+                      .deadline = options->max_seconds > 0 ? began + options->max_seconds : 0};
+    tw_team *team = tw_team_join(&joined, options->communicator);
+    tw_error unread; /* by this rank's caller, but perhaps not by another's */
+    error = error ? error : &unread;
+    *result = (tw_fit_result){0};
+    tw_code code = fit_part(team, *table, *options, result, error);
+    code = tw_team_leave(team, tw_pager_conclude(table->pager, code, error), error);
     if (code != TW_OK) {
         tw_fit_result_free(result);
     }

@@ -10,21 +10,40 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The first different targets of the used rows, up to `most` of them. Returns their number. */
-static int find_values(const tw_terms *terms, const tw_column *target, int most, double *values) {
+/* The first different targets of the used rows. */
+typedef struct targets {
+    double values[3];
+    int count, most;
+} targets;
+
+static bool is_new(const targets *found, double value) {
+    return found->count < found->most && value != found->values[0] && value != found->values[1];
+}
+
+static void merge_targets(const void *context, void *state, void *later) {
+    (void)context;
+    targets *found = state;
+    const targets *others = later;
+    for (int k = 0; k < others->count; k++) {
+        if (is_new(found, others->values[k])) {
+            found->values[found->count++] = others->values[k];
+        }
+    }
+}
+
+static tw_code find_targets(const tw_terms *terms, const tw_column *target, targets *found) {
     double cells[TW_FEATURE_BLOCK];
-    int count = 0;
-    for (int64_t row = 0; row < terms->table->rows && count < most; row++) {
+    for (int64_t row = 0; row < terms->table->rows && found->count < found->most; row++) {
         if (row % TW_FEATURE_BLOCK == 0) {
             tw_column_load(target, (tw_row_range){row, tw_min(TW_FEATURE_BLOCK, terms->table->rows - row)},
                            cells);
         }
         const double value = cells[row % TW_FEATURE_BLOCK];
-        if (value != values[0] && value != values[1] && tw_terms_use_row(terms, row)) {
-            values[count++] = value;
+        if (is_new(found, value) && tw_terms_use_row(terms, row)) {
+            found->values[found->count++] = value;
         }
     }
-    return count;
+    return tw_team_merge(terms->table->team, found, sizeof *found, merge_targets, NULL, NULL);
 }
 
 /* To be freed. NULL if memory runs out. */
@@ -36,16 +55,19 @@ static char *spell(const tw_column *column, double value) {
 /* A class that was chosen as the positive one may stand against several. */
 static char *name_negative_class(const tw_terms *terms, const char *positive) {
     const tw_column *target = &terms->table->columns[tw_table_index(terms->table, terms->options.target)];
-    double values[3] = {NAN, NAN, NAN};
-    if (find_values(terms, target, terms->options.positive_class ? 3 : 2, values) != 2) {
+    targets found = {{NAN, NAN, NAN}, .most = terms->options.positive_class ? 3 : 2};
+    if (find_targets(terms, target, &found) != TW_OK) {
+        return NULL;
+    }
+    if (found.count != 2) {
         return tw_format("not %s", positive);
     }
-    char *first = spell(target, values[0]);
+    char *first = spell(target, found.values[0]);
     if (!first || strcmp(first, positive) != 0) {
         return first;
     }
     free(first);
-    return spell(target, values[1]);
+    return spell(target, found.values[1]);
 }
 
 static tw_code copy_classes(const tw_terms *terms, const tw_fit_result *result, tw_predictor_summary *summary,

@@ -21,7 +21,7 @@ static tw_code find_column(const tw_table *table, const char *name, const tw_col
 
 static tw_code make_categorical(const tw_inputs *inputs, tw_column *column, tw_error *error) {
     tw_column categories;
-    TW_TRY(tw_categories_from_numbers(column, inputs->rows, &categories, error));
+    TW_TRY(tw_categories_from_numbers(column, inputs->rows, 0, &categories, error));
     free(categories.name);
     categories.name = column->name;
     *column = categories;

@@ -57,7 +57,7 @@ tw_code tw_descent_judge(tw_descent *descent, const double *x, double tolerance,
 tw_code tw_descent_finish(tw_descent *descent, double tolerance, bool *converged) {
     const bool small = tw_descent_is_small(descent);
     descent->precise =
-        descent->rows->outputs == 1 && descent->rows->design->rows * descent->size <= PRECISE_CELLS;
+        descent->rows->outputs == 1 && descent->rows->design->all_rows * descent->size <= PRECISE_CELLS;
     if (descent->precise) {
         TW_TRY(tw_descent_evaluate(descent));
     }

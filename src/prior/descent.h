@@ -84,7 +84,7 @@ static inline bool tw_descent_is_quadratic(const tw_descent *descent) {
 /* Whether passes are so cheap that the last digits are worth having. */
 static inline bool tw_descent_is_small(const tw_descent *descent) {
     const double cells =
-        (double)descent->rows->design->rows * (double)(descent->size * descent->rows->outputs);
+        (double)descent->rows->design->all_rows * (double)(descent->size * descent->rows->outputs);
     return cells <= 4e6 && cells * (double)descent->size <= 2e9;
 }
 

@@ -15,7 +15,7 @@ static tw_code ask_for_noise(const tw_walk *walk) {
 
 static double laplace_freedom(const tw_descent *descent) {
     const tw_design *design = descent->rows->design;
-    return (double)(design->rows - design->intercept - tw_descent_nonzeros(descent));
+    return (double)(design->all_rows - design->intercept - tw_descent_nonzeros(descent));
 }
 
 tw_code tw_walk_estimate_noise(tw_walk *walk) {
@@ -23,7 +23,7 @@ tw_code tw_walk_estimate_noise(tw_walk *walk) {
     double freedom = fmax(laplace_freedom(descent), 1);
     if (descent->prior == TW_PRIOR_NORMAL) {
         TW_TRY(tw_descent_look(descent));
-        freedom = (double)descent->rows->design->rows -
+        freedom = (double)descent->rows->design->all_rows -
                   tw_normal_effective_terms(&descent->model, descent->rows->threads);
     }
     if (isnan(freedom)) {

@@ -89,15 +89,15 @@ static tw_code open_rows(tw_prior_run *run, const tw_table *table, tw_error *err
 static tw_code check_shape(const tw_fitter *fit) {
 
     if (fit->options->prior == TW_PRIOR_NORMAL && fit->objective.size > MOST_UNDER_NORMAL &&
-        fit->rows.outputs * fit->design.rows > MOST_UNDER_NORMAL) {
+        fit->rows.outputs * fit->design.all_rows > MOST_UNDER_NORMAL) {
         return TW_FAIL(
             fit->rows.error, TW_ERROR_INPUT,
             "choosing a normal prior's scale needs at most %d coefficients or as few rows, and there "
             "are %" PRId64 " and %" PRId64 "; give the scale, or use laplace:cv",
-            MOST_UNDER_NORMAL, fit->objective.size, fit->design.rows);
+            MOST_UNDER_NORMAL, fit->objective.size, fit->design.all_rows);
     }
     if (fit->options->prior == TW_PRIOR_LAPLACE && fit->options->scale_choice == TW_SCALE_BY_EVIDENCE &&
-        2 * fit->design.size > fit->design.rows) {
+        2 * fit->design.size > fit->design.all_rows) {
         return TW_FAIL(fit->rows.error, TW_ERROR_INPUT,
                        "the evidence under a Laplace prior is Schwarz's approximation, which needs at least "
                        "two rows for each term; use laplace:cv");
@@ -125,7 +125,7 @@ static tw_code open_descent(tw_prior_run *run, tw_rows *rows) {
     const tw_scale_choice choice = fit->options->scale_choice;
     const int64_t size = tw_rows_unknowns(rows);
     const bool few = size <= (choice == TW_SCALE_GIVEN ? ALL_FOR_ONE_SCALE : ALL_FOR_A_PATH) &&
-                     rows->design->size <= rows->design->rows;
+                     rows->design->size <= rows->design->all_rows;
     double *start = tw_take(fit->workspace, size);
     if (!start) {
         return tw_out_of_memory(rows->error);
@@ -153,7 +153,7 @@ static tw_code choose_scale(tw_prior_run *run, const tw_table *table) {
         const tw_used_rows used = {fit->design.rows, fit->design.picks};
         TW_TRY(tw_folds_deal(table, fit->options, used, &run->folds, fit->rows.error));
     }
-    if (fit->options->prior == TW_PRIOR_NORMAL && fit->design.size > fit->design.rows + 1) {
+    if (fit->options->prior == TW_PRIOR_NORMAL && fit->design.size > fit->design.all_rows + 1) {
         TW_TRY(tw_subset_by_rotation(&fit->rows, fit->workspace, &run->rotated));
         TW_TRY(open_descent(run, &run->rotated.rows));
     }
@@ -253,7 +253,7 @@ static tw_code solve(tw_prior_run *run, const tw_table *table, tw_fit_result *re
     } else if (code != TW_OK) {
         return code;
     }
-    result->rows_dropped = table->rows - fit->design.rows;
+    result->rows_dropped = tw_table_all_rows(table) - fit->design.all_rows;
     TW_TRY(code == TW_OK && fit->options->prior == TW_PRIOR_NORMAL ? fit_normal(run, table, result)
                                                                    : tw_prior_fill_result(run, result));
     return fit->options->scale_choice == TW_SCALE_GIVEN ? TW_OK : tw_prior_fill_path(run, result);

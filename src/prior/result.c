@@ -35,7 +35,7 @@ static void take_point(tw_prior_run *run) {
     }
     if (run->walk.dispersion == 0) {
         run->walk.dispersion =
-            fit->objective.loss > 0 ? 2 * fit->objective.loss / (double)fit->design.rows : 1;
+            fit->objective.loss > 0 ? 2 * fit->objective.loss / (double)fit->design.all_rows : 1;
     }
     fit->iterations = descent->iterations;
 }

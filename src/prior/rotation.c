@@ -27,7 +27,7 @@ static void copy_block(void *context, tw_cursor *cursor, int64_t lane) {
     for (int64_t i = 0; i < cursor->count; i++) {
         tw_cursor_expand_row(cursor, i);
         tw_subtract(job->transposed.rows, cursor->line + 1, job->rows->frame.centre + 1,
-                    tw_cell(job->transposed, 0, cursor->first + i));
+                    tw_cell(job->transposed, 0, job->rows->design->first_row + cursor->first + i));
     }
 }
 
@@ -46,7 +46,7 @@ static void factor(void *context, int64_t task, int thread) {
 /* Leaves row i of R' at the place of the table's row that it came from. */
 static tw_code rotate(tw_rows *rows, double *cells) {
     const tw_design *design = rows->design;
-    const int64_t count = design->rows;
+    const int64_t count = design->all_rows;
     const int64_t features = design->size - 1;
     double *storage = tw_allocate_zeros((features + count + TW_QR_WORK) * count, sizeof *storage);
     if (!storage) {
@@ -56,20 +56,22 @@ static tw_code rotate(tw_rows *rows, double *cells) {
                     {storage, features, count, features},
                     {storage + features * count, count, count, count},
                     storage + (features + count) * count};
-    if (tw_rows_sweep(rows, copy_block, &job) == TW_OK) {
+    tw_code code = tw_rows_sweep(rows, copy_block, &job);
+    code = code == TW_OK ? tw_team_sum(design->team, storage, features * count, rows->error) : code;
+    if (code == TW_OK) {
         tw_parallel(1, 1, factor, &job);
     }
-    for (int64_t i = 0; i < count; i++) {
-        tw_copy(count, tw_cell(job.r, 0, i), cells + (design->picks ? design->picks[i] : i) * count);
+    for (int64_t i = 0; i < design->rows; i++) {
+        tw_copy(count, tw_cell(job.r, 0, design->first_row + i),
+                cells + tw_design_table_row(design, i) * count);
     }
     free(storage);
-    return rows->watch->stopped ? TW_STOPPED : TW_OK;
+    return code == TW_OK && rows->watch->stopped ? TW_STOPPED : code;
 }
 
 tw_code tw_subset_by_rotation(tw_rows *whole, tw_workspace *workspace, tw_subset *subset) {
-    const int64_t count = whole->design->rows;
-    const int64_t table_rows = whole->design->picks ? whole->design->picks[count - 1] + 1 : count;
-    double *cells = tw_take(workspace, table_rows * count);
+    const int64_t count = whole->design->all_rows;
+    double *cells = tw_take(workspace, tw_max(tw_design_table_extent(whole->design), 1) * count);
     tw_column *columns = tw_take_items(workspace, count, sizeof *columns);
     tw_design *design = &subset->design;
     *design = *whole->design;

@@ -46,8 +46,7 @@ tw_code tw_subset_of_rows(const tw_rows *whole, tw_fold_side side, tw_workspace 
     *design = *all;
     design->rows = 0;
     design->picks = tw_take_items(workspace, all->rows, sizeof *design->picks);
-    double *shares =
-        side.splits_rows ? tw_take(workspace, tw_design_table_row(all, all->rows - 1) + 1) : NULL;
+    double *shares = side.splits_rows ? tw_take(workspace, tw_design_table_extent(all)) : NULL;
     if (workspace->failed) {
         return tw_out_of_memory(whole->error);
     }
@@ -66,6 +65,8 @@ tw_code tw_subset_of_rows(const tw_rows *whole, tw_fold_side side, tw_workspace 
         }
         *units += share;
     }
+    TW_TRY(tw_team_sum(design->team, units, 1, whole->error));
+    TW_TRY(tw_design_place_rows(design, whole->error));
     return open_in_same_frame(whole, NULL, subset);
 }
 

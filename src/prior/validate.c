@@ -138,12 +138,15 @@ static tw_code run_folds(validation *job, tw_walk *walk) {
     tw_descent *whole = &walk->descent;
     tw_rows *rows = whole->rows;
     const bool by_passes = !(whole->complete && tw_descent_is_quadratic(whole)) && rows->lanes >= 64;
-    const bool in_turn =
-        by_passes || tw_pager_is_paging(rows->design->pager) || whole->model.size > MOST_SIDE_BY_SIDE;
+    const bool in_turn = rows->design->team || by_passes || tw_pager_is_paging(rows->design->pager) ||
+                         whole->model.size > MOST_SIDE_BY_SIDE;
     job->threads_in_fold = in_turn ? rows->threads : 1;
     snprintf(rows->watch->stage, sizeof rows->watch->stage, "cross-validating");
     for (int64_t fold = 0; in_turn && fold < job->folds->count; fold++) {
         run_fold(job, fold, 0);
+        if (job->outcomes[fold].code != TW_OK) {
+            break;
+        }
     }
     if (!in_turn) {
         tw_parallel(rows->threads, job->folds->count, run_fold, job);

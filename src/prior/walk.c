@@ -48,11 +48,11 @@ static bool is_saturated(const tw_walk *walk) {
     const tw_descent *descent = &walk->descent;
     const tw_design *design = descent->rows->design;
     if (!tw_descent_is_quadratic(descent)) {
-        return descent->loss <= 1e-3 * fmin(descent->first_loss, walk->dispersion * (double)design->rows);
+        return descent->loss <= 1e-3 * fmin(descent->first_loss, walk->dispersion * (double)design->all_rows);
     }
     const int64_t terms = walk->stations[walk->count - 1].nonzeros + design->intercept;
     return descent->loss <= 1e-12 * descent->first_loss ||
-           (descent->prior == TW_PRIOR_LAPLACE && terms >= design->rows);
+           (descent->prior == TW_PRIOR_LAPLACE && terms >= design->all_rows);
 }
 
 /* Columns in very different units wake at very different strengths, so the walk skips a stretch in which
@@ -64,7 +64,7 @@ static double next_strength(const tw_walk *walk) {
     }
     const double step = descent->prior == TW_PRIOR_LAPLACE ? LAPLACE_STEP : NORMAL_STEP;
     const double next = descent->strength * pow(10, -step);
-    const double spread = 2 * descent->loss / (double)descent->rows->design->rows;
+    const double spread = 2 * descent->loss / (double)descent->rows->design->all_rows;
     const double unit = walk->dispersion > 0 ? fmin(walk->dispersion, spread) : spread;
     if (walk->count == 1 || walk->stations[walk->count - 2].loss - descent->loss > SLIGHT_FALL * unit) {
         return next;
@@ -81,7 +81,7 @@ static double log_density(const tw_descent *descent, double value, double disper
         return -value / dispersion;
     }
     const double log_variance = log(dispersion / response->weight_scale) - 2 * log(response->scale);
-    return (response->sum_of_log_weights - (double)design->rows * (log(2 * M_PI) + log_variance)) / 2 -
+    return (response->sum_of_log_weights - (double)design->all_rows * (log(2 * M_PI) + log_variance)) / 2 -
            value / dispersion;
 }
 
@@ -91,7 +91,7 @@ static double log_density(const tw_descent *descent, double value, double disper
 static tw_code weigh_evidence(tw_walk *walk, tw_station *station) {
     tw_descent *descent = &walk->descent;
     const tw_design *design = descent->rows->design;
-    const double rows = (double)design->rows;
+    const double rows = (double)design->all_rows;
     const int64_t intercepts = design->intercept ? descent->rows->outputs : 0;
     if (descent->prior == TW_PRIOR_LAPLACE) {
         const double dispersion = walk->dispersion > 0 ? walk->dispersion : 2 * descent->loss / rows;

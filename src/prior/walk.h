@@ -42,7 +42,8 @@ void tw_walk_choose(tw_walk *walk);
 /* The relative gap to which stations are fitted. A quadratic loss gets the last digits in one step. */
 static inline double tw_walk_aim(const tw_walk *walk) {
     const tw_descent *descent = &walk->descent;
-    const double gram = (double)descent->rows->design->rows * (double)descent->size * (double)descent->size;
+    const double gram =
+        (double)descent->rows->design->all_rows * (double)descent->size * (double)descent->size;
     return gram <= 2e6 || (tw_descent_is_quadratic(descent) && tw_descent_is_small(descent)) ? 1e-16 : 1e-8;
 }
 

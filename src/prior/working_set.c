@@ -150,7 +150,7 @@ static tw_code summarise(tw_descent *descent, tw_rows *rows) {
     const double cost = pairs * tw_rows_gram_cost(rows->design); /* of a row */
     const double pass = OPERATIONS_PER_BYTE * (double)(descent->rows->row_bytes * rows->outputs);
     descent->rough =
-        !descent->exact && cost * (double)rows->design->rows > CHEAP_GRAM && suits_float32(descent);
+        !descent->exact && cost * (double)rows->design->all_rows > CHEAP_GRAM && suits_float32(descent);
     descent->credit = (descent->rough ? 1 : 2) * cost / pass + pairs;
     const tw_summary summary = {descent->rough ? TW_GRAM32 : TW_GRAM64, 0, 1};
     return tw_rows_summarise(rows, &(tw_request){.theta = descent->model.at.x}, summary, 0,

@@ -73,14 +73,14 @@ void tw_cursor_add_to_panel(const tw_cursor *cursor, tw_panel panel, bool interc
 /* The same for one dense part alone, whose first term is the panel's first column. */
 void tw_cursor_add_numbers(const tw_cursor *cursor, int64_t part, tw_panel panel);
 
-/* Calls `visit` on every block. The blocks of one lane come in order, on one thread. */
+/* Calls `visit` on every block of this rank's rows. The blocks of one lane come in order, on one thread. */
 typedef void (*tw_visitor)(void *context, tw_cursor *cursor, int64_t lane);
 tw_code tw_rows_sweep(tw_rows *rows, tw_visitor visit, void *context);
 
 /* The same in fewer lanes than rows->lanes, for a pass whose partial sums are large. */
 tw_code tw_rows_sweep_lanes(tw_rows *rows, int64_t lanes, tw_visitor visit, void *context);
 
-/* Chooses the frame from a few rows. False if memory runs out. */
-bool tw_rows_choose_frame(tw_rows *rows);
+/* Chooses the frame from a few rows. */
+tw_code tw_rows_choose_frame(tw_rows *rows);
 
 #endif

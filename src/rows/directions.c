@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "linalg/vectors.h"
 #include "rows/softmax.h"
 #include "rows/tally.h"
 
@@ -67,13 +68,13 @@ tw_code tw_rows_lengths(tw_rows *rows, const tw_request *at, tw_matrix direction
     for (int64_t k = 0; k < count; k++) {
         tw_rows_to_coefficients(rows, tw_cell(directions, 0, k), tw_cell(job.coefficients, 0, k));
     }
-    const tw_code code = tw_rows_sweep(rows, measure_block, &job);
+    tw_code code = tw_rows_sweep(rows, measure_block, &job);
+    for (int64_t lane = 1; lane < rows->lanes; lane++) {
+        tw_add_multiple(count, 1, tw_cell(job.squares, 0, lane), job.squares.cells);
+    }
+    code = code == TW_OK ? tw_team_sum(rows->design->team, job.squares.cells, count, rows->error) : code;
     for (int64_t k = 0; k < count; k++) {
-        double sum = 0;
-        for (int64_t lane = 0; lane < rows->lanes; lane++) {
-            sum += *tw_cell(job.squares, k, lane);
-        }
-        lengths[k] = sqrt(sum);
+        lengths[k] = sqrt(job.squares.cells[k]);
     }
     free(storage);
     return code;

@@ -19,22 +19,29 @@ static const double FAR = 64;
 static const double SPARSE_FAR = 8; /* and without a centre, a Gram matrix's by the square of this */
 
 static int64_t pilot_count(const tw_rows *rows) {
-    return tw_min(PILOT_ROWS, rows->design->rows);
+    return tw_min(PILOT_ROWS, rows->design->all_rows);
 }
 
-/* Moves to one row at random from each of equal stretches. */
+/* Moves to one row at random from each of equal stretches. NULL if another rank has it. */
 static const tw_cursor *visit_pilot(const tw_rows *rows, int64_t index) {
-    const int64_t first = rows->design->rows * index / pilot_count(rows);
-    const int64_t end = rows->design->rows * (index + 1) / pilot_count(rows);
-    const int64_t row = first + (int64_t)(tw_random_bits(0, (uint64_t)index) % (uint64_t)(end - first));
+    const int64_t first = rows->design->all_rows * index / pilot_count(rows);
+    const int64_t end = rows->design->all_rows * (index + 1) / pilot_count(rows);
+    const int64_t place = first + (int64_t)(tw_random_bits(0, (uint64_t)index) % (uint64_t)(end - first));
+    const int64_t row = tw_design_own_row(rows->design, place);
+    if (row < 0) {
+        return NULL;
+    }
     tw_cursor_move(rows->cursors, row, 1, row);
     return rows->cursors;
 }
 
-/* Its stored values. */
+/* Its stored values; or NULL. */
 static const double *pilot_row(const tw_rows *rows, int64_t index) {
-    tw_cursor_expand_row(visit_pilot(rows, index), 0);
-    return rows->cursors->line;
+    const tw_cursor *cursor = visit_pilot(rows, index);
+    if (cursor) {
+        tw_cursor_expand_row(cursor, 0);
+    }
+    return cursor ? cursor->line : NULL;
 }
 
 static void set_term(tw_rows *rows, int64_t j, double centre, double spread) {
@@ -77,31 +84,38 @@ static void add_distance(const distances *from, int64_t j, double value, double 
     from->least_size[j] = size < from->least_size[j] ? size : from->least_size[j];
 }
 
-static void measure_distances(const tw_rows *rows, const distances *from) {
+static tw_code measure_distances(const tw_rows *rows, const distances *from) {
     const double count = (double)pilot_count(rows);
     const double share = 1 / count;
     for (int64_t i = 0; i < pilot_count(rows); i++) {
-        const tw_listing row = tw_cursor_list_row(visit_pilot(rows, i), 0, false);
+        const tw_cursor *cursor = visit_pilot(rows, i);
+        const tw_listing row = cursor ? tw_cursor_list_row(cursor, 0, false) : (tw_listing){0};
         for (int64_t e = 1; e < row.count; e++) {
             add_distance(from, row.terms[e], row.values[e], share);
             from->listed[row.terms[e]]++;
         }
     }
+    double *const sums[] = {from->mean, from->mean_size, from->listed};
+    for (size_t k = 0; k < sizeof sums / sizeof *sums; k++) {
+        TW_TRY(tw_team_sum(rows->design->team, sums[k] + 1, rows->design->size - 1, rows->error));
+    }
+    TW_TRY(tw_team_least(rows->design->team, from->least_size + 1, rows->design->size - 1, rows->error));
     for (int64_t j = 1; j < rows->design->size; j++) {
         if (from->listed[j] < count) {
             add_distance(from, j, 0, (count - from->listed[j]) * share);
         }
     }
+    return TW_OK;
 }
 
 static bool is_in_every_row(const tw_design *design, const tw_column *column) {
     const tw_compressed *matrix = column->matrix;
-    for (int64_t row = 0; matrix->count < matrix->rows * matrix->columns && row < design->rows; row++) {
-        if (tw_column_entry(column, tw_design_table_row(design, row)) == TW_NO_PLACE) {
-            return false;
-        }
+    bool lacking = false;
+    for (int64_t row = 0; !lacking && matrix->count < matrix->rows * matrix->columns && row < design->rows;
+         row++) {
+        lacking = tw_column_entry(column, tw_design_table_row(design, row)) == TW_NO_PLACE;
     }
-    return true;
+    return tw_team_any(design->team, &lacking, 1, NULL) == TW_OK && !lacking;
 }
 
 /* A centre can come off a sparse column only if it has no zeros. With one, it is not all that far from zero:
@@ -114,23 +128,24 @@ static void set_sparse_term(tw_rows *rows, int64_t j, double centre, double spre
     rows->frame.far_from_zero |= centred;
 }
 
-bool tw_rows_choose_frame(tw_rows *rows) {
+/* `work` holds five vectors of zeros. */
+static tw_code choose_frame(tw_rows *rows, double *work) {
     const tw_design *design = rows->design;
     const int64_t size = design->size;
-    double *work = tw_allocate_zeros(5 * size, sizeof *work);
-    if (!work) {
-        return false;
-    }
     for (int64_t i = 0; design->intercept && i < 5; i++) {
-        tw_copy(size, pilot_row(rows, (2 * i + 1) * pilot_count(rows) / 10), work + i * size);
+        const double *x = pilot_row(rows, (2 * i + 1) * pilot_count(rows) / 10);
+        if (x) {
+            tw_copy(size, x, work + i * size);
+        }
     }
+    TW_TRY(tw_team_sum(design->team, work, 5 * size, rows->error));
     const distances from = {work, work + size, work + 2 * size, work + 3 * size, work + 4 * size};
     for (int64_t j = 1; j < size; j++) {
         from.typical[j] = median_of_five(work + j, size);
         from.mean[j] = from.mean_size[j] = from.listed[j] = 0;
         from.least_size[j] = INFINITY;
     }
-    measure_distances(rows, &from);
+    TW_TRY(measure_distances(rows, &from));
     rows->frame.scale[0] = 1;
     for (int64_t j = 1; j < size; j++) {
         /* A mean that one wild cell has dragged away would round off all the others. */
@@ -145,8 +160,14 @@ bool tw_rows_choose_frame(tw_rows *rows) {
             rows->frame.far_from_zero |= from.mean_size[j] == 0 && centre != 0; /* its spread is unknown */
         }
     }
+    return TW_OK;
+}
+
+tw_code tw_rows_choose_frame(tw_rows *rows) {
+    double *work = tw_allocate_zeros(5 * rows->design->size, sizeof *work);
+    const tw_code code = work ? choose_frame(rows, work) : tw_out_of_memory(rows->error);
     free(work);
-    return true;
+    return code;
 }
 
 bool tw_rows_reframe(tw_rows *rows) {
@@ -192,10 +213,11 @@ tw_code tw_rows_correlation(tw_rows *rows, double *spread) {
     double *cells = gram + PILOT_ROWS * PILOT_ROWS;
     for (int64_t i = 0; i < count; i++) {
         const double *x = pilot_row(rows, i);
-        for (int64_t j = 0; j < size; j++) {
+        for (int64_t j = 0; x && j < size; j++) {
             cells[j * PILOT_ROWS + i] = (x[j] - rows->frame.centre[j]) * rows->frame.scale[j];
         }
     }
+    const tw_code code = tw_team_sum(rows->design->team, cells, size * PILOT_ROWS, rows->error);
     normalise(rows->design, cells, count, PILOT_ROWS);
     rows->kernels->gram(&(tw_strips){cells, cells, count, count, size, PILOT_ROWS, false}, gram, PILOT_ROWS);
     double varying = 0; /* columns */
@@ -208,5 +230,5 @@ tw_code tw_rows_correlation(tw_rows *rows, double *spread) {
     *spread =
         varying > 0 ? squares / varying - 1 - (varying - 1) / (double)(count - rows->design->intercept) : 0;
     free(gram);
-    return TW_OK;
+    return code;
 }

@@ -69,6 +69,12 @@ static void visit(void *context, tw_cursor *cursor, int64_t lane) {
     }
 }
 
+static void add_sums(const void *count, void *state, void *later) {
+    for (int64_t j = 0; j < *(const int64_t *)count; j++) {
+        tw_add_product((tw_twofold *)state + j, ((const tw_twofold *)later)[j], tw_widened(1));
+    }
+}
+
 tw_code tw_rows_evaluate_precisely(tw_rows *rows, tw_request *request) {
     const int64_t size = rows->design->size;
     const int64_t lane_size = size + 4; /* a cache line apart */
@@ -77,13 +83,16 @@ tw_code tw_rows_evaluate_precisely(tw_rows *rows, tw_request *request) {
     if (!job.sums) {
         return tw_out_of_memory(rows->error);
     }
-    const tw_code code = tw_rows_sweep(rows, visit, &job);
+    tw_code code = tw_rows_sweep(rows, visit, &job);
+    for (int64_t lane = 1; lane < rows->lanes; lane++) {
+        add_sums(&lane_size, job.sums, job.sums + lane * lane_size);
+    }
+    if (code == TW_OK) {
+        code = tw_team_merge(rows->design->team, job.sums, lane_size * (int64_t)sizeof *job.sums, add_sums,
+                             &lane_size, rows->error);
+    }
     for (int64_t j = 0; j <= size; j++) {
-        tw_twofold total = {0, 0};
-        for (int64_t lane = 0; lane < rows->lanes; lane++) {
-            tw_add_product(&total, job.sums[lane * lane_size + j], tw_widened(1));
-        }
-        *(j < size ? &request->gradient[j] : &request->value) = tw_rounded(total);
+        *(j < size ? &request->gradient[j] : &request->value) = tw_rounded(job.sums[j]);
     }
     free(job.sums);
     return code;

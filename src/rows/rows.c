@@ -21,16 +21,19 @@ enum {
     MOST_PARTIAL_SUMS = 1 << 22
 };
 
-static int64_t work_in_row(const tw_part *part) {
+static tw_code find_work_in_row(const tw_rows *rows, const tw_part *part, int64_t *bytes) {
+    *bytes =
+        part->layout == TW_BY_LEVELS ? LEVEL_BYTES : (part->column->type == TW_FLOAT32 ? 4 : 8) * part->terms;
     if (part->layout == TW_BY_ENTRIES) {
-        const tw_compressed *matrix = part->column->matrix;
-        return ENTRY_BYTES * (1 + matrix->count / matrix->rows);
+        double sizes[] = {(double)part->column->matrix->count, (double)part->column->matrix->rows};
+        TW_TRY(tw_team_sum(rows->design->team, sizes, 2, rows->error));
+        *bytes = ENTRY_BYTES * (1 + (int64_t)(sizes[0] / sizes[1]));
     }
-    return part->layout == TW_BY_LEVELS ? LEVEL_BYTES
-                                        : (part->column->type == TW_FLOAT32 ? 4 : 8) * part->terms;
+    return TW_OK;
 }
 
-static void choose_blocks(tw_rows *rows) {
+/* The ranks may store their cells in different orders, but a sketch needs one height of block. */
+static tw_code choose_blocks(tw_rows *rows) {
     const tw_design *design = rows->design;
     int64_t column_bytes = 0;
     int64_t cell_bytes = 8;
@@ -38,7 +41,8 @@ static void choose_blocks(tw_rows *rows) {
     rows->row_bytes = 8;
     for (const tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
         const int64_t size = part->column->type == TW_FLOAT32 ? 4 : 8;
-        const int64_t bytes = work_in_row(part);
+        int64_t bytes = 0;
+        TW_TRY(find_work_in_row(rows, part, &bytes));
         rows->row_bytes += bytes;
         column_bytes += part->layout == TW_BY_COLUMNS || part->layout == TW_BY_LEVELS ? bytes : 0;
         dense_terms += tw_part_is_dense(part) ? part->terms : 0;
@@ -47,8 +51,10 @@ static void choose_blocks(tw_rows *rows) {
     const int64_t wanted = 2 * column_bytes > rows->row_bytes
                                ? tw_min(COLUMN_RUN_BYTES / cell_bytes, COLUMN_BLOCK_BYTES / (8 * dense_terms))
                                : tw_min(256, ROW_BLOCK_BYTES * tw_min(rows->outputs, 4) / rows->row_bytes);
+    double height = design->rows > 0 ? (double)tw_min(wanted, design->all_rows) : 0;
+    TW_TRY(tw_team_greatest(design->team, &height, 1, rows->error));
     rows->block_rows = 2 * dense_terms < design->size ? LEAST_SPARSE_BLOCK : 8;
-    while (rows->block_rows < tw_min(wanted, design->rows)) {
+    while ((double)rows->block_rows < height) {
         rows->block_rows *= 2;
     }
     const int64_t most = tw_min(tw_divide_up(design->rows, rows->block_rows),
@@ -57,6 +63,7 @@ static void choose_blocks(tw_rows *rows) {
     const int64_t worth_their_sums = work / (BYTES_FOR_EACH_SUM * (design->size - dense_terms + 1));
     rows->lanes =
         tw_clamp(tw_min(work * rows->outputs / LANE_BYTES, tw_max(2, worth_their_sums / 2 * 2)), 1, most);
+    return TW_OK;
 }
 
 tw_loss tw_rows_loss(const tw_design *design) {
@@ -71,7 +78,7 @@ tw_loss tw_rows_loss(const tw_design *design) {
 tw_code tw_rows_open(tw_rows *rows) {
     const int64_t size = rows->design->size;
     rows->outputs = rows->loss == TW_LOSS_SOFTMAX ? rows->design->response.classes - 1 : 1;
-    choose_blocks(rows);
+    TW_TRY(choose_blocks(rows));
     rows->frame.centre = tw_allocate_zeros(2 * size, sizeof(double));
     rows->frame.centre32 = tw_allocate(2 * size, sizeof(float));
     rows->coefficients = tw_allocate(tw_tally_size(rows), sizeof(double));
@@ -88,7 +95,7 @@ tw_code tw_rows_open(tw_rows *rows) {
             return tw_out_of_memory(rows->error);
         }
     }
-    return tw_rows_choose_frame(rows) ? TW_OK : tw_out_of_memory(rows->error);
+    return tw_rows_choose_frame(rows);
 }
 
 void tw_rows_close(tw_rows *rows) {
@@ -132,6 +139,7 @@ static void sweep_lane(void *context, int64_t lane, int thread) {
 }
 
 tw_code tw_rows_sweep_lanes(tw_rows *rows, int64_t lanes, tw_visitor visit, void *context) {
+    tw_watch_poll(rows->watch, 0, 0); /* or a rank without rows would miss a stop */
     tw_parallel(rows->threads, lanes, sweep_lane, &(sweep){rows, lanes, visit, context});
     rows->passes++;
     return rows->watch->stopped ? TW_STOPPED : TW_OK;

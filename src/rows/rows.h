@@ -3,7 +3,10 @@
  *
  * Passes work in standard units: term j is (x - centre[j]) * scale[j], and the intercept is 1, or 0 in a
  * model without one. The table itself is never changed or copied. A pass returns TW_STOPPED if the watch
- * ended it, and its outputs are then unfinished. */
+ * ended it, and its outputs are then unfinished.
+ *
+ * Where the design has a team, a pass ends by adding up the ranks' sums, so its caller need not know. What a
+ * pass reads or writes for each row is for this rank's rows. */
 #ifndef TW_ROWS_ROWS_H
 #define TW_ROWS_ROWS_H
 
@@ -134,7 +137,8 @@ void tw_rows_free_matrix(tw_matrix matrix);
 tw_code tw_rows_summarise(tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed,
                           tw_matrix matrix);
 
-/* Column i of `transposed` becomes row i, standardised and times the square root of its c. */
+/* Column i of `transposed` becomes row i of all the ranks', standardised and times the square root of its c.
+ */
 tw_code tw_rows_copy(tw_rows *rows, const double *theta, tw_matrix transposed);
 
 /* eta[i] = z . theta, at least for the rows where `wanted` is true or NULL. */

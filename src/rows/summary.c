@@ -42,12 +42,35 @@ static void move_intercept_first(tw_matrix gram) {
     }
 }
 
+static tw_code reduce_tiles(tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix) {
+    tw_watch_poll(rows->watch, 0, 0); /* or a rank without tiles would miss a stop */
+    if (tiles->summary.reduction == TW_QR || matrix.columns <= WIDEST_BY_LANES) {
+        TW_TRY(tw_summarise_by_lanes(rows, tiles, matrix));
+    } else {
+        TW_TRY(tw_summarise_by_strips(rows, tiles, matrix));
+    }
+    if (tiles->summary.reduction != TW_QR) {
+        move_intercept_first(matrix);
+    }
+    return rows->watch->stopped ? TW_STOPPED : tw_tally_end(&tiles->tally);
+}
+
+static tw_code summarise_tiles(tw_rows *rows, tw_tiles tiles, tw_matrix matrix) {
+    void *storage = NULL;
+    tw_code code = rows->design->team && tiles.summary.buckets ? tw_tiles_share_out(&tiles, &storage) : TW_OK;
+    code = code == TW_OK ? reduce_tiles(rows, &tiles, matrix) : code;
+    rows->passes += tiles.summary.copies;
+    free(storage);
+    return code;
+}
+
 tw_code tw_rows_summarise(tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed,
                           tw_matrix matrix) {
     tw_parallel(rows->threads, tw_divide_up(matrix.columns + 1, COLUMNS_IN_TASK), clear_columns, &matrix);
     const bool by_pairs = matrix.columns > rows->design->size;
     const double share = rows->loss == TW_LOSS_SOFTMAX && !by_pairs ? tw_softmax_greatest_share(rows) : 1;
-    for (int64_t j = 1; request->diagonal && j < matrix.columns; j++) {
+    const bool adds_diagonal = request->diagonal && (by_pairs || tw_team_rank(rows->design->team) == 0);
+    for (int64_t j = 1; adds_diagonal && j < matrix.columns; j++) {
         const double added = request->diagonal[j] / share;
         *tw_cell(matrix, j, j) = summary.reduction == TW_QR ? sqrt(added) : added;
     }
@@ -55,18 +78,9 @@ tw_code tw_rows_summarise(tw_rows *rows, tw_request *request, tw_summary summary
         return tw_summarise_by_pairs(rows, request, summary, seed, matrix);
     }
     if (summary.reduction != TW_QR && summary.buckets == 0 && tw_rows_are_sparse(rows->design)) {
-        return tw_summarise_sparse(rows, request, matrix);
-    }
-    const tw_tiles tiles = tw_tiles_begin(rows, request, summary, seed);
-    if (summary.reduction == TW_QR || matrix.columns <= WIDEST_BY_LANES) {
-        TW_TRY(tw_summarise_by_lanes(rows, &tiles, matrix));
+        TW_TRY(tw_summarise_sparse(rows, request, matrix));
     } else {
-        TW_TRY(tw_summarise_by_strips(rows, &tiles, matrix));
+        TW_TRY(summarise_tiles(rows, tw_tiles_begin(rows, request, summary, seed), matrix));
     }
-    rows->passes += summary.copies;
-    if (summary.reduction != TW_QR) {
-        move_intercept_first(matrix);
-    }
-    tw_tally_end(&tiles.tally);
-    return rows->watch->stopped ? TW_STOPPED : TW_OK;
+    return rows->design->team ? tw_summary_add_ranks(rows, summary.reduction, matrix) : TW_OK;
 }

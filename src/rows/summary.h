@@ -1,4 +1,4 @@
-/* The ways in which threads share a summary. */
+/* The ways in which threads and ranks share a summary. */
 #ifndef TW_ROWS_SUMMARY_H
 #define TW_ROWS_SUMMARY_H
 
@@ -17,6 +17,13 @@ tw_code tw_summarise_sparse(tw_rows *rows, tw_request *request, tw_matrix matrix
 /* A summary for each pair of a softmax model's classes. */
 tw_code tw_summarise_by_pairs(tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed,
                               tw_matrix matrix);
+
+/* Makes a sketch with the other ranks, and leaves this rank's share of it as the tiles. Free `*storage` in
+ * any case. */
+tw_code tw_tiles_share_out(tw_tiles *tiles, void **storage);
+
+/* From each rank's summary to that of all. */
+tw_code tw_summary_add_ranks(const tw_rows *rows, tw_reduction reduction, tw_matrix matrix);
 
 /* Where the Gram kernel writes. Tiles have the intercept last, so everything lands one place down the
  * diagonal, with the intercept's sums in a spare column past the end. */

@@ -166,7 +166,7 @@ tw_code tw_summarise_sparse(tw_rows *rows, tw_request *request, tw_matrix matrix
     if (job.lines && job.terms && job.panels) {
         lay_out(&job, rows->design);
         code = sweep(&job, rows, matrix);
-        tw_tally_end(&job.tally);
+        code = code == TW_OK ? tw_tally_end(&job.tally) : code;
     } else {
         code = tw_out_of_memory(rows->error);
     }

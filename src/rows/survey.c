@@ -93,15 +93,20 @@ static void add_zeros(const survey_pass *job, int threads) {
     }
 }
 
-static tw_survey merge(const survey_pass *job, int threads) {
+static void merge_threads(const survey_pass *job, int threads) {
+    const int64_t count = 2 * job->classes * job->size;
+    double *first = lows_of(job, 0, 0);
+    for (int64_t k = count; k < count * threads; k++) {
+        first[k % count] = fmin(first[k % count], first[k]);
+    }
+}
+
+static tw_survey finish(const survey_pass *job) {
     const int64_t size = job->size;
     const int64_t half = job->classes * size;
     double *low = job->extremes + 2 * size;
     const tw_survey survey = {
         job->extremes, job->extremes + size, {low, job->classes, size}, {low + half, job->classes, size}};
-    for (int64_t k = 2 * half; k < 2 * half * threads; k++) {
-        low[k % (2 * half)] = fmin(low[k % (2 * half)], low[k]);
-    }
     for (int64_t k = 0; k < half; k++) {
         const int64_t j = k % size;
         survey.high.cells[k] = -survey.high.cells[k];
@@ -138,10 +143,14 @@ tw_code tw_rows_survey(tw_rows *rows) {
         code = tw_design_reject_cell(rows->design, rows->design->terms[bad % size].column, bad / size,
                                      rows->error);
     }
+    if (code == TW_OK) {
+        merge_threads(&job, rows->threads);
+        code = tw_team_least(rows->design->team, extremes + 2 * size, 2 * classes * size, rows->error);
+    }
     if (code != TW_OK) {
         free(extremes);
         return code;
     }
-    rows->survey = merge(&job, rows->threads);
+    rows->survey = finish(&job);
     return TW_OK;
 }

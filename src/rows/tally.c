@@ -41,6 +41,14 @@ tw_vectors tw_tally_coefficients(const tw_rows *rows, const double *theta) {
     return coefficients;
 }
 
+/* The cells of a lane that a request uses. */
+static int64_t cells_in_use(const tw_rows *rows, const tw_request *request) {
+    if (request->sums || request->sketched_gradient) {
+        return tw_tally_size(rows);
+    }
+    return request->gradient ? rows->outputs * vector_size(rows->design->size) : 1;
+}
+
 tw_tally tw_tally_begin(const tw_rows *rows, tw_request *request) {
     const int64_t size = rows->design->size;
     tw_tally tally = {.rows = rows, .request = request, .constant = true};
@@ -52,10 +60,8 @@ tw_tally tw_tally_begin(const tw_rows *rows, tw_request *request) {
             tally.constant &= request->theta[k * size + j] == 0;
         }
     }
-    const int64_t vectors = request->sums || request->sketched_gradient ? rows->outputs + 2 : rows->outputs;
     for (int64_t lane = 0; lane < rows->lanes; lane++) {
-        tw_zero(request->theta || request->gradient ? vectors * vector_size(size) : 1,
-                lane_value(rows, lane));
+        tw_zero(cells_in_use(rows, request), lane_value(rows, lane));
     }
     return tally;
 }
@@ -132,40 +138,35 @@ void tw_tally_add_sketch(const tw_tally *tally, const tw_block *tile, const doub
     sums[0] = sums[tile->columns];
 }
 
-static void add_lanes(const tw_rows *rows, int64_t vector, double *total) {
-    tw_zero(rows->design->size, total);
-    for (int64_t lane = 0; lane < rows->lanes; lane++) {
-        tw_add_multiple(rows->design->size, 1, lane_vector(rows, lane, vector), total);
-    }
-}
-
-void tw_tally_end(const tw_tally *tally) {
+tw_code tw_tally_end(const tw_tally *tally) {
     const tw_rows *rows = tally->rows;
     const int64_t size = rows->design->size;
     tw_request *request = tally->request;
-    request->value = 0;
-    for (int64_t lane = 0; lane < rows->lanes; lane++) {
-        request->value += *lane_value(rows, lane);
+    for (int64_t lane = 1; lane < rows->lanes; lane++) {
+        tw_add_multiple(cells_in_use(rows, request), 1, lane_value(rows, lane), lane_value(rows, 0));
     }
+    TW_TRY(tw_team_sum(rows->design->team, lane_value(rows, 0), cells_in_use(rows, request), rows->error));
+    request->value = *lane_value(rows, 0);
     for (int64_t k = 0; request->gradient && k < rows->outputs; k++) {
-        add_lanes(rows, k, request->gradient + k * size);
+        tw_copy(size, lane_vector(rows, 0, k), request->gradient + k * size);
         tw_rows_standardise_sums(rows, request->gradient + k * size);
     }
     if (request->sketched_gradient) {
-        add_lanes(rows, rows->outputs, request->sketched_gradient);
+        tw_copy(size, lane_vector(rows, 0, rows->outputs), request->sketched_gradient);
     }
     if (request->sums) {
-        add_lanes(rows, rows->outputs, request->sums);
+        tw_copy(size, lane_vector(rows, 0, rows->outputs), request->sums);
         if (request->total) {
             *request->total = request->sums[0];
         }
         tw_rows_standardise_sums(rows, request->sums);
-        add_lanes(rows, rows->outputs + 1, request->squares);
+        tw_copy(size, lane_vector(rows, 0, rows->outputs + 1), request->squares);
         for (int64_t j = 0; j < size; j++) {
             request->squares[j] = request->squares[j] * rows->frame.scale[j] * rows->frame.scale[j];
         }
         request->squares[0] = request->sums[0];
     }
+    return TW_OK;
 }
 
 static void visit(void *context, tw_cursor *cursor, int64_t lane) {
@@ -174,9 +175,8 @@ static void visit(void *context, tw_cursor *cursor, int64_t lane) {
 
 tw_code tw_rows_evaluate(tw_rows *rows, tw_request *request) {
     tw_tally tally = tw_tally_begin(rows, request);
-    const tw_code code = tw_rows_sweep(rows, visit, &tally);
-    tw_tally_end(&tally);
-    return code;
+    TW_TRY(tw_rows_sweep(rows, visit, &tally));
+    return tw_tally_end(&tally);
 }
 
 typedef struct hessian_product {
@@ -208,9 +208,8 @@ tw_code tw_rows_hessian_product(tw_rows *rows, const tw_request *at, const doubl
     }
     tw_rows_to_coefficients(rows, direction, job.direction);
     const tw_code code = tw_rows_sweep(rows, multiply_block, &job);
-    tw_tally_end(&job.tally);
     free(job.direction);
-    return code;
+    return code == TW_OK ? tw_tally_end(&job.tally) : code;
 }
 
 typedef struct random_sum {
@@ -222,7 +221,8 @@ static void add_at_random(void *context, tw_cursor *cursor, int64_t lane) {
     const random_sum *job = context;
     const double *weights = tw_cursor_load_response(cursor);
     for (int64_t i = 0; i < cursor->count; i++) {
-        const double draw = tw_random_signed(job->seed, (uint64_t)(cursor->first + i));
+        const double draw =
+            tw_random_signed(job->seed, (uint64_t)(cursor->rows->design->first_row + cursor->first + i));
         cursor->factors[i] = (job->graded ? draw : copysign(1, draw)) * (weights ? sqrt(weights[i]) : 1);
     }
     tw_cursor_accumulate(cursor, cursor->factors, lane_vector(cursor->rows, lane, 0));
@@ -231,7 +231,6 @@ static void add_at_random(void *context, tw_cursor *cursor, int64_t lane) {
 tw_code tw_rows_sum_at_random(tw_rows *rows, uint64_t seed, bool graded, double *sums) {
     tw_request request = {.gradient = sums};
     const tw_tally tally = tw_tally_begin(rows, &request);
-    const tw_code code = tw_rows_sweep(rows, add_at_random, &(random_sum){seed, graded});
-    tw_tally_end(&tally);
-    return code;
+    TW_TRY(tw_rows_sweep(rows, add_at_random, &(random_sum){seed, graded}));
+    return tw_tally_end(&tally);
 }

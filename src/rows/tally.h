@@ -28,7 +28,7 @@ void tw_tally_add(const tw_tally *tally, const tw_cursor *cursor, int64_t lane);
 /* Adds a tile of a sketch, times its sketched residuals, to the lane's sums. Its intercept is last. */
 void tw_tally_add_sketch(const tw_tally *tally, const tw_block *tile, const double *residuals, int64_t lane);
 
-/* Adds up the lanes into the request. */
-void tw_tally_end(const tw_tally *tally);
+/* Adds up the lanes, and the ranks, into the request. */
+tw_code tw_tally_end(const tw_tally *tally);
 
 #endif

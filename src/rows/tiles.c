@@ -15,20 +15,24 @@
 tw_tiles tw_tiles_begin(const tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed) {
     tw_tiles tiles = {.tally = tw_tally_begin(rows, request), .summary = summary, .seed = seed};
     tiles.in_copy = tw_divide_up(summary.buckets ? summary.buckets : rows->design->rows, rows->block_rows);
+    tiles.first_row = summary.buckets ? rows->design->first_row : 0;
     tiles.count = tiles.in_copy * summary.copies;
     tiles.single = summary.reduction == TW_GRAM32;
     tiles.stride = tw_round_up(rows->design->size, TW_STRIP_BYTES / (tiles.single ? 4 : 8));
     return tiles;
 }
 
-static void set_factors(const tw_tiles *tiles, const tw_cursor *cursor, uint64_t seed) {
+/* `first` is the place of the cursor's first row among those that the tiles are of. */
+static void set_factors(const tw_tiles *tiles, const tw_cursor *cursor, uint64_t seed, int64_t first) {
     const double share = 1 / (double)tiles->summary.copies;
     for (int64_t i = 0; i < cursor->count; i++) {
         cursor->factors[i] = sqrt(cursor->curvature[i] * share);
     }
+    const int64_t in_word = tw_min(64, cursor->rows->block_rows); /* signs */
     uint64_t signs = 0;
     for (int64_t i = 0; tiles->summary.buckets && i < cursor->count; i++, signs >>= 1) {
-        signs = i % 64 == 0 ? tw_random_bits(seed, (uint64_t)(cursor->first + i)) : signs;
+        const int64_t bit = (first + i) & (in_word - 1);
+        signs = i == 0 || bit == 0 ? tw_random_bits(seed, (uint64_t)(first + i - bit)) >> bit : signs;
         cursor->factors[i] *= 1 - 2 * (double)(int)(signs & 1);
     }
 }
@@ -40,42 +44,61 @@ static int64_t first_row(const tw_tiles *tiles, uint64_t seed, int64_t stripe, i
     return (stripe * tiles->in_copy + block) * tiles->tally.rows->block_rows;
 }
 
-void tw_tiles_fill(const tw_tiles *tiles, int64_t tile, tw_cursor *cursor, int64_t lane, void *cells) {
+static void sketch_residuals(const tw_cursor *cursor, int64_t turn) {
+    for (int64_t i = 0; i < cursor->count; i++) {
+        const double residual = cursor->curvature[i] > 0 ? cursor->slope[i] / cursor->curvature[i] : 0;
+        cursor->sketched[(i + turn) & (cursor->rows->block_rows - 1)] += cursor->factors[i] * residual;
+    }
+}
+
+void tw_tiles_make(const tw_tiles *tiles, int64_t tile, tw_cursor *cursor, int64_t lane, void *cells) {
     const tw_rows *rows = tiles->tally.rows;
     const int64_t height = rows->block_rows;
-    const int64_t stripes = tw_divide_up(rows->design->rows, tiles->in_copy * height);
+    const int64_t begin = tiles->first_row, end = begin + rows->design->rows;
+    const int64_t first_stripe = begin / (tiles->in_copy * height);
+    const int64_t stripes = tw_divide_up(end, tiles->in_copy * height);
     const uint64_t copy = (uint64_t)(tile / tiles->in_copy);
     const uint64_t offset_seed = tw_random_bits(tiles->seed, 3 * copy);
     const uint64_t turn_seed = tw_random_bits(tiles->seed, 3 * copy + 1);
     const uint64_t sign_seed = tw_random_bits(tiles->seed, 3 * copy + 2);
-    const bool with_target =
-        tiles->tally.request->sketched_gradient && tw_summary_sketches_target(tiles->summary);
-    tw_zero(with_target ? height : 0, cursor->sketched);
-    memset(cells, 0, (size_t)(height * tw_tiles_row_bytes(tiles)));
-    for (int64_t stripe = 0; stripe < stripes; stripe++) {
-        const int64_t first = first_row(tiles, offset_seed, stripe, tile);
-        if (first >= rows->design->rows) {
+    tw_zero(tw_tiles_have_target(tiles) ? height : 0, cursor->sketched);
+    memset(cells, 0, (size_t)tw_tiles_bytes(tiles));
+    for (int64_t stripe = first_stripe; stripe < stripes; stripe++) {
+        const int64_t block = first_row(tiles, offset_seed, stripe, tile);
+        const int64_t first = tw_max(block, begin), count = tw_min(block + height, end) - first;
+        if (count <= 0) {
             continue;
         }
         const int64_t next = stripe + 1 < stripes ? first_row(tiles, offset_seed, stripe + 1, tile)
-                                                  : first_row(tiles, offset_seed, 0, tile + 1);
-        tw_cursor_move(cursor, first, tw_min(height, rows->design->rows - first), next);
+                                                  : first_row(tiles, offset_seed, first_stripe, tile + 1);
+        tw_cursor_move(cursor, first - begin, count, tw_max(next - begin, 0));
         if (copy == 0) {
             tw_tally_add(&tiles->tally, cursor, lane);
         } else {
             tw_tally_differentiate(&tiles->tally, cursor);
         }
-        set_factors(tiles, cursor, sign_seed);
-        const int64_t turn = stripe > 0 ? (int64_t)(tw_random_bits(turn_seed, (uint64_t)first) >> 32) : 0;
+        set_factors(tiles, cursor, sign_seed, first);
+        const int64_t turn =
+            first - block + (stripe > 0 ? (int64_t)(tw_random_bits(turn_seed, (uint64_t)block) >> 32) : 0);
         tw_cursor_add_to_panel(cursor, (tw_panel){cells, tiles->stride, tiles->single, turn, height - 1},
                                tiles->summary.reduction != TW_QR);
-        for (int64_t i = 0; with_target && i < cursor->count; i++) {
-            const double residual = cursor->curvature[i] > 0 ? cursor->slope[i] / cursor->curvature[i] : 0;
-            cursor->sketched[(i + turn) & (height - 1)] += cursor->factors[i] * residual;
+        if (tw_tiles_have_target(tiles)) {
+            sketch_residuals(cursor, turn);
         }
     }
-    if (with_target) {
-        const tw_block whole = {cells, height, rows->design->size, tiles->stride, .single = true};
-        tw_tally_add_sketch(&tiles->tally, &whole, cursor->sketched, lane);
+}
+
+void tw_tiles_fill(const tw_tiles *tiles, int64_t tile, tw_cursor *cursor, int64_t lane, void *cells) {
+    const tw_rows *rows = tiles->tally.rows;
+    if (tiles->made) {
+        memcpy(cells, tiles->made + tile * tw_tiles_bytes(tiles), (size_t)tw_tiles_bytes(tiles));
+    } else {
+        tw_tiles_make(tiles, tile, cursor, lane, cells);
+    }
+    if (tw_tiles_have_target(tiles)) {
+        const double *residuals =
+            tiles->made ? tiles->made_residuals + tile * rows->block_rows : cursor->sketched;
+        const tw_block whole = {cells, rows->block_rows, rows->design->size, tiles->stride, .single = true};
+        tw_tally_add_sketch(&tiles->tally, &whole, residuals, lane);
     }
 }

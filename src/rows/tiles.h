@@ -13,6 +13,10 @@ typedef struct tw_tiles {
     int64_t count;
     bool single;    /* float32 */
     int64_t stride; /* cells from one row of a tile to the next */
+
+    int64_t first_row; /* this rank's, among those that the tiles are of: a sketch is of all the ranks' */
+    const char *made;  /* this rank's share of such a sketch, once they have added it up; else NULL */
+    const double *made_residuals;
 } tw_tiles;
 
 tw_tiles tw_tiles_begin(const tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed);
@@ -21,8 +25,19 @@ tw_tiles tw_tiles_begin(const tw_rows *rows, tw_request *request, tw_summary sum
  * intercept comes last, which keeps the other terms aligned. */
 void tw_tiles_fill(const tw_tiles *tiles, int64_t tile, tw_cursor *cursor, int64_t lane, void *cells);
 
+/* The first half of that: this rank's part of the tile, with its sketched residuals in the cursor. */
+void tw_tiles_make(const tw_tiles *tiles, int64_t tile, tw_cursor *cursor, int64_t lane, void *cells);
+
+static inline bool tw_tiles_have_target(const tw_tiles *tiles) {
+    return tiles->tally.request->sketched_gradient && tw_summary_sketches_target(tiles->summary);
+}
+
 static inline int64_t tw_tiles_row_bytes(const tw_tiles *tiles) {
     return tiles->stride * (tiles->single ? 4 : 8);
+}
+
+static inline int64_t tw_tiles_bytes(const tw_tiles *tiles) {
+    return tiles->tally.rows->block_rows * tw_tiles_row_bytes(tiles);
 }
 
 #endif

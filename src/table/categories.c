@@ -19,6 +19,7 @@ enum {
 };
 
 typedef struct coder {
+    int64_t rows_before;
     tw_dictionary values;              /* keyed by the bytes of a double */
     int32_t small_codes[SMALL_WHOLES]; /* one more than the code of each small whole number met so far */
 } coder;
@@ -60,7 +61,7 @@ static tw_code code_numbers(const tw_column *numbers, int64_t rows, coder *known
             continue;
         }
         if (!isfinite(value)) {
-            return refuse_cell(numbers, row, value, error);
+            return refuse_cell(numbers, numbers->source ? row : known->rows_before + row, value, error);
         }
         codes[row] = code_of(known, value);
         if (codes[row] < 0) {
@@ -110,12 +111,12 @@ static bool spell_all(const tw_dictionary *values, bool single, tw_dictionary *t
     return done;
 }
 
-tw_code tw_categories_from_numbers(const tw_column *numbers, int64_t rows, tw_column *categories,
-                                   tw_error *error) {
+tw_code tw_categories_from_numbers(const tw_column *numbers, int64_t rows, int64_t rows_before,
+                                   tw_column *categories, tw_error *error) {
     int32_t *codes = tw_pager_allocate(numbers->pager, rows, sizeof *codes);
     *categories = (tw_column){
         .name = strdup(numbers->name), .source = numbers->source, .pager = numbers->pager, .cells = codes};
-    coder known = {0};
+    coder known = {.rows_before = rows_before};
     tw_dictionary texts = {0};
     tw_code code = codes && categories->name ? code_numbers(numbers, rows, &known, codes, error)
                                              : tw_out_of_memory(error);

@@ -47,7 +47,7 @@ tw_code tw_design_reject_cell(const tw_design *design, const tw_column *column, 
                               tw_error *error) {
     double value = 0;
     tw_design_load(design, column, row, 1, &value);
-    int64_t index = tw_design_table_row(design, row);
+    int64_t index = column->source ? tw_design_table_row(design, row) : tw_design_data_row(design, row);
     const char *source = tw_column_source(column, &index);
     return TW_FAIL(error, TW_ERROR_INPUT,
                    "%s%srow %" PRId64 " (index %" PRId64

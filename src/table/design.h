@@ -85,8 +85,11 @@ typedef struct tw_design {
     tw_pager *pager; /* the table's, for arrays that grow with the rows */
     bool on_disk;    /* a pass waits for the disk */
     tw_selection selection;
-    int64_t rows;
+    int64_t rows;   /* on this rank, which may have none */
     int64_t *picks; /* the table's row for each row that is used; NULL if all are */
+    tw_team *team;
+    int64_t first_row, all_rows; /* the used rows of the earlier ranks, and of all. Choices go by the last */
+    int64_t first_table_row;     /* likewise */
     bool intercept;
     int64_t size; /* terms, with the intercept's place */
     tw_design_term *terms;
@@ -110,6 +113,25 @@ char *tw_design_class_name(const tw_design *design, double value);
 static inline int64_t tw_design_table_row(const tw_design *design, int64_t row) {
     return design->picks ? design->picks[row] : row;
 }
+
+/* The same among the rows of all the ranks, for messages. */
+static inline int64_t tw_design_data_row(const tw_design *design, int64_t row) {
+    return design->first_table_row + tw_design_table_row(design, row);
+}
+
+/* The table's rows up to the last that is used. */
+static inline int64_t tw_design_table_extent(const tw_design *design) {
+    return design->rows > 0 ? tw_design_table_row(design, design->rows - 1) + 1 : 0;
+}
+
+/* The row that has this place among the used rows of all the ranks; -1 if it is another rank's. */
+static inline int64_t tw_design_own_row(const tw_design *design, int64_t place) {
+    const int64_t row = place - design->first_row;
+    return row >= 0 && row < design->rows ? row : -1;
+}
+
+/* Sets `first_row` and `all_rows`, once the rows are picked. */
+tw_code tw_design_place_rows(tw_design *design, tw_error *error);
 
 static inline bool tw_design_is_weighted(const tw_design *design) {
     return design->selection.weights || design->selection.trials;

@@ -16,56 +16,73 @@ enum {
     MOST_UNDECLARED = 50 /* different numbers that pass for classes without --categorical */
 };
 
-static void find_third_value(const tw_design *design, const void *context, int64_t first, int64_t count,
-                             tw_seen *seen) {
+/* Counts them as `weight`. */
+static void count_third_values(const tw_design *design, const void *context, int64_t first, int64_t count,
+                               tw_seen *seen) {
     const tw_seen *range = context;
+    int64_t between = 0;
     double y[TW_SCAN_BATCH];
     tw_design_load(design, design->selection.target, first, count, y);
     for (int64_t i = 0; i < count; i++) {
-        if (((y[i] > range->low) & (y[i] < range->high)) && seen->odd_row < 0) {
-            seen->odd_row = first + i;
-        }
+        between += (y[i] > range->low) & (y[i] < range->high);
     }
+    seen->weight += (double)between;
 }
 
-/* The place of a value among the classes, where it is put if it is new. */
-static int64_t enrol(tw_response *response, double value) {
-    double *values = response->class_values;
+/* The classes in some rows, rising. It gives up at one more than MOST_CLASSES. */
+typedef struct roster {
+    double values[MOST_CLASSES + 1], weights[MOST_CLASSES + 1];
+    int64_t count;
+    double total_weight;
+} roster;
+
+static void enrol(roster *known, double value, double weight) {
     int64_t place = 0;
-    for (int64_t k = 0; k < response->classes; k++) {
-        place += values[k] < value;
+    for (int64_t k = 0; k < known->count; k++) {
+        place += known->values[k] < value;
     }
-    if (place == response->classes || values[place] != value) {
-        const size_t later = (size_t)(response->classes++ - place) * sizeof *values;
-        memmove(values + place + 1, values + place, later);
-        memmove(response->class_shares + place + 1, response->class_shares + place, later);
-        values[place] = value + 0.0; /* never -0 */
-        response->class_shares[place] = 0;
+    if (place == known->count || known->values[place] != value) {
+        const size_t later = (size_t)(known->count++ - place) * sizeof(double);
+        memmove(known->values + place + 1, known->values + place, later);
+        memmove(known->weights + place + 1, known->weights + place, later);
+        known->values[place] = value + 0.0; /* never -0 */
+        known->weights[place] = 0;
     }
-    return place;
+    known->weights[place] += weight;
+    known->total_weight += weight;
 }
 
-/* It gives up at one class more than MOST_CLASSES. */
-static void list_classes(tw_design *design) {
+static void merge_rosters(const void *context, void *state, void *later) {
+    (void)context;
+    roster *known = state;
+    const roster *others = later;
+    for (int64_t k = 0; k < others->count && known->count <= MOST_CLASSES; k++) {
+        enrol(known, others->values[k], others->weights[k]);
+    }
+}
+
+static tw_code list_classes(tw_design *design, tw_error *error) {
     tw_response *response = &design->response;
     const tw_column *weights = design->selection.weights;
     double y[TW_SCAN_BATCH], weight[TW_SCAN_BATCH];
-    double total = 0;
-    for (int64_t row = 0; row < design->rows && response->classes <= MOST_CLASSES; row++) {
+    roster known = {0};
+    for (int64_t row = 0; row < design->rows && known.count <= MOST_CLASSES; row++) {
         const int64_t i = row % TW_SCAN_BATCH;
         if (i == 0) {
             const int64_t count = tw_min(TW_SCAN_BATCH, design->rows - row);
             tw_design_load(design, design->selection.target, row, count, y);
             tw_design_load(design, weights ? weights : design->selection.target, row, count, weight);
         }
-        const double own = weights ? weight[i] * response->weight_scale : 1;
-        response->class_shares[enrol(response, y[i])] += own;
-        total += own;
+        enrol(&known, y[i], weights ? weight[i] * response->weight_scale : 1);
     }
-    for (int64_t k = 0; k < response->classes; k++) {
+    TW_TRY(tw_team_merge(design->team, &known, sizeof known, merge_rosters, NULL, error));
+    response->classes = known.count;
+    for (int64_t k = 0; k < known.count; k++) {
+        response->class_values[k] = known.values[k];
         response->class_shares[k] =
-            design->intercept ? response->class_shares[k] / total : 1 / (double)response->classes;
+            design->intercept ? known.weights[k] / known.total_weight : 1 / (double)known.count;
     }
+    return TW_OK;
 }
 
 char *tw_design_class_name(const tw_design *design, double value) {
@@ -138,11 +155,11 @@ static tw_code check_many_classes(const tw_design *design, tw_model model, tw_er
                        "or poisson, give --trials for counts of successes, or name it in --categorical",
                        tw_excerpt_of_name(name).text, over, shown);
     }
-    if (classes > MOST_CLASSES || tw_is_identifier(classes, design->rows)) {
+    if (classes > MOST_CLASSES || tw_is_identifier(classes, design->all_rows)) {
         return TW_FAIL(error, TW_ERROR_INPUT,
                        "the target '%s' has more than two values (%s%" PRId64 " in %" PRId64
                        " rows), too many to be classes; merge the rare ones, or use another model",
-                       tw_excerpt_of_name(name).text, over, shown, design->rows);
+                       tw_excerpt_of_name(name).text, over, shown, design->all_rows);
     }
     if (design->selection.offset) {
         return TW_FAIL(error, TW_ERROR_INPUT,
@@ -163,7 +180,7 @@ tw_code tw_describe_classes(tw_design *design, const tw_fit_options *options, in
     }
     response->family = options->model == TW_LOGISTIC ? TW_BERNOULLI : TW_GAUSSIAN;
     response->positive = range->high;
-    if (!options->positive_class && tw_scan(design, threads, find_third_value, range).odd_row < 0) {
+    if (!options->positive_class && tw_scan(design, threads, count_third_values, range).weight == 0) {
         response->classes = 2;
         return TW_OK;
     }
@@ -172,7 +189,7 @@ tw_code tw_describe_classes(tw_design *design, const tw_fit_options *options, in
         return tw_out_of_memory(error);
     }
     response->class_shares = response->class_values + MOST_CLASSES + 1;
-    list_classes(design);
+    TW_TRY(list_classes(design, error));
     if (options->positive_class && response->classes <= MOST_CLASSES) {
         return choose_positive(design, options->positive_class, error);
     }

@@ -48,7 +48,7 @@ static void add_counts(const tw_design *design, const void *table, int64_t first
 
 static tw_code reject_row(const tw_design *design, int64_t row, tw_error *error) {
     const tw_selection *selection = &design->selection;
-    const int64_t place = 1 + tw_design_table_row(design, row);
+    const int64_t place = 1 + tw_design_data_row(design, row);
     double y = 0;
     double trials = 0;
     tw_design_load(design, selection->target, row, 1, &y);

@@ -75,10 +75,10 @@ static tw_code mark_weightless(const sieve *job, tw_error *error) {
             return tw_design_reject_cell(job->design, column, row, error);
         }
         if (weight < 0) {
-            return TW_FAIL(error, TW_ERROR_INPUT,
-                           "data row %" PRId64
-                           ", column '%s': the weight %g is negative; weights must be 0 or more",
-                           row + 1, tw_excerpt_of_name(column->name).text, weight);
+            return TW_FAIL(
+                error, TW_ERROR_INPUT,
+                "data row %" PRId64 ", column '%s': the weight %g is negative; weights must be 0 or more",
+                tw_design_data_row(job->design, row) + 1, tw_excerpt_of_name(column->name).text, weight);
         }
         job->dropped[row] = weight == 0;
     }
@@ -99,15 +99,16 @@ static void mark_untried(const sieve *job) {
     }
 }
 
-static tw_code explain_no_rows(const tw_design *design, tw_error *error) {
+static tw_code explain_no_rows(const tw_design *design, const tw_table *table, tw_error *error) {
     const tw_column *emptiest = NULL;
     int64_t most = 0;
     const tw_column *column = NULL;
     for (int64_t j = 0; (column = used_column(&design->selection, j)); j++) {
         int64_t missing = 0;
-        for (int64_t first = 0; column->has_missing && first < design->rows; first += BATCH) {
-            missing += find_missing(column, first, tw_min(BATCH, design->rows - first), (bool[BATCH]){0});
+        for (int64_t first = 0; column->has_missing && first < table->rows; first += BATCH) {
+            missing += find_missing(column, first, tw_min(BATCH, table->rows - first), (bool[BATCH]){0});
         }
+        TW_TRY(tw_team_count(design->team, &missing, error));
         if (missing > most) {
             most = missing;
             emptiest = column;
@@ -120,7 +121,7 @@ static tw_code explain_no_rows(const tw_design *design, tw_error *error) {
     return TW_FAIL(error, TW_ERROR_INPUT,
                    "no rows are left to fit: column '%s' is missing in %" PRId64 " of %" PRId64
                    " rows; fill it in, or leave it out with --exclude",
-                   tw_excerpt_of_name(emptiest->name).text, most, design->rows);
+                   tw_excerpt_of_name(emptiest->name).text, most, tw_table_all_rows(table));
 }
 
 static tw_code keep_the_rest(tw_design *design, const bool *dropped, tw_error *error) {
@@ -130,9 +131,6 @@ static tw_code keep_the_rest(tw_design *design, const bool *dropped, tw_error *e
     }
     if (kept == design->rows) {
         return TW_OK;
-    }
-    if (kept == 0) {
-        return explain_no_rows(design, error);
     }
     design->picks = tw_pager_allocate(design->pager, kept + 1, sizeof *design->picks);
     if (!design->picks) {
@@ -146,13 +144,7 @@ static tw_code keep_the_rest(tw_design *design, const bool *dropped, tw_error *e
     return TW_OK;
 }
 
-tw_code tw_design_pick_rows(tw_design *design, const tw_table *table, int threads, tw_error *error) {
-    const int64_t table_rows = design->rows = table->rows;
-    design->pager = table->pager;
-    design->on_disk = tw_pager_overflows(table->pager);
-    if (table_rows == 0) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "the table has no rows");
-    }
+static tw_code drop_rows(tw_design *design, int threads, tw_error *error) {
     bool may_drop = tw_design_is_weighted(design);
     const tw_column *column = NULL;
     for (int64_t j = 0; (column = used_column(&design->selection, j)); j++) {
@@ -161,11 +153,11 @@ tw_code tw_design_pick_rows(tw_design *design, const tw_table *table, int thread
     if (!may_drop) {
         return TW_OK;
     }
-    sieve job = {design, tw_pager_allocate_zeros(design->pager, table_rows, sizeof(bool))};
+    sieve job = {design, tw_pager_allocate_zeros(design->pager, design->rows, sizeof(bool))};
     if (!job.dropped) {
         return tw_out_of_memory(error);
     }
-    tw_parallel(threads, tw_divide_up(table_rows, ROWS_IN_TASK), mark_missing, &job);
+    tw_parallel(threads, tw_divide_up(design->rows, ROWS_IN_TASK), mark_missing, &job);
     mark_untried(&job);
     tw_code code = design->selection.weights ? mark_weightless(&job, error) : TW_OK;
     if (code == TW_OK) {
@@ -173,4 +165,27 @@ tw_code tw_design_pick_rows(tw_design *design, const tw_table *table, int thread
     }
     tw_pager_free(design->pager, job.dropped);
     return code;
+}
+
+tw_code tw_design_place_rows(tw_design *design, tw_error *error) {
+    tw_share share;
+    TW_TRY(tw_team_place(design->team, design->rows, &share, error));
+    design->first_row = share.first;
+    design->all_rows = share.total;
+    return TW_OK;
+}
+
+tw_code tw_design_pick_rows(tw_design *design, const tw_table *table, int threads, tw_error *error) {
+    design->rows = table->rows;
+    design->team = table->team;
+    design->first_table_row = table->share.first;
+    design->pager = table->pager;
+    design->on_disk = tw_pager_overflows(table->pager);
+    if (tw_table_all_rows(table) == 0) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "the table has no rows");
+    }
+    TW_TRY(tw_team_any(design->team, &design->on_disk, 1, error));
+    TW_TRY(drop_rows(design, threads, error));
+    TW_TRY(tw_design_place_rows(design, error));
+    return design->all_rows > 0 ? TW_OK : explain_no_rows(design, table, error);
 }

@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     NO_TERM = -1,
@@ -14,16 +15,22 @@ enum {
 };
 
 /* Sets level_terms to 1 for the levels that occur in the used rows, and counts them. */
-static int64_t find_levels(const tw_design *design, const tw_part *part) {
+static tw_code find_levels(const tw_design *design, const tw_part *part, int64_t *count, tw_error *error) {
     const int32_t *codes = part->column->cells;
+    bool *occurs = tw_allocate_zeros(part->column->level_count, sizeof *occurs);
+    if (!occurs) {
+        return tw_out_of_memory(error);
+    }
     for (int64_t row = 0; row < design->rows; row++) {
-        part->level_terms[codes[tw_design_table_row(design, row)]] = 1;
+        occurs[codes[tw_design_table_row(design, row)]] = true;
     }
-    int64_t count = 0;
+    const tw_code code = tw_team_any(design->team, occurs, part->column->level_count, error);
     for (int64_t level = 0; level < part->column->level_count; level++) {
-        count += part->level_terms[level];
+        part->level_terms[level] = occurs[level];
+        *count += occurs[level];
     }
-    return count;
+    free(occurs);
+    return code;
 }
 
 static tw_code add_levels(tw_design *design, const tw_column *column, bool needs_baseline, tw_error *error) {
@@ -33,12 +40,13 @@ static tw_code add_levels(tw_design *design, const tw_column *column, bool needs
     if (!part->level_terms) {
         return tw_out_of_memory(error);
     }
-    const int64_t levels = find_levels(design, part);
-    if (tw_is_identifier(levels, design->rows)) {
+    int64_t levels = 0;
+    TW_TRY(find_levels(design, part, &levels, error));
+    if (tw_is_identifier(levels, design->all_rows)) {
         return TW_FAIL(error, TW_ERROR_INPUT,
                        "column '%s' has %" PRId64 " different values in %" PRId64
                        " rows, so it is an ID and not a category; leave it out with --exclude",
-                       tw_excerpt_of_name(column->name).text, levels, design->rows);
+                       tw_excerpt_of_name(column->name).text, levels, design->all_rows);
     }
     needs_baseline &= levels > 1; /* a lone level stays, to be reported as collinear */
     for (int64_t level = 0; level < column->level_count; level++) {
@@ -97,16 +105,21 @@ void tw_design_place_entries(const tw_design *design, tw_part *part, int32_t *pl
         places[design->terms[part->first_term + k].column->index] = k;
     }
     const int64_t *starts = tw_column_starts(part->column);
-    const int64_t count = tw_min(SAMPLED_ROWS, design->rows);
+    const int64_t count = tw_min(SAMPLED_ROWS, design->all_rows);
     double squares = 0;
     for (int64_t i = 0; i < count; i++) {
-        const int64_t row = tw_design_table_row(design, design->rows * i / count);
+        const int64_t own = tw_design_own_row(design, design->all_rows * i / count);
+        if (own < 0) {
+            continue;
+        }
+        const int64_t row = tw_design_table_row(design, own);
         double length = 0;
         for (int64_t k = starts[row]; k < starts[row + 1]; k++) {
             length += tw_part_place(part, k) != TW_NO_PLACE;
         }
         squares += length * length;
     }
+    tw_team_sum(design->team, &squares, 1, NULL); /* a broken team is found at the next meeting */
     part->row_length = sqrt(squares / (double)count);
 }
 

@@ -31,6 +31,21 @@ static void scan_task(void *context, int64_t task, int thread) {
     job->parts[task] = own;
 }
 
+static void add_seen(tw_seen *total, const tw_seen *part) {
+    total->low = fmin(total->low, part->low);
+    total->high = fmax(total->high, part->high);
+    total->weight += part->weight;
+    total->sum += part->sum;
+    total->other_weight += part->other_weight;
+    total->squares += part->squares;
+    total->logs += part->logs;
+}
+
+static void add_rank(const void *context, void *state, void *later) {
+    (void)context;
+    add_seen(state, later);
+}
+
 tw_seen tw_scan(const tw_design *design, int threads, tw_scanner visit, const void *context) {
     scan job = {.design = design, .visit = visit, .context = context};
     job.rows_in_task = tw_max(LEAST_ROWS_IN_TASK, tw_divide_up(design->rows, MOST_TASKS));
@@ -38,15 +53,11 @@ tw_seen tw_scan(const tw_design *design, int threads, tw_scanner visit, const vo
     tw_parallel(threads, tasks, scan_task, &job);
     tw_seen total = NOTHING;
     for (const tw_seen *part = job.parts; part < job.parts + tasks; part++) {
-        total.low = fmin(total.low, part->low);
-        total.high = fmax(total.high, part->high);
-        total.weight += part->weight;
-        total.sum += part->sum;
-        total.other_weight += part->other_weight;
-        total.squares += part->squares;
-        total.logs += part->logs;
+        add_seen(&total, part);
         total.odd_row = total.odd_row < 0 ? part->odd_row : total.odd_row;
     }
+    /* A team that breaks here has stopped the run, and gives its error at the next meeting. */
+    tw_team_merge(design->team, &total, offsetof(tw_seen, odd_row), add_rank, NULL, NULL);
     return total;
 }
 

@@ -8,11 +8,11 @@ enum {
     TW_SCAN_BATCH = 512 /* rows at a time */
 };
 
-/* What a scan has seen. Each kind of scan fills in a few of the fields. */
+/* What a scan has seen, on all ranks. Each kind of scan fills in a few of the fields. */
 typedef struct tw_seen {
     double low, high;
     double weight, sum, other_weight, squares, logs;
-    int64_t odd_row; /* the first that the scan objects to; -1 if none */
+    int64_t odd_row; /* the first that the scan objects to on this rank; -1 if none */
 } tw_seen;
 
 typedef void (*tw_scanner)(const tw_design *design, const void *context, int64_t first, int64_t count,

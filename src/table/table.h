@@ -119,9 +119,10 @@ tw_code tw_table_find(const tw_table *table, const char *name, const tw_column *
 
 /* Codes and sorted levels for a column of numbers, each level spelled as the shortest text that reads
  * back as the number. `categories` gets the name, source and missing cells of `numbers`, and is released
- * with tw_categories_free. A cell that is infinite, or NaN without being missing, is an error. */
-tw_code tw_categories_from_numbers(const tw_column *numbers, int64_t rows, tw_column *categories,
-                                   tw_error *error);
+ * with tw_categories_free. A cell that is infinite, or NaN without being missing, is an error, which
+ * counts `rows_before` unless the column names its file. */
+tw_code tw_categories_from_numbers(const tw_column *numbers, int64_t rows, int64_t rows_before,
+                                   tw_column *categories, tw_error *error);
 void tw_categories_free(tw_column *categories);
 
 /* A number as such a level, to be freed. NULL if memory runs out. */

@@ -5,6 +5,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/sentence.h"
+#include "table/ranks.h"
 
 #include <stdlib.h>
 
@@ -12,16 +13,15 @@ enum {
     MOST_LISTED = 8
 };
 
+/* Text is categorical already, but each rank has levels of its own. */
 static tw_code make_categorical(const tw_maker *maker, int64_t index) {
     TW_TRY(tw_maker_need_view(maker));
     tw_table *view = maker->terms->view;
     tw_column *column = &view->columns[index];
-    if (column->levels) {
-        return TW_OK;
-    }
     tw_column categories;
-    TW_TRY(tw_categories_from_numbers(column, view->rows, &categories, maker->error));
+    TW_TRY(tw_table_categories(view, column, &categories, maker->error));
     free(column->name);
+    free((void *)column->levels);
     *column = categories;
     return tw_table_keep(view, (tw_storage){.memory = (void *)categories.cells}, maker->error);
 }
@@ -68,7 +68,7 @@ static tw_code choose_baseline(const tw_maker *maker, const char *text) {
     if (column->fault) {
         return TW_FAIL(maker->error, TW_ERROR_INPUT, "%s", column->fault);
     }
-    TW_TRY(is_class ? make_categorical(maker, index) : TW_OK);
+    TW_TRY(is_class && !column->levels ? make_categorical(maker, index) : TW_OK);
     const tw_excerpt name = tw_excerpt_of_name(column->name);
     if (!is_class && tw_dictionary_find(&maker->terms->recipe.names, tw_span_of(column->name)) < 0) {
         return TW_FAIL(maker->error, TW_ERROR_INPUT, "'%s' is no feature, so it has no baseline", name.text);
@@ -96,8 +96,10 @@ tw_code tw_maker_arrange_levels(tw_maker *maker) {
     const tw_terms *terms = maker->terms;
     for (int64_t j = 0; j < terms->source->column_count; j++) {
         const tw_column *column = &terms->source->columns[j];
-        if ((maker->roles[j] & TW_IS_CATEGORICAL) && !column->levels &&
-            tw_dictionary_find(&terms->recipe.names, tw_span_of(column->name)) >= 0) {
+        const bool is_open =
+            column->levels ? terms->source->team != NULL : maker->roles[j] & TW_IS_CATEGORICAL;
+        if (is_open && (tw_dictionary_find(&terms->recipe.names, tw_span_of(column->name)) >= 0 ||
+                        (column->levels && j == tw_table_index(terms->source, terms->options.target)))) {
             TW_TRY(make_categorical(maker, j));
         }
     }
@@ -111,10 +113,11 @@ tw_code tw_maker_arrange_levels(tw_maker *maker) {
 static tw_code find_levels(const tw_maker *maker, tw_input *input, tw_dictionary *levels) {
     const tw_column *column = &input->column;
     const int32_t *codes = column->cells;
-    int32_t *seen = input->level_of = tw_allocate_zeros(column->level_count, sizeof *seen);
-    if (!seen) {
+    input->level_of = tw_allocate_zeros(column->level_count, sizeof *input->level_of + sizeof(bool));
+    if (!input->level_of) {
         return tw_out_of_memory(maker->error);
     }
+    bool *seen = (bool *)(input->level_of + column->level_count);
     for (int64_t row = 0, unseen = column->level_count; unseen > 0 && row < maker->terms->table->rows;
          row++) {
         if (codes[row] != TW_MISSING_LEVEL && !seen[codes[row]] && tw_terms_use_row(maker->terms, row)) {
@@ -122,6 +125,7 @@ static tw_code find_levels(const tw_maker *maker, tw_input *input, tw_dictionary
             unseen--;
         }
     }
+    TW_TRY(tw_team_any(maker->terms->table->team, seen, column->level_count, maker->error));
     for (int64_t k = 0; k < column->level_count; k++) {
         if (!seen[k]) {
             input->level_of[k] = TW_MISSING_LEVEL;
@@ -142,10 +146,13 @@ static tw_code check_baseline_occurs(const tw_maker *maker, const char *text) {
         return TW_FAIL(maker->error, TW_ERROR_INPUT, "'%s' is given two baselines; keep one",
                        tw_excerpt_of_name(column->name).text);
     }
-    for (int64_t row = 0; row < table->rows; row++) {
-        if (((const int32_t *)column->cells)[row] == 0 && tw_terms_use_row(maker->terms, row)) {
-            return TW_OK;
-        }
+    bool occurs = false;
+    for (int64_t row = 0; !occurs && row < table->rows; row++) {
+        occurs = ((const int32_t *)column->cells)[row] == 0 && tw_terms_use_row(maker->terms, row);
+    }
+    TW_TRY(tw_team_any(table->team, &occurs, 1, maker->error));
+    if (occurs) {
+        return TW_OK;
     }
     return TW_FAIL(maker->error, TW_ERROR_INPUT,
                    "the baseline '%s' occurs only in rows that are dropped; choose another",

@@ -82,7 +82,7 @@ static tw_code fill_cells(const tw_maker *maker, const tw_request *request, doub
         } else {
             return TW_FAIL(maker->error, TW_ERROR_INPUT,
                            "'%s' is NaN or infinite in data row %" PRId64 "; correct or remove that row",
-                           tw_excerpt_of_name(request->text).text, row + 1);
+                           tw_excerpt_of_name(request->text).text, terms->table->share.first + row + 1);
         }
     }
     return TW_OK;

@@ -94,7 +94,8 @@ static tw_code check_formulas(const tw_maker *maker) {
         const double *cells = column->cells;
         for (int64_t row = 0; row < terms->table->rows; row++) {
             if (isinf(cells[row]) && tw_terms_use_row(terms, row)) {
-                return tw_formula_refuse_text(terms->source, column->name, row, 0, maker->error);
+                return tw_formula_refuse_text(terms->source, column->name, row, terms->table->share.first,
+                                              maker->error);
             }
         }
     }
