@@ -81,7 +81,6 @@ static tw_status compare_with_whole(const cells *data, tw_fit_options options, c
 static void compare_all(int64_t rows, const tw_fit_options *cases, int count, tw_status status) {
     const cells data = draw_cells(rows, 3, false);
     for (int k = 0; k < count; k++) {
-        print_message("case %d\n", k);
         assert_int_equal(compare_with_whole(&data, cases[k], ""), status);
     }
     free_cells(&data);
@@ -166,6 +165,26 @@ static void formulas_agree(void **state) {
     compare_all(5001, cases, 1, TW_CONVERGED);
 }
 
+static void stochastic_descent_agrees(void **state) {
+    (void)state;
+    const tw_fit_options cases[] = {
+        {"y", TERMS, .weights = "weight", .method = TW_METHOD_SGD, .stepping.epochs = 3},
+        {"count", NAMES("x", "trials*z"), .offset = "x1", .model = TW_POISSON, .method = TW_METHOD_ADAM,
+         .stepping.epochs = 3},
+        {"kind", TERMS, .model = TW_LOGISTIC, .method = TW_METHOD_SGD,
+         .stepping = {.epochs = 2, .batch_size = 50, .no_shuffle = true}},
+        {.model = TW_CURVE,
+         .curve = {"decay ~ a*exp(-k*z)", NAMES("a=2,k=1")},
+         .method = TW_METHOD_ADAM,
+         .stepping = {.epochs = 2, .batch_size = 500}},
+    };
+    compare_all(9000, cases, COUNT_OF(cases), TW_TRAINED);
+    const cells data = draw_cells(9000, 100, true);
+    const tw_fit_options sparse = {"y", .exclude = NOT_MATRIX, .method = TW_METHOD_SGD, .stepping.epochs = 2};
+    assert_int_equal(compare_with_whole(&data, sparse, ""), TW_TRAINED);
+    free_cells(&data);
+}
+
 /* These stop at their tolerance, so they agree to more digits only if the ranks make the very same sketch. */
 static void sketches_agree(void **state) {
     (void)state;
@@ -206,13 +225,10 @@ static void sparse_rows_agree(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(built_in_models_agree),
-        cmocka_unit_test(separation_on_one_rank_is_found),
-        cmocka_unit_test(priors_agree),
-        cmocka_unit_test(inference_agrees),
-        cmocka_unit_test(formulas_agree),
-        cmocka_unit_test(sketches_agree),
-        cmocka_unit_test(more_terms_than_rows_agree),
+        cmocka_unit_test(built_in_models_agree), cmocka_unit_test(separation_on_one_rank_is_found),
+        cmocka_unit_test(priors_agree),          cmocka_unit_test(inference_agrees),
+        cmocka_unit_test(formulas_agree),        cmocka_unit_test(stochastic_descent_agrees),
+        cmocka_unit_test(sketches_agree),        cmocka_unit_test(more_terms_than_rows_agree),
         cmocka_unit_test(sparse_rows_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -190,7 +190,7 @@ static tw_code find_starts(tw_team *team, int64_t count, double **starts, tw_err
     const int size = tw_team_size(team);
     *starts = tw_allocate(size + 1, sizeof **starts);
     if (!*starts) {
-        return tw_out_of_memory(error);
+        return team ? starve(team, error) : tw_out_of_memory(error);
     }
     for (int rank = 0; rank <= size; rank++) {
         (*starts)[rank] = rank > tw_team_rank(team) ? (double)count : 0;
@@ -233,16 +233,12 @@ tw_code tw_team_merge(tw_team *team, void *state, int64_t size, tw_merger merge,
 }
 
 static tw_code gather_at(tw_team *team, const void *own, const double *starts, char *all, tw_error *error) {
-    TW_TRY(tw_team_compare(team, 0, error)); /* that all have their room */
-    for (int rank = 0; rank < tw_team_size(team); rank++) {
-        char *part = all + (int64_t)starts[rank];
-        const int64_t size = (int64_t)(starts[rank + 1] - starts[rank]);
-        if (rank == tw_team_rank(team) && size > 0) {
-            memcpy(part, own, (size_t)size);
-        }
-        if (team) {
-            broadcast(team, part, size, rank);
-        }
+    const double *start = starts + tw_team_rank(team);
+    if (start[1] > *start) {
+        memmove(all + (int64_t)*start, own, (size_t)(start[1] - *start));
+    }
+    for (int rank = 0; team && rank < team->link.size; rank++) {
+        broadcast(team, all + (int64_t)starts[rank], (int64_t)(starts[rank + 1] - starts[rank]), rank);
     }
     return team ? standing(team, error) : TW_OK;
 }
@@ -254,8 +250,17 @@ tw_code tw_team_gather(tw_team *team, const void *own, int64_t *size, void **all
     if (code == TW_OK) {
         *size = (int64_t)starts[tw_team_size(team)];
         *all = tw_allocate(*size, 1);
-        code = *all ? gather_at(team, own, starts, *all, error) : tw_out_of_memory(error);
+        code = *all ? tw_team_compare(team, 0, error) : tw_out_of_memory(error); /* that all have room */
     }
+    code = code == TW_OK ? gather_at(team, own, starts, *all, error) : code;
+    free(starts);
+    return code;
+}
+
+tw_code tw_team_concatenate(tw_team *team, void *bytes, int64_t size, tw_error *error) {
+    double *starts = NULL;
+    tw_code code = find_starts(team, size, &starts, error);
+    code = code == TW_OK ? gather_at(team, bytes, starts, bytes, error) : code;
     free(starts);
     return code;
 }

@@ -74,4 +74,7 @@ tw_code tw_team_merge(tw_team *team, void *state, int64_t size, tw_merger merge,
  * rank's, and becomes theirs. */
 tw_code tw_team_gather(tw_team *team, const void *own, int64_t *size, void **all, tw_error *error);
 
+/* The same in place: `bytes` begin with this rank's, and have room for them all. */
+tw_code tw_team_concatenate(tw_team *team, void *bytes, int64_t size, tw_error *error);
+
 #endif

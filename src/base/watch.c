@@ -12,7 +12,7 @@ bool tw_watch_poll(tw_watch *watch, int thread, double fraction) {
     if (thread == 0 && watch->progress) {
         watch->progress(watch->user, watch->stage, fraction);
     }
-    if ((watch->cancel && *watch->cancel) || (watch->deadline > 0 && tw_seconds() > watch->deadline)) {
+    if (tw_watch_cancelled(watch) || tw_watch_is_late(watch)) {
         watch->stopped = true;
     }
     return watch->stopped;

@@ -32,4 +32,9 @@ static inline bool tw_watch_cancelled(const tw_watch *watch) {
     return watch->cancel && *watch->cancel && *watch->cancel != TW_OUT_OF_TIME;
 }
 
+static inline bool tw_watch_is_late(const tw_watch *watch) {
+    return (watch->cancel && *watch->cancel == TW_OUT_OF_TIME) ||
+           (watch->deadline > 0 && tw_seconds() > watch->deadline);
+}
+
 #endif

@@ -15,9 +15,15 @@ double tw_passes_batch(void *context, const double *x, tw_row_list rows, double 
     tw_row_machine_set(machine, x);
     for (int64_t first = 0; first < rows.count; first += TW_BLOCK) {
         int64_t picks[TW_BLOCK];
-        const tw_row_block block = {0, tw_min(TW_BLOCK, rows.count - first), picks};
-        for (int64_t i = 0; i < block.count; i++) {
-            picks[i] = tw_design_table_row(&passes->design, rows.rows[first + i]);
+        tw_row_block block = {.picks = picks};
+        for (int64_t i = first; i < tw_min(first + TW_BLOCK, rows.count); i++) {
+            const int64_t row = tw_design_own_row(&passes->design, rows.rows[i]);
+            if (row >= 0) {
+                picks[block.count++] = tw_design_table_row(&passes->design, row);
+            }
+        }
+        if (block.count == 0) {
+            continue;
         }
         tw_row_machine_run(machine, block, TW_ROW_SLOPES);
         if (passes->design.selection.weights) {
@@ -31,5 +37,8 @@ double tw_passes_batch(void *context, const double *x, tw_row_list rows, double 
             gradient[j] += tw_dot(block.count, worker->pulls, tw_row_register(machine, formula->slopes[j]));
         }
     }
+    tw_team_sum(passes->design.team, gradient, passes->size,
+                NULL); /* a team that breaks has stopped the run */
+    tw_team_sum(passes->design.team, &loss, 1, NULL);
     return loss;
 }

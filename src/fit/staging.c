@@ -42,6 +42,7 @@ static tw_code find_presence(tw_staging *staging) {
     tw_zero(design->size + 1, staging->presence);
     if (scattered > FEW_SCATTERED) {
         TW_TRY(tw_rows_sweep_lanes(staging->rows, 1, count_entries, staging->presence));
+        TW_TRY(tw_team_sum(design->team, staging->presence, design->size, staging->rows->error));
     }
     for (int64_t j = 0; j < design->size; j++) {
         const double share = staging->presence[j] / (double)design->all_rows;
@@ -108,9 +109,10 @@ tw_code tw_staging_open(tw_staging *staging, tw_rows *rows, tw_workspace *worksp
     }
     TW_TRY(find_presence(staging));
     const double all_entries = assign_places(staging);
-    const int64_t count = staging->pool_rows = choose_pool_rows(staging);
-    const int64_t entries =
-        1 + (int64_t)fmin(all_entries * (1 + 1e-9), (double)(count * longest_row(design)));
+    double most[] = {design->rows > 0 ? (double)choose_pool_rows(staging) : 0, (double)longest_row(design)};
+    TW_TRY(tw_team_greatest(design->team, most, 2, rows->error));
+    const int64_t count = staging->pool_rows = (int64_t)most[0];
+    const int64_t entries = 1 + (int64_t)fmin(all_entries * (1 + 1e-9), (double)count * most[1]);
     tw_staged_rows *staged = &staging->staged;
     staging->blank = tw_take(workspace, staged->dense);
     staged->cells = tw_take(workspace, count * staged->dense);
@@ -197,14 +199,51 @@ static void stage_block(const tw_staging *staging, const tw_cursor *cursor, int6
     }
 }
 
+/* From this rank's `own` rows of the pool to all of them. */
+static tw_code add_other_ranks(const tw_staging *staging, int64_t own, int64_t count) {
+    const tw_staged_rows *staged = &staging->staged;
+    const int64_t entries = staged->starts[own], number = sizeof(double);
+    for (int64_t i = own; i > 0; i--) {
+        staged->starts[i] -= staged->starts[i - 1];
+    }
+    const struct {
+        void *bytes;
+        int64_t size;
+    } arrays[] = {{staged->cells, own * staged->dense * number},
+                  {staged->y, own * number},
+                  {staged->weight, own * number},
+                  {staged->offset, own * number},
+                  {staged->starts + 1, own * (int64_t)sizeof *staged->starts},
+                  {staged->places, entries * (int64_t)sizeof *staged->places},
+                  {staged->values, entries * number}};
+    for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++) {
+        TW_TRY(tw_team_concatenate(staging->rows->design->team, arrays[k].bytes, arrays[k].size, NULL));
+    }
+    for (int64_t i = 0; i < count; i++) {
+        staged->starts[i + 1] += staged->starts[i];
+    }
+    return TW_OK;
+}
+
+/* A broken team has stopped the run, so its last steps are on empty rows. */
+static void stage_nothing(const tw_staged_rows *staged, int64_t count) {
+    memset(staged->starts, 0, (size_t)(count + 1) * sizeof *staged->starts);
+    tw_zero(count * staged->dense, staged->cells);
+    tw_zero(count, staged->y);
+    tw_zero(count, staged->weight);
+}
+
 void tw_staging_load(const tw_staging *staging, const tw_pool *pool) {
+    const tw_design *design = staging->rows->design;
     tw_cursor *cursor = staging->rows->cursors;
     const int64_t dense = staging->staged.dense, block_rows = staging->rows->block_rows;
     int64_t row = 0;
     for (int64_t k = 0; k < pool->streak_count; k++) {
-        const int64_t end = pool->streaks[k].first + pool->streaks[k].count;
-        const int64_t after = k + 1 < pool->streak_count ? pool->streaks[k + 1].first : end;
-        for (int64_t first = pool->streaks[k].first; first < end; first += block_rows) {
+        const int64_t begin = pool->streaks[k].first - design->first_row;
+        const int64_t end = tw_min(begin + pool->streaks[k].count, design->rows);
+        const int64_t after =
+            k + 1 < pool->streak_count ? pool->streaks[k + 1].first - design->first_row : end;
+        for (int64_t first = tw_max(begin, 0); first < end; first += block_rows) {
             const int64_t count = tw_min(block_rows, end - first);
             tw_cursor_move(cursor, first, count, first + count < end ? first + count : after);
             for (int64_t i = 0; i < count; i++) {
@@ -213,5 +252,8 @@ void tw_staging_load(const tw_staging *staging, const tw_pool *pool) {
             stage_block(staging, cursor, row);
             row += count;
         }
+    }
+    if (design->team && add_other_ranks(staging, row, pool->count) != TW_OK) {
+        stage_nothing(&staging->staged, pool->count);
     }
 }

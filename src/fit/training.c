@@ -27,6 +27,8 @@ static void load(void *context, const tw_pool *pool) {
 
 static double walk(void *context, const tw_parameters *parameters, const tw_walk_order *order) {
     course *self = context;
+    tw_team_compare(self->pupil.fit->design.team, 0,
+                    NULL); /* to hear of a stop, if one pool has all the rows */
     return self->kernels->walk(&self->pupil.model, parameters, &self->pupil.staging.staged, order);
 }
 

@@ -221,7 +221,7 @@ static void explain(const tw_trainer *trainer, ending end) {
     const int64_t epochs = trainer->trail.epoch;
     char *reason = training->reason;
     const size_t room = sizeof training->reason;
-    const bool timed_out = training->watch->deadline > 0 && tw_seconds() >= training->watch->deadline;
+    const bool timed_out = tw_watch_is_late(training->watch);
     if (end == FINISHED) {
         training->status = TW_TRAINED;
         snprintf(reason, room, "%" PRId64 " %s run", epochs, epochs == 1 ? "epoch was" : "epochs were");
