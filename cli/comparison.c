@@ -168,7 +168,7 @@ void print_comparison(const comparison *all, int chosen) {
             print_fact("Not solved", "by %s: %s", run->label, run->end.reason);
         }
     }
-    print_fact("What follows", "is the answer of %s.", all->runs[chosen].label);
+    print_fact("Answer below", "from %s", all->runs[chosen].label);
     putchar('\n');
 }
 

@@ -22,4 +22,4 @@ function(install_pkg_config pc_name pc_libs pc_private_libs)
 endfunction()
 
 install_pkg_config(thalweg "-L\${libdir} -Wl,-rpath,\${libdir} -lthalweg" "${pc_dependencies}")
-install_pkg_config(thalweg-static "\${libdir}/libthalweg.a ${pc_dependencies}" "")
+install_pkg_config(thalweg-static "\${libdir}/libthalweg.a -Wl,-rpath,\${libdir} ${pc_dependencies}" "")

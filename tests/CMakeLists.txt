@@ -30,10 +30,15 @@ foreach(script ${command_line_tests})
         "THALWEG_BUILD=${PROJECT_BINARY_DIR};THALWEG_EMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}")
 endforeach()
 
+if(NOT THALWEG_PICTURES)
+    set_tests_properties(cli_page cli_pictures PROPERTIES DISABLED ON)
+endif()
+
 add_subdirectory(python)
 
 # A sanitized library links only into a sanitized program.
 if(NOT THALWEG_SANITIZE)
     add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${PROJECT_BINARY_DIR})
-    set_tests_properties(install PROPERTIES ENVIRONMENT "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER}")
+    set_tests_properties(install PROPERTIES ENVIRONMENT
+        "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};THALWEG_PICTURES=${THALWEG_PICTURES}")
 endif()

@@ -19,6 +19,10 @@ count_loaded() {
 
 moved/bin/thalweg fit "$examples/longley.csv" --target employed
 moved/bin/thalweg minimize "$examples/can.opt"
+if [ "$THALWEG_PICTURES" = ON ]; then
+    moved/bin/thalweg minimize "$examples/can.opt" --plot can.png
+    [ -s can.png ]
+fi
 
 grep -q 'subject.*to' moved/share/man/man1/thalweg-minimize.1
 bash -n moved/share/bash-completion/completions/thalweg

@@ -11,34 +11,40 @@ static long tenths(double points) {
     return lround(10 * points);
 }
 
+/* It marks the latest iterate of each track, except at the end, where that would hide the answer. It reads
+ * out those of the first panel. A notebook may run it outside the page, so it finds its figure by a mark that
+ * it then removes. */
 static const char SCRIPT[] =
     "<script>(figure => {\n"
+    "  delete figure.dataset.new;\n"
     "  const slider = figure.querySelector('input'), tracks = [...figure.querySelectorAll('.track')];\n"
     "  const stepOf = group => Number(group.dataset.step);\n"
+    "  const panelOf = track => track.parentNode.getAttribute('viewBox');\n"
     "  const steps = [...new Set(tracks.flatMap(track => [...track.children].map(stepOf)))];\n"
     "  steps.sort((a, b) => a - b);\n"
-    "  slider.max = slider.value = steps.length - 1;\n"
+    "  slider.max = steps.length - 1;\n"
+    "  slider.value = slider.max;\n"
     "  slider.oninput = () => {\n"
     "    const step = steps[slider.value], readings = [];\n"
     "    for (const track of tracks) {\n"
-    "      const now = [...track.children].findLast(group => stepOf(group) <= step);\n"
+    "      const now = [...track.children].filter(group => stepOf(group) <= step).pop();\n"
     "      for (const group of track.children) {\n"
+    "        const marked = group === now && slider.value !== slider.max;\n"
     "        group.style.display = stepOf(group) <= step ? '' : 'none';\n"
-    "        group.querySelector('circle')?.setAttribute('r', group === now ? 42 : 0);\n"
+    "        group.querySelector('circle')?.setAttribute('r', marked ? 45 : 0);\n"
     "      }\n"
-    "      if (now && track.parentNode.getAttribute('x') === tracks[0].parentNode.getAttribute('x')) {\n"
+    "      if (now && panelOf(track) === panelOf(tracks[0])) {\n"
     "        const reading = document.createElement('span');\n"
-    "        reading.style.cssText = "
-    "`margin-left:1em;white-space:nowrap;color:${track.getAttribute('stroke')}`;\n"
+    "        reading.style.cssText = 'margin-left:1em;display:inline-block';\n"
+    "        reading.style.color = track.getAttribute('stroke');\n"
     "        reading.textContent = now.dataset.at;\n"
-    "        readings.push(reading, ' ');\n"
+    "        readings.push(' ', reading);\n"
     "      }\n"
     "    }\n"
     "    figure.querySelector('output').replaceChildren(`${step}`, ...readings);\n"
     "  };\n"
     "  slider.oninput();\n"
-    "})(document.querySelector('figure.thalweg[data-new]'));\n"
-    "delete document.querySelector('figure.thalweg[data-new]').dataset.new;</script>\n";
+    "})(document.querySelector('figure.thalweg[data-new]'));</script>\n";
 
 void tw_overlay_track(const tw_painter *painter, const tw_plot_layer *layer) {
     FILE *stream = painter->overlay;
@@ -47,9 +53,8 @@ void tw_overlay_track(const tw_painter *painter, const tw_plot_layer *layer) {
     fprintf(stream, "<svg x='%ld' y='%ld' width='%ld' height='%ld' viewBox='%ld %ld %ld %ld'>", box[0],
             box[1], box[2], box[3], box[0], box[1], box[2], box[3]);
     fprintf(stream,
-            "<g class='track' stroke='#%06" PRIX32
-            "' stroke-width='%ld' stroke-linecap='round' fill='#fff'>\n",
-            layer->style.colour, tenths(layer->style.width));
+            "<g class='track' stroke='#%06X' fill='#%06X' stroke-width='%ld' stroke-linecap='round'>\n",
+            layer->style.colour, layer->style.colour, tenths(layer->style.width));
     for (int64_t i = 0; i < layer->count; i++) {
         const tw_xy data = layer->points[i];
         const tw_xy at = tw_place(painter, data);
@@ -62,7 +67,7 @@ void tw_overlay_track(const tw_painter *painter, const tw_plot_layer *layer) {
                     tenths(to.y), layer->style.dashed ? " stroke-dasharray='30 40'" : "");
         }
         if (tw_is_in_panel(painter, at, 0.5)) {
-            fprintf(stream, "<circle cx='%ld' cy='%ld'/>", tenths(at.x), tenths(at.y));
+            fprintf(stream, "<circle stroke='#fff' cx='%ld' cy='%ld'/>", tenths(at.x), tenths(at.y));
         }
         fputs("</g>\n", stream);
     }

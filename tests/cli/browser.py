@@ -61,5 +61,11 @@ class Browser:
 
     def requests(self):
         """The addresses that were asked for since the last call."""
-        events = (json.loads(entry["message"])["message"] for entry in self.call("/se/log", {"type": "performance"}))
-        return [event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"]
+        events = (
+            json.loads(entry["message"])["message"] for entry in self.call("/se/log", {"type": "performance"})
+        )
+        return [
+            event["params"]["request"]["url"]
+            for event in events
+            if event["method"] == "Network.requestWillBeSent"
+        ]
