@@ -97,7 +97,8 @@ BENCHMARKS: dict[str, RaceBenchmark | CsvBenchmark] = {
         Table("embedding", 1_000_000, 4096), {"linear": NUMPY}, only_favourites=True, limit=300
     ),
 }
-MODULES = ["models", "curves", "priors", "predict", "constrained", "global"]  # each has run(build, shrink)
+# Each has run(build, shrink).
+MODULES = ["models", "curves", "priors", "network", "predict", "constrained", "global"]
 NAMES = ["tiny", *BENCHMARKS, "lbfgs", *MODULES]
 
 

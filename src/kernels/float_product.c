@@ -1,5 +1,6 @@
-/* The product of two matrices of float32. A panel of B is copied into the first-level cache, and each tile of
- * C stays in registers while a few rows of A meet that panel. A is read where it lies. */
+/* The product of two matrices of float32, for when OpenBLAS runs an older processor's code. A panel of B is
+ * copied into the first-level cache, and each tile of C stays in registers while a few rows of A meet that
+ * panel. A is read where it lies. */
 #include "base/integers.h"
 #include "kernels/layers.h"
 #include "kernels/variant.h"
@@ -20,8 +21,7 @@ typedef struct product {
     int64_t depth;
     tw_floats c;
     bool adds;
-    const float *next; /* the rows of B that the next panel has, which the tiles prefetch between them */
-    int64_t next_stride;
+    tw_floats next; /* the rows of B that the next panel has, which the tiles prefetch between them */
 } product;
 
 /* The constants that a loop is compiled for. */
@@ -41,7 +41,7 @@ static void fill_panel(tw_floats b, int64_t depth, int64_t width, vfloat *panel)
         }
     }
     for (int64_t k = 0; !b.transposed && k < depth; k++) {
-        if (width == PANEL_WIDTH) {
+        if (width == PANEL_WIDTH) { /* a constant size needs no call */
             memcpy(out + k * PANEL_WIDTH, tw_floats_row(b, k), PANEL_WIDTH * sizeof *out);
         } else {
             memcpy(out + k * PANEL_WIDTH, tw_floats_row(b, k), (size_t)width * sizeof *out);
@@ -88,10 +88,10 @@ SPECIALISED void multiply_tile(const product *job, int64_t row, form form) {
     }
 }
 
-static void prefetch_share(const product *job, int64_t tile, int64_t tiles) {
-    for (int64_t k = PANEL_DEPTH * tile / tiles; job->next && k < PANEL_DEPTH * (tile + 1) / tiles; k++) {
-        for (int j = 0; j < PANEL_WIDTH * 4; j += CACHE_LINE) {
-            __builtin_prefetch((const char *)job->next + k * job->next_stride * 4 + j, 0, 2);
+static void prefetch_rows(tw_floats next, int64_t first, int64_t end) {
+    for (int64_t k = first; k < tw_min(end, next.rows); k++) {
+        for (int64_t byte = 0; byte < MOST_VECTORS * VECTOR_BYTES; byte += CACHE_LINE) {
+            prefetch(tw_floats_row(next, k), byte);
         }
     }
 }
@@ -100,9 +100,10 @@ static void prefetch_share(const product *job, int64_t tile, int64_t tiles) {
 static void multiply_panel(const product *job) {
     const int64_t tiles = tw_divide_up(job->c.rows, MOST_HEIGHT);
     const int64_t vectors = tw_divide_up(job->c.columns, FLOAT_LANES);
+    const int64_t share = tw_divide_up(job->next.rows, tiles);
     for (int64_t tile = 0, row = 0; tile < tiles; tile++) {
         const int64_t height = job->c.rows / tiles + (tile < job->c.rows % tiles);
-        prefetch_share(job, tile, tiles);
+        prefetch_rows(job->next, tile * share, (tile + 1) * share);
         UNROLLED for (int h = 1; h <= MOST_HEIGHT; h++) {
             UNROLLED for (int v = 1; v <= MOST_VECTORS; v++) {
                 if (h == height && v == vectors) {
@@ -114,27 +115,29 @@ static void multiply_panel(const product *job) {
     }
 }
 
+/* B from row k and column j on. */
+static tw_floats corner_of(tw_floats b, int64_t k, int64_t j) {
+    b.cells += b.transposed ? j * b.stride + k : k * b.stride + j;
+    return b;
+}
+
 void TW_VARIANT(tw_multiply_floats)(tw_floats a, tw_floats b, bool adds, tw_floats c) {
     const int64_t depth = a.transposed ? a.rows : a.columns;
     const int64_t even_depth = tw_divide_up(depth, tw_divide_up(depth, PANEL_DEPTH));
     vfloat panel[PANEL_DEPTH * MOST_VECTORS];
-    product job = {.row_step = a.transposed ? 1 : a.stride,
-                   .depth_step = a.transposed ? a.stride : 1,
-                   .panel = panel,
-                   .next_stride = b.stride};
+    product job = {
+        .row_step = a.transposed ? 1 : a.stride, .depth_step = a.transposed ? a.stride : 1, .panel = panel};
     for (int64_t k = 0; k < depth; k += even_depth) {
         job.a = a.cells + k * job.depth_step;
         job.depth = tw_min(even_depth, depth - k);
         job.adds = adds || k > 0;
         for (int64_t j = 0; j < c.columns; j += PANEL_WIDTH) {
-            tw_floats part = b;
-            part.cells += b.transposed ? j * b.stride + k : k * b.stride + j;
+            const bool wraps = j + PANEL_WIDTH >= c.columns;
+            const int64_t next_k = wraps ? k + job.depth : k;
+            job.next = corner_of(b, next_k < depth ? next_k : k, wraps ? 0 : j + PANEL_WIDTH);
+            job.next.rows = b.transposed ? 0 : tw_min(even_depth, depth - next_k);
             job.c = tw_floats_columns(c, j, tw_min(PANEL_WIDTH, c.columns - j));
-            job.next = b.transposed                  ? NULL
-                       : j + PANEL_WIDTH < c.columns ? part.cells + PANEL_WIDTH
-                       : k + even_depth < depth      ? tw_floats_row(b, k + even_depth)
-                                                     : NULL;
-            fill_panel(part, job.depth, job.c.columns, panel);
+            fill_panel(corner_of(b, k, j), job.depth, job.c.columns, panel);
             multiply_panel(&job);
         }
     }

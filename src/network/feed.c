@@ -3,12 +3,8 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "base/threads.h"
-#include "linalg/vectors.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -36,97 +32,6 @@ static void lay_out(tw_feed *feed) {
     }
 }
 
-/* The sums of each term and of its square, in the frame's units. A few rows chose those, so if a column
- * overflows, all the rows choose again. That also finds a cell that is not finite. */
-static tw_code find_moments(tw_rows *rows, tw_request *request) {
-    const int64_t size = rows->design->size;
-    TW_TRY(tw_rows_evaluate(rows, request));
-    if (!isfinite(tw_sum(size, request->squares))) {
-        TW_TRY(tw_rows_survey(rows));
-        tw_rows_reframe(rows);
-        TW_TRY(tw_rows_evaluate(rows, request));
-    }
-    return isfinite(tw_sum(size, request->squares))
-               ? TW_OK
-               : TW_FAIL(rows->error, TW_ERROR_INPUT,
-                         "sums over the table overflow; divide its largest columns by a constant");
-}
-
-/* A dense input gets a mean of 0 and a variance of 1. One that is constant is ignored. */
-static void scale_dense(tw_feed *feed, const tw_frame *frame, const tw_request *moments) {
-    const double weight = moments->sums[0];
-    for (int64_t j = 1; j < feed->design->size; j++) {
-        if (!tw_term_is_scattered(&feed->design->terms[j])) {
-            const double mean = moments->sums[j] / weight;
-            const double variance = moments->squares[j] / weight - mean * mean;
-            const bool varies = variance > 1e-12 * mean * mean;
-            feed->network->centres[j - 1] = frame->centre[j] + mean / frame->scale[j];
-            feed->network->scales[j - 1] = varies ? fmin(frame->scale[j] / sqrt(variance), DBL_MAX) : 0;
-            feed->energy += varies;
-        }
-    }
-}
-
-/* A sparse column keeps its zeros, and its largest cell becomes 1 or -1. */
-static void scale_entries(tw_feed *feed, const tw_part *part) {
-    const tw_design *design = feed->design;
-    const int64_t *starts = tw_column_starts(part->column);
-    const tw_entries entries = part->column->matrix->entries;
-    double *scales = feed->network->scales + part->first_term - 1;
-    for (int64_t i = 0; i < design->rows; i++) {
-        const int64_t row = tw_design_table_row(design, i);
-        for (int64_t k = starts[row]; k < starts[row + 1]; k++) {
-            const int64_t place = tw_part_place(part, k);
-            const double size = fabs(tw_entry_value(entries, k));
-            if (place != TW_NO_PLACE && size > scales[place]) {
-                scales[place] = size;
-            }
-        }
-    }
-    for (int64_t j = 0; j < part->terms; j++) {
-        scales[j] = scales[j] >= DBL_MIN ? 1 / scales[j] : 0;
-    }
-}
-
-static void scale_sparse(tw_feed *feed, const tw_frame *frame, const tw_request *moments) {
-    for (const tw_part *part = feed->design->parts; part < parts_end(feed->design); part++) {
-        if (part->layout == TW_BY_ENTRIES) {
-            scale_entries(feed, part);
-        }
-        for (int64_t j = part->first_term; !tw_part_is_dense(part) && j < part->first_term + part->terms;
-             j++) {
-            double *scale = &feed->network->scales[j - 1];
-            *scale = part->layout == TW_BY_LEVELS ? 1 : *scale;
-            const double ratio = *scale / frame->scale[j], centre = frame->centre[j] * *scale;
-            feed->energy +=
-                ratio * (ratio * moments->squares[j] + 2 * centre * moments->sums[j]) / moments->sums[0] +
-                centre * centre;
-        }
-    }
-}
-
-/* A target of numbers gets a mean of 0 and a variance of 1. */
-static tw_code load_targets(tw_feed *feed, tw_error *error) {
-    const tw_design *design = feed->design;
-    const tw_response *response = &design->response;
-    tw_design_load_response(design, 0, design->rows, feed->targets, feed->weights);
-    feed->network->target_scale = 1;
-    if (response->classes > 0) {
-        return TW_OK;
-    }
-    const double spread = sqrt(response->sum_of_squares / response->total_weight);
-    if (!(spread > 0)) {
-        return TW_FAIL(error, TW_ERROR_INPUT,
-                       "the target '%s' has the same value in every row that is used, so there is nothing "
-                       "to learn",
-                       tw_excerpt_of_name(design->selection.target->name).text);
-    }
-    tw_scale(design->rows, 1 / spread, feed->targets);
-    feed->network->target_centre = response->centre;
-    feed->network->target_scale = response->scale / spread;
-    return TW_OK;
-}
-
 tw_code tw_feed_open(tw_feed *feed, tw_rows *rows) {
     const tw_design *design = feed->design;
     const bool weighted = tw_design_is_weighted(design);
@@ -138,20 +43,7 @@ tw_code tw_feed_open(tw_feed *feed, tw_rows *rows) {
     }
     feed->weights = weighted ? feed->targets + design->rows : NULL;
     lay_out(feed);
-    TW_TRY(load_targets(feed, rows->error));
-    double *vectors = tw_allocate_zeros(3 * design->size, sizeof *vectors);
-    TW_TRY(vectors ? TW_OK : tw_out_of_memory(rows->error));
-    tw_request moments = {.theta = vectors,
-                          .flat = true,
-                          .sums = vectors + design->size,
-                          .squares = vectors + 2 * design->size};
-    const tw_code code = find_moments(rows, &moments);
-    if (code == TW_OK) {
-        scale_dense(feed, &rows->frame, &moments);
-        scale_sparse(feed, &rows->frame, &moments);
-    }
-    free(vectors);
-    return code;
+    return tw_feed_scale(feed, rows);
 }
 
 void tw_feed_close(tw_feed *feed) {

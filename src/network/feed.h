@@ -36,6 +36,9 @@ typedef struct tw_feed {
 tw_code tw_feed_open(tw_feed *feed, tw_rows *rows);
 void tw_feed_close(tw_feed *feed);
 
+/* The part of tw_feed_open that sets the scales, `energy`, `targets` and `weights` (scaling.c). */
+tw_code tw_feed_scale(tw_feed *feed, tw_rows *rows);
+
 /* Where a row's cells lie far apart, reading them once in order beats gathering them in every epoch. This
  * makes such a copy if there is room for it. */
 void tw_feed_copy_if_scattered(tw_feed *feed, const tw_signals *signals, int threads);
