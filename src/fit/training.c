@@ -8,7 +8,8 @@
 #include <stdio.h>
 
 enum {
-    MOST_CHECKED_TERMS = 2000
+    MOST_CHECKED_TERMS = 2000,
+    LONG_RUN = 100 /* epochs */
 };
 
 static const double QUICK_PASS_BYTES = 4e9; /* such a pass is made even after the run has been stopped */
@@ -89,6 +90,7 @@ static double centred_slope(const course *self, int64_t k) {
  * own Newton step would reach that, unless the objective then rises. */
 static tw_code land_on_kinks(course *self) {
     tw_fitter *fit = self->pupil.fit;
+    TW_TRY(evaluate(self));
     const double before = fit->point.value;
     tw_copy(fit->objective.size, self->theta, fit->shown);
     for (int64_t k = 0; k < fit->objective.size; k++) {
@@ -120,26 +122,36 @@ static double gradient_norm(const course *self) {
 static tw_code examine(course *self, const double *x) {
     tw_fitter *fit = self->pupil.fit;
     tw_pupil_to_theta(&self->pupil, x, self->theta);
-    TW_TRY(evaluate(self));
+    const bool checks = tw_fit_checks_training(fit) && fit->training.status == TW_TRAINED;
     if (self->pupil.lasso > 0) {
         TW_TRY(land_on_kinks(self));
+    } else if (checks) {
+        tw_copy(fit->objective.size, self->theta, fit->point.x); /* the check evaluates it */
+        self->evaluated = false;
+    } else {
+        TW_TRY(evaluate(self));
     }
+    TW_TRY(checks ? self->lesson.judge(self->lesson.context) : TW_OK);
     fit->gradient_norm = gradient_norm(self);
-    if (!tw_fit_checks_training(fit) || fit->training.status != TW_TRAINED) {
-        return TW_OK;
-    }
-    self->evaluated = false;
-    return self->lesson.judge(self->lesson.context);
+    return TW_OK;
 }
 
 static bool goes_on(void *context, const tw_checkpoint *at) {
     course *self = context;
     tw_fitter *fit = self->pupil.fit;
-    if (!tw_is_time_to_check(at)) {
+    if (!tw_is_milestone(at->epochs)) {
         return true;
     }
     fit->failure = examine(self, at->answer);
     return fit->failure == TW_OK && !fit->verdict.converged;
+}
+
+/* A classifier's curvature falls as it learns, so a run that has the time to settle begins more boldly. */
+static double choose_rate(const tw_pupil *pupil, double *work) {
+    const tw_training *training = &pupil->fit->training;
+    const bool bold = pupil->fit->design.response.classes > 0 && training->stepping.epochs >= LONG_RUN;
+    const double curvature = tw_pupil_batch_curvature(pupil, training->stepping.batch_size, work);
+    return tw_training_rate(training, bold ? curvature / 4 : curvature, pupil->slope);
 }
 
 static tw_code run(course *self, double *x) {
@@ -159,9 +171,7 @@ static tw_code run(course *self, double *x) {
                           .show = fit->stepping.observe ? show : NULL};
     tw_training_settle(training, &learner);
     if (fit->stepping.learning_rate == 0) {
-        const int64_t batch_size = training->stepping.batch_size;
-        learner.rate = tw_training_rate(training, tw_pupil_batch_curvature(pupil, batch_size, x),
-                                        pupil->slope / sqrt((double)batch_size));
+        learner.rate = choose_rate(pupil, x);
         pupil->model.caution = training->method == TW_METHOD_SGD ? 1 - training->stepping.momentum : 0;
     }
     tw_pupil_from_theta(pupil, self->theta, x);

@@ -81,7 +81,8 @@ SPECIALISED bearing bearing_at(tw_loss loss, double eta, double y) {
         const double mean = exp(eta);
         return (bearing){mean - y, mean > y ? mean : y};
     }
-    return (bearing){1 / (1 + exp(-eta)) - y, 0.25};
+    const double slope = 1 / (1 + exp(-eta)) - y;
+    return (bearing){slope, fabs(slope) / 2};
 }
 
 /* The row's weight in its step. */
@@ -165,12 +166,13 @@ SPECIALISED double take_row(walker *self, int64_t i, const row *z, rule_kind kin
     tw_linear_model *model = &self->model;
     const rule by = rule_of(&self->parameters, self->step, kind, averages);
     double squares = 0, outcome = 0;
-    bearing at = {1, 0.25};
+    bearing at = {.slope = 1};
     if (model->loss == TW_LOSS_SOFTMAX) {
         for (int64_t k = 0; k < model->outputs; k++) {
             model->slopes[k] = predict(z, by.x + k * model->width, &squares);
         }
         outcome = softmax(model->outputs, (int64_t)z->y, model->slopes);
+        at.curvature = (1 - exp(-outcome)) / 2;
     } else {
         outcome = predict(z, by.x, &squares);
         at = bearing_at(model->loss, outcome, z->y);

@@ -42,7 +42,7 @@ static double tune(void *context) {
 
 static bool goes_on(void *context, const tw_checkpoint *at) {
     const course *self = context;
-    return !tw_is_time_to_check(at) || !evaluate(self, at->answer) ||
+    return !tw_is_milestone(at->epochs) || !evaluate(self, at->answer) ||
            !self->run->judge(self->run->context, self->run);
 }
 

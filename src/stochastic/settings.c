@@ -39,7 +39,7 @@ void tw_training_settle(tw_training *training, const tw_learner *learner) {
     }
 }
 
-/* A quarter of the greatest stable rate. Adam divides by the slope, so its steps start out as long. */
+/* A quarter of the greatest stable rate. Adam divides by the slope, so its steps start out no shorter. */
 double tw_training_rate(const tw_training *training, double curvature, double slope) {
     return (training->method == TW_METHOD_ADAM ? slope : 1 - training->stepping.momentum) / (2 * curvature);
 }

@@ -146,8 +146,8 @@ static ending run_epoch(tw_trainer *trainer) {
 static void tune(tw_trainer *trainer) {
     const tw_learner *learner = trainer->learner;
     const int64_t epoch = trainer->trail.epoch;
-    if (learner->tune && owns_rate(trainer) && (epoch & (epoch - 1)) == 0 &&
-        (epoch == 0 || epoch < trainer->training->stepping.epochs / 2)) {
+    if (learner->tune && owns_rate(trainer) &&
+        (epoch == 0 || (tw_is_milestone(epoch) && epoch < trainer->training->stepping.epochs / 2))) {
         if (epoch > 0 && has_risen(trainer, learner->cost(learner->context, learner->x), NOISY_RISE)) {
             copy(trainer, trainer->safe, learner->x);
         } else if (trainer->trail.setbacks > 0) {

@@ -31,9 +31,9 @@ typedef struct tw_checkpoint {
     const void *answer;    /* the parameters, or their average once that has begun */
 } tw_checkpoint;
 
-/* For a check that costs more than an epoch: true of the first 8, and then of 4 in each doubling. */
-static inline bool tw_is_time_to_check(const tw_checkpoint *at) {
-    return at->epochs / (at->epochs & -at->epochs) < 8;
+/* For work that costs more than an epoch: true of the first 8, and then of 4 in each doubling. */
+static inline bool tw_is_milestone(int64_t epochs) {
+    return epochs / (epochs & -epochs) < 8;
 }
 
 typedef struct tw_learner {
@@ -69,9 +69,8 @@ typedef struct tw_learner {
     /* The mean cost of all the rows at x, which judges the end better than the last epoch's can. */
     double (*cost)(void *context, const void *x);
 
-    /* Gives a new `rate` before epochs 0, 1, 2, 4, ... of the run's first half. It needs `cost`, and may
-     * change the units of x.
-     */
+    /* Gives a new `rate` at the start, and at the milestones of the run's first half. It needs `cost`, and
+     * may change the units of x. */
     double (*tune)(void *context);
 
     /* Called after each epoch. False ends the run there, as TW_TRAINED. */
@@ -106,7 +105,7 @@ typedef struct tw_training {
 void tw_training_settle(tw_training *training, const tw_learner *learner);
 
 /* A safe rate for the settled stepping, from the greatest curvature of a typical batch's cost, and the root
- * mean square of an entry of its gradient. */
+ * mean square of an entry of one row's gradient. */
 double tw_training_rate(const tw_training *training, double curvature, double slope);
 
 /* Fails only for want of memory. */

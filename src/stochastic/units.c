@@ -8,11 +8,11 @@ enum {
     MOST_WHITENED = 32, /* unknowns */
     SAMPLE_ROWS = 512,
     PROBES = 32,
-    POWER_STEPS = 3
+    POWER_STEPS = 3,
+    DAMPINGS = 5
 };
 
-static const double DAMPING = 1e-8; /* of the correlations, which may be singular */
-static const double PROBE = 1e-5;   /* the share of a row's cost that a probe's move changes */
+static const double PROBE = 1e-5; /* the share of a row's cost that a probe's move changes */
 
 bool tw_units_open(tw_units *units, tw_gate *gate, bool tunable) {
     tw_workspace *workspace = gate->workspace;
@@ -28,6 +28,7 @@ bool tw_units_open(tw_units *units, tw_gate *gate, bool tunable) {
         units->factor = (tw_factor){{tw_take(workspace, size * size), size, size, size},
                                     tw_take_items(workspace, size, sizeof(bool)),
                                     tw_take(workspace, size)};
+        units->gram = (tw_matrix){tw_take(workspace, size * size), size, size, size};
     }
     for (int64_t j = 0; !workspace->failed && j < size; j++) {
         units->origin[j] = 0;
@@ -88,10 +89,10 @@ static int64_t draw_sample(int64_t rows, uint64_t seed, int64_t sample[SAMPLE_RO
 }
 
 /* Leaves each unknown's sum of squared slopes, and the rows in which it has one, in the first two vectors of
- * `work`, and their products in R's place. Returns the mean size of a row's cost. */
+ * `work`, and their products in `gram`. Returns the mean size of a row's cost. */
 static double sum_slopes(const tw_units *units, tw_row_list sample) {
     const int64_t size = units->gate->size;
-    const tw_matrix gram = units->factor.r;
+    const tw_matrix gram = units->gram;
     double *squares = units->work, *counts = squares + size, sizes = 0;
     tw_point at = {.x = units->origin, .gradient = counts + size};
     tw_zero(2 * size, squares);
@@ -135,64 +136,93 @@ static void set_scales(const tw_units *units, int64_t sample_rows) {
     }
 }
 
-static void factor_correlations(const tw_units *units, int64_t sample_rows) {
+/* What the probes share. */
+typedef struct survey {
+    const tw_units *units;
+    tw_row_list sample;
+    int64_t batch_size;
+    double *zero;     /* u */
+    double cost_size; /* of a row */
+} survey;
+
+/* R'R becomes the correlations with a larger diagonal. An unknown that the cost hardly feels would leap many
+ * times its own size, so it is damped the more, unless a start of 0 hides that size. */
+static void factor_correlations(const survey *self, double damping) {
+    const tw_units *units = self->units;
     const tw_factor *factor = &units->factor;
+    const double *start = units->gate->problem->start;
     for (int64_t j = 0; j < factor->r.columns; j++) {
         for (int64_t i = 0; i < j; i++) {
-            double *cell = tw_cell(factor->r, i, j);
-            *cell = *cell * units->scale[i] * units->scale[j] / (double)sample_rows;
-            *cell = fabs(*cell) < 1 + DAMPING ? *cell : 0;
+            const double correlation =
+                *tw_cell(units->gram, i, j) * units->scale[i] * units->scale[j] / (double)self->sample.count;
+            *tw_cell(factor->r, i, j) = fabs(correlation) < 1 + damping ? correlation : 0;
         }
-        *tw_cell(factor->r, j, j) = 1 + DAMPING;
+        const double size = start && start[j] != 0 ? fmax(fabs(start[j]), fabs(units->origin[j])) : INFINITY;
+        const double leap = units->scale[j] * self->cost_size / size;
+        *tw_cell(factor->r, j, j) = 1 + damping * fmin(1 + leap * leap, 1e100);
         factor->left_out[j] = false;
     }
     tw_zero(factor->r.columns, units->work);
     tw_factor_cholesky(factor, units->work, 1);
 }
 
-/* The greatest curvature of one batch's cost at u = 0, by the power method on differences of its gradient.
- * Adds the gradient's squared length to `squares`. */
-static double probe(const tw_units *units, tw_row_list batch, double *zero, double cost_size,
-                    double *squares) {
+/* The greatest curvature of one batch's cost, in units of cost_size, by the power method on differences of
+ * its gradient. A cost with kinks shows none, so a step must also not promise more than the cost, after
+ * Polyak. */
+static double probe(const survey *self, tw_row_list batch) {
+    const tw_units *units = self->units;
     const int64_t size = units->gate->size;
-    tw_point here = {.x = zero, .gradient = units->work};
+    tw_point here = {.x = self->zero, .gradient = units->work};
     tw_point there = {.x = units->work + size, .gradient = units->work + 2 * size};
     if (!tw_units_batch(units, batch, &here)) {
         return 0;
     }
-    *squares += tw_dot(size, here.gradient, here.gradient);
     tw_copy(size, here.gradient, there.gradient);
     double curvature = 0;
     for (int step = 0; step < POWER_STEPS; step++) {
-        const double length = PROBE * cost_size, norm = tw_norm(size, there.gradient);
+        const double norm = tw_norm(size, there.gradient);
         for (int64_t j = 0; j < size; j++) {
-            there.x[j] = -length * there.gradient[j] / norm;
+            there.x[j] = -PROBE * self->cost_size * there.gradient[j] / norm;
         }
         if (!isnormal(norm) || !tw_units_batch(units, batch, &there)) {
             break;
         }
         tw_subtract(size, there.gradient, here.gradient, there.gradient);
-        curvature = tw_norm(size, there.gradient) / length;
+        curvature = tw_norm(size, there.gradient) / PROBE;
     }
-    return isfinite(curvature) ? curvature : 0;
+    const double least = tw_dot(size, here.gradient, here.gradient) * self->cost_size /
+                         (4 * fmax(self->cost_size, fabs(here.value)));
+    return fmax(isfinite(curvature) ? curvature : 0, least);
 }
 
-/* Batches of great curvature count for more, since they decide what is stable. A cost with kinks shows none,
- * so a step is also kept from promising more than twice the cost, after Polyak. */
-static double find_rate(const tw_units *units, const tw_training *training, tw_row_list sample, double *zero,
-                        double cost_size) {
-    const int64_t count = tw_min(training->stepping.batch_size, sample.count);
-    const int64_t probes = tw_min(PROBES, sample.count / count);
-    double sum = 0, weighted = 0, squares = 0;
-    for (int64_t k = 0; k < probes; k++) {
-        const double curvature =
-            probe(units, (tw_row_list){count, sample.rows + k * count}, zero, cost_size, &squares);
-        sum += curvature * cost_size;
-        weighted += curvature * cost_size * curvature * cost_size;
+/* Batches of great curvature count for more, since they decide what is stable. */
+static double batch_curvature(const survey *self) {
+    const int64_t count = tw_min(self->batch_size, self->sample.count);
+    double sum = 0, squares = 0;
+    for (int64_t k = 0; k < tw_min(PROBES, self->sample.count / count); k++) {
+        const double curvature = probe(self, (tw_row_list){count, self->sample.rows + k * count});
+        sum += curvature;
+        squares += curvature * curvature;
     }
-    squares = squares > 0 ? squares / (double)probes : 1;
-    const double curvature = fmax(sum > 0 ? weighted / sum : 0, squares / 4) / cost_size;
-    return tw_training_rate(training, curvature, sqrt(squares / (double)units->gate->size));
+    return (sum > 0 ? squares / sum : 1) / self->cost_size;
+}
+
+/* Whitening lengthens the steps along a narrow valley, and if that is curved, all steps must be shorter. So,
+ * as in Levenberg's method, it is damped: as little as keeps half of the best fall that a step promises. */
+static void whiten(const survey *self) {
+    const tw_units *units = self->units;
+    double best = 0, chosen = 1;
+    for (int k = 0; k < DAMPINGS; k++) {
+        const double damping = pow(100, -k);
+        factor_correlations(self, damping);
+        tw_point at = {.x = self->zero, .gradient = units->work};
+        const bool defined = tw_units_batch(units, self->sample, &at);
+        const double squares = defined ? tw_dot(units->gate->size, at.gradient, at.gradient) : 0;
+        const double fall = squares / batch_curvature(self);
+        best = fmax(best, fall);
+        chosen = fall > best / 2 ? damping : chosen;
+    }
+    factor_correlations(self, chosen);
 }
 
 double tw_units_tune(const tw_units *units, const tw_training *training, double *u) {
@@ -203,9 +233,11 @@ double tw_units_tune(const tw_units *units, const tw_training *training, double 
     tw_copy(gate->size, units->x, units->origin);
     tw_zero(gate->size, u);
     const double cost_size = sum_slopes(units, sample);
+    const survey self = {units, sample, training->stepping.batch_size, u,
+                         isnormal(cost_size) ? cost_size : 1};
     set_scales(units, sample.count);
     if (units->factor.r.cells) {
-        factor_correlations(units, sample.count);
+        whiten(&self);
     }
-    return find_rate(units, training, sample, u, isnormal(cost_size) ? cost_size : 1);
+    return tw_training_rate(training, batch_curvature(&self), 1);
 }

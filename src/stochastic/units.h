@@ -16,6 +16,7 @@ typedef struct tw_units {
     tw_gate *gate;
     double *origin, *scale;
     tw_factor factor;      /* R; without cells it is I, as it is under bounds and for many unknowns */
+    tw_matrix gram;        /* of the gradients, if there is an R */
     double *lower, *upper; /* of u; NULL without bounds */
     double *x;
     double *work; /* three vectors */
