@@ -1,6 +1,7 @@
 /* The check behind a fit's status. The gap to the least objective is half the Newton decrement,
  * g' inverse(H) g, which does not depend on the columns' units. */
 #include "base/error.h"
+#include "fit/conjugate.h"
 #include "fit/fitter.h"
 #include "linalg/vectors.h"
 
@@ -34,16 +35,32 @@ static double rounding_gap(const tw_fitter *fit) {
     return 8 * DBL_EPSILON * DBL_EPSILON * squares;
 }
 
-static double measure_gap(tw_fitter *fit) {
+/* Conjugate gradients approach the decrement from below. A start that is not the minimum of a likelihood is
+ * not worth their passes. */
+static tw_code measure_by_products(tw_fitter *fit, double *decrement) {
+    bool solved = false;
+    if (fit->separation.kind == TW_NOT_SEEN && (tw_fit_is_quadratic(fit) || fit->iterations > 0)) {
+        TW_TRY(tw_conjugate_solve(&(tw_hessian){&fit->moments, {.theta = fit->point.x}}, 1e-6, fit->step,
+                                  &solved));
+    }
+    *decrement =
+        solved ? slack(fit) * fabs(tw_dot(fit->objective.size, fit->point.gradient, fit->step)) : INFINITY;
+    return TW_OK;
+}
+
+static tw_code measure_gap(tw_fitter *fit, double *gap) {
     double decrement = INFINITY;
     tw_copy(fit->objective.size, fit->point.gradient, fit->step);
-    if (fit->plan.matrix_free) {
+    if (fit->plan.by_products) {
+        TW_TRY(measure_by_products(fit, &decrement));
+    } else if (fit->plan.matrix_free) {
         decrement = tw_moments_bound(&fit->moments, fit->step);
     } else if (fit->metric.safe && !fit->metric.rough) {
         tw_metric_solve(&fit->metric, fit->step);
         decrement = slack(fit) * fabs(tw_dot(fit->objective.size, fit->point.gradient, fit->step));
     }
-    return isnan(decrement) ? INFINITY : decrement / 2;
+    *gap = isnan(decrement) ? INFINITY : decrement / 2;
+    return TW_OK;
 }
 
 static bool may_be_separated(const tw_fitter *fit) {
@@ -62,11 +79,13 @@ tw_code tw_fit_glance(tw_fitter *fit) {
 
 tw_code tw_fit_check(tw_fitter *fit, bool last_chance) {
     tw_verdict *verdict = &fit->verdict;
-    *verdict = (tw_verdict){.gap = measure_gap(fit), .rounding = rounding_gap(fit)};
+    *verdict = (tw_verdict){.gap = INFINITY, .rounding = rounding_gap(fit)};
+    TW_TRY(measure_gap(fit, &verdict->gap));
     verdict->close =
         isfinite(verdict->gap) && verdict->gap <= fit->tolerance * fit->point.value + verdict->rounding;
     const tw_evidence at = evidence(fit);
-    if (fit->rows.loss == TW_LOSS_SQUARED || (fit->plan.matrix_free && !fit->plan.dual)) {
+    if (fit->rows.loss == TW_LOSS_SQUARED ||
+        (fit->plan.matrix_free && !fit->plan.dual && !fit->plan.by_products)) {
         verdict->converged = verdict->close;
     } else if (verdict->close) {
         TW_TRY(tw_separation_rule_out(&at, fit->step, &verdict->converged));
@@ -78,6 +97,7 @@ tw_code tw_fit_check(tw_fitter *fit, bool last_chance) {
     if (settled || verdict->close || tw_separation_is_complete(&at)) {
         TW_TRY(tw_fit_glance(fit));
     }
-    return settled && may_be_separated(fit) ? tw_separation_search(&at, &fit->metric, &fit->separation)
-                                            : TW_OK;
+    return settled && may_be_separated(fit) && !fit->plan.matrix_free
+               ? tw_separation_search(&at, &fit->metric, &fit->separation)
+               : TW_OK;
 }

@@ -100,6 +100,8 @@ static void explain_solver(const tw_fitter *fit, char *text, size_t size) {
     const char *exact = summary.reduction == TW_QR ? "Householder QR" : "Cholesky of the normal equations";
     if (fit->plan.dual) {
         tw_append(text, size, "L-BFGS, preconditioned by Cholesky of the dual form");
+    } else if (fit->plan.by_products) {
+        tw_append(text, size, "%sconjugate gradients with diagonal scaling", linear ? "" : "L-BFGS and ");
     } else if (fit->plan.diagonal) {
         tw_append(text, size, "L-BFGS with diagonal scaling");
     } else if (summary.buckets) {

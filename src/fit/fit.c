@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 enum {
-    TERM_VECTORS = 8
+    TERM_VECTORS = 10
 };
 
 static bool is_moderate(double scale) {
@@ -126,6 +126,12 @@ static tw_code allocate(tw_fitter *fit) {
                                 .collinear = fit->collinear,
                                 .sums = vectors + 3 * size,
                                 .squares = vectors + 4 * size};
+    /* With more dense terms than rows, the prior is the Hessian in most directions. */
+    fit->moments.prior_only =
+        fit->plan.matrix_free && fit->design.size > fit->design.all_rows && !tw_rows_are_sparse(&fit->design);
+    fit->first_moments = fit->moments;
+    fit->first_moments.sums = vectors + 8 * size;
+    fit->first_moments.squares = vectors + 9 * size;
     fit->separation.shares = vectors + 5 * size;
     fit->shown = vectors + 7 * size;
     fit->objective = (tw_objective){

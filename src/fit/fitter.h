@@ -39,6 +39,7 @@ typedef struct tw_fitter {
     tw_metric metric;
     tw_metric guide; /* the metric at the start, kept to steer where the present one would do worse */
     tw_moments moments;
+    tw_moments first_moments; /* of softmax without a matrix */
     tw_workspace *workspace;
     tw_lbfgs *lbfgs;
     tw_code failure; /* of an evaluation for the solver, which only hears "stop" */

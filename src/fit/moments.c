@@ -160,14 +160,44 @@ static double solve_classes(const tw_moments *moments, int64_t term, double v, d
     return product;
 }
 
+/* The floor limits what the formula below can cancel. */
+static double inverse_about_mean(const tw_moments *moments, int64_t j) {
+    const double squares = moments->squares[j], sum = moments->sums[j];
+    return inverse_curvature(moments, j, fmax(squares - sum * sum / moments->total, 1e-6 * squares));
+}
+
+/* Without an intercept to take them up, the means add s s' / total to the Hessian, for the sums s. That one
+ * direction can outweigh all others, so it is kept, by Sherman and Morrison's formula. */
+static double solve_with_means(const tw_moments *moments, double *vector) {
+    const double *sums = moments->sums;
+    double along = 0, weight = moments->total, product = 0;
+    for (int64_t j = 1; j < moments->objective->size; j++) {
+        const double share = sums[j] * inverse_about_mean(moments, j);
+        along += share * vector[j];
+        weight += share * sums[j];
+    }
+    for (int64_t j = 1; j < moments->objective->size; j++) {
+        const double before = vector[j];
+        vector[j] = (before - sums[j] * (along / weight)) * inverse_about_mean(moments, j);
+        product += before * vector[j];
+    }
+    return product;
+}
+
+static double solve_one_class(const tw_moments *moments, bool prior_only, double *vector) {
+    if (moments->a_transposed.cells) {
+        return solve_by_rows(moments, vector);
+    }
+    const bool keeps_means = moments->collinear[0] && moments->total > 0 && !prior_only;
+    return keeps_means ? solve_with_means(moments, vector) : solve_by_diagonal(moments, prior_only, vector);
+}
+
 static double solve_centred(const tw_moments *moments, bool prior_only, double *vector) {
     const tw_rows *rows = moments->objective->rows;
     if (rows->outputs == 1) {
         const double level = vector[0];
         vector[0] *= per_weight(moments);
-        return level * vector[0] + (moments->a_transposed.cells
-                                        ? solve_by_rows(moments, vector)
-                                        : solve_by_diagonal(moments, prior_only, vector));
+        return level * vector[0] + solve_one_class(moments, prior_only, vector);
     }
     double product = solve_classes(moments, 0, moments->sums[0], vector);
     for (int64_t j = 1; j < rows->design->size; j++) {

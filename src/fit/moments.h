@@ -11,6 +11,7 @@ typedef struct tw_moments {
     tw_objective *objective;
     const bool *collinear;
     double *sums, *squares; /* as tw_request gives them */
+    double total;           /* likewise; 0 if it was not asked for */
     bool prior_only;        /* the diagonal leaves out the rows' variances */
 
     /* With P for the prior's precisions, the centred Hessian is sqrt(P) (I + A'A) sqrt(P). */

@@ -3,6 +3,7 @@
  * The level that maximises the evidence has variance RSS / (rows - effective terms), where term j counts as
  * 1 - precision[j] * inverse(H)[j][j] (MacKay, 1992). That equation is solved by repeated fits. */
 #include "base/error.h"
+#include "fit/conjugate.h"
 #include "fit/fitter.h"
 #include "linalg/vectors.h"
 
@@ -41,6 +42,10 @@ static tw_code ask_for_noise(const tw_fitter *fit) {
 /* The rows, less the effective terms. In the dual form that is the trace of inverse(I + A A'). */
 static tw_code count_freedom(const tw_fitter *fit, double *freedom) {
     const bool dual = fit->plan.dual;
+    if (fit->plan.matrix_free && !dual) {
+        return tw_conjugate_freedom(&(tw_hessian){&fit->moments, {.theta = fit->point.x}}, fit->options->seed,
+                                    freedom);
+    }
     double *diagonal = dual ? fit->moments.row_work : fit->metric.work;
     if (!tw_factor_inverse_diagonal(dual ? &fit->moments.dual : &fit->metric.factor, fit->rows.threads,
                                     diagonal)) {
@@ -58,9 +63,6 @@ tw_code tw_fit_search_with_noise(tw_fitter *fit) {
     const double tolerance = fit->plan.polish ? 1e-11 : 1e-4;
     double last_change = 0; /* of log(noise_sd), as the equation asked for it */
     double last_move = 0;   /* as it was made */
-    if (fit->plan.matrix_free && !fit->plan.dual) {
-        return ask_for_noise(fit);
-    }
     TW_TRY(tw_fit_search(fit, true));
     for (int round = 0; fit->status == TW_CONVERGED && fit->objective.loss > fit->verdict.rounding; round++) {
         double freedom = 0;

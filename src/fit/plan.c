@@ -24,14 +24,17 @@ static const double SMALL_CELLS = 1e5;
 static const double CHEAP_CELLS = 4e6;
 static const double CHEAP_GRAM = 2e9;       /* operations */
 static const double AFFORDABLE_GRAM = 5e11; /* a few seconds */
-static const double ROW_OVERHEAD = 2000;    /* of any summary, which counts where there are many */
-static const double ORDERS_TO_GAIN = 23.2;  /* log(1e10), and a little */
+static const double SPARSE_GRAM = 2e10;    /* beyond which a prior on sparse rows is far quicker without it */
+static const double ROW_OVERHEAD = 2000;   /* of any summary, which counts where there are many */
+static const double ORDERS_TO_GAIN = 23.2; /* log(1e10), and a little */
 
 enum {
     LEAST_BUCKETS = 2048, /* so that rows which carry a column alone seldom meet */
     STACKED_COPIES = 4,
     MOST_TERMS_BEYOND_ROWS = 2000,
     MOST_TERMS_UNDER_PRIOR = 8192,
+    MOST_SPARSE_TERMS = 12000, /* whose factor is affordable */
+    FEW_SPARSE_TERMS = 1024,
     LEAST_TERMS_FOR_DUAL = 600,
     MOST_ROWS_FOR_DUAL = 8192,
     MOST_TERMS = 46000 /* LAPACK indexes a matrix with 32 bits */
@@ -112,12 +115,14 @@ static double pairs(const tw_rows *rows) {
     return (double)rows->outputs * (double)(rows->outputs + 1) / 2;
 }
 
-static bool affords_hessian(const tw_rows *rows) {
-    const tw_design *design = rows->design;
+static double hessian_cost(const tw_rows *rows) {
     const double terms = (double)tw_rows_unknowns(rows);
-    const double each_row = tw_rows_gram_cost(design) + (rows->outputs > 1 ? ROW_OVERHEAD : 0);
-    const double cost = pairs(rows) * (double)design->all_rows * each_row + terms * terms * terms / 3;
-    return cost <= AFFORDABLE_GRAM || (terms <= 256 && pairs(rows) <= 10);
+    const double each_row = tw_rows_gram_cost(rows->design) + (rows->outputs > 1 ? ROW_OVERHEAD : 0);
+    return pairs(rows) * (double)rows->design->all_rows * each_row + terms * terms * terms / 3;
+}
+
+static bool affords_hessian(const tw_rows *rows) {
+    return hessian_cost(rows) <= AFFORDABLE_GRAM || (tw_rows_unknowns(rows) <= 256 && pairs(rows) <= 10);
 }
 
 /* Any fit but a linear one takes more passes, and needs the Hessian more than once. */
@@ -148,6 +153,22 @@ static tw_summary cheapest_summary(const tw_rows *rows) {
     return best;
 }
 
+static bool can_factor(const tw_design *design) {
+    return (design->size <= MOST_SPARSE_TERMS || !tw_rows_are_sparse(design)) &&
+           tw_plan_has_room(design, design->size);
+}
+
+static bool suits_no_matrix(const tw_rows *rows, bool prior) {
+    const tw_design *design = rows->design;
+    const bool sparse = tw_rows_are_sparse(design);
+    if (!prior) {
+        return sparse && rows->outputs == 1 && design->size <= design->all_rows && !can_factor(design);
+    }
+    const bool costly =
+        sparse && tw_rows_unknowns(rows) > FEW_SPARSE_TERMS && hessian_cost(rows) > SPARSE_GRAM;
+    return costly || design->size > MOST_TERMS_UNDER_PRIOR || !can_factor(design);
+}
+
 static const tw_part *widest_part(const tw_design *design) {
     const tw_part *widest = design->parts;
     for (const tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
@@ -165,13 +186,11 @@ static tw_code refuse(const tw_rows *rows, const tw_fit_options *options, int64_
                  "column '%s' alone gives %" PRId64 " of them, so leave it out with --exclude",
                  tw_excerpt_of_name(widest->column->name).text, widest->terms);
     }
-    const bool by_choice = options->prior != TW_PRIOR_NONE || terms > design->size;
+    const bool by_choice =
+        options->prior != TW_PRIOR_NONE || terms > design->size || suits_no_matrix(rows, false);
     const char *other_way =
         by_choice ? "use --method auto, without --std-errors" : "add a prior (--prior normal:1)";
-    if (rows->outputs > 1 && !tw_plan_has_room(rows->design, design->size)) {
-        other_way = "fit each class against the rest with --positive-class and a prior";
-    }
-    if (tw_plan_has_room(rows->design, terms)) {
+    if (options->prior == TW_PRIOR_NONE && terms == design->size && terms > design->all_rows) {
         return TW_FAIL(rows->error, TW_ERROR_INPUT,
                        "the model has %" PRId64 " terms but only %" PRId64
                        " rows, which cannot settle them; %s, or %s",
@@ -183,7 +202,12 @@ static tw_code refuse(const tw_rows *rows, const tw_fit_options *options, int64_
         terms, 20e-9 * (double)terms * (double)terms, 1e-9 * tw_pager_limit(design->pager), cause, other_way);
 }
 
+/* It copies the rows with all their zeros. */
 static bool suits_dual_form(const tw_design *design) {
+    const double count = (double)design->all_rows;
+    if (tw_rows_are_sparse(design) && count * count * (double)design->size > SPARSE_GRAM) {
+        return false;
+    }
     const double bytes = 8 * (double)design->all_rows * (double)(design->size + design->all_rows);
     return design->size > tw_max(design->all_rows, LEAST_TERMS_FOR_DUAL) &&
            design->all_rows <= MOST_ROWS_FOR_DUAL && grant(design, 2.5 * bytes);
@@ -206,7 +230,7 @@ static tw_code consider_diagonal(tw_rows *rows, tw_plan *plan) {
     return TW_OK;
 }
 
-/* Softmax has no form without a matrix, and no sums in twice the precision. Its own search is L-BFGS. */
+/* Softmax has no dual form, and no sums in twice the precision. Its own search is L-BFGS. */
 static tw_code plan_softmax(tw_rows *rows, const tw_fit_options *options, bool direct, tw_plan *plan) {
     const int64_t terms = tw_rows_unknowns(rows);
     if ((direct || options->std_errors == TW_ON) && !tw_plan_has_room(rows->design, terms)) {
@@ -237,16 +261,19 @@ tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *pl
     plan->std_errors =
         options->std_errors != TW_OFF && (options->std_errors == TW_ON || direct || affords_hessian(rows));
 
-    const bool has_room = tw_plan_has_room(rows->design, design->size);
-    const bool needs_matrix = !prior || direct || options->std_errors == TW_ON || rows->outputs > 1;
-    plan->dual = !needs_matrix && options->method == TW_METHOD_AUTO && suits_dual_form(design);
-    if (plan->dual || (!needs_matrix && (!has_room || design->size > MOST_TERMS_UNDER_PRIOR))) {
+    const bool needs_matrix = direct || options->std_errors == TW_ON;
+    plan->dual = prior && !needs_matrix && rows->outputs == 1 && options->method == TW_METHOD_AUTO &&
+                 suits_dual_form(design);
+    plan->can_factor = !plan->dual && rows->outputs == 1 && can_factor(design);
+    if (plan->dual || (!needs_matrix && suits_no_matrix(rows, prior))) {
         plan->std_errors = false;
         plan->matrix_free = plan->diagonal = true;
+        plan->by_products = !prior;
         plan->summary = cheapest_summary(rows);
         return TW_OK;
     }
-    if (!has_room || (!prior && design->size > tw_max(design->all_rows, MOST_TERMS_BEYOND_ROWS))) {
+    if (!tw_plan_has_room(design, design->size) ||
+        (!prior && design->size > tw_max(design->all_rows, MOST_TERMS_BEYOND_ROWS))) {
         return refuse(rows, options, design->size);
     }
     if (rows->outputs > 1) {

@@ -8,6 +8,8 @@ typedef struct tw_plan {
     tw_method method;
     tw_summary summary; /* of the Hessian, for steering and for checking */
     bool matrix_free;   /* no summary: the prior bounds the gap */
+    bool by_products;   /* or else conjugate gradients measure it */
+    bool can_factor;    /* a summary is affordable after all, should progress be slow */
     bool dual;          /* with the help of a matrix of rows by rows */
     bool diagonal;      /* steer by the columns' variances alone */
     bool shared;        /* steer and check softmax by its shared form */

@@ -25,7 +25,7 @@ typedef struct history {
     double aim; /* the relative gap that the solver is asked for */
 } history;
 
-static tw_request request_for_check(const tw_fitter *fit) {
+static tw_request request_for_check(tw_fitter *fit) {
     const bool moments = fit->plan.diagonal;
     const bool flat = tw_fit_is_flat(fit);
     return (tw_request){.eta = fit->eta,
@@ -33,7 +33,8 @@ static tw_request request_for_check(const tw_fitter *fit) {
                         .flat = flat,
                         .sketched_gradient = fit->sketching_target ? fit->step : NULL,
                         .sums = moments ? fit->moments.sums : NULL,
-                        .squares = moments ? fit->moments.squares : NULL};
+                        .squares = moments ? fit->moments.squares : NULL,
+                        .total = &fit->moments.total};
 }
 
 tw_code tw_fit_summarise(tw_fitter *fit, tw_summary summary) {
@@ -106,8 +107,9 @@ static int64_t patience(const tw_fitter *fit) {
 }
 
 static tw_code propose(tw_fitter *fit, const history *past, tw_proposal *proposal) {
-    if (tw_fit_has_exact_metric(fit) && !fit->plan.diagonal &&
-        (tw_fit_is_quadratic(fit) || fit->verdict.close)) {
+    const bool has_newton_step = fit->plan.by_products ? isfinite(fit->verdict.gap)
+                                                       : tw_fit_has_exact_metric(fit) && !fit->plan.diagonal;
+    if (has_newton_step && (tw_fit_is_quadratic(fit) || fit->verdict.close)) {
         tw_add_multiple(fit->objective.size, -1, fit->step, fit->point.x);
         fit->point.value = fmax(0, fit->point.value - fit->verdict.gap); /* in case no pass gets to see it */
         fit->iterations++;
@@ -121,8 +123,7 @@ static tw_code propose(tw_fitter *fit, const history *past, tw_proposal *proposa
 
 /* Gives up steering by the diagonal, where the plan only hoped that it would do. */
 static bool leave_diagonal(tw_fitter *fit) {
-    if (!fit->plan.diagonal || fit->plan.method == TW_METHOD_LBFGS || fit->plan.dual ||
-        !tw_plan_has_room(&fit->design, fit->design.size)) {
+    if (!fit->plan.diagonal || fit->plan.method == TW_METHOD_LBFGS || !fit->plan.can_factor) {
         return false;
     }
     fit->plan.diagonal = fit->plan.matrix_free = false;

@@ -1,6 +1,7 @@
 /* Where a search starts: the first summary, which settles the scales and the collinear terms, and the first
  * move away from the null point. */
 #include "base/error.h"
+#include "fit/conjugate.h"
 #include "fit/fitter.h"
 #include "linalg/vectors.h"
 
@@ -18,6 +19,23 @@ static bool is_finite(const tw_fitter *fit) {
     const bool moments = !fit->plan.diagonal || isfinite(tw_sum(size, fit->moments.squares));
     return isfinite(tw_sum(size, fit->point.gradient)) && moments &&
            (fit->plan.matrix_free || fit->metric.finite);
+}
+
+/* With many rare terms, one of them nearly always separates, and that is far cheaper to see than the rank. */
+static tw_code find_rank_by_products(tw_fitter *fit) {
+    const tw_hessian hessian = {&fit->moments, {.theta = fit->point.x, .flat = tw_fit_is_flat(fit)}};
+    tw_fit_name_stage(fit, "looking for collinear terms");
+    TW_TRY(tw_rank_find_repeats(&hessian, fit->options->seed, fit->collinear));
+    TW_TRY(tw_fit_glance(fit));
+    return fit->separation.kind == TW_NOT_SEEN
+               ? tw_rank_find_combinations(&hessian, fit->options->seed, fit->collinear)
+               : TW_OK;
+}
+
+/* The shared form away from the start is only a bound, so the first moments are kept to steer by. */
+static void keep_first_moments(tw_fitter *fit) {
+    tw_copy(fit->design.size, fit->moments.sums, fit->first_moments.sums);
+    tw_copy(fit->design.size, fit->moments.squares, fit->first_moments.squares);
 }
 
 /* A few rows chose the scales. If a column overflows or vanishes, all the rows choose again. */
@@ -40,7 +58,11 @@ static tw_code begin(tw_fitter *fit, bool first) {
     }
     TW_TRY(tw_fit_make_safe(fit));
     if (fit->metric.finding_rank) {
+        TW_TRY(fit->plan.by_products ? find_rank_by_products(fit) : TW_OK);
         TW_TRY(tw_fit_refuse_fillers(fit));
+    }
+    if (first && fit->plan.matrix_free && fit->rows.outputs > 1) {
+        keep_first_moments(fit);
     }
     const bool may_flatten = !tw_fit_is_quadratic(fit) && !fit->plan.matrix_free;
     if (fit->plan.shared || (may_flatten && fit->objective.size <= MOST_TERMS_IN_GUIDE)) {
@@ -48,7 +70,7 @@ static tw_code begin(tw_fitter *fit, bool first) {
     }
     const bool flat = tw_fit_is_flat(fit);
     fit->metric.finding_rank = false;
-    if (flat && fit->metric.safe) {
+    if (flat && (fit->metric.safe || fit->plan.matrix_free)) {
         TW_TRY(tw_fit_summarise(fit, summary));
         TW_TRY(tw_fit_make_safe(fit));
     }

@@ -15,14 +15,12 @@ static tw_reply evaluate(void *user, const double *x, double *value, double *gra
     return reply;
 }
 
-/* With more terms than rows, the prior is the Hessian in most directions. An unsafe metric has lost some
+/* An unsafe metric has lost some
  * directions, and a shared form away from the start is only a bound. */
 static void precondition(void *user, double *vector) {
     const tw_fitter *fit = user;
     if (fit->plan.diagonal) {
-        tw_moments own = fit->moments;
-        own.prior_only = fit->plan.matrix_free && fit->design.size > fit->design.all_rows;
-        tw_moments_solve(&own, vector);
+        tw_moments_solve(fit->rows.outputs > 1 ? &fit->first_moments : &fit->moments, vector);
     } else {
         const bool guided = fit->guide.safe && (fit->plan.shared || !fit->metric.safe);
         tw_metric_solve(guided ? &fit->guide : &fit->metric, vector);

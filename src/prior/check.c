@@ -25,7 +25,10 @@ static bool is_safe(const tw_descent *descent) {
 
 /* Sets the gap. If it cannot be told but could with a better model, makes that model and sets `again`. */
 static tw_code check(tw_descent *descent, bool *again) {
-
+    if (descent->iterative) {
+        *again = false;
+        return tw_descent_certify(descent);
+    }
     if (!descent->complete) {
         TW_TRY(tw_descent_evaluate(descent));
     }
@@ -40,7 +43,7 @@ static tw_code check(tw_descent *descent, bool *again) {
 }
 
 static bool is_close(const tw_descent *descent, double tolerance) {
-    const double noise = tw_descent_noise(descent);
+    const double noise = descent->iterative ? 0 : tw_descent_noise(descent);
     return descent->gap <= tolerance * tw_descent_objective(descent) + noise * noise;
 }
 
@@ -65,6 +68,7 @@ tw_code tw_descent_finish(tw_descent *descent, double tolerance, bool *converged
     for (int round = 0; round < MOST_ROUNDS; round++) {
         bool again = false;
         TW_TRY(tw_descent_solve(descent, small ? 0 : tolerance / (4 * SLACK), false));
+        TW_TRY(descent->iterative ? tw_descent_iterate(descent, tolerance, true) : TW_OK);
         TW_TRY(check(descent, &again));
         *converged = is_close(descent, tolerance);
         if (*converged || !(again || descent->gap < last_gap / 2)) {

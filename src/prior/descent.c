@@ -54,8 +54,7 @@ void tw_descent_set_strength(tw_descent *descent, double strength) {
     }
 }
 
-/* The rise in the penalty, term by term, so that it keeps its digits when the points are near. */
-static double penalty_rise(const tw_descent *descent, const double *from, const double *to) {
+double tw_descent_penalty_rise(const tw_descent *descent, const double *from, const double *to) {
     double rise = 0;
     for (int64_t k = 0; k < descent->size; k++) {
         const double start = from ? fabs(from[k]) : 0, end = fabs(to[k]);
@@ -66,7 +65,7 @@ static double penalty_rise(const tw_descent *descent, const double *from, const 
 }
 
 double tw_descent_objective(const tw_descent *descent) {
-    return descent->loss + penalty_rise(descent, NULL, descent->x) +
+    return descent->loss + tw_descent_penalty_rise(descent, NULL, descent->x) +
            descent->rows->design->response.saturated;
 }
 
@@ -121,6 +120,9 @@ tw_code tw_descent_jump(tw_descent *descent, const double *x, double loss) {
     descent->loss = loss;
     tw_copy(descent->size, x, descent->x);
     TW_TRY(tw_descent_evaluate(descent));
+    if (tw_descent_outgrows(descent)) {
+        return TW_OK;
+    }
     if (!descent->places || !descent->complete || !tw_descent_is_quadratic(descent)) {
         return tw_descent_measure(descent, 0);
     }
@@ -159,7 +161,7 @@ static tw_code propose(tw_descent *descent) {
     for (int64_t k = 0; k < model->size; k++) {
         descent->scratch[descent->places[k]] = model->at.x[k];
     }
-    descent->gap = fabs(model->at.value + penalty_rise(descent, descent->x, descent->scratch));
+    descent->gap = fabs(model->at.value + tw_descent_penalty_rise(descent, descent->x, descent->scratch));
     return TW_OK;
 }
 
@@ -183,7 +185,8 @@ static tw_code search_line(tw_descent *descent, bool *gained) {
             descent->trial[k] = descent->scratch[k] + (1 - share) * (descent->x[k] - descent->scratch[k]);
         }
         TW_TRY((descent->precise ? tw_rows_evaluate_precisely : tw_rows_evaluate)(descent->rows, &request));
-        const double fall = descent->loss - request.value - penalty_rise(descent, descent->x, descent->trial);
+        const double fall =
+            descent->loss - request.value - tw_descent_penalty_rise(descent, descent->x, descent->trial);
         if (fall >= SUFFICIENT_FALL * share * descent->gap - rounding) {
             tw_copy(descent->size, descent->trial, descent->x);
             tw_copy(descent->size, descent->trial_gradient, descent->gradient);
@@ -209,7 +212,7 @@ static bool is_within(const tw_descent *descent, double aim) {
 }
 
 /* The observer gets the shortest subgradient as its gradient. */
-static tw_code show(tw_descent *descent) {
+tw_code tw_descent_show(tw_descent *descent) {
     tw_fitter *fit = descent->observed;
     if (!fit || !fit->stepping.observe) {
         return TW_OK;
@@ -247,8 +250,8 @@ static tw_code prepare(tw_descent *descent, double aim, double last_gap) {
 tw_code tw_descent_solve(tw_descent *descent, double aim, bool trusting) {
     double last_gap = INFINITY, least_gap = INFINITY;
     bool gained = true;
-    for (int idle_steps = 0;;) {
-        TW_TRY(show(descent));
+    for (int idle_steps = 0; !tw_descent_outgrows(descent);) {
+        TW_TRY(tw_descent_show(descent));
         TW_TRY(prepare(descent, aim, last_gap));
         if (is_within(descent, aim)) {
             return TW_OK;
@@ -264,10 +267,11 @@ tw_code tw_descent_solve(tw_descent *descent, double aim, bool trusting) {
         descent->iterations++;
         if (trusting && descent->complete && tw_descent_is_quadratic(descent)) {
             trust_model(descent);
-            return show(descent);
+            return tw_descent_show(descent);
         }
         last_gap = descent->gap;
         least_gap = gained ? last_gap : fmin(least_gap, last_gap);
         TW_TRY(search_line(descent, &gained));
     }
+    return tw_descent_iterate(descent, aim, false);
 }

@@ -12,8 +12,9 @@ typedef struct tw_descent {
     tw_rows *rows;
     tw_prior prior;
     int64_t most_iterations;
-    bool complete; /* every term is in the working set */
-    bool exact;    /* no Hessian comes from float32 products */
+    bool complete;  /* every term is in the working set */
+    bool exact;     /* no Hessian comes from float32 products */
+    bool iterative; /* there is no Hessian at all */
 
     int64_t size;    /* coefficients */
     double strength; /* a coefficient's weight is this times its scale, or under a normal prior its square */
@@ -33,12 +34,14 @@ typedef struct tw_descent {
     bool fresh;      /* and was measured at x */
     double credit;   /* passes that may be lost to an old Hessian before a new one would have been cheaper */
 
+    struct tw_secants *secants; /* what stands in for it, once an iterative descent has begun */
+
     double *trial, *trial_gradient, *scratch;
     tw_workspace memory, model_memory;
 } tw_descent;
 
-/* Finishes a descent whose fields up to `exact` are filled in and the rest zero, and evaluates `start`, the
- * null model. Close it whether this fails or not. */
+/* Finishes a descent whose fields up to `iterative` are filled in and the rest zero, and evaluates `start`,
+ * the null model. Close it whether this fails or not. */
 tw_code tw_descent_open(tw_descent *descent, const double *start);
 void tw_descent_close(tw_descent *descent);
 
@@ -67,6 +70,13 @@ tw_code tw_descent_judge(tw_descent *descent, const double *x, double tolerance,
 /* The loss and the penalty, and for counts the least loss that any model could have. */
 double tw_descent_objective(const tw_descent *descent);
 
+/* The rise in the penalty, term by term, so that it keeps its digits when the points are near. `from` may be
+ * NULL for zeros. */
+double tw_descent_penalty_rise(const tw_descent *descent, const double *from, const double *to);
+
+/* Shows x to the observer, if there is one. */
+tw_code tw_descent_show(tw_descent *descent);
+
 /* Coefficients that are not zero, without intercepts. */
 int64_t tw_descent_nonzeros(const tw_descent *descent);
 
@@ -87,6 +97,21 @@ static inline bool tw_descent_is_small(const tw_descent *descent) {
         (double)descent->rows->design->all_rows * (double)(descent->size * descent->rows->outputs);
     return cells <= 4e6 && cells * (double)descent->size <= 2e9;
 }
+
+/* The descent without a Hessian (quasi_newton.c). */
+
+/* Whether the descent is iterative, which it becomes for good if x has outgrown a working set. */
+bool tw_descent_outgrows(tw_descent *descent);
+
+/* Minimises to a relative gap of `aim`, or as far as it can. With `proving`, under a Laplace prior, that is
+ * the duality gap. Otherwise it is an estimate. */
+tw_code tw_descent_iterate(tw_descent *descent, double aim, bool proving);
+
+/* Sets the gap to the duality gap at x. */
+tw_code tw_descent_certify(tw_descent *descent);
+
+/* For a linear model under a normal prior, after iterating: the rows, less the effective terms. */
+tw_code tw_descent_freedom(tw_descent *descent, double *freedom);
 
 /* The working set and its Hessian (working_set.c). */
 

@@ -21,7 +21,9 @@ static double laplace_freedom(const tw_descent *descent) {
 tw_code tw_walk_estimate_noise(tw_walk *walk) {
     tw_descent *descent = &walk->descent;
     double freedom = fmax(laplace_freedom(descent), 1);
-    if (descent->prior == TW_PRIOR_NORMAL) {
+    if (descent->prior == TW_PRIOR_NORMAL && descent->iterative) {
+        TW_TRY(tw_descent_freedom(descent, &freedom));
+    } else if (descent->prior == TW_PRIOR_NORMAL) {
         TW_TRY(tw_descent_look(descent));
         freedom = (double)descent->rows->design->all_rows -
                   tw_normal_effective_terms(&descent->model, descent->rows->threads);

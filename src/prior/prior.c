@@ -15,7 +15,11 @@
 #include <stdlib.h>
 
 enum {
-    MOST_UNDER_NORMAL = 8192, /* coefficients, or rows if those are fewer */
+    /* Under a normal prior a path keeps a Hessian of up to so many coefficients, or rows if those are fewer.
+     */
+    MOST_UNDER_NORMAL = 8192,
+    MOST_IF_SPARSE = 1024, /* unless it weighs the evidence, which needs one */
+    MOST_ROTATED_CELLS = 1 << 28,
 
     /* Up to these, every term is in the working set from the start, unless the rows are fewer. */
     ALL_FOR_ONE_SCALE = 1025,
@@ -86,15 +90,24 @@ static tw_code open_rows(tw_prior_run *run, const tw_table *table, tw_error *err
     return TW_OK;
 }
 
-static tw_code check_shape(const tw_fitter *fit) {
+static bool outgrows_hessian(const tw_fitter *fit) {
+    const tw_design *design = &fit->design;
+    const bool sparse = tw_rows_are_sparse(design);
+    const int64_t most =
+        sparse && fit->options->scale_choice != TW_SCALE_BY_EVIDENCE ? MOST_IF_SPARSE : MOST_UNDER_NORMAL;
+    const bool too_many_zeros =
+        sparse && design->size > design->all_rows && design->all_rows * design->size > MOST_ROTATED_CELLS;
+    return fit->options->prior == TW_PRIOR_NORMAL && fit->objective.size > most &&
+           (fit->rows.outputs * design->all_rows > most || too_many_zeros);
+}
 
-    if (fit->options->prior == TW_PRIOR_NORMAL && fit->objective.size > MOST_UNDER_NORMAL &&
-        fit->rows.outputs * fit->design.all_rows > MOST_UNDER_NORMAL) {
+static tw_code check_shape(const tw_fitter *fit) {
+    if (fit->options->scale_choice == TW_SCALE_BY_EVIDENCE && outgrows_hessian(fit)) {
         return TW_FAIL(
             fit->rows.error, TW_ERROR_INPUT,
-            "choosing a normal prior's scale needs at most %d coefficients or as few rows, and there "
-            "are %" PRId64 " and %" PRId64 "; give the scale, or use laplace:cv",
-            MOST_UNDER_NORMAL, fit->objective.size, fit->design.all_rows);
+            "the evidence under a normal prior needs a determinant, which is out of reach for %" PRId64
+            " coefficients and %" PRId64 " rows; give the scale, or use normal:cv",
+            fit->objective.size, fit->design.all_rows);
     }
     if (fit->options->prior == TW_PRIOR_LAPLACE && fit->options->scale_choice == TW_SCALE_BY_EVIDENCE &&
         2 * fit->design.size > fit->design.all_rows) {
@@ -140,7 +153,8 @@ static tw_code open_descent(tw_prior_run *run, tw_rows *rows) {
                      .prior = fit->options->prior,
                      .most_iterations = fit->most_iterations,
                      .complete = few || fit->options->prior == TW_PRIOR_NORMAL,
-                     .exact = choice == TW_SCALE_BY_CROSS_VALIDATION && tw_fit_is_quadratic(fit)};
+                     .exact = choice == TW_SCALE_BY_CROSS_VALIDATION && tw_fit_is_quadratic(fit),
+                     .iterative = outgrows_hessian(fit)};
     TW_TRY(tw_descent_open(&run->walk.descent, start));
     return ensure_finite(&run->walk.descent);
 }
@@ -152,14 +166,17 @@ static tw_code choose_scale(tw_prior_run *run, const tw_table *table) {
     if (!walk->by_evidence) {
         const tw_used_rows used = {fit->design.rows, fit->design.picks};
         TW_TRY(tw_folds_deal(table, fit->options, used, &run->folds, fit->rows.error));
+        walk->folds = &run->folds;
+        walk->splits_rows = tw_weights_are_counts(&fit->design, fit->options);
     }
-    if (fit->options->prior == TW_PRIOR_NORMAL && fit->design.size > fit->design.all_rows + 1) {
+    if (fit->options->prior == TW_PRIOR_NORMAL && !walk->descent.iterative &&
+        fit->design.size > fit->design.all_rows + 1) {
         TW_TRY(tw_subset_by_rotation(&fit->rows, fit->workspace, &run->rotated));
         TW_TRY(open_descent(run, &run->rotated.rows));
     }
     TW_TRY(tw_walk_along(walk));
     if (!walk->by_evidence) {
-        TW_TRY(tw_walk_validate(walk, &run->folds, tw_weights_are_counts(&fit->design, fit->options)));
+        TW_TRY(tw_walk_validate(walk));
     }
     run->has_chosen = true;
     const tw_station *chosen = &walk->stations[walk->chosen];

@@ -60,10 +60,15 @@ tw_code tw_prior_fill_result(tw_prior_run *run, tw_fit_result *result) {
                                   ? "a Laplace prior has a kink at zero, so no normal curve describes the "
                                     "posterior there"
                                   : "the fit did not finish";
-    snprintf(result->solver, sizeof result->solver, "%s%s",
-             tw_fit_is_quadratic(fit) ? "" : "proximal Newton's method on ",
-             laplace ? "an active set, with updates of its Cholesky factor"
-                     : "Cholesky of the normal equations");
+    const char *method =
+        laplace ? "an active set, with updates of its Cholesky factor" : "Cholesky of the normal equations";
+    if (run->walk.descent.iterative) {
+        snprintf(result->solver, sizeof result->solver, "%sL-BFGS with diagonal scaling",
+                 laplace ? "orthant-wise " : "");
+    } else {
+        snprintf(result->solver, sizeof result->solver, "%s%s",
+                 tw_fit_is_quadratic(fit) ? "" : "proximal Newton's method on ", method);
+    }
     if (trained) {
         tw_fit_explain_training(fit, result);
     }

@@ -25,8 +25,6 @@ typedef struct outcome {
 
 typedef struct validation {
     const tw_walk *walk;
-    const tw_partition *folds;
-    bool splits_rows;
     int threads_in_fold;
     tw_matrix losses; /* held out: a column for each fold */
     outcome *outcomes;
@@ -38,7 +36,7 @@ typedef struct side {
     double units;
 } side;
 
-typedef struct trial {
+typedef struct tw_trial {
     int32_t fold;
     int thread;
     tw_rows rows; /* the whole's, with this fold's own watch, error and threads */
@@ -46,17 +44,18 @@ typedef struct trial {
     tw_workspace memory;
 } trial;
 
-static tw_code open_side(const validation *job, trial *own, side *part) {
-    const tw_descent *whole = &job->walk->descent;
+static tw_code open_side(const tw_walk *walk, trial *own, side *part) {
+    const tw_descent *whole = &walk->descent;
     const bool held_out = part == &own->held_out;
-    const tw_fold_side which = {job->folds, own->fold, held_out, job->splits_rows};
+    const tw_fold_side which = {walk->folds, own->fold, held_out, walk->splits_rows};
     TW_TRY(tw_subset_of_rows(&own->rows, which, &own->memory, &part->subset, &part->units));
     part->descent = (tw_descent){.rows = &part->subset.rows,
                                  .prior = held_out ? TW_PRIOR_NONE : whole->prior,
                                  .most_iterations = whole->most_iterations,
                                  .complete = whole->complete,
-                                 .exact = whole->exact};
-    return tw_descent_open(&part->descent, job->walk->start);
+                                 .exact = whole->exact,
+                                 .iterative = whole->iterative};
+    return tw_descent_open(&part->descent, walk->start);
 }
 
 static tw_code find_held_out_loss(tw_descent *held_out, const double *x, double *loss) {
@@ -71,11 +70,26 @@ static tw_code find_held_out_loss(tw_descent *held_out, const double *x, double 
     return TW_OK;
 }
 
+static tw_code try_strength(const tw_walk *walk, trial *own, double strength, double *loss) {
+    tw_descent *training = &own->training.descent;
+    tw_descent_set_strength(training, strength);
+    TW_TRY(tw_descent_solve(training, tw_walk_aim(walk), true));
+    return find_held_out_loss(&own->held_out.descent, training->x, loss);
+}
+
+static void close_trial(trial *own) {
+    tw_descent_close(&own->training.descent);
+    tw_descent_close(&own->held_out.descent);
+    tw_rows_close(&own->training.subset.rows);
+    tw_rows_close(&own->held_out.subset.rows);
+    tw_workspace_free(&own->memory);
+}
+
 static tw_code try_fold(const validation *job, trial *own) {
     const tw_walk *walk = job->walk;
     tw_descent *training = &own->training.descent, *held_out = &own->held_out.descent;
-    TW_TRY(open_side(job, own, &own->training));
-    TW_TRY(open_side(job, own, &own->held_out));
+    TW_TRY(open_side(walk, own, &own->training));
+    TW_TRY(open_side(walk, own, &own->held_out));
     if (walk->descent.complete && tw_descent_is_quadratic(training)) {
         tw_descent_set_strength(training, walk->stations[0].strength);
         TW_TRY(tw_descent_measure(held_out, 0));
@@ -84,13 +98,11 @@ static tw_code try_fold(const validation *job, trial *own) {
         held_out->model.at.value = held_out->loss;
     }
     for (int64_t k = 0; k < walk->count; k++) {
-        const double done = (own->fold + (double)k / (double)walk->count) / (double)job->folds->count;
+        const double done = (own->fold + (double)k / (double)walk->count) / (double)job->walk->folds->count;
         if (tw_watch_poll(walk->descent.rows->watch, own->thread, done)) {
             return TW_STOPPED;
         }
-        tw_descent_set_strength(training, walk->stations[k].strength);
-        TW_TRY(tw_descent_solve(training, tw_walk_aim(walk), true));
-        TW_TRY(find_held_out_loss(held_out, training->x, tw_cell(job->losses, k, own->fold)));
+        TW_TRY(try_strength(walk, own, walk->stations[k].strength, tw_cell(job->losses, k, own->fold)));
     }
     return TW_OK;
 }
@@ -109,26 +121,42 @@ static void run_fold(void *context, int64_t fold, int thread) {
     result->units = own.held_out.units;
     result->passes = own.training.subset.rows.passes;
     result->unsettled = own.training.descent.unsettled;
-    tw_descent_close(&own.training.descent);
-    tw_descent_close(&own.held_out.descent);
-    tw_rows_close(&own.training.subset.rows);
-    tw_rows_close(&own.held_out.subset.rows);
-    tw_workspace_free(&own.memory);
+    close_trial(&own);
+}
+
+tw_code tw_walk_scout(tw_walk *walk, double *loss) {
+    if (!walk->scout) {
+        tw_rows *whole = walk->descent.rows;
+        walk->scout = tw_take_items(&walk->memory, 1, sizeof *walk->scout);
+        TW_TRY(walk->scout ? TW_OK : tw_out_of_memory(whole->error));
+        *walk->scout = (trial){.rows = *whole, .memory.pager = whole->design->pager};
+        TW_TRY(open_side(walk, walk->scout, &walk->scout->training));
+        TW_TRY(open_side(walk, walk->scout, &walk->scout->held_out));
+    }
+    return try_strength(walk, walk->scout, walk->descent.strength, loss);
+}
+
+void tw_walk_dismiss_scout(tw_walk *walk) {
+    if (walk->scout) {
+        walk->descent.rows->passes += walk->scout->training.subset.rows.passes;
+        close_trial(walk->scout);
+    }
+    walk->scout = NULL;
 }
 
 /* The mean over the rows, and its standard error from the spread of the folds' means. */
 static void score(const validation *job, const tw_walk *walk, int64_t k) {
     double rows = 0, mean = 0, variance = 0;
-    for (int64_t fold = 0; fold < job->folds->count; fold++) {
+    for (int64_t fold = 0; fold < job->walk->folds->count; fold++) {
         rows += job->outcomes[fold].units;
     }
-    for (int64_t fold = 0; fold < job->folds->count; fold++) {
+    for (int64_t fold = 0; fold < job->walk->folds->count; fold++) {
         mean += *tw_cell(job->losses, k, fold) / rows;
     }
-    for (int64_t fold = 0; fold < job->folds->count; fold++) {
+    for (int64_t fold = 0; fold < job->walk->folds->count; fold++) {
         const double count = job->outcomes[fold].units;
         const double distance = *tw_cell(job->losses, k, fold) / count - mean;
-        variance += distance * distance * count / rows / (double)(job->folds->count - 1);
+        variance += distance * distance * count / rows / (double)(job->walk->folds->count - 1);
     }
     walk->stations[k].score = tw_walk_deviance(walk, mean);
     walk->stations[k].std_error = tw_walk_deviance(walk, sqrt(variance));
@@ -142,17 +170,17 @@ static tw_code run_folds(validation *job, tw_walk *walk) {
                          whole->model.size > MOST_SIDE_BY_SIDE;
     job->threads_in_fold = in_turn ? rows->threads : 1;
     snprintf(rows->watch->stage, sizeof rows->watch->stage, "cross-validating");
-    for (int64_t fold = 0; in_turn && fold < job->folds->count; fold++) {
+    for (int64_t fold = 0; in_turn && fold < job->walk->folds->count; fold++) {
         run_fold(job, fold, 0);
         if (job->outcomes[fold].code != TW_OK) {
             break;
         }
     }
     if (!in_turn) {
-        tw_parallel(rows->threads, job->folds->count, run_fold, job);
+        tw_parallel(rows->threads, job->walk->folds->count, run_fold, job);
     }
     tw_watch_poll(rows->watch, 0, 1);
-    for (const outcome *fold = job->outcomes; fold < job->outcomes + job->folds->count; fold++) {
+    for (const outcome *fold = job->outcomes; fold < job->outcomes + job->walk->folds->count; fold++) {
         rows->passes += fold->passes;
         whole->unsettled += fold->unsettled;
         if (fold->code != TW_OK) {
@@ -167,11 +195,10 @@ static tw_code run_folds(validation *job, tw_walk *walk) {
     return TW_OK;
 }
 
-tw_code tw_walk_validate(tw_walk *walk, const tw_partition *folds, bool splits_rows) {
-    validation job = {.walk = walk,
-                      .folds = folds,
-                      .splits_rows = splits_rows,
-                      .outcomes = tw_allocate_zeros(folds->count, sizeof(outcome))};
+tw_code tw_walk_validate(tw_walk *walk) {
+    const tw_partition *folds = walk->folds;
+    tw_walk_dismiss_scout(walk);
+    validation job = {.walk = walk, .outcomes = tw_allocate_zeros(folds->count, sizeof(outcome))};
     job.losses = (tw_matrix){tw_allocate(walk->count * folds->count, sizeof(double)), walk->count,
                              folds->count, walk->count};
     const tw_code code = job.outcomes && job.losses.cells ? run_folds(&job, walk)

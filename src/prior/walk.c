@@ -15,10 +15,13 @@ enum {
 static const double LAPLACE_STEP = 0.05, NORMAL_STEP = 0.2; /* in the strength's decimal logarithm */
 static const double FIRST_EFFECTIVE_TERMS = 0.01;           /* under a normal prior, at most */
 
+static const double CLEAR_RISE = 0.02;
+
 /* Falls in the loss that are of no account, for a dispersion of 1: by a step, and by one coefficient. */
 static const double SLIGHT_FALL = 0.05, SLIGHT_PULL = 1e-3;
 
 void tw_walk_free(tw_walk *walk) {
+    tw_walk_dismiss_scout(walk);
     tw_descent_close(&walk->descent);
     tw_workspace_free(&walk->memory);
     free(walk->stations);
@@ -59,7 +62,7 @@ static bool is_saturated(const tw_walk *walk) {
  * nothing happens. It ends, with a strength of 0, when nothing more will. */
 static double next_strength(const tw_walk *walk) {
     const tw_descent *descent = &walk->descent;
-    if (is_saturated(walk) || walk->count == MOST_STATIONS) {
+    if (walk->past_the_best || is_saturated(walk) || walk->count == MOST_STATIONS) {
         return 0;
     }
     const double step = descent->prior == TW_PRIOR_LAPLACE ? LAPLACE_STEP : NORMAL_STEP;
@@ -111,6 +114,18 @@ static tw_code weigh_evidence(tw_walk *walk, tw_station *station) {
     return TW_OK;
 }
 
+/* The signs are logarithms, of a loss or of a likelihood for each row, and the lower the better. */
+static tw_code watch_for_noise(tw_walk *walk, const tw_station *station) {
+    double sign = -station->score / (double)walk->descent.rows->design->all_rows;
+    if (!walk->by_evidence) {
+        TW_TRY(tw_walk_scout(walk, &sign));
+        sign = log(sign);
+    }
+    walk->best_sign = fmin(walk->best_sign, sign);
+    walk->past_the_best = sign > walk->best_sign + CLEAR_RISE;
+    return TW_OK;
+}
+
 /* Fits a station, and puts it in its place among the others. */
 static tw_code visit(tw_walk *walk, double strength) {
     tw_descent *descent = &walk->descent;
@@ -123,6 +138,7 @@ static tw_code visit(tw_walk *walk, double strength) {
     if (walk->by_evidence) {
         TW_TRY(weigh_evidence(walk, &station));
     }
+    TW_TRY(descent->iterative ? watch_for_noise(walk, &station) : TW_OK);
     if (descent->prior == TW_PRIOR_LAPLACE && (station.x = tw_take(&walk->memory, descent->size))) {
         tw_copy(descent->size, descent->x, station.x);
     }
@@ -171,6 +187,7 @@ static tw_code refine(tw_walk *walk) {
 
 tw_code tw_walk_along(tw_walk *walk) {
     const double first = waking_strength(&walk->descent, 0);
+    walk->best_sign = INFINITY;
     TW_TRY(visit(walk, first > 0 ? first : 1));
     while (first > 0 && next_strength(walk) > 0) {
         TW_TRY(visit(walk, next_strength(walk)));

@@ -22,6 +22,15 @@ typedef struct tw_walk {
     const double *start; /* the null model */
     double dispersion;   /* 0 until it is estimated */
     bool by_evidence;
+    const tw_partition *folds; /* or else by these */
+    bool splits_rows;
+
+    /* An iterative descent gets slower as the prior widens, so its walk ends once the fits have clearly begun
+     * to follow the noise. That shows in the evidence, or in the held-out loss of one fold, which goes ahead.
+     */
+    struct tw_trial *scout;
+    double best_sign;
+    bool past_the_best;
 
     tw_station *stations; /* by falling strength */
     int64_t count, capacity, chosen;
@@ -34,7 +43,11 @@ void tw_walk_free(tw_walk *walk);
 tw_code tw_walk_along(tw_walk *walk);
 
 /* Scores the stations by their held-out deviance, and chooses (validate.c). */
-tw_code tw_walk_validate(tw_walk *walk, const tw_partition *folds, bool splits_rows);
+tw_code tw_walk_validate(tw_walk *walk);
+
+/* The first fold's held-out loss at the descent's strength. */
+tw_code tw_walk_scout(tw_walk *walk, double *loss);
+void tw_walk_dismiss_scout(tw_walk *walk);
 
 /* Chooses the first of the best scores. */
 void tw_walk_choose(tw_walk *walk);

@@ -15,8 +15,9 @@ enum {
     LANE_BYTES = 1 << 18,         /* the least work worth a task */
     LEVEL_BYTES = 64,             /* of numbers take as long as looking up one level and adding to its sum */
     ENTRY_BYTES = 24,             /* likewise, for an entry of a sparse matrix */
-    BYTES_FOR_EACH_SUM = 512, /* of work in a lane, so that clearing and adding up its sums is a small part */
-    LEAST_SPARSE_BLOCK = 64,  /* rows; their terms scatter over more than the first-level cache anyway */
+    BYTES_FOR_EACH_SUM =
+        1024,                /* of work in a lane, so that clearing and adding up its sums is a small part */
+    LEAST_SPARSE_BLOCK = 64, /* rows; their terms scatter over more than the first-level cache anyway */
     MOST_LANES = 128,
     MOST_PARTIAL_SUMS = 1 << 22
 };
@@ -62,7 +63,7 @@ static tw_code choose_blocks(tw_rows *rows) {
     const int64_t work = design->rows * rows->row_bytes;
     const int64_t worth_their_sums = work / (BYTES_FOR_EACH_SUM * (design->size - dense_terms + 1));
     rows->lanes =
-        tw_clamp(tw_min(work * rows->outputs / LANE_BYTES, tw_max(2, worth_their_sums / 2 * 2)), 1, most);
+        tw_clamp(tw_min(work * rows->outputs / LANE_BYTES, tw_max(4, worth_their_sums / 4 * 4)), 1, most);
     return TW_OK;
 }
 

@@ -206,6 +206,7 @@ tw_code tw_rows_hessian_product(tw_rows *rows, const tw_request *at, const doubl
     if (!job.direction) {
         return tw_out_of_memory(rows->error);
     }
+    job.tally.constant |= rows->loss == TW_LOSS_SQUARED; /* its curvature does not depend on eta */
     tw_rows_to_coefficients(rows, direction, job.direction);
     const tw_code code = tw_rows_sweep(rows, multiply_block, &job);
     free(job.direction);
