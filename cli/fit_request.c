@@ -145,9 +145,6 @@ static const char *find_mistake(const fit_request *request) {
     if ((request->model != NULL) + (request->curve != NULL) + (request->log_likelihood != NULL) > 1) {
         return "--model, --curve and --loglik each give the model; choose one";
     }
-    if (fit->target == NULL && request->curve == NULL && request->log_likelihood == NULL) {
-        return "fit needs --target COLUMN, the column to explain, or else --curve or --loglik";
-    }
     if (fit->log_prior != NULL && fit->prior != TW_PRIOR_NONE) {
         return "--prior and --logprior each give the prior; choose one";
     }

@@ -56,7 +56,7 @@ static inline tw_table *read_bytes(const void *bytes, size_t size, const tw_read
 
 static inline double cell_value(const tw_column *column, int64_t row) {
     double value = 0;
-    tw_cells_load(column->cells, column->type, column->stride, &row, 1, &value);
+    tw_column_read(column, NULL, row, 1, &value);
     return value;
 }
 

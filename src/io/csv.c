@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/threads.h"
-#include "io/sheet.h"
+#include "io/libsvm.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -200,6 +200,10 @@ static tw_code read_sheet(tw_sheet *sheet, tw_bytes *bytes, tw_error *error) {
         TW_TRY(code);
     }
     TW_TRY(tw_sheet_cut(sheet, tw_bytes_span(bytes), error));
+    sheet->is_libsvm = tw_is_libsvm(sheet);
+    if (sheet->is_libsvm) {
+        return tw_libsvm_read(sheet, error);
+    }
     TW_TRY(tw_sheet_lay_out(sheet, error));
     TW_TRY(tw_sheet_trim_footer(sheet, error));
     TW_TRY(tw_sheet_read_rows(sheet, error));
@@ -215,7 +219,7 @@ tw_code tw_csv_read(tw_bytes *bytes, tw_origin *origin, const tw_read_options *o
                       .table = table,
                       .pager = table->pager};
     tw_code code = read_sheet(&sheet, bytes, error);
-    code = code == TW_OK ? tw_sheet_keep_readings(&sheet, origin, error) : code;
+    code = code == TW_OK && !sheet.is_libsvm ? tw_sheet_keep_readings(&sheet, origin, error) : code;
     tw_sheet_close(&sheet);
     return code;
 }

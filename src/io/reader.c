@@ -4,6 +4,7 @@
 #include "base/integers.h"
 #include "base/threads.h"
 #include "io/foreign.h"
+#include "io/libsvm.h"
 #include "io/npy.h"
 #include "io/pieces.h"
 
@@ -11,7 +12,9 @@
 #include <stdlib.h>
 
 enum {
-    PIECE_BYTES = 1 << 22
+    PIECE_BYTES = 1 << 22,
+    BYTES_FOR_A_COLUMN = 256,
+    LONGEST_PIECE = 1 << 27
 };
 
 struct tw_reader {
@@ -103,17 +106,28 @@ static tw_code next_array(tw_reader *reader, tw_error *error) {
     return tw_npy_fill(&piece, source, reader->piece, error);
 }
 
+/* Every piece of a LIBSVM file has all its columns made and matched, so a wide model needs long pieces. */
+static tw_code begin_text(tw_reader *reader, tw_error *error) {
+    tw_pieces *pieces = &reader->pieces;
+    TW_TRY(tw_pieces_begin(pieces, error));
+    pieces->sheet.is_libsvm = tw_is_libsvm(&pieces->sheet);
+    if (!pieces->sheet.is_libsvm) {
+        return tw_pieces_lay_out(pieces, error);
+    }
+    const int64_t columns = reader->demands.names ? reader->demands.names->column_count : 0;
+    const int64_t wanted = tw_clamp(columns * BYTES_FOR_A_COLUMN, pieces->size, LONGEST_PIECE);
+    pieces->size = tw_piece_size(tw_pager_limit(reader->home->pager), wanted);
+    return TW_OK;
+}
+
 static tw_code next_text(tw_reader *reader, tw_error *error) {
     tw_sheet *sheet = &reader->pieces.sheet;
     TW_TRY(tw_table_create_in(reader->home->pager, 0, &reader->piece, error));
     sheet->table = reader->piece;
-    if (!sheet->fields) {
-        TW_TRY(tw_pieces_begin(&reader->pieces, error));
-        TW_TRY(tw_pieces_lay_out(&reader->pieces, error));
-    }
-    TW_TRY(tw_pieces_next(&reader->pieces, tw_sheet_read_rows, error));
+    TW_TRY(sheet->fields || sheet->is_libsvm ? TW_OK : begin_text(reader, error));
+    TW_TRY(tw_pieces_next(&reader->pieces, sheet->is_libsvm ? tw_libsvm_read : tw_sheet_read_rows, error));
     reader->finished = !sheet->unfinished;
-    return tw_sheet_fill_table(sheet, error);
+    return sheet->is_libsvm ? TW_OK : tw_sheet_fill_table(sheet, error);
 }
 
 tw_code tw_reader_next(tw_reader *reader, tw_table **piece, tw_error *error) {

@@ -76,6 +76,7 @@ typedef struct tw_sheet {
     tw_chunk *chunks;
     int64_t chunk_count;
 
+    bool is_libsvm; /* then it has no fields */
     char separator;
     int decimal;           /* the convention that the numbers of the first rows share, or TW_UNSETTLED */
     bool quotes_mean_text; /* the writer left numbers unquoted, as R does */

@@ -43,7 +43,7 @@ static bool extend(tw_stretch *stretch, const tw_column *next) {
 }
 
 static tw_code place_entries(const tw_inputs *inputs, tw_stretch *stretch, tw_error *error) {
-    const int64_t columns = stretch->column->matrix->columns;
+    const int64_t columns = stretch->column->matrix->columns + 1; /* with that of zeros */
     stretch->places = tw_allocate(columns, sizeof *stretch->places);
     TW_TRY(tw_table_keep(inputs->table, (tw_storage){.memory = stretch->places}, error));
     for (int64_t j = 0; j < columns; j++) {

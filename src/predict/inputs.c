@@ -3,20 +3,27 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "io/spelling.h"
+#include "table/sparse.h"
 #include "terms/formula_column.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-static tw_code find_column(const tw_table *table, const char *name, const tw_column **column,
-                           tw_error *error) {
-    tw_error why;
-    if (tw_table_find(table, name, column, &why) != TW_OK) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "the table lacks a column that the model needs: %s",
-                       why.message);
+static tw_code find_column(const tw_table *table, const char *name, tw_column *column, tw_error *error) {
+    const int64_t index = tw_table_index(table, name);
+    if (index >= 0) {
+        *column = table->columns[index];
+        return column->fault ? TW_FAIL(error, TW_ERROR_INPUT, "%s", column->fault) : TW_OK;
     }
-    return (*column)->fault ? TW_FAIL(error, TW_ERROR_INPUT, "%s", (*column)->fault) : TW_OK;
+    if (tw_table_implies(table, name)) {
+        *column = tw_sparse_column(table->unlisted, table->unlisted->columns);
+        column->name = (char *)name;
+        return TW_OK;
+    }
+    tw_error why;
+    tw_table_find(table, name, &(const tw_column *){NULL}, &why);
+    return TW_FAIL(error, TW_ERROR_INPUT, "the table lacks a column that the model needs: %s", why.message);
 }
 
 static tw_code make_categorical(const tw_inputs *inputs, tw_column *column, tw_error *error) {
@@ -64,17 +71,17 @@ static tw_code bind_column(const tw_table *table, const tw_predict_options *opti
     const tw_recipe *recipe = &inputs->predictor->recipe;
     const tw_dictionary *levels = &recipe->variables[variable].levels;
     tw_input *input = &inputs->of[variable];
-    const tw_column *column = NULL;
+    tw_column column;
     TW_TRY(find_column(table, tw_variable_name(recipe, variable), &column, error));
-    input->column = tw_column_from(column, options->first_row);
+    input->column = tw_column_from(&column, options->first_row);
     input->column.has_missing = true;
     if (levels->count > 0) {
         TW_TRY(match_levels(inputs, levels, input, error));
         return options->skip_unseen ? TW_OK : refuse_unseen(inputs, input, error);
     }
-    if (column->levels) {
+    if (column.levels) {
         return TW_FAIL(error, TW_ERROR_INPUT, "column '%s' holds text, and the model needs numbers there",
-                       tw_excerpt_of_name(column->name).text);
+                       tw_excerpt_of_name(column.name).text);
     }
     return TW_OK;
 }

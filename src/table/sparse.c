@@ -32,8 +32,7 @@ static void *keep_array(tw_table *table, int64_t count, size_t size, tw_error *e
 
 static tw_code take_starts(tw_table *table, const tw_sparse_matrix *given, tw_compressed *matrix,
                            tw_error *error) {
-    matrix->starts = given->starts;
-    if (given->index_type == TW_INT32) {
+    if (!matrix->starts) {
         int64_t *starts = keep_array(table, table->rows + 1, sizeof *starts, error);
         TW_TRY(starts ? TW_OK : TW_ERROR_MEMORY);
         for (int64_t row = 0; row <= table->rows; row++) {
@@ -161,12 +160,12 @@ static tw_code check_shape(const tw_sparse_matrix *given, tw_error *error) {
     return present ? TW_OK : TW_FAIL(error, TW_ERROR_INPUT, "an array of the sparse matrix is NULL");
 }
 
-tw_code tw_table_keep_sparse(tw_table *table, const tw_sparse_matrix *given, const tw_compressed **matrix,
-                             tw_error *error) {
-    TW_TRY(check_shape(given, error));
+tw_code tw_table_keep_sparse(tw_table *table, const tw_sparse_matrix *given, const int64_t *starts,
+                             const tw_compressed **matrix, tw_error *error) {
     tw_compressed *own = keep_array(table, 1, sizeof *own, error);
     TW_TRY(own ? TW_OK : TW_ERROR_MEMORY);
     *own = (tw_compressed){
+        .starts = !starts && given->index_type == TW_INT64 ? given->starts : starts,
         .entries = {given->indices, given->values, given->index_type == TW_INT64, given->type == TW_FLOAT32},
         .rows = table->rows,
         .columns = given->columns};
@@ -180,23 +179,26 @@ tw_code tw_table_keep_sparse(tw_table *table, const tw_sparse_matrix *given, con
     return in_order ? TW_OK : put_in_order(table, own, error);
 }
 
-tw_code tw_table_append_sparse(tw_table *table, const tw_compressed *matrix, const char *const *names,
-                               int64_t first_number, tw_error *error) {
-    for (int64_t j = 0; j < matrix->columns; j++) {
-        char numbered[24];
-        snprintf(numbered, sizeof numbered, "x%" PRId64, first_number + j);
-        const tw_column column = {.cells = matrix->starts,
-                                  .type = matrix->entries.single ? TW_FLOAT32 : TW_FLOAT64,
-                                  .matrix = matrix,
-                                  .index = j};
-        TW_TRY(tw_table_append(table, names ? names[j] : numbered, column, error));
-    }
-    return TW_OK;
+tw_column tw_sparse_column(const tw_compressed *matrix, int64_t index) {
+    return (tw_column){.cells = matrix->starts,
+                       .type = matrix->entries.single ? TW_FLOAT32 : TW_FLOAT64,
+                       .matrix = matrix,
+                       .index = index};
 }
 
 tw_code tw_table_add_sparse(tw_table *table, const tw_sparse_matrix *matrix, const char *const *names,
                             tw_error *error) {
     const tw_compressed *kept = NULL;
-    TW_TRY(tw_table_keep_sparse(table, matrix, &kept, error));
-    return tw_table_append_sparse(table, kept, names, 1, error);
+    TW_TRY(check_shape(matrix, error));
+    TW_TRY(tw_table_keep_sparse(table, matrix, NULL, &kept, error));
+    for (int64_t j = 0; j < kept->columns; j++) {
+        char numbered[24];
+        snprintf(numbered, sizeof numbered, "x%" PRId64, j + 1);
+        TW_TRY(tw_table_append(table, names ? names[j] : numbered, tw_sparse_column(kept, j), error));
+    }
+    return TW_OK;
+}
+
+bool tw_table_implies(const tw_table *table, const char *name) {
+    return table->unlisted && name[0] == 'x' && name[1] && !name[1 + strspn(name + 1, "0123456789")];
 }

@@ -25,13 +25,15 @@ static inline const int64_t *tw_column_starts(const tw_column *column) {
 /* The entry that holds a sparse column's cell, or TW_NO_PLACE if the cell is not stored. */
 int64_t tw_column_entry(const tw_column *column, int64_t row);
 
-/* Appends the columns of a matrix that the table keeps. Without `names` they are x and a number, from
- * `first_number` on. */
-tw_code tw_table_append_sparse(tw_table *table, const tw_compressed *matrix, const char *const *names,
-                               int64_t first_number, tw_error *error);
+/* A column of the matrix, without a name. That past the last is all zeros. */
+tw_column tw_sparse_column(const tw_compressed *matrix, int64_t index);
 
-/* Checks the caller's matrix, and gives one that the table keeps. It shares all the arrays that it can. */
-tw_code tw_table_keep_sparse(tw_table *table, const tw_sparse_matrix *given, const tw_compressed **matrix,
-                             tw_error *error);
+/* Checks a matrix, and gives one that the table keeps, with all the arrays shared that can be. `starts` is in
+ * place of the given ones, unless it is NULL. */
+tw_code tw_table_keep_sparse(tw_table *table, const tw_sparse_matrix *given, const int64_t *starts,
+                             const tw_compressed **matrix, tw_error *error);
+
+/* Whether the name is that of a column of zeros which the table does not list. */
+bool tw_table_implies(const tw_table *table, const char *name);
 
 #endif

@@ -61,6 +61,12 @@ struct tw_table {
     int64_t *folded_columns;    /* for each of those its column, or -1 if it has several */
     int64_t folded_capacity;
     tw_dictionary notes;
+
+    /* A LIBSVM file has its own target, and a column x7 of zeros even if no line has the index 7. Such
+     * columns are read as the one past the last of this matrix. Both are NULL for any other table. */
+    const char *target;
+    const struct tw_compressed *unlisted;
+
     tw_storage *storage; /* what the columns point into */
     int64_t storage_count, storage_capacity;
     tw_pager *pager;

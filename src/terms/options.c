@@ -210,6 +210,9 @@ static tw_code mark(const tw_maker *maker, const char *const *names, unsigned ch
 
 tw_code tw_maker_read_options(tw_maker *maker) {
     tw_fit_options *options = &maker->terms->options;
+    if (!options->target && !tw_model_is_formula(options->model)) {
+        options->target = maker->terms->source->target;
+    }
     TW_TRY(mark(maker, options->categorical, TW_IS_CATEGORICAL));
     TW_TRY(resolve_option(maker, (purpose){"--target", TW_IS_TAKEN, false}, &options->target));
     TW_TRY(resolve_option(maker, (purpose){"--trials", TW_IS_TAKEN, false}, &options->trials));
@@ -223,8 +226,9 @@ tw_code tw_maker_read_options(tw_maker *maker) {
         return TW_OK;
     }
     if (!options->target) {
-        return TW_FAIL(maker->error, TW_ERROR_INPUT,
-                       "there is no target; name the column to predict with --target");
+        return TW_FAIL(
+            maker->error, TW_ERROR_INPUT,
+            "the fit needs a target: name the column to explain with --target, or give --curve or --loglik");
     }
     TW_TRY(mark(maker, options->exclude, TW_IS_EXCLUDED));
     TW_TRY(resolve_option(maker, (purpose){"--offset", TW_IS_TAKEN, true}, &options->offset));
