@@ -3,14 +3,11 @@
 
 #include "base/error.h"
 #include "base/integers.h"
+#include "table/sparse.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-
-enum {
-    MOST_COLUMNS_ON_DISK = 64 /* of one interaction; a pass reads them all side by side */
-};
 
 /* Sets of variables. */
 typedef struct coding {
@@ -61,23 +58,24 @@ static bool code_feature(const tw_recipe *recipe, coding *sets, tw_feature *feat
     return true;
 }
 
-/* `cells` start as zeros. A missing cell shows in the first column. */
-static tw_code fill_cells(const tw_maker *maker, const tw_request *request, double *cells,
+/* Gives each row its one term that may not be zero, and the value of that. A missing cell shows in the first.
+ */
+static tw_code fill_cells(const tw_maker *maker, const tw_request *request, int32_t *places, double *values,
                           bool *has_missing) {
     const tw_terms *terms = maker->terms;
     const int64_t rows = terms->table->rows;
-    int32_t own_terms[TW_FEATURE_BLOCK];
-    double values[TW_FEATURE_BLOCK];
     for (int64_t row = 0; row < rows; row++) {
-        const int64_t i = row % TW_FEATURE_BLOCK;
-        if (i == 0) {
+        if (row % TW_FEATURE_BLOCK == 0) {
             const tw_row_range block = {row, tw_min(TW_FEATURE_BLOCK, rows - row)};
-            tw_feature_load(&terms->recipe, &request->feature, maker->inputs, block, own_terms, values);
+            tw_feature_load(&terms->recipe, &request->feature, maker->inputs, block, places + row,
+                            values + row);
         }
-        if (isfinite(values[i])) {
-            cells[own_terms[i] * rows + row] = values[i];
-        } else if (!tw_terms_use_row(terms, row)) {
-            cells[row] = NAN;
+        if (isfinite(values[row])) {
+            continue;
+        }
+        if (!tw_terms_use_row(terms, row)) {
+            places[row] = 0;
+            values[row] = NAN;
             *has_missing = true;
         } else {
             return TW_FAIL(maker->error, TW_ERROR_INPUT,
@@ -88,22 +86,42 @@ static tw_code fill_cells(const tw_maker *maker, const tw_request *request, doub
     return TW_OK;
 }
 
+/* The first column of the terms, which are a sparse matrix unless there is only one. */
+static tw_code make_columns(const tw_maker *maker, const tw_request *request, tw_column *first) {
+    tw_table *view = maker->terms->view;
+    int32_t *places = tw_table_allocate(view, view->rows, sizeof *places);
+    double *values = tw_table_allocate(view, view->rows, sizeof *values);
+    int64_t *starts = tw_table_allocate(view, view->rows + 1, sizeof *starts);
+    TW_TRY(places && values && starts ? TW_OK : tw_out_of_memory(maker->error));
+    bool has_missing = false;
+    TW_TRY(fill_cells(maker, request, places, values, &has_missing));
+    *first = (tw_column){.cells = values, .type = TW_FLOAT64, .stride = 1};
+    if (request->feature.terms > 1) {
+        for (int64_t row = 0; row <= view->rows; row++) {
+            starts[row] = row;
+        }
+        const tw_sparse_matrix given = {
+            request->feature.terms, view->rows, NULL, places, values, TW_INT32, TW_FLOAT64};
+        const tw_compressed *matrix = NULL;
+        TW_TRY(tw_table_keep_sparse(view, &given, starts, &matrix, maker->error));
+        *first = tw_sparse_column(matrix, 0);
+    }
+    first->has_missing = has_missing;
+    return TW_OK;
+}
+
 static tw_code add_interaction(const tw_maker *maker, const tw_request *request) {
     TW_TRY(tw_maker_need_view(maker));
     tw_terms *terms = maker->terms;
     tw_table *view = terms->view;
     const int64_t count = request->feature.terms;
-    const double bytes = (double)count * (double)view->rows * sizeof(double);
-    if ((count > MOST_COLUMNS_ON_DISK && !tw_pager_fits(view->pager, bytes, 0.5)) ||
-        count > TW_MOST_COLUMNS) {
+    if (count > TW_MOST_COLUMNS) {
         return TW_FAIL(maker->error, TW_ERROR_MEMORY,
-                       "'%s' has %" PRId64 " terms, whose columns would take %.3g GB; join the rare levels",
-                       tw_excerpt_of_name(request->text).text, count, bytes / 1e9);
+                       "'%s' has %" PRId64 " terms, and the limit is %d; join the rare levels",
+                       tw_excerpt_of_name(request->text).text, count, TW_MOST_COLUMNS);
     }
-    double *cells = tw_pager_allocate_zeros(view->pager, count * view->rows, sizeof *cells);
-    TW_TRY(tw_table_keep(view, (tw_storage){.memory = cells}, maker->error));
-    tw_column column = {.cells = cells, .type = TW_FLOAT64, .stride = 1};
-    TW_TRY(fill_cells(maker, request, cells, &column.has_missing));
+    tw_column column = {0};
+    TW_TRY(count > 0 ? make_columns(maker, request, &column) : TW_OK);
     for (int64_t term = 0; term < count; term++) {
         char *name = tw_feature_term_name(&terms->recipe, &request->feature, term);
         const tw_code code =
@@ -111,7 +129,7 @@ static tw_code add_interaction(const tw_maker *maker, const tw_request *request)
         free(name);
         TW_TRY(code);
         TW_TRY(tw_name_list_add(&terms->features, view->columns[view->column_count - 1].name, maker->error));
-        column.cells = cells + (term + 1) * view->rows;
+        column.index++;
         column.has_missing = false;
     }
     return TW_OK;
