@@ -46,12 +46,6 @@ static tw_code find_targets(const tw_terms *terms, const tw_column *target, targ
     return tw_team_merge(terms->table->team, found, sizeof *found, merge_targets, NULL, NULL);
 }
 
-/* To be freed. NULL if memory runs out. */
-static char *spell(const tw_column *column, double value) {
-    return column->levels ? strdup(column->levels[(int64_t)value])
-                          : tw_spell_number(value + 0.0, column->type == TW_FLOAT32);
-}
-
 /* A class that was chosen as the positive one may stand against several. */
 static char *name_negative_class(const tw_terms *terms, const char *positive) {
     const tw_column *target = &terms->table->columns[tw_table_index(terms->table, terms->options.target)];
@@ -62,12 +56,12 @@ static char *name_negative_class(const tw_terms *terms, const char *positive) {
     if (found.count != 2) {
         return tw_format("not %s", positive);
     }
-    char *first = spell(target, found.values[0]);
+    char *first = tw_column_spell(target, found.values[0]);
     if (!first || strcmp(first, positive) != 0) {
         return first;
     }
     free(first);
-    return spell(target, found.values[1]);
+    return tw_column_spell(target, found.values[1]);
 }
 
 static tw_code copy_classes(const tw_terms *terms, const tw_fit_result *result, tw_predictor_summary *summary,

@@ -139,17 +139,19 @@ void tw_inputs_free(tw_inputs *inputs) {
     free(inputs->of);
 }
 
-static double cell_of(const tw_input *input, int64_t row) {
+double tw_input_cell(const tw_input *input, int64_t row) {
     double cell = 0;
     tw_column_load(&input->column, (tw_row_range){row, 1}, &cell);
-    const bool is_unknown =
-        input->level_of && (cell == TW_MISSING_LEVEL || input->level_of[(int32_t)cell] == TW_MISSING_LEVEL);
-    return is_unknown ? NAN : cell;
+    if (!input->level_of) {
+        return cell;
+    }
+    const int32_t level = cell == TW_MISSING_LEVEL ? TW_MISSING_LEVEL : input->level_of[(int32_t)cell];
+    return level == TW_MISSING_LEVEL ? (double)NAN : (double)level;
 }
 
 bool tw_inputs_lack(const tw_inputs *inputs, int64_t row) {
     for (int64_t v = 0; v < inputs->predictor->recipe.names.count; v++) {
-        if (isnan(cell_of(&inputs->of[v], row))) {
+        if (isnan(tw_input_cell(&inputs->of[v], row))) {
             return true;
         }
     }
@@ -161,7 +163,7 @@ tw_code tw_inputs_refuse_row(const tw_inputs *inputs, int64_t row, tw_error *err
     const int64_t place = inputs->rows_before + row + 1;
     for (int64_t v = 0; v < recipe->names.count; v++) {
         const char *name = tw_variable_name(recipe, v);
-        if (!isinf(cell_of(&inputs->of[v], row))) {
+        if (!isinf(tw_input_cell(&inputs->of[v], row))) {
             continue;
         }
         if (!recipe->variables[v].is_formula) {

@@ -21,6 +21,9 @@ tw_code tw_inputs_bind(const tw_predictor *predictor, const tw_table *table,
                        const tw_predict_options *options, tw_inputs *inputs, tw_error *error);
 void tw_inputs_free(tw_inputs *inputs);
 
+/* A number, or the level as the model counts them. NaN if it is missing or unknown. */
+double tw_input_cell(const tw_input *input, int64_t row);
+
 /* Whether the row lacks a cell, or has a level that is skipped. */
 bool tw_inputs_lack(const tw_inputs *inputs, int64_t row);
 

@@ -85,7 +85,7 @@ static void spell(double value, bool single, char *text) {
     }
 }
 
-char *tw_spell_number(double value, bool single) {
+static char *spell_number(double value, bool single) {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) {
         return NULL;
@@ -104,7 +104,7 @@ static bool spell_all(const tw_dictionary *values, bool single, tw_dictionary *t
     for (int64_t i = 0; done && i < values->count; i++) {
         double value = 0;
         memcpy(&value, tw_dictionary_key(values, i).begin, sizeof value);
-        char *text = tw_spell_number(value, single);
+        char *text = spell_number(value, single);
         done = text && tw_dictionary_add(texts, tw_span_of(text)) >= 0;
         free(text);
     }
@@ -137,4 +137,9 @@ void tw_categories_free(tw_column *categories) {
     tw_pager_free(categories->pager, categories->cells);
     free((void *)categories->levels);
     *categories = (tw_column){0};
+}
+
+char *tw_column_spell(const tw_column *column, double value) {
+    return column->levels ? strdup(column->levels[(int64_t)value])
+                          : spell_number(value + 0.0, column->type == TW_FLOAT32);
 }

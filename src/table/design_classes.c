@@ -86,9 +86,7 @@ static tw_code list_classes(tw_design *design, tw_error *error) {
 }
 
 char *tw_design_class_name(const tw_design *design, double value) {
-    const tw_column *target = design->selection.target;
-    return target->levels ? strdup(target->levels[(int64_t)value])
-                          : tw_spell_number(value, target->type == TW_FLOAT32);
+    return tw_column_spell(design->selection.target, value);
 }
 
 /* A number may be asked for in any spelling that begins with its own and goes on with zeros, as 1.0. */

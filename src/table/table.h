@@ -131,7 +131,7 @@ tw_code tw_categories_from_numbers(const tw_column *numbers, int64_t rows, int64
                                    tw_column *categories, tw_error *error);
 void tw_categories_free(tw_column *categories);
 
-/* A number as such a level, to be freed. NULL if memory runs out. */
-char *tw_spell_number(double value, bool single);
+/* A stored value as its level, or as such a level, to be freed. NULL if memory runs out. */
+char *tw_column_spell(const tw_column *column, double value);
 
 #endif
