@@ -116,7 +116,7 @@ def race(own: Callable[..., Any], problem: Arguments, repeats: int) -> tuple[str
     rounds = [
         [timeit.timeit(partial(solve, **problem), number=1) for solve in (own, peer)] for _ in range(repeats)
     ]
-    ours, theirs = np.median(rounds, axis=0)
+    ours, theirs = np.min(rounds, axis=0)
     return (
         *(duration(ours), count_calls(own, problem), duration(theirs), count_calls(peer, problem)),
         *(f"{errors[tol]:.0e}", f"{theirs / ours:.1f}×"),

@@ -70,6 +70,9 @@ typedef struct tw_problem {
     int64_t row_count;
     tw_reply (*batch)(void *user, const double *x, int64_t count, const int64_t *rows, double *value,
                       double *gradient);
+
+    /* Beside `gradient`, if it is cheaper without the value: differences of gradients then call this. */
+    tw_reply (*gradient_alone)(void *user, const double *x, double *gradient);
 } tw_problem;
 
 /* The entry that a derivative callback gets most wrong, by comparison with differences. */

@@ -83,6 +83,11 @@ static bool store_gradient(callables *self, const double *x, double *gradient) {
     return store(self, self->gradient, call(self, self->gradient, x), gradient);
 }
 
+static tw_reply find_gradient(void *user, const double *x, double *gradient) {
+    callables *self = user;
+    return reply(self, enter_python(self->run) && store_gradient(self, x, gradient));
+}
+
 /* Where there is no value, the gradient is not asked for. */
 static tw_reply find_value_then_gradient(void *user, const double *x, double *value, double *gradient) {
     callables *self = user;
@@ -214,6 +219,7 @@ bool open_callables(callables *self, PyObject *description) {
     };
     if (self->gradient) {
         self->problem.gradient = together ? find_value_with_gradient : find_value_then_gradient;
+        self->problem.gradient_alone = together ? NULL : find_gradient;
     }
     return self->owner && self->copy_point && borrow_arrays(self, description);
 }

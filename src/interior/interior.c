@@ -7,6 +7,16 @@
 #define LAST_GOAL 1e-100
 #define MOST_IDLE_STEPS 8
 #define MOST_ESCAPES 3
+#define MOST_HASTY_CUTS 6
+
+/* Forward differences will do while steps come easily. */
+static void end_haste(tw_interior *ip) {
+    if (ip->gate->hasty) {
+        ip->gate->hasty = false;
+        tw_interior_differentiate(ip, &ip->now, false);
+        tw_interior_measure(ip);
+    }
+}
 
 /* Takes a step, or failing that restores; TW_PROPOSAL_CLOSE means that it moved. At a feasible point there is
  * nothing to restore, so the step is tried again with more damping, which turns it towards the gradient. */
@@ -16,6 +26,10 @@ static tw_proposal advance(tw_interior *ip) {
         if (tw_interior_take_step(ip)) {
             ip->least_shift = 0;
             return tw_interior_record(ip) ? TW_PROPOSAL_CLOSE : TW_PROPOSAL_STOPPED;
+        }
+        if (ip->gate->hasty) {
+            end_haste(ip);
+            continue;
         }
         if (restorable) {
             break;
@@ -90,6 +104,7 @@ static tw_proposal iterate(tw_interior *ip) {
     tw_progress_log log = tw_progress_open(ip);
     while (log.idle < MOST_IDLE_STEPS && ip->goal > LAST_GOAL) {
         if (tw_interior_is_close(ip)) {
+            ip->gate->hasty = false;
             tw_interior_propose(ip);
             if (!run->judge || run->judge(run->context, run)) {
                 return TW_PROPOSAL_CLOSE;
@@ -98,6 +113,9 @@ static tw_proposal iterate(tw_interior *ip) {
         }
         if (run->iterations >= run->most_iterations) {
             return TW_PROPOSAL_UNFINISHED;
+        }
+        if (log.idle > 0 || ip->cuts > MOST_HASTY_CUTS) {
+            end_haste(ip);
         }
         review(ip, &log);
         tw_interior_lower_mu(ip, log.idle >= 2);
@@ -114,7 +132,9 @@ static tw_proposal iterate(tw_interior *ip) {
 }
 
 static tw_proposal solve(tw_interior *ip) {
+    ip->gate->hasty = ip->gate->differences == 2;
     const tw_proposal outcome = iterate(ip);
+    ip->gate->hasty = false;
     const bool arrived = outcome == TW_PROPOSAL_STUCK && ip->error.primal <= TW_INTERIOR_FEASIBLE;
     if (arrived || outcome == TW_PROPOSAL_INFEASIBLE || outcome == TW_PROPOSAL_RUNAWAY) {
         tw_interior_propose(ip);

@@ -6,6 +6,8 @@
 
 static const double VISIBLE = 1e-11; /* a relative change that keeps five digits */
 static const double GROWTH = 30;
+static const double FORWARD_STEP = 2e-8;    /* the square root of the rounding in the values */
+static const double BARELY_VISIBLE = 2e-14; /* a relative change that keeps two digits */
 
 typedef struct stencil {
     tw_gate *gate;
@@ -13,6 +15,7 @@ typedef struct stencil {
     const double *x, *direction;
     double *moved;
     double *centre, *near, *far; /* the mapping's values */
+    double steps[2];             /* to `near` and to `far` */
     bool has_centre;
 } stencil;
 
@@ -52,9 +55,14 @@ static bool sample(const stencil *at, double step, double *values) {
     return at->mapping.evaluate(at->gate, at->mapping.context, at->moved, values);
 }
 
-static bool central(const stencil *at, double step, double *slopes) {
-    if (fmin(room(at, 1), room(at, -1)) < step || !sample(at, step, at->far) ||
-        !sample(at, -step, at->near)) {
+static bool sample_both(stencil *at, double near, double far) {
+    at->steps[0] = near;
+    at->steps[1] = far;
+    return sample(at, near, at->near) && sample(at, far, at->far);
+}
+
+static bool central(stencil *at, double step, double *slopes) {
+    if (fmin(room(at, 1), room(at, -1)) < step || !sample_both(at, -step, step)) {
         return false;
     }
     for (int64_t i = 0; i < at->mapping.count; i++) {
@@ -70,7 +78,7 @@ static bool need_centre(stencil *at) {
 
 static bool one_sided(stencil *at, double step, double *slopes) {
     step = copysign(fmin(fabs(step), room(at, copysign(1, step)) / 2), step);
-    if (step == 0 || !need_centre(at) || !sample(at, step, at->near) || !sample(at, 2 * step, at->far)) {
+    if (step == 0 || !need_centre(at) || !sample_both(at, step, 2 * step)) {
         return false;
     }
     for (int64_t i = 0; i < at->mapping.count; i++) {
@@ -93,20 +101,39 @@ static bool is_visible(const stencil *at) {
     return false;
 }
 
-/* A step whose effect drowns in rounding grows. Steps are powers of two, so that x + step is exact. */
+static bool is_fixed(const tw_gate *gate, int64_t j) {
+    return gate->bounded && gate->lower[j] == gate->upper[j];
+}
+
+/* Steps are powers of two, so that x + step is exact. */
+static double exact(double step) {
+    return exp2(logb(step));
+}
+
+/* A step whose effect drowns in rounding grows. */
 static bool difference_column(stencil *at, int64_t j, double *slopes) {
-    const double size = size_of(at->gate, at->x, j);
-    if (at->gate->bounded && at->gate->lower[j] == at->gate->upper[j]) {
-        tw_zero(at->mapping.count, slopes);
-        return true;
-    }
+    const double size = size_of(at->gate, at->x, j), longest = 0.01 * fmax(size, 1);
     double step = at->mapping.step * size;
-    bool defined = difference(at, exp2(logb(step)), slopes);
-    while (defined && !is_visible(at) && GROWTH * step < 0.01 * fmax(size, 1)) {
-        step *= GROWTH;
-        defined = difference(at, exp2(logb(step)), slopes);
+    bool defined = difference(at, exact(step), slopes);
+    while (defined && !is_visible(at) && 2 * step < longest) {
+        step = fmin(GROWTH * step, longest);
+        defined = difference(at, exact(step), slopes);
     }
     return defined;
+}
+
+/* Keeps each value's largest change so far in `near`. */
+static bool forward_column(stencil *at, int64_t j, double *slopes) {
+    const double length = exact(FORWARD_STEP * size_of(at->gate, at->x, j));
+    const double step = room(at, 1) >= length ? length : -length;
+    if (room(at, copysign(1, step)) < length || !sample(at, step, at->far)) {
+        return false;
+    }
+    for (int64_t i = 0; i < at->mapping.count; i++) {
+        slopes[i] = (at->far[i] - at->centre[i]) / step;
+        at->near[i] = fmax(at->near[i], fabs(at->far[i] - at->centre[i]));
+    }
+    return true;
 }
 
 /* Chains the entries of each column: first[column], next[first[column]], ..., -1. An entry that repeats a
@@ -121,25 +148,114 @@ static void chain_columns(tw_pattern pattern, int64_t columns, int64_t *first, i
     }
 }
 
-bool tw_difference_matrix(tw_gate *gate, tw_mapping mapping, const double *x, tw_pattern pattern,
-                          double *entries) {
-    const int64_t mark = gate->workspace->taken;
+static bool fill_columns(stencil *at, bool (*column)(stencil *at, int64_t j, double *slopes),
+                         tw_pattern pattern, double *entries) {
+    tw_gate *gate = at->gate;
     double *unit = tw_take(gate->workspace, gate->size);
-    double *slopes = tw_take(gate->workspace, mapping.count);
+    double *slopes = tw_take(gate->workspace, at->mapping.count);
     int64_t *first = tw_take_items(gate->workspace, gate->size + pattern.count, sizeof *first);
-    stencil at = {.gate = gate, .mapping = mapping, .x = x, .direction = unit};
-    bool defined = open_stencil(&at) && need_centre(&at);
+    bool defined = !gate->workspace->failed;
     if (defined) {
         tw_zero(gate->size, unit);
         chain_columns(pattern, gate->size, first, first + gate->size);
     }
+    at->direction = unit;
     for (int64_t j = 0; defined && j < gate->size; j++) {
+        double *own = pattern.rows ? slopes : entries + j;
+        tw_zero(at->mapping.count, own);
         unit[j] = 1;
-        defined = difference_column(&at, j, pattern.rows ? slopes : entries + j);
+        defined = is_fixed(gate, j) || column(at, j, own);
         unit[j] = 0;
         for (int64_t k = first[j]; defined && pattern.rows && k >= 0; k = first[gate->size + k]) {
             entries[k] = slopes[pattern.rows[k]];
             slopes[pattern.rows[k]] = 0;
+        }
+    }
+    return defined;
+}
+
+/* False unless each row has a slope that stands out from rounding. */
+static bool fill_in_haste(stencil *at, tw_pattern pattern, double *entries) {
+    tw_zero(at->mapping.count, at->near);
+    bool usable = fill_columns(at, forward_column, pattern, entries);
+    for (int64_t i = 0; usable && i < at->mapping.count; i++) {
+        usable = at->near[i] > BARELY_VISIBLE * fabs(at->centre[i]);
+    }
+    return usable;
+}
+
+bool tw_difference_matrix(tw_gate *gate, tw_mapping mapping, const double *x, tw_pattern pattern,
+                          double *entries) {
+    const int64_t mark = gate->workspace->taken;
+    stencil at = {.gate = gate, .mapping = mapping, .x = x};
+    bool defined = open_stencil(&at) && need_centre(&at);
+    if (defined) {
+        gate->hasty = gate->hasty && fill_in_haste(&at, pattern, entries);
+        defined = gate->hasty || fill_columns(&at, difference_column, pattern, entries);
+    }
+    gate->workspace->taken = mark;
+    return defined;
+}
+
+/* Where an unknown was sampled for its slope, and what was found there. */
+typedef struct arm {
+    double steps[2], values[2];
+} arm;
+
+static bool is_central(arm own) {
+    return own.steps[0] == -own.steps[1];
+}
+
+/* The mixed difference over the rectangle that one step of each arm spans. */
+static bool twist(const stencil *at, const arm *arms, int64_t i, int64_t j, int which, double *bend) {
+    double corner = 0;
+    tw_copy(at->gate->size, at->x, at->moved);
+    at->moved[i] += arms[i].steps[which];
+    at->moved[j] += arms[j].steps[which];
+    tw_gate_project(at->gate, at->moved);
+    const bool defined = at->mapping.evaluate(at->gate, at->mapping.context, at->moved, &corner);
+    *bend = ((corner - arms[i].values[which]) - (arms[j].values[which] - *at->centre)) /
+            (arms[i].steps[which] * arms[j].steps[which]);
+    return defined;
+}
+
+/* The second derivative of the parabola through the centre and the arm. */
+static double bend_of(arm own, double centre) {
+    const double chords[] = {(own.values[0] - centre) / own.steps[0],
+                             (own.values[1] - centre) / own.steps[1]};
+    return 2 * (chords[1] - chords[0]) / (own.steps[1] - own.steps[0]);
+}
+
+/* The errors of two opposite rectangles cancel. Beside a bound none are opposite, so one must do. */
+static bool add_row(const stencil *at, const arm *arms, int64_t i, double *row) {
+    row[i] += bend_of(arms[i], *at->centre);
+    for (int64_t j = 0; j < i; j++) {
+        const int count = is_fixed(at->gate, j) ? 0 : 1 + (is_central(arms[i]) && is_central(arms[j]));
+        for (int which = 0; which < count; which++) {
+            double bend = 0;
+            if (!twist(at, arms, i, j, which, &bend)) {
+                return false;
+            }
+            row[j] += bend / count;
+        }
+    }
+    return true;
+}
+
+bool tw_add_second_differences(tw_gate *gate, tw_mapping mapping, const double *x, double *triangle) {
+    const int64_t mark = gate->workspace->taken;
+    double *unit = tw_take(gate->workspace, gate->size);
+    arm *arms = tw_take_items(gate->workspace, gate->size, sizeof *arms);
+    stencil at = {.gate = gate, .mapping = mapping, .x = x, .direction = unit};
+    bool defined = open_stencil(&at) && need_centre(&at);
+    for (int64_t i = 0; defined && i < gate->size; i++) {
+        double slope = 0;
+        tw_zero(gate->size, unit);
+        unit[i] = 1;
+        if (!is_fixed(gate, i)) {
+            defined = difference_column(&at, i, &slope);
+            arms[i] = (arm){{at.steps[0], at.steps[1]}, {*at.near, *at.far}};
+            defined = defined && add_row(&at, arms, i, triangle + i * (i + 1) / 2);
         }
     }
     gate->workspace->taken = mark;

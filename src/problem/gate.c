@@ -4,6 +4,7 @@
 #include "linalg/sparse.h"
 #include "linalg/vectors.h"
 #include "problem/differences.h"
+#include "problem/reply.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,34 +14,11 @@ enum {
     BATCH_ROWS = 1024
 };
 
-static const double STEEPEST = 1e100;    /* stands in for an infinite slope, and can still be squared */
-static const double EXACT_STEP = 8e-6;   /* the cube root of the rounding in the values */
-static const double INEXACT_STEP = 4e-4; /* the same for values that are differences themselves */
-
-static bool may_go_on(const tw_gate *gate) {
-    return !tw_watch_poll(gate->watch, 0, 0);
-}
-
-static bool heed(tw_gate *gate, tw_reply reply) {
-    if (reply == TW_STOP) {
-        gate->halted = true;
-        gate->watch->stopped = true;
-    }
-    return reply == TW_GO_ON;
-}
-
-static bool is_on_bound(const tw_gate *gate, const double *x, int64_t j) {
-    return gate->lower && (x[j] == gate->lower[j] || x[j] == gate->upper[j]);
-}
-
-/* A sum is finite only if its terms are, or if it overflows, and then a closer look follows. */
-static bool looks_finite(int64_t count, const double *values) {
-    return isfinite(tw_sum(count, values));
-}
+static const double STEEPEST = 1e100; /* stands in for an infinite slope, and can still be squared */
 
 /* NULL `columns` is a gradient's. */
 static bool mend_slopes(const tw_gate *gate, const double *x, tw_pattern pattern, double *slopes) {
-    if (looks_finite(pattern.count, slopes)) {
+    if (tw_looks_finite(pattern.count, slopes)) {
         return true;
     }
     for (int64_t k = 0; k < pattern.count; k++) {
@@ -48,7 +26,7 @@ static bool mend_slopes(const tw_gate *gate, const double *x, tw_pattern pattern
         if (isfinite(slopes[k])) {
             continue;
         }
-        if (!is_on_bound(gate, x, j) || (isnan(slopes[k]) && gate->lower[j] < gate->upper[j])) {
+        if (!tw_touches_bound(gate, x, j) || (isnan(slopes[k]) && gate->lower[j] < gate->upper[j])) {
             return false;
         }
         slopes[k] = isnan(slopes[k]) ? 0 : copysign(STEEPEST, slopes[k]);
@@ -95,19 +73,42 @@ static tw_reply call_gradient(const tw_gate *gate, const double *x, double *valu
     return reply;
 }
 
+static bool recall(const tw_gate *gate, const tw_memo *memo, const double *x, double *values) {
+    const bool known =
+        memo->known && !gate->watch->stopped && memcmp(memo->x, x, (size_t)gate->size * sizeof *x) == 0;
+    if (known) {
+        tw_copy(memo->count, memo->x + gate->size, values);
+    }
+    return known;
+}
+
+/* Returns `defined`. */
+static bool remember(const tw_gate *gate, tw_memo *memo, const double *x, const double *values,
+                     bool defined) {
+    if (memo->x && defined) {
+        tw_copy(gate->size, x, memo->x);
+        tw_copy(memo->count, values, memo->x + gate->size);
+        memo->known = true;
+    }
+    return defined;
+}
+
 bool tw_gate_value(tw_gate *gate, const double *x, double *value) {
     const tw_problem *problem = gate->problem;
-    bool defined = may_go_on(gate);
+    if (recall(gate, &gate->last_value, x, value)) {
+        return true;
+    }
+    bool defined = tw_may_call(gate);
     gate->evaluations += defined;
     if (problem->value) {
-        defined = defined && heed(gate, problem->value(problem->user, x, value));
+        defined = defined && tw_heed(gate, problem->value(problem->user, x, value));
     } else {
         const int64_t mark = gate->workspace->taken;
         double *unused = tw_take(gate->workspace, gate->size);
-        defined = defined && unused && heed(gate, call_gradient(gate, x, value, unused));
+        defined = defined && unused && tw_heed(gate, call_gradient(gate, x, value, unused));
         gate->workspace->taken = mark;
     }
-    return settle_value(gate, defined, value);
+    return remember(gate, &gate->last_value, x, value, settle_value(gate, defined, value));
 }
 
 static bool map_value(tw_gate *gate, const void *context, const double *x, double *value) {
@@ -118,15 +119,15 @@ static bool map_value(tw_gate *gate, const void *context, const double *x, doubl
 static bool find_gradient(tw_gate *gate, const double *x, double *value, double *gradient) {
     const tw_problem *problem = gate->problem;
     if (!tw_problem_has_gradient(problem)) {
-        const tw_mapping objective = {map_value, NULL, 1, EXACT_STEP};
+        const tw_mapping objective = {map_value, NULL, 1, TW_SLOPE_STEP};
         return tw_gate_value(gate, x, value) &&
                tw_difference_matrix(gate, objective, x, (tw_pattern){0}, gradient);
     }
-    if (!may_go_on(gate)) {
+    if (!tw_may_call(gate)) {
         return false;
     }
     gate->evaluations++;
-    return settle_value(gate, heed(gate, call_gradient(gate, x, value, gradient)), value) &&
+    return settle_value(gate, tw_heed(gate, call_gradient(gate, x, value, gradient)), value) &&
            settle_gradient(gate, x, gradient);
 }
 
@@ -144,15 +145,18 @@ bool tw_gate_batch(tw_gate *gate, tw_row_list rows, tw_point *point) {
     gate->evaluations++;
     const tw_reply reply =
         problem->batch(problem->user, point->x, rows.count, rows.rows, &point->value, point->gradient);
-    return settle_value(gate, heed(gate, reply), &point->value) &&
-           settle_gradient(gate, point->x, point->gradient) && looks_finite(gate->size, point->gradient);
+    return settle_value(gate, tw_heed(gate, reply), &point->value) &&
+           settle_gradient(gate, point->x, point->gradient) && tw_looks_finite(gate->size, point->gradient);
 }
 
 bool tw_gate_constraints(tw_gate *gate, const double *x, double *values) {
     const tw_problem *problem = gate->problem;
-    return gate->constraint_count == 0 ||
-           (may_go_on(gate) && heed(gate, problem->constraints(problem->user, x, values)) &&
-            looks_finite(gate->constraint_count, values));
+    if (gate->constraint_count == 0 || recall(gate, &gate->last_constraints, x, values)) {
+        return true;
+    }
+    const bool defined = tw_may_call(gate) && tw_heed(gate, problem->constraints(problem->user, x, values)) &&
+                         tw_looks_finite(gate->constraint_count, values);
+    return remember(gate, &gate->last_constraints, x, values, defined);
 }
 
 static bool map_constraints(tw_gate *gate, const void *context, const double *x, double *values) {
@@ -166,93 +170,37 @@ bool tw_gate_jacobian(tw_gate *gate, const double *x, double *entries) {
         return true;
     }
     if (!problem->jacobian) {
-        const tw_mapping constraints = {map_constraints, NULL, gate->constraint_count, EXACT_STEP};
+        const tw_mapping constraints = {map_constraints, NULL, gate->constraint_count, TW_SLOPE_STEP};
         return tw_difference_matrix(gate, constraints, x, gate->jacobian, entries);
     }
-    return may_go_on(gate) && heed(gate, problem->jacobian(problem->user, x, entries)) &&
+    return tw_may_call(gate) && tw_heed(gate, problem->jacobian(problem->user, x, entries)) &&
            mend_slopes(gate, x, gate->jacobian, entries);
+}
+
+static bool find_gradient_alone(tw_gate *gate, const double *x, double *gradient) {
+    const tw_problem *problem = gate->problem;
+    double value = 0;
+    if (!problem->gradient_alone) {
+        return find_gradient(gate, x, &value, gradient);
+    }
+    const bool allowed = tw_may_call(gate);
+    gate->evaluations += allowed;
+    return allowed && tw_heed(gate, problem->gradient_alone(problem->user, x, gradient)) &&
+           settle_gradient(gate, x, gradient);
 }
 
 bool tw_gate_lagrangian_gradient(tw_gate *gate, tw_lagrangian at, double *gradient) {
     const int64_t mark = gate->workspace->taken;
     double *jacobian = tw_take(gate->workspace, gate->jacobian.count);
-    double value = 0;
-    const bool defined =
-        jacobian && find_gradient(gate, at.x, &value, gradient) && tw_gate_jacobian(gate, at.x, jacobian);
-    if (defined) {
-        tw_scale(gate->size, at.weight, gradient);
+    tw_zero(gate->size, gradient);
+    const bool defined = jacobian && (at.weight == 0 || find_gradient_alone(gate, at.x, gradient)) &&
+                         (!at.multipliers || tw_gate_jacobian(gate, at.x, jacobian));
+    tw_scale(gate->size, at.weight, gradient);
+    if (defined && at.multipliers) {
         tw_add_product(tw_transposed(gate->jacobian), jacobian, at.multipliers, gradient);
     }
     gate->workspace->taken = mark;
-    return defined && looks_finite(gate->size, gradient);
-}
-
-static bool map_lagrangian_gradient(tw_gate *gate, const void *context, const double *x, double *gradient) {
-    tw_lagrangian at = *(const tw_lagrangian *)context;
-    at.x = x;
-    return tw_gate_lagrangian_gradient(gate, at, gradient);
-}
-
-static tw_mapping lagrangian_gradient(const tw_gate *gate, const tw_lagrangian *at) {
-    return (tw_mapping){map_lagrangian_gradient, at, gate->size,
-                        gate->differences == 2 ? INEXACT_STEP : EXACT_STEP};
-}
-
-static double weight_as_written(const tw_gate *gate, tw_lagrangian at) {
-    return gate->problem->maximize ? -at.weight : at.weight;
-}
-
-bool tw_gate_hessian_product(tw_gate *gate, tw_lagrangian at, const double *vector, double *product) {
-    const tw_problem *problem = gate->problem;
-    if (!problem->hessian_product) {
-        return tw_difference_along(gate, lagrangian_gradient(gate, &at), at.x, vector, product);
-    }
-    if (!may_go_on(gate) ||
-        !heed(gate, problem->hessian_product(problem->user, at.x, weight_as_written(gate, at), at.multipliers,
-                                             vector, product))) {
-        return false;
-    }
-    for (int64_t j = 0; gate->lower && j < gate->size; j++) {
-        product[j] = !isfinite(product[j]) && is_on_bound(gate, at.x, j) ? 0 : product[j];
-    }
-    return looks_finite(gate->size, product);
-}
-
-static bool hessian_from_products(tw_gate *gate, tw_lagrangian at, double *entries) {
-    const int64_t mark = gate->workspace->taken;
-    double *unit = tw_take(gate->workspace, 2 * gate->size);
-    bool defined = unit != NULL;
-    for (int64_t row = 0; defined && row < gate->size; row++) {
-        tw_zero(gate->size, unit);
-        unit[row] = 1;
-        defined = tw_gate_hessian_product(gate, at, unit, unit + gate->size);
-        tw_copy(row + 1, unit + gate->size, entries + row * (row + 1) / 2);
-    }
-    gate->workspace->taken = mark;
-    return defined;
-}
-
-bool tw_gate_hessian(tw_gate *gate, tw_lagrangian at, double *entries) {
-    const tw_problem *problem = gate->problem;
-    const tw_pattern pattern = gate->hessian;
-    if (!problem->hessian) {
-        return problem->hessian_product
-                   ? hessian_from_products(gate, at, entries)
-                   : tw_difference_matrix(gate, lagrangian_gradient(gate, &at), at.x, pattern, entries);
-    }
-    if (!may_go_on(gate) || !heed(gate, problem->hessian(problem->user, at.x, weight_as_written(gate, at),
-                                                         at.multipliers, entries))) {
-        return false;
-    }
-    if (looks_finite(pattern.count, entries)) {
-        return true;
-    }
-    for (int64_t k = 0; k < pattern.count; k++) {
-        const bool on_bound =
-            is_on_bound(gate, at.x, pattern.rows[k]) || is_on_bound(gate, at.x, pattern.columns[k]);
-        entries[k] = !isfinite(entries[k]) && on_bound ? 0 : entries[k];
-    }
-    return looks_finite(pattern.count, entries);
+    return defined && tw_looks_finite(gate->size, gradient);
 }
 
 void tw_gate_project(const tw_gate *gate, double *x) {

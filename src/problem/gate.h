@@ -13,6 +13,13 @@ typedef struct tw_point {
     double *gradient;
 } tw_point;
 
+/* A function's last point, which its differences ask for again. */
+typedef struct tw_memo {
+    double *x; /* and after it `count` values; NULL if the function is not differenced */
+    int64_t count;
+    bool known;
+} tw_memo;
+
 typedef struct tw_gate {
     const tw_problem *problem;
     int64_t size, constraint_count;
@@ -25,6 +32,11 @@ typedef struct tw_gate {
      * products or differences. Without it, `hessian` is empty. */
     bool has_hessian;
     int differences; /* the orders of derivative that are not exact: 0, the second (1), or both (2) */
+    tw_memo last_value, last_constraints;
+
+    /* A method that is far from its goal may set this, to get missing first derivatives for half the calls,
+     * with 8 digits in place of 11. It must clear it before the check sees a point. */
+    bool hasty;
 
     tw_watch *watch; /* watch->stopped says that the run must end; every evaluation then fails */
     bool halted;     /* a callback stopped it */
@@ -65,7 +77,8 @@ bool tw_gate_batch(tw_gate *gate, tw_row_list rows, tw_point *point);
 bool tw_gate_constraints(tw_gate *gate, const double *x, double *values);
 bool tw_gate_jacobian(tw_gate *gate, const double *x, double *entries);
 
-/* The Lagrangian weight * f + multipliers . c, at x. */
+/* The Lagrangian weight * f + multipliers . c, at x. For derivatives by differences, NULL multipliers are
+ * zeros. */
 typedef struct tw_lagrangian {
     const double *x;
     double weight;

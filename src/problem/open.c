@@ -139,6 +139,12 @@ static tw_code open_limits(tw_gate *gate, tw_error *error) {
     return check_limits(gate, TW_CONSTRAINT, error);
 }
 
+/* Rounding a kink changes the function at the same point, so then nothing is remembered. */
+static tw_memo open_memo(tw_gate *gate, bool differenced, int64_t count) {
+    const bool wanted = differenced && count > 0 && !gate->problem->round_kinks;
+    return (tw_memo){.x = wanted ? tw_take(gate->workspace, gate->size + count) : NULL, .count = count};
+}
+
 tw_code tw_gate_open(tw_gate *gate, tw_error *error) {
     const char *fault = fault_in(gate->problem);
     if (fault) {
@@ -149,6 +155,8 @@ tw_code tw_gate_open(tw_gate *gate, tw_error *error) {
     gate->halted = gate->met_concavity = false;
     gate->evaluations = 0;
     TW_TRY(open_patterns(gate, error)); /* first, so that they keep their place in the workspace */
+    gate->last_value = open_memo(gate, !tw_problem_has_gradient(gate->problem), 1);
+    gate->last_constraints = open_memo(gate, !gate->problem->jacobian, gate->constraint_count);
     return open_limits(gate, error);
 }
 

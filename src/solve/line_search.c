@@ -80,8 +80,13 @@ static void slope_of_stretch(const void *context, int64_t first, int64_t end, do
 }
 
 static trial try_step(const search *s, double step) {
-    double slope = NAN;
+    double slope = NAN, value = 0;
     move(s, step);
+    /* A point that is plainly too high is not worth a call for each unknown. A parabola's slope stands in. */
+    if (s->gate->hasty && tw_gate_value(s->gate, s->found->x, &value) &&
+        value - s->start.value > MOST_NOISE * fabs(value)) {
+        return (trial){step, value, 2 * (value - s->start.value) / step - s->start.slope};
+    }
     if (tw_gate_gradient(s->gate, s->found)) {
         tw_sweep(s->gate, (tw_pass){slope_of_stretch, s, .vectors = 2, .sums = 1}, &slope);
     }
@@ -234,7 +239,7 @@ static bool find_flat_step(search *s) {
         if (s->line->interpolate && s->gate->problem->quadratic && isfinite(end.value)) {
             return false; /* the step is lost in rounding */
         }
-        if (reveals_noise(s, b.low, end)) {
+        if (reveals_noise(s, b.low, end) || (s->gate->hasty && b.trials >= SMOOTH_TRIALS)) {
             return false;
         }
         const bool lower = is_lower(s, end) && end.value <= b.low.value + s->doubt;

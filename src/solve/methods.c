@@ -109,13 +109,22 @@ tw_code tw_method_check(tw_method method, const tw_stepping *stepping, int64_t u
     return TW_OK;
 }
 
+/* Quasi-Newton methods under their own line search bear a rough gradient. */
+static bool may_hurry(tw_method method, const tw_run *run) {
+    return !tw_problem_has_gradient(run->gate->problem) && run->gradient_goal == 0 &&
+           (method == TW_METHOD_BFGS || method == TW_METHOD_LBFGS) &&
+           tw_run_line_search(run, TW_LINE_SEARCH_AUTO) == TW_LINE_SEARCH_AUTO;
+}
+
 tw_proposal tw_method_run(tw_method method, tw_run *run) {
     const tw_method_traits *traits = tw_method_find(method);
     tw_workspace *workspace = run->gate->workspace;
     const int64_t taken = workspace->taken;
     const tw_point home = run->point;
     if (tw_run_begin(run, !traits->needs_gradient)) {
+        run->gate->hasty = may_hurry(method, run);
         run->proposal = traits->run(run);
+        run->gate->hasty = false;
     }
     tw_run_end(run, home);
     workspace->taken = taken;

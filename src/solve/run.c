@@ -67,9 +67,30 @@ static void copy_point(int64_t size, const tw_point *from, tw_point *to) {
     to->value = from->value;
 }
 
+/* A search that began in haste may fail for that alone, so it is made again with a careful gradient. */
+static bool search(tw_run *run, tw_line *line) {
+    tw_gate *gate = run->gate;
+    tw_line again = *line;
+    const bool hasty = gate->hasty || run->course.hasty;
+    const bool found = tw_search_line(gate, &run->point, line, &run->spare);
+    run->course.hasty = found && gate->hasty;
+    if (found || !hasty) {
+        return found;
+    }
+    gate->hasty = false;
+    tw_point careful = {.x = run->point.x, .gradient = run->spare.gradient};
+    if (!tw_gate_gradient(gate, &careful)) {
+        return false;
+    }
+    tw_copy(gate->size, careful.gradient, run->point.gradient);
+    again.slope = tw_dot(gate->size, careful.gradient, line->direction);
+    *line = again;
+    return tw_search_line(gate, &run->point, line, &run->spare);
+}
+
 bool tw_run_search(tw_run *run, tw_line *line) {
     const bool fixed = run->course.fixed_steps = line->kind == TW_LINE_SEARCH_NONE;
-    if (!tw_search_line(run->gate, &run->point, line, &run->spare)) {
+    if (!search(run, line)) {
         return end_with(run, fixed ? TW_PROPOSAL_UNSTABLE : TW_PROPOSAL_STUCK);
     }
     tw_point *best = &run->course.best;
@@ -147,6 +168,7 @@ static bool is_close(tw_run *run, tw_move move) {
     course->gradient_mark = fmin(course->gradient_mark, move.gradient_norm / course->back_off);
     course->length_mark = fmin(course->length_mark, length / course->back_off);
     course->back_off *= 2;
+    run->gate->hasty = false;
     complete_point(run);
     return !run->judge || run->judge(run->context, run);
 }

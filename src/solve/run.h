@@ -28,6 +28,7 @@ typedef struct tw_course {
     int64_t last_gain; /* the iteration that last lowered either */
     int64_t patience;  /* iterations without a gain that end a short run */
     bool fixed_steps;  /* the last step had no line search */
+    bool hasty;        /* the point's gradient came from forward differences */
     bool descending;   /* the last step went down */
     tw_point best;     /* the lowest point that a step without a line search has climbed away from */
 } tw_course;
