@@ -102,7 +102,7 @@ bool tw_gate_value(tw_gate *gate, const double *x, double *value) {
     gate->evaluations += defined;
     if (problem->value) {
         defined = defined && tw_heed(gate, problem->value(problem->user, x, value));
-    } else {
+    } else if (tw_problem_has_gradient(problem)) {
         const int64_t mark = gate->workspace->taken;
         double *unused = tw_take(gate->workspace, gate->size);
         defined = defined && unused && tw_heed(gate, call_gradient(gate, x, value, unused));

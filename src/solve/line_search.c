@@ -225,6 +225,11 @@ static bool reveals_noise(search *s, trial a, trial b) {
     return noise;
 }
 
+/* Slopes from forward differences may not fit the values, and then the bracket would shrink in vain. */
+static bool must_start_again(search *s, const bracket *b, trial end) {
+    return reveals_noise(s, b->low, end) || (s->gate->hasty && b->trials >= SMOOTH_TRIALS);
+}
+
 /* Brackets a step that is lower and flat enough, and closes in on it. */
 static bool find_flat_step(search *s) {
     const double first_step = s->line->step;
@@ -239,7 +244,7 @@ static bool find_flat_step(search *s) {
         if (s->line->interpolate && s->gate->problem->quadratic && isfinite(end.value)) {
             return false; /* the step is lost in rounding */
         }
-        if (reveals_noise(s, b.low, end) || (s->gate->hasty && b.trials >= SMOOTH_TRIALS)) {
+        if (must_start_again(s, &b, end)) {
             return false;
         }
         const bool lower = is_lower(s, end) && end.value <= b.low.value + s->doubt;
