@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/threads.h"
 #include "rows/cursor.h"
+#include "rows/softmax.h"
 #include "rows/tally.h"
 
 #include <stdlib.h>
@@ -89,6 +90,10 @@ tw_code tw_rows_open(tw_rows *rows) {
         !rows->cursors) {
         return tw_out_of_memory(rows->error);
     }
+    if (tw_softmax_should_weave(rows) &&
+        !(rows->woven = tw_allocate(tw_rows_unknowns(rows), sizeof(double)))) {
+        return tw_out_of_memory(rows->error);
+    }
     rows->frame.scale = rows->frame.centre + size;
     rows->frame.scale32 = rows->frame.centre32 + size;
     for (int thread = 0; thread < rows->threads; thread++) {
@@ -108,6 +113,7 @@ void tw_rows_close(tw_rows *rows) {
     free(rows->frame.centre32);
     free(rows->survey.least);
     free(rows->coefficients);
+    free(rows->woven);
     free(rows->partial_sums);
 }
 

@@ -53,6 +53,7 @@ typedef struct tw_rows {
     int64_t lanes;             /* stretches of rows, each with partial sums of its own */
     struct tw_cursor *cursors; /* one for each thread */
     double *coefficients;
+    double *woven; /* those again, if softmax weaves its classes (softmax.h); else NULL */
     double *partial_sums;
 } tw_rows;
 

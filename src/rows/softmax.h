@@ -23,6 +23,14 @@ double tw_softmax_differentiate(const tw_cursor *cursor);
 /* Adds the rows, times each class's slopes, to that class's sums. */
 void tw_softmax_accumulate(const tw_cursor *cursor, tw_vectors sums);
 
+/* With many scattered terms, each entry of a row would miss the cache once for every class. So the
+ * coefficients and the sums are woven instead: a term's lie together, class by class. */
+bool tw_softmax_should_weave(const tw_rows *rows);
+void tw_softmax_weave(const tw_rows *rows, tw_vectors coefficients);
+void tw_softmax_unweave(const tw_rows *rows, const double *woven, double *sums);
+void tw_softmax_predict_woven(const tw_cursor *cursor);
+void tw_softmax_accumulate_woven(const tw_cursor *cursor, double *sums);
+
 /* Copies the cursor's logits or chances to their place among those of all the rows, class by class. */
 void tw_softmax_export(const tw_cursor *cursor, const double *cells, double *to);
 

@@ -55,6 +55,9 @@ tw_tally tw_tally_begin(const tw_rows *rows, tw_request *request) {
     if (request->theta) {
         tally.coefficients = tw_tally_coefficients(rows, request->theta);
     }
+    if (request->theta && rows->woven) {
+        tw_softmax_weave(rows, tally.coefficients);
+    }
     for (int64_t k = 0; request->theta && k < rows->outputs; k++) {
         for (int64_t j = 1; j < size; j++) {
             tally.constant &= request->theta[k * size + j] == 0;
@@ -67,6 +70,10 @@ tw_tally tw_tally_begin(const tw_rows *rows, tw_request *request) {
 }
 
 static double differentiate(const tw_tally *tally, const tw_cursor *cursor) {
+    if (tally->rows->woven) {
+        tw_softmax_predict_woven(cursor);
+        return tw_softmax_differentiate(cursor);
+    }
     if (tally->rows->loss == TW_LOSS_SOFTMAX) {
         tw_softmax_predict(cursor, tally->coefficients, tally->constant);
         return tw_softmax_differentiate(cursor);
@@ -106,7 +113,9 @@ static void add_classes(const tw_tally *tally, const tw_cursor *cursor, int64_t 
     if (request->chances) {
         tw_softmax_export(cursor, cursor->chances, request->chances);
     }
-    if (request->gradient) {
+    if (request->gradient && rows->woven) {
+        tw_softmax_accumulate_woven(cursor, lane_vector(rows, lane, 0));
+    } else if (request->gradient) {
         tw_softmax_accumulate(
             cursor, (tw_vectors){lane_vector(rows, lane, 0), rows->outputs, vector_size(rows->design->size)});
     }
@@ -147,8 +156,11 @@ tw_code tw_tally_end(const tw_tally *tally) {
     }
     TW_TRY(tw_team_sum(rows->design->team, lane_value(rows, 0), cells_in_use(rows, request), rows->error));
     request->value = *lane_value(rows, 0);
+    if (request->gradient && rows->woven) {
+        tw_softmax_unweave(rows, lane_vector(rows, 0, 0), request->gradient);
+    }
     for (int64_t k = 0; request->gradient && k < rows->outputs; k++) {
-        tw_copy(size, lane_vector(rows, 0, k), request->gradient + k * size);
+        tw_copy(rows->woven ? 0 : size, lane_vector(rows, 0, k), request->gradient + k * size);
         tw_rows_standardise_sums(rows, request->gradient + k * size);
     }
     if (request->sketched_gradient) {
