@@ -9,7 +9,7 @@ FUZZ_SECONDS = 600
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 PEERS = $(BUILD)/peers
 
-.PHONY: all demo test fuzz bench install clean
+.PHONY: all demo test fuzz bench pictures install clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -44,6 +44,9 @@ bench: $(BUILD)/build.ninja $(PEERS)/installed
 $(PEERS)/installed: bench/requirements.txt
 	@scripts/install-packages python
 	@scripts/make-venv $(PEERS) $<
+
+pictures: all
+	@scripts/run-tutorial $(BUILD)/thalweg docs/tutorial
 
 install: all
 	@cmake --install $(BUILD) --prefix "$$(realpath -m "$(PREFIX:~/%=$(HOME)/%)")"

@@ -68,12 +68,14 @@ static tw_code add_one_fit(tw_figure *figure, const tw_table *table, const tw_fi
     code = code == TW_OK && seen.count > 0 ? add_rows(&seen, options->model, error) : code;
     tw_workspace_free(&seen.memory);
     TW_TRY(code);
-    figure->caption = caption_of(&seen);
     tw_add_coefficients(figure, run->result);
     tw_add_prior_path(figure, run->result, options->scale_choice);
     tw_add_epochs(figure, &run->result->network);
-    return shows_descent(figure, options) ? tw_add_fit_descents(figure, table, options, run, 1, error)
-                                          : TW_OK;
+    TW_TRY(shows_descent(figure, options) ? tw_add_fit_descents(figure, table, options, run, 1, error)
+                                          : TW_OK);
+    figure->caption = figure->caption ? tw_figure_text(figure, "%s %s", caption_of(&seen), figure->caption)
+                                      : caption_of(&seen);
+    return TW_OK;
 }
 
 tw_code tw_plot_fit(const tw_table *table, const tw_fit_options *options, const tw_fit_run *runs,

@@ -4,10 +4,22 @@
 #include "base/random.h"
 #include "plot/observed.h"
 
+static const double STRIPS = 0.14; /* their height together, in probability */
+
 enum {
     POINTS = 301,
     MOST_BINS = 60
 };
+
+/* Densities are opaque, so where several overlap, a cell goes to the one with the most rows there. */
+static void yield_cells(const tw_plot_panel *panel, const tw_field *added) {
+    for (const tw_plot_layer *layer = panel->first; layer != panel->last; layer = layer->next) {
+        double *earlier = layer->kind == TW_LAYER_DENSITY ? layer->field.values : NULL;
+        for (int64_t cell = 0; earlier && cell < added->columns * added->rows; cell++) {
+            *(earlier[cell] < added->values[cell] ? earlier + cell : added->values + cell) = 0;
+        }
+    }
+}
 
 void tw_scatter_group(tw_plot_panel *panel, const tw_observed *seen, const double *const xy[2],
                       const double *groups, int64_t group, tw_style style) {
@@ -18,6 +30,9 @@ void tw_scatter_group(tw_plot_panel *panel, const tw_observed *seen, const doubl
         count += !groups || groups[i] == (double)group;
     }
     tw_add_scatter(panel, seen->work[0], seen->work[1], count, style);
+    if (count > TW_MOST_MARKS && !panel->figure->memory.failed) {
+        yield_cells(panel, &panel->last->field);
+    }
 }
 
 void tw_add_histogram(tw_plot_panel *panel, const tw_observed *seen, const double *values, tw_range range,
@@ -72,7 +87,7 @@ static tw_code add_mean(tw_plot_panel *panel, const tw_observed *seen, double *x
     TW_TRY(tw_predict_on_axes(seen, (double *[]){x, NULL}, level, POINTS, out, error));
     const tw_colour colour = seen->level ? tw_series_style(level, NULL).colour : TW_VERMILION;
     if (sure) {
-        const char *label = seen->level ? NULL : "95% band of the mean";
+        const char *label = seen->level ? NULL : "95% band";
         tw_add_band(panel, x, ends[0], ends[1], POINTS, (tw_style){label, colour, .loose = true});
     }
     for (int side = 2; wide && side < 4; side++) {
@@ -103,8 +118,9 @@ static tw_code add_chances(tw_plot_panel *panel, const tw_observed *seen, double
  * strips below the curves. */
 static const double *heights_of(const tw_observed *seen) {
     for (int64_t i = 0; seen->classes > 0 && i < seen->count; i++) {
-        const double height = seen->classes == 2 ? seen->target[i] : -0.06 * (1 + seen->target[i]);
-        seen->work[2][i] = height + 0.018 * tw_random_signed(0, (uint64_t)i);
+        const double height =
+            seen->classes == 2 ? seen->target[i] : -STRIPS * (1 + seen->target[i]) / (double)seen->classes;
+        seen->work[2][i] = height + STRIPS / 4 / (double)seen->classes * tw_random_signed(0, (uint64_t)i);
     }
     return seen->classes > 0 ? seen->work[2] : seen->target;
 }
@@ -145,7 +161,7 @@ tw_code tw_add_fitted_curves(const tw_observed *seen, tw_error *error) {
     }
     if (seen->classes == 2) {
         tw_add_rule(panel, (tw_xy){0, 0.5}, (tw_xy){1, 0.5},
-                    (tw_style){"decision boundary", TW_GREY, .width = 0.8, .dashed = true});
+                    (tw_style){"even odds", TW_GREY, .width = 0.8, .dashed = true});
     }
     for (int64_t k = 0; k < levels; k++) {
         TW_TRY(add_mean(panel, seen, x, k, error));

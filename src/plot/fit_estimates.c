@@ -17,12 +17,13 @@ static double standing(const tw_term *term) {
     return fabs(term->std_error > 0 ? term->estimate / term->std_error : term->estimate);
 }
 
-/* Those that stand out most, in their own order. Returns how many could have been shown. */
+/* Those that stand out most, in their own order, with the intercept only beside a single slope. Returns how
+ * many could have been shown. */
 static int64_t choose_terms(const tw_fit_result *result, const tw_term **chosen) {
     int64_t count = 0;
     for (const tw_term *term = result->terms; term < result->terms + result->term_count; term++) {
         if (isnan(term->estimate) ||
-            (is_intercept(term) && result->term_count > tw_max(result->class_count - 1, 1))) {
+            (is_intercept(term) && result->term_count > 2 * tw_max(result->class_count - 1, 1))) {
             continue;
         }
         chosen[tw_min(count, MOST_TERMS)] = term;
@@ -84,8 +85,7 @@ void tw_add_coefficients(tw_figure *figure, const tw_fit_result *result) {
         tw_range_hold(&own, terms[k]->lower);
         tw_range_hold(&own, terms[k]->upper);
         const double reach = fmax(-own.low, own.high), unit = apart && reach > 0 ? reach : 1;
-        names[k] = apart ? tw_figure_text(figure, "%s = %.4g", terms[k]->name, terms[k]->estimate)
-                         : tw_figure_text(figure, "%s", terms[k]->name);
+        names[k] = tw_figure_text(figure, "%s = %.4g", terms[k]->name, terms[k]->estimate);
         add_term(panel, terms[k], (double)k, unit);
         tw_range_hold(&shown, own.low / unit);
         tw_range_hold(&shown, own.high / unit);

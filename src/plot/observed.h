@@ -58,7 +58,8 @@ static inline tw_range tw_range_of(const double *values, int64_t count) {
     return range;
 }
 
-/* Scatters the rows whose entry in `groups` is `group`, or all of them if that is NULL. */
+/* Scatters the rows whose entry in `groups` is `group`, or all of them if that is NULL. The panel has both
+ * its ranges. */
 void tw_scatter_group(tw_plot_panel *panel, const tw_observed *seen, const double *const xy[2],
                       const double *groups, int64_t group, tw_style style);
 
