@@ -36,7 +36,12 @@ def rosenbrock_gradient(x: Array) -> Array:
 
 
 def valley(size: int, **more: Any) -> Arguments:
-    return {"fun": rosenbrock, "x0": np.resize([-1.2, 1], size), "jac": rosenbrock_gradient, **more}
+    return {
+        "fun": rosenbrock,
+        "x0": np.resize([-1.2, 1] if size == 2 else 0.0, size),
+        "jac": rosenbrock_gradient,
+        **more,
+    }
 
 
 def logistic(size: int) -> Arguments:

@@ -195,8 +195,9 @@ static bool borrow_arrays(callables *self, PyObject *description) {
            borrow_pattern(self, item(description, "hessian_pattern"), &problem->hessian_pattern);
 }
 
-bool open_callables(callables *self, PyObject *description) {
-    *self = (callables){.owner = PyList_New(0),
+bool open_callables(callables *self, PyObject *description, library_run *run) {
+    *self = (callables){.run = run,
+                        .owner = PyList_New(0),
                         .value = item(description, "value"),
                         .gradient = item(description, "gradient"),
                         .constraints = item(description, "constraints"),

@@ -7,7 +7,7 @@
 /* A "part" is (function, rows, columns, name): what to call, and the shape of its answer. */
 typedef struct callables {
     tw_problem problem;
-    library_run *run; /* to be set before the problem is used */
+    library_run *run;
     int64_t value_calls, gradient_calls, hessian_calls;
 
     PyObject *owner;
@@ -20,7 +20,7 @@ typedef struct callables {
 } callables;
 
 /* From the dict that Callables.for_core gives, which must outlast them. Close them even if this fails. */
-bool open_callables(callables *self, PyObject *description);
+bool open_callables(callables *self, PyObject *description, library_run *run);
 void close_callables(callables *self);
 
 #endif

@@ -3,9 +3,12 @@
 
 #include "arrays.h"
 #include "fields.h"
-#include "run.h"
+#include "picture.h"
 
-static const char CAPSULE[] = "thalweg.formula";
+#include <stdlib.h>
+
+static const char FORMULA[] = "thalweg.formula";
+static const char ANALYSIS[] = "thalweg.analysis";
 
 static const field OPTIONS[] = {
     {"start", FIELD_TEXTS, offsetof(tw_formula_options, start)},
@@ -23,12 +26,12 @@ static const field CLAIM[] = {
 };
 
 int borrow_formula(PyObject *capsule, const tw_formula **formula) {
-    *formula = PyCapsule_GetPointer(capsule, CAPSULE);
+    *formula = PyCapsule_GetPointer(capsule, FORMULA);
     return *formula != NULL;
 }
 
 static void free_formula(PyObject *capsule) {
-    tw_formula_free(PyCapsule_GetPointer(capsule, CAPSULE));
+    tw_formula_free(PyCapsule_GetPointer(capsule, FORMULA));
 }
 
 static PyObject *new_names(const tw_problem *problem, tw_item item, int64_t count) {
@@ -56,7 +59,7 @@ static PyObject *read_formula(PyObject *Py_UNUSED(module), PyObject *arguments) 
     tw_error error;
     library_run run = begin_run();
     const tw_code code = (is_file ? tw_formula_read : tw_formula_parse)(source, &options, &formula, &error);
-    PyObject *capsule = end_run(&run, code, &error) ? PyCapsule_New(formula, CAPSULE, free_formula) : NULL;
+    PyObject *capsule = end_run(&run, code, &error) ? PyCapsule_New(formula, FORMULA, free_formula) : NULL;
     Py_DECREF(owner);
     if (!capsule) {
         tw_formula_free(formula);
@@ -105,30 +108,62 @@ static PyObject *new_analysis(const tw_problem *problem, const tw_analysis *anal
     return answer;
 }
 
+static void free_analysis(PyObject *capsule) {
+    tw_analysis *analysis = PyCapsule_GetPointer(capsule, ANALYSIS);
+    tw_analysis_free(analysis);
+    free(analysis);
+}
+
+/* The answer keeps the analysis for its picture. */
+static PyObject *run_analysis(const tw_formula *formula, const double *at) {
+    tw_analysis *analysis = calloc(1, sizeof *analysis);
+    PyObject *capsule = analysis ? PyCapsule_New(analysis, ANALYSIS, free_analysis) : PyErr_NoMemory();
+    if (!capsule) {
+        free(analysis);
+        return NULL;
+    }
+    tw_error error;
+    library_run run = begin_run();
+    const tw_code code = tw_analyze(formula, &(tw_analyze_options){.at = at}, analysis, &error);
+    PyObject *answer =
+        end_run(&run, code, &error) ? new_analysis(tw_formula_problem(formula), analysis) : NULL;
+    put_new(&answer, "outcome", capsule);
+    return answer;
+}
+
 static PyObject *analyze(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const tw_formula *formula = NULL;
     PyObject *point = NULL;
     if (!PyArg_ParseTuple(arguments, "O&O", borrow_formula, &formula, &point)) {
         return NULL;
     }
-    const tw_problem *problem = tw_formula_problem(formula);
+    const int64_t bytes = tw_formula_problem(formula)->size * (int64_t)sizeof(double);
     PyObject *owner = PyList_New(0);
-    PyObject *answer = NULL;
     void *at = NULL;
-    if (owner && borrow_cells(point, problem->size * (int64_t)sizeof(double), owner, &at)) {
-        tw_analysis analysis;
-        tw_error error;
-        library_run run = begin_run();
-        const tw_code code = tw_analyze(formula, &(tw_analyze_options){.at = at}, &analysis, &error);
-        answer = end_run(&run, code, &error) ? new_analysis(problem, &analysis) : NULL;
-        tw_analysis_free(&analysis);
-    }
+    PyObject *answer = owner && borrow_cells(point, bytes, owner, &at) ? run_analysis(formula, at) : NULL;
     Py_XDECREF(owner);
     return answer;
+}
+
+static PyObject *plot_analysis(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const tw_formula *formula = NULL;
+    PyObject *capsule = NULL;
+    const tw_analysis *analysis = PyArg_ParseTuple(arguments, "O&O", borrow_formula, &formula, &capsule)
+                                      ? PyCapsule_GetPointer(capsule, ANALYSIS)
+                                      : NULL;
+    if (!analysis) {
+        return NULL;
+    }
+    tw_figure *figure = NULL;
+    tw_error error;
+    library_run run = begin_run();
+    const tw_code code = tw_plot_analysis(tw_formula_problem(formula), analysis, NULL, &figure, &error);
+    return end_plotting(&run, code, &error, figure);
 }
 
 PyMethodDef FORMULA_FUNCTIONS[] = {
     {"read_formula", read_formula, METH_VARARGS, NULL},
     {"analyze", analyze, METH_VARARGS, NULL},
+    {"plot_analysis", plot_analysis, METH_VARARGS, NULL},
     {0},
 };

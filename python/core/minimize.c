@@ -5,6 +5,9 @@
 #include "callables.h"
 #include "fields.h"
 #include "formula.h"
+#include "picture.h"
+
+#include <stdlib.h>
 
 static const field OPTIONS[] = {
     {"method", FIELD_INT, offsetof(tw_global_options, minimize.method)},
@@ -35,19 +38,48 @@ static const field RESULT[] = {
     {0},
 };
 
+static const char OUTCOME[] = "thalweg.outcome";
+
+/* What a run leaves for its picture, in a capsule. */
+typedef struct outcome {
+    bool global;
+    tw_global_result found; /* without `global`, only `best` and `proven` */
+    tw_history *history;
+} outcome;
+
 typedef struct job {
     const tw_formula *formula; /* or else */
     callables functions;
     const tw_problem *problem;
-    bool global;
-    PyObject *observer; /* or None */
     library_run run;
-    tw_global_result found; /* without `global`, only `best` and `proven` */
+    outcome *kept;
+    PyObject *observer; /* or None; it answers True to stop the run */
 } job;
 
-/* The observer answers true to stop the run. */
+static void free_outcome(PyObject *capsule) {
+    outcome *kept = PyCapsule_GetPointer(capsule, OUTCOME);
+    tw_global_result_free(&kept->found);
+    tw_history_free(kept->history);
+    free(kept);
+}
+
+static PyObject *new_outcome(job *self, bool global) {
+    self->kept = calloc(1, sizeof *self->kept);
+    PyObject *capsule = self->kept ? PyCapsule_New(self->kept, OUTCOME, free_outcome) : PyErr_NoMemory();
+    if (!capsule) {
+        free(self->kept);
+        return NULL;
+    }
+    self->kept->global = global;
+    return capsule;
+}
+
 static tw_reply observe(void *user, const tw_iterate *at) {
     job *self = user;
+    tw_history_add(self->kept->history, at);
+    if (self->observer == Py_None) {
+        return TW_GO_ON;
+    }
     PyObject *answer = NULL;
     if (enter_python(&self->run)) {
         answer = PyObject_CallFunction(self->observer, "LNdddd", (long long)at->iteration,
@@ -60,22 +92,24 @@ static tw_reply observe(void *user, const tw_iterate *at) {
     return goes_on ? TW_GO_ON : TW_STOP;
 }
 
+static tw_code descend(job *self, tw_minimize_options options, tw_error *error) {
+    tw_global_result *found = &self->kept->found;
+    options.stepping.observe = observe;
+    options.user = self;
+    tw_code code = tw_history_create(&self->kept->history, error);
+    code = code == TW_OK ? tw_minimize(self->problem, &options, &found->best, error) : code;
+    found->proven = code == TW_OK && found->best.status == TW_CONVERGED && self->formula &&
+                    tw_formula_is_convex(self->formula);
+    return code;
+}
+
 static bool search(job *self, tw_global_options *options) {
-    tw_global_result *found = &self->found;
     tw_error error;
-    tw_code code = TW_OK;
-    options->minimize.stepping.observe = self->observer != Py_None ? observe : NULL;
-    options->minimize.user = self;
     self->run = begin_run();
-    self->functions.run = &self->run;
     options->minimize.cancel = self->run.cancel;
-    if (self->global) {
-        code = tw_minimize_globally(self->formula, options, found, &error);
-    } else {
-        code = tw_minimize(self->problem, &options->minimize, &found->best, &error);
-        found->proven = code == TW_OK && found->best.status == TW_CONVERGED && self->formula &&
-                        tw_formula_is_convex(self->formula);
-    }
+    const tw_code code = self->kept->global
+                             ? tw_minimize_globally(self->formula, options, &self->kept->found, &error)
+                             : descend(self, options->minimize, &error);
     return end_run(&self->run, code, &error);
 }
 
@@ -95,7 +129,7 @@ static PyObject *new_minima(const tw_global_result *found, int64_t size) {
 }
 
 static PyObject *new_answer(const job *self) {
-    const tw_global_result *found = &self->found;
+    const tw_global_result *found = &self->kept->found;
     const tw_minimize_result *best = &found->best;
     const callables *functions = &self->functions;
     const char *local = best->status == TW_CONVERGED || found->checked ? "local" : NULL;
@@ -109,7 +143,7 @@ static PyObject *new_answer(const job *self) {
     put_new(&answer, "calls",
             Py_BuildValue("LLL", (long long)functions->value_calls, (long long)functions->gradient_calls,
                           (long long)functions->hessian_calls));
-    if (self->global) {
+    if (self->kept->global) {
         put_new(&answer, "lower_bound", PyFloat_FromDouble(found->bound));
         put_new(&answer, "minima", new_minima(found, self->problem->size));
     }
@@ -117,9 +151,9 @@ static PyObject *new_answer(const job *self) {
 }
 
 static bool open_problem(job *self, PyObject *problem) {
-    if (PyDict_Check(problem) && !self->global) {
+    if (PyDict_Check(problem) && !self->kept->global) {
         self->problem = &self->functions.problem;
-        return open_callables(&self->functions, problem);
+        return open_callables(&self->functions, problem, &self->run);
     }
     if (!borrow_formula(problem, &self->formula)) {
         return false;
@@ -136,18 +170,41 @@ static PyObject *minimize(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "OO!pO", &problem, &PyDict_Type, &given, &global, &self.observer)) {
         return NULL;
     }
-    self.global = global;
     tw_global_options options = {0};
     PyObject *owner = read_fields(given, OPTIONS, &options);
+    PyObject *capsule = owner ? new_outcome(&self, global) : NULL;
     PyObject *answer =
-        owner && open_problem(&self, problem) && search(&self, &options) ? new_answer(&self) : NULL;
-    tw_global_result_free(&self.found);
+        capsule && open_problem(&self, problem) && search(&self, &options) ? new_answer(&self) : NULL;
+    put_new(&answer, "outcome", capsule);
     close_callables(&self.functions);
     Py_XDECREF(owner);
     return answer;
 }
 
+static PyObject *new_figure(job *self) {
+    const outcome *kept = self->kept;
+    const tw_minimize_run path = {.history = kept->history, .result = &kept->found.best};
+    tw_figure *figure = NULL;
+    tw_error error;
+    self->run = begin_run();
+    const tw_code code = kept->global ? tw_plot_global(self->problem, &kept->found, NULL, &figure, &error)
+                                      : tw_plot_minimize(self->problem, &path, 1, NULL, &figure, &error);
+    return end_plotting(&self->run, code, &error, figure);
+}
+
+static PyObject *plot_minimum(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *problem = NULL;
+    PyObject *capsule = NULL;
+    job self = {.kept = PyArg_ParseTuple(arguments, "OO", &problem, &capsule)
+                            ? PyCapsule_GetPointer(capsule, OUTCOME)
+                            : NULL};
+    PyObject *figure = self.kept && open_problem(&self, problem) ? new_figure(&self) : NULL;
+    close_callables(&self.functions);
+    return figure;
+}
+
 PyMethodDef MINIMIZE_FUNCTIONS[] = {
     {"minimize", minimize, METH_VARARGS, NULL},
+    {"plot_minimum", plot_minimum, METH_VARARGS, NULL},
     {0},
 };

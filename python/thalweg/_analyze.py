@@ -12,7 +12,8 @@ from ._display import Grid, Summary
 from ._errors import InputError
 from ._limits import Vector
 from ._options import Values
-from ._problem import Point, Problem, Source, by_name, either, items, read_formula, refuse_any, trace
+from ._pictures import Picture
+from ._problem import Point, Problem, Shown, Source, by_name, either, items, read_formula, refuse_any, trace
 
 _VERDICTS = ("unknown", "yes", "no", None)  # by tw_verdict
 
@@ -42,7 +43,7 @@ class PointReport(NamedTuple):
 
 
 @dataclass(repr=False, eq=False)
-class Analysis:
+class Analysis(Shown):
     """Each claim is proven, or else "unknown". The fields are the keys of `thalweg analyze --json`."""
 
     convexity: str
@@ -73,11 +74,9 @@ class Analysis:
             parts.append(Grid([("Objective", at.objective), ("Kind", at.kind), ("Eigenvalues", eigenvalues)]))
         return Summary(parts)
 
-    def __repr__(self) -> str:
-        return repr(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
+    def plot(self) -> Picture:
+        """The function with its critical points."""
+        return self._problem.picture(_core.plot_analysis)
 
 
 def _in_order(at: Any, names: list[str] | None, size: int) -> Vector:
@@ -91,6 +90,7 @@ def _in_order(at: Any, names: list[str] | None, size: int) -> Vector:
 
 
 def _read_answer(answer: dict[str, Any], problem: Problem) -> Analysis:
+    problem.outcome = answer["outcome"]
     answer["convexity"] = answer["convex"]
     claims = ("convexity", "coercive", "minimum_exists", "minimum_unique", "complete")
     convex, coercive, exists, unique, complete = (_VERDICTS[answer[claim]["verdict"]] for claim in claims)

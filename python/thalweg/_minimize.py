@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from . import _core
 from ._callables import Callables
 from ._errors import in_python_words, warn_unless_successful
 from ._minimum import Iterate, LocalMinimum, Minimum
 from ._options import LINE_SEARCHES, METHODS, Values, choice, positive
-from ._problem import Problem, Source, either, read_formula, refuse_any, trace
+from ._problem import Problem, Source, either, quiet_numpy, read_formula, refuse_any, trace
 
 
 def _observer(callback: Callable[[Iterate], object], problem: Problem) -> Callable[..., bool]:
@@ -25,9 +23,9 @@ def _observer(callback: Callable[[Iterate], object], problem: Problem) -> Callab
 
 
 def _solve(problem: Problem, options: dict[str, Any], is_global: bool, callback: Any) -> Minimum:
-    # A trial point may be far out, and a NaN only says that there is no value there.
-    with np.errstate(**{fault: "ignore" for fault, action in np.geterr().items() if action == "warn"}):  # type: ignore[arg-type]
+    with quiet_numpy():
         answer = _core.minimize(problem.core, options, is_global, callback and _observer(callback, problem))
+    problem.outcome = answer.pop("outcome")
     cells = {key: answer.pop(key) for key in ("bounds", "constraints", "calls")}
     answer["x"] = problem.point(answer["x"])
     answer["reason"] = in_python_words(answer["reason"])

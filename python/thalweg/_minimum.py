@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import _core
 from ._display import Grid, Summary
 from ._limits import Vector
-from ._problem import Point, Problem, items
+from ._pictures import Picture
+from ._problem import Point, Problem, Shown, items
 
 _TW_LIMIT = np.dtype(
     [("value", float), ("multiplier", float), ("active", bool), ("in_conflict", bool)], align=True
@@ -59,7 +61,7 @@ def _state(limit: Limit) -> tuple[float | None, str]:
 
 
 @dataclass(repr=False, eq=False)
-class Minimum:
+class Minimum(Shown):
     """A point, and what the check made of it. The fields are the keys of `thalweg minimize --json`.
 
     `x`, `bounds` and `constraints` are dicts by name for a formula, and go by position for a function.
@@ -136,8 +138,6 @@ class Minimum:
             facts.insert(2, ("Proven bound", f"{self.lower_bound:.10g}"))
         return Summary([*parts, Grid(facts)])
 
-    def __repr__(self) -> str:
-        return repr(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
+    def plot(self) -> Picture:
+        """The function and the path that the run took. It calls the function again, within the bounds."""
+        return self._problem.picture(_core.plot_minimum)

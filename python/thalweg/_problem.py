@@ -1,8 +1,10 @@
 """A problem in any of its three forms: a formula, a .opt file, or Python's functions."""
 
+import contextlib
 import os
 import re
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,25 +12,59 @@ import numpy as np
 
 from . import _core, _options
 from ._callables import Callables
+from ._display import Summary
 from ._errors import InputError, warn
 from ._limits import Function, read_bounds
+from ._pictures import Picture
 from ._tracing import as_formula
 
 Source = str | os.PathLike[str] | Function
 Point = Any  # a dict by name for a formula, and an array for a function
 
 _POWER_OF_E = re.compile(r"\be *(\^|\*\*)")
+_PLOTTING = threading.RLock()  # a formula serves one thread at a time
+
+
+def quiet_numpy() -> np.errstate:
+    """A trial point may be far out, and a NaN only says that there is no value there."""
+    actions: dict[str, Any] = {fault: "ignore" for fault, action in np.geterr().items() if action == "warn"}
+    return np.errstate(**actions)
+
+
+class Shown:
+    """A result that shows as text, and in a notebook as tables with its picture."""
+
+    summary: Callable[..., Summary]
+    plot: Callable[..., Picture]
+
+    def __repr__(self) -> str:
+        return repr(self.summary())
+
+    def _repr_html_(self) -> str:
+        page = self.summary()._repr_html_()
+        with contextlib.suppress(Exception):  # plot() tells why, if it is asked
+            page += self.plot()._repr_html_()
+        return page
 
 
 @dataclass
 class Problem:
-    core: object  # for _core, which is lost in a pickle
+    """`core`, and the `outcome` of its run, are for _core. A pickle drops them."""
+
+    core: object
     maximize: bool
     names: list[str] | None = None  # of a formula's unknowns
     constraint_names: list[str] | None = None
+    outcome: object = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "core": None}
+        return {**vars(self), "core": None, "outcome": None}
+
+    def picture(self, plot: Callable[[object, object], object]) -> Picture:
+        if self.core is None:
+            raise InputError("a picture needs the problem, which a pickle or a copy of a result leaves out")
+        with _PLOTTING, quiet_numpy():
+            return Picture(plot(self.core, self.outcome))
 
     def point(self, cells: bytearray) -> Point:
         return by_name(self.names, cells)

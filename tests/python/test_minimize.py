@@ -214,6 +214,25 @@ def test_results_pickle_and_show_as_tables():
         assert "<td>active</td>" in copy._repr_html_()
 
 
+@pytest.mark.parametrize(
+    "run",
+    [
+        lambda: thalweg.minimize(CAN),
+        lambda: thalweg.minimize(bowl, [0, 0], bounds=[(-1, 3)] * 2),
+        lambda: thalweg.minimize("x*sin(x)", bounds="x=0:20", global_search=True),
+        lambda: thalweg.analyze(bowl, [0, 0]),
+    ],
+)
+def test_a_notebook_gets_a_picture_unless_the_problem_is_gone(run):
+    result = run()
+    assert result.plot().render("png").startswith(b"\x89PNG")
+    assert "<svg" in result._repr_html_()
+    copy = pickle.loads(pickle.dumps(result))
+    assert "<svg" not in copy._repr_html_()
+    with pytest.raises(thalweg.InputError, match="pickle"):
+        copy.plot()
+
+
 @pytest.mark.parametrize("fun", ["x^3 - 3*x + y^2", lambda v: v[0] ** 3 - 3 * v[0] + np.square(v[1])])
 def test_analyze_finds_every_critical_point(fun):
     analysis = thalweg.analyze(fun, bounds=[(-3, 3), (-3, 3)], at=[2, 1])
