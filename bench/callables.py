@@ -36,12 +36,8 @@ def rosenbrock_gradient(x: Array) -> Array:
 
 
 def valley(size: int, **more: Any) -> Arguments:
-    return {
-        "fun": rosenbrock,
-        "x0": np.resize([-1.2, 1] if size == 2 else 0.0, size),
-        "jac": rosenbrock_gradient,
-        **more,
-    }
+    start = np.array([-1.2, 1]) if size == 2 else np.zeros(size)
+    return {"fun": rosenbrock, "x0": start, "jac": rosenbrock_gradient, **more}
 
 
 def logistic(size: int) -> Arguments:
