@@ -21,13 +21,14 @@ add_subdirectory(fuzz)
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
+set(known_leaks LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt)
 file(GLOB command_line_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(script ${command_line_tests})
     get_filename_component(name ${script} NAME_WE)
     string(REPLACE test_ cli_ name ${name})
     add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B ${script})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT
-        "THALWEG_BUILD=${PROJECT_BINARY_DIR};THALWEG_EMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}")
+        "THALWEG_BUILD=${PROJECT_BINARY_DIR};THALWEG_EMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR};${known_leaks}")
 endforeach()
 
 if(NOT THALWEG_PICTURES)

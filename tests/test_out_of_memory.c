@@ -155,9 +155,26 @@ typedef struct formula_case {
     enum {
         LOCALLY,
         GLOBALLY,
-        ANALYSIS
+        ANALYSIS,
+        PICTURE
     } task;
 } formula_case;
+
+static tw_code solve_and_plot(const tw_problem *problem, tw_minimize_options options, tw_error *error) {
+    tw_history *history = NULL;
+    tw_minimize_result result = {0};
+    tw_figure *figure = NULL;
+    tw_code code = tw_history_create(&history, error);
+    options.stepping.observe = tw_history_add;
+    options.user = history;
+    code = code == TW_OK ? tw_minimize(problem, &options, &result, error) : code;
+    const tw_minimize_run run = {"run", history, &result};
+    code = code == TW_OK ? tw_plot_minimize(problem, &run, 1, "title", &figure, error) : code;
+    tw_figure_free(figure);
+    tw_minimize_result_free(&result);
+    tw_history_free(history);
+    return code;
+}
 
 static tw_code work_on(const tw_formula *formula, const formula_case *each, double *answer, tw_error *error) {
     const tw_minimize_options options = {.method = each->method, .threads = 1, .max_iterations = 200};
@@ -167,6 +184,8 @@ static tw_code work_on(const tw_formula *formula, const formula_case *each, doub
         code = tw_minimize(tw_formula_problem(formula), &options, &result, error);
         *answer = result.status + (result.status == TW_CONVERGED ? 10 * result.point + result.objective : 0);
         tw_minimize_result_free(&result);
+    } else if (each->task == PICTURE) {
+        code = solve_and_plot(tw_formula_problem(formula), options, error);
     } else if (each->task == GLOBALLY) {
         tw_global_result result;
         code = tw_minimize_globally(formula, &(tw_global_options){.minimize = options}, &result, error);
@@ -211,6 +230,8 @@ static void formulas_survive(void **state) {
         {.text = "x^3 - 3*x + y^2", .bounds = "x=-3:3,y=-3:3", .task = ANALYSIS},
         {.text = "x^4 + exp(y) - y + x*y", .task = ANALYSIS},
         {.text = "x + y", .subject_to = "x^2 + y^2 == 1", .task = ANALYSIS},
+        {.text = "exp(x) - 2*x", .method = TW_METHOD_NEWTON, .task = PICTURE},
+        {.text = "x*y", .subject_to = "x^2 + y^2 <= 1", .task = PICTURE},
     };
     int faults = 0;
     for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {

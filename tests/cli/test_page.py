@@ -7,7 +7,7 @@ from harness import EXAMPLES, LINE, TestCase, run
 
 TEXT = "document.body.innerText"
 CELLS = "[...document.querySelectorAll('td')].map(cell => cell.textContent)"
-SEGMENTS = "[...document.querySelector('.track').querySelectorAll('path')].filter(path => path.getClientRects().length)"
+SEGMENTS = "[...document.querySelectorAll('.track path')].filter(path => path.getClientRects().length)"
 MARKER = "document.querySelector('.track circle[r=\"45\"]').getBoundingClientRect()"
 
 
@@ -52,8 +52,8 @@ class Page(TestCase):
         self.assertIn("iteration 0 (5, 1)", self.browser.evaluate(TEXT))
         self.browser.press("input", RIGHT_KEY)
         moved = self.browser.evaluate(MARKER)
-        self.assertIn("iteration 1 (3.33333, −0.666667)", self.browser.evaluate(TEXT))
-        self.assertEqual(self.browser.evaluate(f"{SEGMENTS}.length"), at_start + 1)
+        self.assertIn("iteration 1 (3.33333, \N{MINUS SIGN}0.666667)", self.browser.evaluate(TEXT))
+        self.assertEqual(self.browser.evaluate(f"{SEGMENTS}.length"), at_start + 3)  # one for each line
         self.assertGreater(moved["y"] - start["y"], 50)
         self.assertAlmostEqual(start["x"] - moved["x"], moved["y"] - start["y"], delta=1)
         self.browser.press("input", END_KEY)
