@@ -1,6 +1,25 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
-add_executable(thalweg ${sources})
-target_include_directories(thalweg SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+add_library(thalweg_commands OBJECT ${sources})
+target_include_directories(thalweg_commands SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
 # to_chars is one object of the static C++ library. Loading the shared one would slow every start.
-target_link_libraries(thalweg PRIVATE thalweg_static OpenMP::OpenMP_C ${JANSSON_LIBRARY} -l:libstdc++.a)
-set_target_properties(thalweg PROPERTIES LINKER_LANGUAGE C RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(thalweg_commands PUBLIC thalweg_static OpenMP::OpenMP_C ${JANSSON_LIBRARY} -l:libstdc++.a)
+
+function(add_program name main)
+    add_executable(${name} ${main})
+    target_link_libraries(${name} PRIVATE thalweg_commands ${ARGN})
+    set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endfunction()
+
+add_program(thalweg main.c)
+
+# The search would find the building machine's MPI, which a cross-build cannot link.
+if(NOT CMAKE_CROSSCOMPILING)
+    find_package(MPI QUIET COMPONENTS C)
+endif()
+if(MPI_C_FOUND)
+    add_program(thalweg-mpi mpi/main.c MPI::MPI_C)
+    install(TARGETS thalweg-mpi)
+else()
+    message(STATUS "Leaving out thalweg-mpi, which needs MPI")
+endif()

@@ -6,6 +6,7 @@
 #include "interrupt.h"
 #include "problem_input.h"
 #include "progress.h"
+#include "ranks.h"
 #include "trace.h"
 #include "whole_file.h"
 
@@ -49,7 +50,7 @@ static tw_fit_options library_options(fit_job *job, const variant *run) {
     tw_fit_options options = request->fit;
     options.method = run->method;
     options.stepping = run->stepping;
-    options.stepping.observe = job->log.path != NULL || run->history != NULL ? observe : NULL;
+    options.stepping.observe = request->method.trace_path != NULL || run->history != NULL ? observe : NULL;
     options.user = job;
     options.max_iterations = request->run.max_iterations;
     options.max_seconds = seconds_left(&request->run);
@@ -58,6 +59,7 @@ static tw_fit_options library_options(fit_job *job, const variant *run) {
     options.kernels = request->run.kernels;
     options.progress = progress_bar(request->run.quiet);
     options.cancel = interrupt_by_flag();
+    options.communicator = ranks_communicator();
     return options;
 }
 
@@ -98,11 +100,6 @@ static void print_answer(const fit_job *job) {
         complain("%s", answer->result->inference.note);
     }
     print_fit_json(answer);
-}
-
-static int refuse(const tw_error *error) {
-    complain("%s", error->message);
-    return EXIT_BAD_INPUT;
 }
 
 static void name_term(void *user, tw_item item, int64_t index, char name[TW_NAME_SIZE]) {
@@ -151,6 +148,9 @@ static int fit_table(fit_job *job, const tw_table *table) {
     if (fit_each_way(job, table, &error) != TW_OK) {
         return refuse_with_place(&error);
     }
+    if (!is_first_rank()) {
+        return EXIT_SUCCESS;
+    }
     progress_erase();
     job->chosen = chosen_run(&job->compared, false);
     const tw_fit_result *result = &job->results[job->chosen];
@@ -171,16 +171,31 @@ static int fit_table(fit_job *job, const tw_table *table) {
     return saved ? exit_code : EXIT_BAD_INPUT;
 }
 
+static bool open_outputs(fit_job *job) {
+    const fit_request *request = job->request;
+    return (request->save_path == NULL || can_write_whole_file(request->save_path, request->path)) &&
+           can_save_pictures(&request->pictures, request->path) &&
+           trace_open(&job->log, request->method.trace_path, request->path);
+}
+
+/* Complains unless `code` is TW_OK. */
+static bool all_went_well(tw_code code, const tw_error *error) {
+    if (code != TW_OK) {
+        complain("%s", error->message);
+    }
+    return all_ranks_ready(code == TW_OK);
+}
+
 static int run_request(const fit_request *request) {
     fit_job job = {.request = request, .compared.evaluation_name = "passes"};
     tw_table *table = NULL;
     int exit_code = EXIT_BAD_INPUT;
-    if ((request->save_path == NULL || can_write_whole_file(request->save_path, request->path)) &&
-        can_save_pictures(&request->pictures, request->path) &&
-        comparison_open(&job.compared, &request->method, pictures_wanted(&request->pictures)) &&
-        trace_open(&job.log, request->method.trace_path, request->path)) {
-        tw_error error;
-        exit_code = read_input(request, &table, &error) == TW_OK ? fit_table(&job, table) : refuse(&error);
+    tw_error error;
+    if (all_ranks_ready(
+            comparison_open(&job.compared, &request->method, pictures_wanted(&request->pictures)) &&
+            (!is_first_rank() || open_outputs(&job))) &&
+        all_went_well(read_input(request, &table, &error), &error)) {
+        exit_code = fit_table(&job, table);
     }
     for (int k = 0; k < job.compared.count; k++) {
         tw_fit_result_free(&job.results[k]);
@@ -194,10 +209,11 @@ static int run_request(const fit_request *request) {
 int fit_command(int argc, char **argv) {
     fit_request request = {.pictures.words = argv};
     parse_outcome outcome = parse_fit_request(argc, argv, &request);
-    int exit_code = outcome == PARSE_REFUSED ? EXIT_BAD_INPUT : EXIT_SUCCESS;
-    if (outcome == PARSE_RUN) {
+    int exit_code = outcome == PARSE_ANSWERED ? EXIT_SUCCESS : EXIT_BAD_INPUT;
+    if (all_ranks_ready(outcome == PARSE_RUN)) {
         tw_error error;
-        exit_code = find_tables(&request.table, &error) == TW_OK ? run_request(&request) : refuse(&error);
+        exit_code = all_went_well(find_tables(&request.table, &error), &error) ? run_request(&request)
+                                                                               : EXIT_BAD_INPUT;
     }
     fit_request_free(&request);
     return exit_code;

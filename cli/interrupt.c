@@ -39,6 +39,11 @@ void interrupt_by_exiting(void) {
     sigaction(SIGINT, &action, NULL);
 }
 
+void interrupt_on_termination(void) {
+    struct sigaction action = {.sa_handler = handle, .sa_flags = SA_RESTART};
+    sigaction(SIGTERM, &action, NULL);
+}
+
 const volatile sig_atomic_t *interrupt_by_flag(void) {
     solving = true;
     return &cancel;

@@ -2,6 +2,7 @@
 
 #include "paths.h"
 #include "progress.h"
+#include "ranks.h"
 #include "whole_file.h"
 
 #include <ctype.h>
@@ -129,6 +130,7 @@ tw_code read_table(const table_options *options, const run_options *run, tw_tabl
     tw_read_options read = options->read;
     read.categorical = options->categorical.names;
     read.threads = run->threads;
+    read.communicator = ranks_communicator();
     read.progress = progress_bar(run->quiet);
     return tw_table_read_shards(options->paths.names, &read, table, error);
 }

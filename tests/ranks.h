@@ -93,8 +93,8 @@ static inline bool broadcast_among_threads(void *context, void *bytes, int size,
 
 static inline void *run_member(void *argument) {
     member *own = argument;
-    const tw_communicator communicator = {own->rank, own->all->size, own, reduce_among_threads,
-                                          broadcast_among_threads};
+    const tw_communicator communicator = {
+        own->rank, own->all->size, own, reduce_among_threads, broadcast_among_threads, own->all->size};
     own->all->run(own->all->context, &communicator);
     meet(own, (call){.kind = THE_END});
     return NULL;

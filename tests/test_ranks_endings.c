@@ -99,7 +99,7 @@ static void fit_with_alarm(void *context, const tw_communicator *communicator) {
     alarm_clock *clock = context;
     if (communicator->rank == 1) {
         clock->inner = *communicator;
-        fit_on_rank(&clock->job, &(tw_communicator){1, communicator->size, clock, count_down, pass_on});
+        fit_on_rank(&clock->job, &(tw_communicator){1, communicator->size, clock, count_down, pass_on, 0});
     } else {
         fit_on_rank(&clock->job, communicator);
     }

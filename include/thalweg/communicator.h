@@ -22,6 +22,9 @@ typedef struct tw_communicator {
 
     /* Copies the bytes of `root` to the other ranks. */
     bool (*broadcast)(void *context, void *bytes, int size, int root);
+
+    int neighbours; /* the ranks on this machine, itself too, which by default share its cores and memory; or
+                       0 */
 } tw_communicator;
 
 #endif

@@ -18,11 +18,16 @@ static inline bool tw_mpi_broadcast(void *context, void *bytes, int size, int ro
     return MPI_Bcast(bytes, size, MPI_BYTE, root, *(MPI_Comm *)context) == MPI_SUCCESS;
 }
 
-/* `*ranks` must outlive the communicator. MPI needs MPI_THREAD_FUNNELED or more. */
+/* Every rank calls this. `*ranks` must outlive the communicator, and MPI needs MPI_THREAD_FUNNELED or more.
+ */
 static inline tw_communicator tw_mpi_communicator(MPI_Comm *ranks) {
-    tw_communicator communicator = {0, 1, (void *)ranks, tw_mpi_reduce, tw_mpi_broadcast};
+    tw_communicator communicator = {0, 1, (void *)ranks, tw_mpi_reduce, tw_mpi_broadcast, 1};
+    MPI_Comm machine = MPI_COMM_NULL;
     MPI_Comm_rank(*ranks, &communicator.rank);
     MPI_Comm_size(*ranks, &communicator.size);
+    MPI_Comm_split_type(*ranks, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+    MPI_Comm_size(machine, &communicator.neighbours);
+    MPI_Comm_free(&machine);
     return communicator;
 }
 

@@ -2,6 +2,7 @@
 #ifndef THALWEG_READ_H
 #define THALWEG_READ_H
 
+#include <thalweg/communicator.h>
 #include <thalweg/table.h>
 
 /* Which comes first in a date such as 01/02/2024. */
@@ -37,6 +38,10 @@ typedef struct tw_read_options {
      * the machine or the container allows. docs/large-tables.md says what goes to temporary files. */
     int64_t memory;
     bool may_be_empty; /* for tw_reader_open: a file of no bytes, or an array of no rows, is no error */
+
+    /* With one, every rank reads the same paths, and gets its own part of the rows or the same error. Fit
+     * such a table with the same communicator. It is not for tw_reader_open. */
+    const tw_communicator *communicator;
 } tw_read_options;
 
 /* Reads delimited text (plain, gzip or zstd) or maps a .npy array, whose columns are named x1, x2, ...
@@ -50,7 +55,8 @@ TW_API tw_code tw_table_read(const char *path, const tw_read_options *options, t
 TW_API tw_code tw_table_read_shards(const char *const *paths, const tw_read_options *options,
                                     tw_table **table, tw_error *error);
 
-/* Adds a column from a .npy file that holds one value for each row of the table. */
+/* Adds a column from a .npy file that holds one value for each row of the table. To a rank's part of a table
+ * it adds the same part, without a word to the other ranks. */
 TW_API tw_code tw_table_read_column(tw_table *table, const char *name, const char *path, tw_error *error);
 
 /* The same from several. If they are as many as the table's shards, each must match its own. */

@@ -24,7 +24,7 @@ enum {
 
 typedef struct region {
     void *memory;
-    int64_t bytes;
+    int64_t bytes, unread;
     bool is_mapped;
     const char *name; /* of a file that others may change, which is kept open; else NULL */
     int file;
@@ -40,6 +40,7 @@ struct tw_pager {
     int64_t count, capacity;
     _Atomic int64_t heap, mapped;
     double expected;
+    int parts;
     tw_error failure; /* to make a temporary file */
 
     atomic_bool paging;
@@ -53,11 +54,15 @@ tw_pager *tw_pager_create(int64_t limit) {
     tw_pager *pager = calloc(1, sizeof *pager);
     if (pager) {
         pthread_mutex_init(&pager->lock, NULL);
-        pager->owners = 1;
+        pager->owners = pager->parts = 1;
         pager->is_given = limit > 0;
         pager->limit = limit > 0 ? fmin((double)limit, tw_memory_limit()) : 0;
     }
     return pager;
+}
+
+void tw_pager_read_part(tw_pager *pager, int parts) {
+    pager->parts = parts;
 }
 
 tw_pager *tw_pager_share(tw_pager *pager) {
@@ -182,7 +187,7 @@ bool tw_pager_count_heap(tw_pager *pager, int64_t bytes) {
 static void release(tw_pager *pager, const region *own) {
     if (own->is_mapped) {
         munmap(own->memory, (size_t)own->bytes);
-        pager->mapped -= own->bytes;
+        pager->mapped -= own->bytes - own->unread;
     } else {
         free(own->memory);
         pager->heap -= own->bytes;
@@ -193,7 +198,7 @@ static void release(tw_pager *pager, const region *own) {
 }
 
 static bool enter(tw_pager *pager, region own) {
-    pager->mapped += own.is_mapped ? own.bytes : 0;
+    pager->mapped += own.is_mapped ? own.bytes - own.unread : 0;
     pthread_mutex_lock(&pager->lock);
     region *regions = tw_grow(pager->regions, &pager->capacity, pager->count + 1, sizeof *regions);
     if (regions) {
@@ -270,6 +275,7 @@ tw_code tw_pager_map(tw_pager *pager, int file, const struct stat *status, const
     const int64_t pages_end = tw_round_up(own.status.st_size, sysconf(_SC_PAGESIZE));
     const int zeros = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
     own.bytes = pages_end + TW_PADDING;
+    own.unread = name ? own.bytes - own.bytes / pager->parts : 0;
     own.memory = mmap(NULL, (size_t)own.bytes, PROT_READ, MAP_PRIVATE, file, 0);
     if (own.memory == MAP_FAILED ||
         mmap((char *)own.memory + pages_end, TW_PADDING, PROT_READ, zeros, -1, 0) == MAP_FAILED) {

@@ -21,6 +21,9 @@ typedef struct tw_pager tw_pager;
 /* A limit of 0 is tw_memory_limit. NULL if there is no memory. */
 tw_pager *tw_pager_create(int64_t limit);
 
+/* Says that only one of so many equal parts of the user's files will be read. */
+void tw_pager_read_part(tw_pager *pager, int parts);
+
 /* Each owner closes the pager once, after freeing what it took from it. */
 tw_pager *tw_pager_share(tw_pager *pager);
 void tw_pager_close(tw_pager *pager);

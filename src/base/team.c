@@ -4,10 +4,12 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/threads.h"
 #include "base/watch.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MOST_IN_MESSAGE = 1 << 26, /* items, which a communicator counts in an int */
@@ -103,6 +105,14 @@ tw_code tw_team_leave(tw_team *team, tw_code code, tw_error *error) {
     }
     return earliness > 0 && !team->cut_off ? TW_FAIL(error, cause.code, "%s", cause.message)
                                            : standing(team, error);
+}
+
+/* A launcher may have bound each rank to cores of its own, or left them all to every rank of the machine. */
+int tw_team_threads(const tw_team *team, int requested) {
+    if (requested != 0 || !team || team->link.neighbours < 2) {
+        return requested;
+    }
+    return (int)tw_clamp(sysconf(_SC_NPROCESSORS_ONLN) / team->link.neighbours, 1, tw_thread_count(0));
 }
 
 tw_code tw_team_compare(tw_team *team, uint64_t word, tw_error *error) {

@@ -42,6 +42,9 @@ static inline int tw_team_size(const tw_team *team) {
     return team ? team->link.size : 1;
 }
 
+/* The threads that a request for so many stands for: 0 is this rank's share of the cores. */
+int tw_team_threads(const tw_team *team, int requested);
+
 /* A roll call alone, which breaks the team unless all ranks give the same word. */
 tw_code tw_team_compare(tw_team *team, uint64_t word, tw_error *error);
 

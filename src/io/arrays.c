@@ -86,16 +86,17 @@ static void copy_run(const tw_array *whole, const tw_column *from, int64_t count
     }
 }
 
-static tw_code copy_rows(join *job, const tw_array *own) {
+static tw_code copy_rows(join *job, const tw_array *own, int64_t begin, int64_t end) {
     const int64_t row_bytes = own->columns * (int64_t)tw_type_size(job->whole.type);
     const bool by_rows = own->order == TW_ROW_ORDER;
     if (by_rows && own->type == job->whole.type) {
-        return tw_spool_add(&job->spool, own->cells, own->rows * row_bytes, job->error);
+        return tw_spool_add(&job->spool, (const char *)own->cells + begin * row_bytes,
+                            (end - begin) * row_bytes, job->error);
     }
     const int64_t tile_bytes = by_rows ? TW_GRANULE : (int64_t)(tw_pager_limit(job->spool.pager) / 16);
     const int64_t tile_rows = tw_clamp(tile_bytes / row_bytes, 1, MOST_TILE_ROWS);
-    for (int64_t first = 0; first < own->rows; first += tile_rows) {
-        const int64_t count = tw_min(tile_rows, own->rows - first);
+    for (int64_t first = begin; first < end; first += tile_rows) {
+        const int64_t count = tw_min(tile_rows, end - first);
         char *tile = NULL;
         TW_TRY(tw_spool_extend(&job->spool, count * row_bytes, &tile, job->error));
         for (int64_t j = 0; j < own->columns; j++) {
@@ -122,46 +123,71 @@ static tw_code open_array(const join *job, tw_source *source, tw_array *own) {
     return TW_OK;
 }
 
-static tw_code copy_all(join *job, const tw_sources *sources, tw_bytes *cells) {
+/* Those from `begin` to before `end`, among the rows of all the files. */
+static tw_code copy_all(join *job, const tw_sources *sources, int64_t begin, int64_t end, tw_bytes *cells) {
     tw_code code = TW_OK;
     for (tw_source *source = sources->each; code == TW_OK && source < sources->each + sources->count;
          source++) {
-        tw_array own;
-        if (source->rows > 0) {
+        const int64_t first = tw_max(begin, 0), last = tw_min(end, source->rows);
+        if (first < last) {
+            tw_array own;
             code = open_array(job, source, &own);
-            code = tw_source_rest(source, code == TW_OK ? copy_rows(job, &own) : code, job->error);
-            job->whole.rows += source->rows;
+            code =
+                tw_source_rest(source, code == TW_OK ? copy_rows(job, &own, first, last) : code, job->error);
+            job->whole.rows += last - first;
         }
+        begin -= source->rows;
+        end -= source->rows;
     }
     return tw_bytes_from_spool(&job->spool, code, cells, job->error);
 }
 
-tw_code tw_arrays_read(const tw_sources *sources, bool as_column, tw_table *table, tw_array *array,
-                       tw_error *error) {
-    join job = {.as_column = as_column,
-                .has_several = sources->count > 1,
-                .spool.pager = table->pager,
-                .error = error};
-    tw_source *first = sources->each;
-    for (tw_source *source = first; source < first + sources->count; source++) {
-        const tw_code code = peek_and_measure(&job, source);
-        TW_TRY(sources->count > 1 ? tw_source_rest(source, code, error) : code);
+static tw_code measure_all(join *job, const tw_sources *sources, tw_joined *joined) {
+    *joined = (tw_joined){0};
+    for (tw_source *source = sources->each; source < sources->each + sources->count; source++) {
+        const tw_code code = peek_and_measure(job, source);
+        TW_TRY(sources->count > 1 ? tw_source_rest(source, code, job->error) : code);
+        joined->rows += source->rows;
     }
+    return TW_OK;
+}
+
+static tw_code take_rows(join *job, const tw_sources *sources, tw_table *table, tw_joined *joined) {
+    tw_array *array = &joined->array;
     tw_bytes cells = {0};
     if (sources->count == 1) {
-        TW_TRY(open_array(&job, first, array));
+        TW_TRY(open_array(job, sources->each, array));
         if (array->order == TW_ROW_ORDER || array->columns <= MOST_RUNS_FROM_DISK ||
             !tw_pager_is_paging(table->pager)) {
-            cells = first->bytes;
-            first->bytes = (tw_bytes){.storage.pager = table->pager};
-            return tw_table_keep(table, cells.storage, error);
+            joined->skipped = table->share.first;
+            cells = sources->each->bytes;
+            sources->each->bytes = (tw_bytes){.storage.pager = table->pager};
+            return tw_table_keep(table, cells.storage, job->error);
         }
     }
-    if (!job.first_name) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "%s: none of the arrays has any rows", sources->name);
+    if (!job->first_name) {
+        return TW_FAIL(job->error, TW_ERROR_INPUT, "%s: none of the arrays has any rows", sources->name);
     }
-    TW_TRY(copy_all(&job, sources, &cells));
-    *array = job.whole;
+    TW_TRY(copy_all(job, sources, table->share.first, table->share.first + table->rows, &cells));
+    *array = job->whole;
     array->cells = cells.storage.memory;
-    return tw_table_keep(table, cells.storage, error);
+    return tw_table_keep(table, cells.storage, job->error);
+}
+
+tw_code tw_arrays_read(const tw_sources *sources, tw_table *table, tw_joined *joined, tw_error *error) {
+    join job = {.has_several = sources->count > 1, .spool.pager = table->pager, .error = error};
+    TW_TRY(measure_all(&job, sources, joined));
+    const int64_t rank = tw_team_rank(table->team), ranks = tw_team_size(table->team);
+    const int64_t each = joined->rows / ranks, more = joined->rows % ranks;
+    table->rows = each + (rank < more);
+    table->share = (tw_share){rank * each + tw_min(rank, more), joined->rows};
+    return take_rows(&job, sources, table, joined);
+}
+
+tw_code tw_arrays_read_column(const tw_sources *sources, tw_table *table, tw_joined *joined,
+                              tw_error *error) {
+    join job = {
+        .as_column = true, .has_several = sources->count > 1, .spool.pager = table->pager, .error = error};
+    TW_TRY(measure_all(&job, sources, joined));
+    return take_rows(&job, sources, table, joined);
 }

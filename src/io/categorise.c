@@ -6,6 +6,7 @@
 #include "io/spelling.h"
 #include "io/words.h"
 #include "table/levels.h"
+#include "table/ranks.h"
 
 #include <inttypes.h>
 
@@ -103,7 +104,7 @@ static bool code_cells(coding *job) {
     return true;
 }
 
-static bool is_preferred(const coding *job, const int64_t *counts, int32_t text, int32_t other) {
+static bool is_preferred(const coding *job, const double *counts, int32_t text, int32_t other) {
     if (counts[text] != counts[other]) {
         return counts[text] > counts[other];
     }
@@ -114,7 +115,7 @@ static bool is_preferred(const coding *job, const int64_t *counts, int32_t text,
 /* Sets same_as[i] to the commonest text that has the stem of text i, in any case. */
 static bool group_by_case(const coding *job, int32_t *same_as) {
     tw_dictionary folded = {0};
-    int64_t *counts = tw_allocate_zeros(job->texts.count, sizeof *counts);
+    double *counts = tw_allocate_zeros(job->texts.count, sizeof *counts);
     int32_t *commonest = tw_allocate(job->texts.count, sizeof *commonest);
     bool done = counts && commonest;
     for (int64_t row = 0; done && row < job->sheet->rows; row++) {
@@ -122,6 +123,7 @@ static bool group_by_case(const coding *job, int32_t *same_as) {
             counts[job->codes[row]]++;
         }
     }
+    done = done && tw_team_sum(job->sheet->table->team, counts, job->texts.count, NULL) == TW_OK;
     for (int32_t i = 0; done && i < job->texts.count; i++) {
         const int64_t known = folded.count;
         const int32_t group = same_as[i] =
@@ -180,12 +182,12 @@ static bool note_subtotals(const coding *job) {
     return true;
 }
 
-static bool assign_levels(coding *job) {
+static bool assign_levels(coding *job, bool compares) {
     const int64_t rows = job->sheet->rows;
     int32_t *same_as = NULL;
     bool merged = false;
     bool done = true;
-    if (job->texts.count <= MOST_COMPARED_LEVELS && !job->field->demand) { /* a model has its own levels */
+    if (compares && job->texts.count <= MOST_COMPARED_LEVELS) {
         same_as = tw_allocate(job->texts.count, sizeof *same_as);
         done = same_as && group_by_case(job, same_as) && settle_case(job, same_as, &merged) &&
                note_subtotals(job);
@@ -196,11 +198,26 @@ static bool assign_levels(coding *job) {
     return done;
 }
 
+/* Ranks that have many levels keep their own, until a fit uses the column. A model has its own too. */
+static bool settle_levels(coding *job) {
+    tw_team *team = job->sheet->table->team;
+    bool refused = job->field->column.fault != NULL;
+    bool apart = job->texts.count > MOST_COMPARED_LEVELS || job->field->demand;
+    if (tw_team_any(team, &refused, 1, NULL) != TW_OK || tw_team_any(team, &apart, 1, NULL) != TW_OK) {
+        return false;
+    }
+    if (refused) {
+        return job->field->column.fault || refuse_levels(job);
+    }
+    return (apart || tw_texts_unite(team, &job->texts, job->codes, job->sheet->rows, NULL) == TW_OK) &&
+           assign_levels(job, !apart);
+}
+
 bool tw_field_categorise(const tw_sheet *sheet, tw_field *field) {
     coding job = {.sheet = sheet,
                   .field = field,
                   .codes = tw_pager_allocate(sheet->pager, sheet->rows, sizeof *job.codes)};
-    const bool done = job.codes && code_cells(&job) && (field->column.fault || assign_levels(&job));
+    const bool done = job.codes && code_cells(&job) && settle_levels(&job);
     tw_dictionary_free(&job.texts);
     tw_pager_free(sheet->pager, job.codes);
     free(job.buffer);

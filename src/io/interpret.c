@@ -36,38 +36,29 @@ static int64_t count_of(const inquiry *ask, tw_kind kind) {
 }
 
 static tw_excerpt cell_at(const inquiry *ask, int64_t row) {
-    return tw_excerpt_of(tw_sheet_cell(ask->sheet, ask->field, row));
-}
-
-static int64_t line_at(const inquiry *ask, int64_t row) {
-    const tw_sheet *sheet = ask->sheet;
-    return sheet->lines ? sheet->lines[row]
-                        : tw_sheet_line(sheet, tw_sheet_cell(sheet, ask->field, row).begin);
-}
-
-static const char *file_at(const inquiry *ask, int64_t row) {
-    return tw_column_source(&ask->field->column, &row);
+    return tw_example_at(ask->sheet, ask->field, row).cell;
 }
 
 typedef struct spot {
-    char text[TW_MESSAGE_SIZE / 4];
+    char text[sizeof(tw_example)];
 } spot;
 
 /* For a note, which names the file only if there are several. */
 static spot spot_at(const inquiry *ask, int64_t row) {
+    const tw_example at = tw_example_at(ask->sheet, ask->field, row);
     spot own;
     snprintf(own.text, sizeof own.text,
-             ask->field->column.shards ? "line %" PRId64 " of %s" : "line %" PRId64, line_at(ask, row),
-             file_at(ask, row));
+             ask->field->column.shards ? "line %" PRId64 " of %s" : "line %" PRId64, at.line, at.file);
     return own;
 }
 
 /* Records that the cell in `row` has a `problem`, which came from tw_format. False if there is no memory. */
 static bool fault(const inquiry *ask, int64_t row, char *problem) {
     if (problem) {
+        const tw_example at = tw_example_at(ask->sheet, ask->field, row);
         ask->field->column.fault =
-            tw_format("%s, line %" PRId64 ", column '%s': '%s' %s", file_at(ask, row), line_at(ask, row),
-                      tw_excerpt_of_name(ask->field->name).text, cell_at(ask, row).text, problem);
+            tw_format("%s, line %" PRId64 ", column '%s': '%s' %s", at.file, at.line,
+                      tw_excerpt_of_name(ask->field->name).text, at.cell.text, problem);
     }
     free(problem);
     return ask->field->column.fault != NULL;
@@ -154,7 +145,7 @@ static bool fault_stranger(const inquiry *ask, int64_t row, const char *expected
             tw_format("is not a %s, which the model needs there; correct it, or leave the cell empty",
                       expected));
     }
-    if (tw_value_of(tw_sheet_cell(ask->sheet, ask->field, row)).kind == TW_KIND_INFINITE) {
+    if (count_of(ask, TW_KIND_INFINITE) > 0 && ask->survey.kinds[TW_KIND_INFINITE].first == row) {
         return fault(ask, row, strdup("is infinite; correct it, or leave the cell empty to drop the row"));
     }
     return fault(
@@ -255,8 +246,7 @@ static int convention_from_sheet(const tw_sheet *sheet, bool has_point) {
  */
 static int settle_convention(const inquiry *ask) {
     const tw_survey *survey = &ask->survey;
-    const tw_span cell = tw_sheet_cell(ask->sheet, ask->field, survey->numbers.either.first);
-    const bool has_point = memchr(cell.begin, '.', (size_t)tw_span_length(cell)) != NULL;
+    const bool has_point = strchr(cell_at(ask, survey->numbers.either.first).text, '.') != NULL;
     const int shared = convention_from_sheet(ask->sheet, has_point);
     if (shared != TW_UNSETTLED || !survey->has_padded_group ||
         survey->bare.count <= survey->numbers.either.count) {

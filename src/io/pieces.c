@@ -10,8 +10,7 @@ enum {
     LEAST_PIECE = 1 << 19,
     PIECES_IN_MEMORY = 64, /* a piece's slots can take four times its size */
     LONGEST_ROW = 1 << 28,
-    FEWEST_LINES = 16,      /* from which to work out the layout */
-    FOOTER_BYTES = 1 << 16, /* wait for the next piece, so that the last one has all of a footer */
+    FEWEST_LINES = 16, /* from which to work out the layout */
 };
 
 int64_t tw_piece_size(double memory, int64_t wanted) {
@@ -97,17 +96,34 @@ tw_code tw_pieces_lay_out(tw_pieces *pieces, tw_error *error) {
     return TW_OK;
 }
 
+tw_code tw_pieces_keep_to(tw_pieces *pieces, const tw_bytes *file, tw_stretch stretch, tw_error *error) {
+    if (stretch.begin < pieces->taken) { /* in the heading */
+        stretch = (tw_stretch){pieces->taken, tw_max(stretch.end, pieces->taken), pieces->taken_lines};
+    }
+    pieces->stretch = (tw_bytes){.storage = file->storage, .size = stretch.end - stretch.begin};
+    pieces->stretch.storage.memory = (char *)file->storage.memory + stretch.begin;
+    pieces->goes_on = stretch.end < file->size;
+    pieces->sheet.lines_before = stretch.lines_before;
+    pieces->taken = pieces->content.size;
+    pieces->taken_lines = 0;
+    tw_flow_close(pieces->flow);
+    return tw_flow_over(&pieces->stretch, pieces->sheet.source, &pieces->flow, error);
+}
+
 tw_code tw_pieces_next(tw_pieces *pieces, tw_code (*read)(tw_sheet *, tw_error *), tw_error *error) {
     tw_sheet *sheet = &pieces->sheet;
     for (int64_t size = pieces->size; size <= LONGEST_ROW; size *= pieces->taken > 0 ? 1 : 2) {
         TW_TRY(cut(pieces, size, error));
         if (sheet->unfinished) {
-            sheet->body.end -= tw_min(FOOTER_BYTES, tw_span_length(sheet->body));
+            sheet->body.end -= tw_min(TW_FOOTER_BYTES, tw_span_length(sheet->body));
             sheet->body = whole_lines(sheet->body);
-        } else {
+        } else if (!pieces->goes_on) {
             TW_TRY(tw_sheet_trim_footer(sheet, error));
         }
+        const bool unfinished = sheet->unfinished;
+        sheet->unfinished |= pieces->goes_on; /* so a quote that is open at the end is no error */
         TW_TRY(read(sheet, error));
+        sheet->unfinished = unfinished;
         take_up_to(pieces, sheet->finish);
         if (sheet->rows > 0 || !sheet->unfinished) {
             return TW_OK;

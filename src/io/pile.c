@@ -6,7 +6,9 @@
 #include "base/threads.h"
 #include "io/foreign.h"
 #include "io/npy.h"
+#include "io/parts.h"
 #include "io/pieces.h"
+#include "table/ranks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -130,6 +132,7 @@ static tw_code add_pieces(reading *job, tw_source *source, tw_pieces *pieces) {
             options->progress(options->user, "reading", done / (double)job->sources->count);
         }
     } while (own->unfinished);
+    source->stretch.end -= pieces->goes_on ? pieces->content.size - pieces->taken : 0;
     tw_last_row *last = &job->last_rows[source - job->sources->each];
     *last = (tw_last_row){0};
     for (const tw_field *field = job->pile.sheet.fields; field < job->pile.sheet.fields + own->width;
@@ -163,7 +166,8 @@ static tw_code scan_source(reading *job, tw_source *source, tw_pieces *pieces) {
     }
     TW_TRY(job->first_name ? TW_OK : take_fields(job, own));
     TW_TRY(match_fields(job, own));
-    return add_pieces(job, source, pieces);
+    TW_TRY(source->is_cut ? tw_pieces_keep_to(pieces, &source->bytes, source->stretch, job->error) : TW_OK);
+    return source->is_elsewhere ? TW_OK : add_pieces(job, source, pieces);
 }
 
 static tw_code add_note(reading *job, const tw_source *source, const char *note) {
@@ -196,21 +200,38 @@ static tw_code read_source(reading *job, tw_source *source) {
     return tw_source_rest(source, code, job->error);
 }
 
-static tw_code read_all(reading *job) {
+/* A rank that starts inside a quoted cell finds errors that are none, so the cuts are mended first. */
+static tw_code read_own_part(reading *job) {
     const tw_sources *sources = job->sources;
-    do {
+    tw_code code = TW_OK;
+    for (bool moved = true; moved;) {
         job->is_spoilt = false;
         tw_pile_clear(&job->pile);
-        for (tw_source *source = sources->each; source < sources->each + sources->count; source++) {
-            TW_TRY(read_source(job, source));
+        code = TW_OK;
+        for (tw_source *source = sources->each; code == TW_OK && source < sources->each + sources->count;
+             source++) {
+            const bool may_name_fields = !job->first_name;
+            code = !source->is_elsewhere || may_name_fields ? read_source(job, source) : TW_OK;
         }
+        TW_TRY(tw_source_mend_cuts(sources->each, job->pile.sheet.table->team, &moved, job->error));
+    }
+    return code;
+}
+
+static tw_code read_all(reading *job) {
+    tw_table *table = job->pile.sheet.table;
+    const tw_sources *sources = job->sources;
+    do {
+        TW_TRY(read_own_part(job));
+        TW_TRY(tw_pile_agree(&job->pile, &job->is_spoilt, job->error));
     } while (job->is_spoilt);
-    if (job->pile.sheet.rows == 0) {
+    TW_TRY(tw_team_place(table->team, job->pile.sheet.rows, &table->share, job->error));
+    if (table->share.total == 0) {
         return TW_FAIL(job->error, TW_ERROR_INPUT, "%s has no rows of data; check what wrote it",
                        sources->name);
     }
     const tw_shard *shards = NULL;
-    TW_TRY(tw_sources_list(sources, job->pile.sheet.table, &shards, job->error));
+    TW_TRY(tw_sources_list(sources, 0, table, &shards, job->error));
     return tw_pile_interpret(&job->pile, shards, job->error);
 }
 
@@ -226,12 +247,15 @@ static tw_code drop_sums(reading *job) {
             }
         }
         first += source->rows;
-        any |= source->ends_in_sums = tw_last_row_is_sums(&job->last_rows[k], source->rows);
+        TW_TRY(source->is_cut ? tw_pile_see_last_row(&job->pile, &job->last_rows[k], job->error) : TW_OK);
+        any |= source->ends_in_sums = tw_last_row_is_sums(
+            &job->last_rows[k], source->is_cut ? sheet->table->share.total : source->rows);
         source->rows -= source->ends_in_sums;
         TW_TRY(source->ends_in_sums
                    ? add_note(job, source, "The last row was skipped as the sum of the rows above.")
                    : TW_OK);
     }
+    TW_TRY(tw_team_any(sheet->table->team, &any, 1, job->error));
     return any ? read_all(job) : TW_OK;
 }
 
@@ -252,6 +276,7 @@ tw_code tw_pile_read(const tw_sources *sources, tw_origin *origin, const tw_read
                    .error = error};
     tw_code code = job.last_rows ? read_all(&job) : tw_out_of_memory(error);
     code = code == TW_OK ? drop_sums(&job) : code;
+    code = code == TW_OK ? tw_texts_unite(table->team, &table->notes, NULL, 0, error) : code;
     code = code == TW_OK ? tw_sheet_fill_table(&job.pile.sheet, error) : code;
     code = code == TW_OK ? tw_sheet_keep_readings(&job.pile.sheet, origin, error) : code;
     tw_pile_clear(&job.pile);

@@ -13,7 +13,8 @@
 tw_code tw_pile_read(const tw_sources *sources, tw_origin *origin, const tw_read_options *options,
                      tw_table *table, tw_error *error);
 
-/* The rest is shared by pile.c, which goes through the files, and pile_cells.c, which holds their cells. */
+/* The rest is shared by pile.c, which goes through the files, pile_cells.c, which holds their cells, and
+ * pile_ranks.c. */
 
 typedef struct tw_pile {
     tw_sheet sheet; /* of all the files; its fields are those of the first that has rows */
@@ -36,5 +37,12 @@ tw_code tw_pile_add(tw_pile *pile, const tw_sheet *piece, const int64_t *order, 
 
 /* Gives each field its outcome. The table keeps the numbers. */
 tw_code tw_pile_interpret(tw_pile *pile, const tw_shard *shards, tw_error *error);
+
+/* Gives all the ranks the same located fields and conventions. Then one that is spoilt spoils all. */
+tw_code tw_pile_agree(tw_pile *pile, bool *is_spoilt, tw_error *error);
+tw_code tw_pile_agree_on_empty_fields(const tw_pile *pile, tw_error *error);
+
+/* Of one file that is cut among the ranks. It shows nothing but on the rank that has it. */
+tw_code tw_pile_see_last_row(const tw_pile *pile, tw_last_row *last, tw_error *error);
 
 #endif

@@ -23,6 +23,13 @@ void tw_pile_clear(tw_pile *pile) {
     }
 }
 
+static void count_plain_fields(tw_pile *pile) {
+    pile->plain_count = 0;
+    for (int64_t j = 0; j < pile->sheet.width; j++) {
+        pile->plain_count += !pile->sheet.fields[j].located;
+    }
+}
+
 static void add_tile(tw_pile *pile, const tw_sheet *piece, const int64_t *order, int64_t first, int64_t count,
                      double *tile) {
     for (int64_t j = 0; j < pile->sheet.width; j++) {
@@ -109,13 +116,11 @@ tw_code tw_pile_add(tw_pile *pile, const tw_sheet *piece, const int64_t *order, 
                     tw_error *error) {
     const tw_field *located = NULL;
     TW_TRY(add_run(pile, rows, error));
-    pile->plain_count = 0;
+    count_plain_fields(pile);
     for (int64_t j = 0; j < pile->sheet.width; j++) {
         if (pile->sheet.fields[j].located) {
             located = &piece->fields[order[j]];
             TW_TRY(add_texts(pile, piece, located, rows, error));
-        } else {
-            pile->plain_count++;
         }
     }
     TW_TRY(located ? add_lines(pile, piece, located, rows, error) : TW_OK);
@@ -131,7 +136,7 @@ static void interpret_field(void *context, int64_t index, int thread) {
     if (!field->located) {
         return;
     }
-    const int64_t located_before = (field->slots - sheet->slots) / sheet->rows;
+    const int64_t located_before = (field->slots - sheet->slots) / tw_max(sheet->rows, 1);
     const int64_t stride = 1 + sheet->width - pile->plain_count;
     tw_slot *slots = field->slots;
     for (const int64_t *run = pile->runs; run < pile->runs + pile->run_count; run += stride) {
@@ -146,6 +151,7 @@ static void interpret_field(void *context, int64_t index, int thread) {
 static tw_code place_fields(tw_pile *pile, const tw_shard *shards, tw_error *error) {
     tw_sheet *sheet = &pile->sheet;
     void *numbers = NULL;
+    count_plain_fields(pile);
     TW_TRY(tw_spool_finish(&pile->numbers, &numbers, error));
     TW_TRY(tw_table_keep(sheet->table, (tw_storage){.memory = numbers}, error));
     tw_pager_free(sheet->pager, sheet->slots);
@@ -166,6 +172,18 @@ static tw_code place_fields(tw_pile *pile, const tw_shard *shards, tw_error *err
     return TW_OK;
 }
 
+/* Ranks talk over each field, so they take them one at a time. */
+static void interpret_fields(tw_pile *pile, int threads) {
+    const tw_sheet *sheet = &pile->sheet;
+    if (!sheet->table->team) {
+        tw_parallel(threads, sheet->width, interpret_field, pile);
+    }
+    for (int64_t j = 0; sheet->table->team && j < sheet->width && (j == 0 || !sheet->fields[j - 1].failed);
+         j++) {
+        interpret_field(pile, j, 0);
+    }
+}
+
 tw_code tw_pile_interpret(tw_pile *pile, const tw_shard *shards, tw_error *error) {
     tw_sheet *sheet = &pile->sheet;
     void *texts = NULL, *lines = NULL;
@@ -176,10 +194,10 @@ tw_code tw_pile_interpret(tw_pile *pile, const tw_shard *shards, tw_error *error
     if (code == TW_OK) {
         sheet->text = (tw_span){texts, (const char *)texts + text_size};
         sheet->lines = lines;
-        tw_parallel(text_size > TW_GRANULE ? sheet->threads : 1, sheet->width, interpret_field, pile);
+        interpret_fields(pile, text_size > TW_GRANULE ? sheet->threads : 1);
         code = tw_sheet_check_fields(sheet, error);
     }
     tw_pager_free(sheet->pager, texts);
     tw_pager_free(sheet->pager, lines);
-    return code;
+    return code == TW_OK ? tw_pile_agree_on_empty_fields(pile, error) : code;
 }

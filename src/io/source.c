@@ -21,6 +21,7 @@ tw_code tw_sources_create(tw_table *table, const char *const *paths, const tw_or
         own->bytes.storage.pager = table->pager;
         own->is_file =
             strcmp(own->path, "-") != 0 && stat(own->path, &status) == 0 && S_ISREG(status.st_mode);
+        own->size = own->is_file ? status.st_size : 0;
         own->name = strdup(tw_name_of_path(own->path));
         TW_TRY(tw_table_keep(table, (tw_storage){.memory = (void *)own->name}, error));
     }
@@ -34,14 +35,15 @@ void tw_sources_free(tw_sources *sources) {
     free(sources->each);
 }
 
-tw_code tw_sources_list(const tw_sources *sources, tw_table *table, const tw_shard **shards,
+tw_code tw_sources_list(const tw_sources *sources, int64_t skipped, tw_table *table, const tw_shard **shards,
                         tw_error *error) {
     *shards = NULL;
-    if (sources->count == 1) {
+    if (sources->count == 1 && skipped == 0) {
         return TW_OK;
     }
     tw_shard *list = calloc((size_t)sources->count + 1, sizeof *list);
     TW_TRY(tw_table_keep(table, (tw_storage){.memory = list}, error));
+    list->first_row = -skipped;
     for (int64_t k = 0; k < sources->count; k++) {
         list[k].name = sources->each[k].name;
         list[k + 1].first_row = list[k].first_row + sources->each[k].rows;

@@ -8,12 +8,22 @@
 /* Reading text at once takes several times its size, so that is done only within this share of the memory. */
 static const double TW_AT_ONCE_SHARE = 0.1;
 
+/* A rank's lines of a file, in bytes from its start. */
+typedef struct tw_stretch {
+    int64_t begin, end, lines_before;
+} tw_stretch;
+
 typedef struct tw_source {
     const char *path, *name; /* the table keeps the name */
     tw_bytes bytes;          /* while it is open; they always name the pager */
     bool is_file;            /* so it can be opened again */
     int64_t rows;            /* once it has been read */
     bool ends_in_sums;
+
+    /* Which of its text this rank reads (parts.h): all, none, or a stretch. */
+    int64_t size; /* of a file, as it is stored */
+    bool is_elsewhere, is_cut;
+    tw_stretch stretch;
 } tw_source;
 
 typedef struct tw_sources {
@@ -27,8 +37,10 @@ tw_code tw_sources_create(tw_table *table, const char *const *paths, const tw_or
                           tw_sources *sources, tw_error *error);
 void tw_sources_free(tw_sources *sources);
 
-/* The list that the columns of several sources have, which the table keeps; NULL for one source. */
-tw_code tw_sources_list(const tw_sources *sources, tw_table *table, const tw_shard **shards, tw_error *error);
+/* The list that the columns of several sources have, which the table keeps; NULL for one whole source. The
+ * table begins after `skipped` of their rows. */
+tw_code tw_sources_list(const tw_sources *sources, int64_t skipped, tw_table *table, const tw_shard **shards,
+                        tw_error *error);
 
 /* The start of the content, at least, which lies in `room` or in the source. Formats that are not read are
  * refused. Release `room` whether this fails or not. */

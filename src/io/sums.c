@@ -5,6 +5,22 @@ enum {
     FEWEST_BARE_SUMMED_ROWS = 10, /* with no gap or label to set the row apart: 1, 2, 3, 4, 10 may be data */
 };
 
+tw_running_sum tw_running_sum_of(const double *numbers, int64_t count) {
+    tw_running_sum sum = {0};
+    for (int64_t i = 0; i < count; i++) {
+        tw_running_sum_add(&sum, numbers[i]);
+    }
+    return sum;
+}
+
+void tw_running_sum_join(tw_running_sum *sum, tw_running_sum later) {
+    if (later.has_last) {
+        tw_running_sum_add(sum, later.last);
+        sum->above += later.above;
+        sum->terms += later.terms;
+    }
+}
+
 /* The further columns are then not looked at. */
 static bool is_plainly_data(const tw_last_row *row) {
     return row->others > row->sums + 1;
@@ -30,11 +46,7 @@ void tw_last_row_add_column(tw_last_row *row, const tw_column *column, int64_t f
         row->gaps += ((const int32_t *)column->cells)[first + count - 1] == TW_MISSING_LEVEL;
         return;
     }
-    tw_running_sum sum = {0};
-    for (int64_t i = first; i < first + count; i++) {
-        tw_running_sum_add(&sum, ((const double *)column->cells)[i]);
-    }
-    tw_last_row_add_sum(row, sum);
+    tw_last_row_add_sum(row, tw_running_sum_of((const double *)column->cells + first, count));
 }
 
 bool tw_last_row_is_sums(const tw_last_row *row, int64_t rows) {

@@ -10,12 +10,18 @@
 typedef struct tw_running_sum {
     double above, last;
     int64_t terms; /* above, that are not zero */
+    bool has_last;
 } tw_running_sum;
 
 static inline void tw_running_sum_add(tw_running_sum *sum, double number) {
     const double term = isnan(sum->last) ? 0 : sum->last;
-    *sum = (tw_running_sum){sum->above + term, number, sum->terms + (term != 0)};
+    *sum = (tw_running_sum){sum->above + term, number, sum->terms + (term != 0), true};
 }
+
+tw_running_sum tw_running_sum_of(const double *numbers, int64_t count);
+
+/* Goes on with the numbers of `later`. */
+void tw_running_sum_join(tw_running_sum *sum, tw_running_sum later);
 
 /* What the columns have shown of it so far. All zeros is nothing. */
 typedef struct tw_last_row {

@@ -22,7 +22,7 @@ static void vote(tw_votes *votes, const tw_value *value, int64_t row) {
     }
 }
 
-static void count_distinct(tw_survey *survey, double number) {
+void tw_survey_count_distinct(tw_survey *survey, double number) {
     survey->has_fraction |= number != trunc(number);
     if (survey->distinct_count > TW_FEW_VALUES) {
         return;
@@ -38,7 +38,7 @@ static void count_distinct(tw_survey *survey, double number) {
 static void count_number(tw_survey *survey, const tw_value *value, int64_t row) {
     const double number = isnan(value->by[0]) ? value->by[1] : value->by[0];
     vote(&survey->numbers, value, row);
-    count_distinct(survey, number);
+    tw_survey_count_distinct(survey, number);
     survey->unspaced_letters |= value->kind == TW_KIND_MEASURE && !value->unit_spaced;
     if (tw_span_length(value->unit) == 0) {
         if (number != 0) {
@@ -70,8 +70,9 @@ static bool stands_in_for_number(tw_span text) {
 
 static void count_label(const tw_sheet *sheet, const tw_field *field, tw_survey *survey, int64_t row) {
     const tw_span text = tw_sheet_cell(sheet, field, row);
-    count(&survey->labels, row);
-    survey->label_repeats += tw_span_equal(text, tw_sheet_cell(sheet, field, survey->labels.first));
+    const int64_t before = sheet->table->share.first;
+    count(&survey->labels, before + row);
+    survey->label_repeats += tw_span_equal(text, tw_sheet_cell(sheet, field, survey->labels.first - before));
     survey->has_stand_in = survey->has_stand_in || stands_in_for_number(text);
     survey->has_error_label |= *text.begin == '#';
     for (const char *at = text.begin; at < text.end && !survey->has_digit_label; at++) {
@@ -79,7 +80,7 @@ static void count_label(const tw_sheet *sheet, const tw_field *field, tw_survey 
     }
 }
 
-static bool is_plainly_text(const tw_survey *survey) {
+bool tw_survey_is_plainly_text(const tw_survey *survey) {
     const tw_tally *kinds = survey->kinds;
     const int64_t values =
         kinds[TW_KIND_NUMBER].count + kinds[TW_KIND_MEASURE].count + kinds[TW_KIND_DATE].count;
@@ -89,24 +90,28 @@ static bool is_plainly_text(const tw_survey *survey) {
 void tw_survey_take(const tw_sheet *sheet, const tw_field *field, int decimal, int date_order, double *values,
                     tw_survey *survey) {
     *survey = (tw_survey){0};
-    for (int64_t row = 0; row < sheet->rows && !is_plainly_text(survey); row++) {
+    const int64_t before = sheet->table->share.first; /* rows, which only the first rank knows to be text */
+    for (int64_t row = 0; row < sheet->rows && (before > 0 || !tw_survey_is_plainly_text(survey)); row++) {
         tw_sheet_prefetch(sheet, field, row);
         const tw_span text = tw_sheet_cell(sheet, field, row);
         const tw_value value = tw_value_of(text);
         values[row] = value.by[value.kind == TW_KIND_DATE ? date_order : decimal];
-        count(&survey->kinds[value.kind], row);
+        count(&survey->kinds[value.kind], before + row);
         survey->has_unquoted |= value.kind != TW_KIND_MISSING && !field->slots[row].place.quoted;
         if (value.kind == TW_KIND_DATE) {
-            vote(&survey->dates, &value, row);
+            vote(&survey->dates, &value, before + row);
         } else if (value.kind == TW_KIND_NUMBER || value.kind == TW_KIND_MEASURE) {
             const int64_t ambiguous = survey->numbers.either.count;
-            count_number(survey, &value, row);
+            count_number(survey, &value, before + row);
             survey->has_padded_group |= survey->numbers.either.count > ambiguous && text.end[-1] == '0';
         }
         if (value.kind == TW_KIND_WORD || value.kind == TW_KIND_MEASURE ||
             (value.kind == TW_KIND_PLACEHOLDER && tw_span_among(text, (const char *const[]){"none", NULL}))) {
             count_label(sheet, field, survey, row);
         }
+    }
+    if (sheet->table->team) {
+        tw_survey_add_ranks(sheet, field, survey);
     }
 }
 

@@ -10,7 +10,7 @@ enum {
 
 typedef struct tw_tally {
     int64_t count;
-    int64_t first; /* row */
+    int64_t first; /* row, among those of all ranks */
 } tw_tally;
 
 /* What the numbers, or the dates, say about their convention. */
@@ -28,6 +28,7 @@ typedef struct tw_survey {
     tw_tally other_unit; /* not the first one */
     tw_tally bare;       /* numbers other than 0 without a unit */
     bool unspaced_letters;
+    char unit_copy[64]; /* where `unit` lies, once ranks have added their surveys up */
 
     double distinct[TW_FEW_VALUES + 1];
     int64_t distinct_count; /* it stops at one more than a few */
@@ -46,6 +47,21 @@ typedef struct tw_survey {
  * stops early in a column that is plainly text. */
 void tw_survey_take(const tw_sheet *sheet, const tw_field *field, int decimal, int date_order, double *values,
                     tw_survey *survey);
+
+/* What survey.c shares with survey_ranks.c. */
+void tw_survey_count_distinct(tw_survey *survey, double number);
+bool tw_survey_is_plainly_text(const tw_survey *survey);
+void tw_survey_add_ranks(const tw_sheet *sheet, const tw_field *field, tw_survey *survey);
+
+/* A cell that a message speaks of, from whichever rank has it. */
+typedef struct tw_example {
+    tw_excerpt cell;
+    uint64_t hash; /* of its text */
+    int64_t line;
+    char file[TW_MESSAGE_SIZE / 2];
+} tw_example;
+
+tw_example tw_example_at(const tw_sheet *sheet, const tw_field *field, int64_t place);
 
 /* The first row whose number differs in its unit from the others, or -1. A currency may be left off. */
 int64_t tw_survey_odd_unit(const tw_survey *survey);

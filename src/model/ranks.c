@@ -1,7 +1,7 @@
 #include "model/ranks.h"
 
 #include "base/error.h"
-#include "base/random.h"
+#include "base/hash.h"
 #include "kernels/kernels.h"
 #include "linalg/blas.h"
 #include "table/ranks.h"
@@ -43,6 +43,7 @@ tw_code tw_ranks_begin(tw_team *team, tw_table *table, tw_fit_options *options, 
     if (options->model == TW_MLP) {
         return TW_FAIL(error, TW_ERROR_INPUT, "a network cannot be trained across ranks");
     }
+    options->threads = tw_team_threads(team, options->threads);
     options->cancel = &team->stop;
     options->max_seconds = options->max_seconds > 0 ? 0 : options->max_seconds;
     TW_TRY(agree_on_kernels(team, &options->kernels, error));
@@ -53,9 +54,7 @@ tw_code tw_ranks_begin(tw_team *team, tw_table *table, tw_fit_options *options, 
 tw_code tw_ranks_compare(tw_team *team, const tw_fit_result *result, tw_error *error) {
     uint64_t hash = result->status;
     for (int64_t j = 0; team && j < result->term_count; j++) {
-        uint64_t bits = 0;
-        memcpy(&bits, &result->terms[j].estimate, sizeof bits);
-        hash = tw_random_bits(hash, bits);
+        hash = tw_hash_numbers(hash, &result->terms[j].estimate, 1);
     }
     return tw_team_compare(team, hash, error);
 }

@@ -1,9 +1,9 @@
 #include "table/ranks.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/integers.h"
 #include "base/memory.h"
-#include "base/random.h"
 #include "table/levels.h"
 
 #include <inttypes.h>
@@ -151,14 +151,9 @@ static tw_code compare_columns(const tw_table *table, tw_error *error) {
 static uint64_t hash_columns(const tw_table *table) {
     uint64_t hash = 0;
     for (const tw_column *column = table->columns; column < table->columns + table->column_count; column++) {
-        for (const char *letter = column->name; *letter; letter++) {
-            hash = tw_random_bits(hash, (unsigned char)*letter);
-        }
         const bool traits[] = {column->type == TW_FLOAT32, column->matrix, column->levels,
                                column->is_row_label};
-        for (size_t k = 0; k < sizeof traits / sizeof *traits; k++) {
-            hash = tw_random_bits(hash, traits[k]);
-        }
+        hash = tw_hash(tw_hash_text(hash, column->name), traits, sizeof traits);
     }
     return hash;
 }
