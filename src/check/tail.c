@@ -32,7 +32,7 @@ typedef struct reading {
     bool defined, feasible;
     double value; /* the least of the samples */
     double fall;  /* the least downward slope if all of them fall, the same negated if all rise, or 0 */
-    bool smooth;  /* the slope changes the same way from each sample to the next */
+    bool rises;   /* all slope upwards, and the slope changes the same way from each to the next */
 } reading;
 
 static double unit(const ray *line) {
@@ -85,7 +85,7 @@ static reading read_at(const ray *line, double pace) {
                                      tw_gate_violation(scout->gate, line->check->site.values),
                      .value = value,
                      .fall = agree ? -(most < 0 ? most : least) : 0,
-                     .smooth = agree && abs(trend) == SAMPLES - 1};
+                     .rises = least > 0 && abs(trend) == SAMPLES - 1};
 }
 
 /* What is met on the way out, for as long as the numbers last. */
@@ -101,12 +101,14 @@ static outskirts look_outwards(const ray *line) {
         seen.open &= way == 0 || isinf(tw_site_limit(&line->check->site, j, way > 0 ? 1 : -1));
     }
     const double first = site_pace(line);
-    for (int k = 1; seen.open && first + k * k / 16.0 < fmax(first, 0) + TW_LEVEL_STRETCH; k++) {
-        const reading there = read_at(line, first + k * k / 16.0);
+    double way = 10 * JITTER; /* short at first: far from 0, a whole valley may be narrow beside its place */
+    while (seen.open && first + way < fmax(first, 0) + TW_LEVEL_STRETCH) {
+        const reading there = read_at(line, first + way);
+        way += fmin(4 * way, sqrt(way) / 2);
         if (!there.defined) {
             break;
         }
-        seen.open = there.feasible && !(there.smooth && there.fall < 0);
+        seen.open = there.feasible && !there.rises;
         seen.steepest = fmax(seen.steepest, fabs(there.fall));
         seen.highest = fmax(seen.highest, there.value);
     }
