@@ -47,7 +47,8 @@ static void centre_moments(tw_pupil *pupil) {
     }
 }
 
-/* The rare terms together get as much of the trace as the dense ones, so that neither slows the other much.
+/* The rare terms together get as much of the trace as the dense ones, so that neither slows the other much,
+ * and one more for each further row of SGD's batch, whose rows seldom share one.
  * Each one's share goes with the root of its presence, as under AdaGrad (Duchi, Hazan and Singer, 2011), but
  * no single entry may have more curvature than all the dense cells of a row. */
 static void use_standard_units(tw_pupil *pupil) {
@@ -59,10 +60,12 @@ static void use_standard_units(tw_pupil *pupil) {
         dense += presence == 1;
         roots += presence < 1 ? sqrt(presence) : 0;
     }
+    const int64_t further_rows = fit->textbook == TW_METHOD_SGD ? fit->training.stepping.batch_size - 1 : 0;
+    const double budget = fmax(dense, 1) + (double)further_rows;
     pupil->cost = 1 / fit->design.response.total_weight;
     for (int64_t j = 0; j < fit->design.size; j++) {
         const double presence = staging->presence[j], frame_scale = fit->rows.frame.scale[j];
-        const double rare = presence > 0 ? fmax(dense, 1) * fmin(presence, sqrt(presence) / roots) : 0;
+        const double rare = presence > 0 ? budget * fmin(presence, sqrt(presence) / roots) : 0;
         const double share = pupil->curvatures[j] > 0 ? fmin(presence == 1 ? 1 : rare, 1) : 0;
         staging->scale[j] = share > 0 ? frame_scale * sqrt(share / (pupil->cost * pupil->curvatures[j])) : 0;
         staging->centre[j] = presence == 1 ? fit->rows.frame.centre[j] + pupil->means[j] / frame_scale : 0;
@@ -133,7 +136,15 @@ tw_code tw_pupil_open(tw_pupil *pupil) {
     TW_TRY(tw_staging_open(&pupil->staging, &fit->rows, fit->workspace));
     TW_TRY(sum_moments(pupil));
     centre_moments(pupil);
-    (fit->stepping.learning_rate > 0 ? use_raw_units : use_standard_units)(pupil);
+    return TW_OK;
+}
+
+tw_code tw_pupil_choose_units(tw_pupil *pupil) {
+    if (pupil->fit->stepping.learning_rate > 0) {
+        use_raw_units(pupil);
+    } else {
+        use_standard_units(pupil);
+    }
     tw_staging_settle(&pupil->staging);
     return open_model(pupil);
 }

@@ -23,9 +23,12 @@ typedef struct tw_pupil {
     double slope;    /* the root mean square of a row's gradient in one of those */
 } tw_pupil;
 
-/* Finishes a pupil that has its `fit` and `lasso`, with arrays from the fit's workspace. It leaves the fit's
- * point at the null model. */
+/* Measures the terms for a pupil that has its `fit` and `lasso`, with arrays from the fit's workspace. It
+ * leaves the fit's point at the null model. */
 tw_code tw_pupil_open(tw_pupil *pupil);
+
+/* Chooses the staging's units for the fit's settled training, and sets up the model in them. */
+tw_code tw_pupil_choose_units(tw_pupil *pupil);
 
 /* Between the parameters and the fit's theta. */
 void tw_pupil_to_theta(const tw_pupil *pupil, const double *x, double *theta);

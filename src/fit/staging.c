@@ -114,7 +114,7 @@ tw_code tw_staging_open(tw_staging *staging, tw_rows *rows, tw_workspace *worksp
     const int64_t count = staging->pool_rows = (int64_t)most[0];
     const int64_t entries = 1 + (int64_t)fmin(all_entries * (1 + 1e-9), (double)count * most[1]);
     tw_staged_rows *staged = &staging->staged;
-    staging->blank = tw_take(workspace, staged->dense);
+    staging->blank = tw_take(workspace, staged->dense + 1);
     staged->cells = tw_take(workspace, count * staged->dense);
     staged->starts = tw_take_items(workspace, count + 1, sizeof *staged->starts);
     staged->places = tw_take_items(workspace, entries, sizeof *staged->places);
@@ -136,7 +136,7 @@ tw_code tw_staging_open(tw_staging *staging, tw_rows *rows, tw_workspace *worksp
 void tw_staging_settle(const tw_staging *staging) {
     double *cells = staging->blank;
     const tw_design *design = staging->rows->design;
-    tw_zero(staging->staged.dense, cells);
+    tw_zero(staging->staged.dense + 1, cells);
     cells[0] = staging->scale[0];
     for (int64_t j = 1; j < design->size; j++) {
         if (tw_staging_is_dense(staging, j) && tw_term_is_scattered(&design->terms[j])) {
@@ -145,34 +145,45 @@ void tw_staging_settle(const tw_staging *staging) {
     }
 }
 
-static void stage_entry(const tw_staging *staging, int64_t row, int64_t term, double stored) {
-    const tw_staged_rows *staged = &staging->staged;
-    const int32_t place = staging->places[term];
-    if (place < staged->dense) {
-        staged->cells[row * staged->dense + place] = (stored - staging->centre[term]) * staging->scale[term];
-    } else {
-        const int64_t e = staged->starts[row + 1]++;
-        staged->places[e] = place;
-        staged->values[e] = stored * staging->scale[term];
-    }
+/* Where the next entries of a row go. */
+typedef struct receiver {
+    const int32_t *term_places;
+    const double *scale, *blank;
+    int64_t dense, count;
+    double *cells, *values;
+    int32_t *places;
+} receiver;
+
+/* Without a branch, since nothing predicts which terms are dense. */
+static inline void receive(receiver *to, int64_t term, double stored) {
+    const int32_t place = to->term_places[term];
+    const bool dense = place < to->dense;
+    double *const homes[] = {to->values + to->count, to->cells + tw_min(place, to->dense)};
+    *homes[dense] = stored * to->scale[term] + to->blank[tw_min(place, to->dense)];
+    to->places[to->count] = place;
+    to->count += !dense;
 }
 
 /* The levels and sparse columns of the cursor's row i, which is staged as `row`. */
 static void stage_scattered(const tw_staging *staging, const tw_cursor *cursor, int64_t i, int64_t row) {
     const tw_design *design = staging->rows->design;
-    staging->staged.starts[row + 1] = staging->staged.starts[row];
+    const tw_staged_rows *staged = &staging->staged;
+    receiver to = {staging->places, staging->scale,      staging->blank,
+                   staged->dense,   staged->starts[row], staged->cells + row * staged->dense,
+                   staged->values,  staged->places};
     for (int64_t k = 0; k < design->part_count; k++) {
         const tw_part *part = &design->parts[k];
         const tw_view *view = &cursor->views[k];
         if (part->layout == TW_BY_LEVELS && view->terms[i] < design->size) {
-            stage_entry(staging, row, view->terms[i], 1);
+            receive(&to, view->terms[i], 1);
         } else if (part->layout == TW_BY_ENTRIES) {
-            for (int64_t e = view->sparse.begins[i]; e < view->sparse.ends[i]; e++) {
-                stage_entry(staging, row, part->first_term + tw_entry_index(view->sparse.entries, e),
-                            tw_entry_value(view->sparse.entries, e));
+            const tw_entries entries = view->sparse.entries;
+            for (int64_t e = view->sparse.begins[i], end = view->sparse.ends[i]; e < end; e++) {
+                receive(&to, part->first_term + tw_entry_index(entries, e), tw_entry_value(entries, e));
             }
         }
     }
+    staged->starts[row + 1] = to.count;
 }
 
 static void stage_block(const tw_staging *staging, const tw_cursor *cursor, int64_t row) {

@@ -23,8 +23,7 @@ typedef struct tw_staging {
     double unit, origin, weight;
 
     tw_staged_rows staged;
-    double
-        *blank; /* the cells of a row whose dense columns are at their centres, and whose others are zero */
+    double *blank; /* a row whose dense columns are at their centres and whose others are zero, and a 0 */
     double *ones;
 } tw_staging;
 

@@ -9,7 +9,9 @@
 
 enum {
     MOST_CHECKED_TERMS = 2000,
-    LONG_RUN = 100 /* epochs */
+    LONG_RUN = 100,      /* epochs */
+    ENOUGH_VISITS = 100, /* to rows, for each term */
+    BOLDEST = 4
 };
 
 static const double QUICK_PASS_BYTES = 4e9; /* such a pass is made even after the run has been stopped */
@@ -146,12 +148,20 @@ static bool goes_on(void *context, const tw_checkpoint *at) {
     return fit->failure == TW_OK && !fit->verdict.converged;
 }
 
-/* A classifier's curvature falls as it learns, so a run that has the time to settle begins more boldly. */
+/* A rate that is soon to fall may begin at the edge of stability, which pays in two cases. A classifier's
+ * curvature falls as it learns, if it has the time. And with few steps for each term, SGD would end far
+ * short. */
 static double choose_rate(const tw_pupil *pupil, double *work) {
-    const tw_training *training = &pupil->fit->training;
-    const bool bold = pupil->fit->design.response.classes > 0 && training->stepping.epochs >= LONG_RUN;
-    const double curvature = tw_pupil_batch_curvature(pupil, training->stepping.batch_size, work);
-    return tw_training_rate(training, bold ? curvature / 4 : curvature, pupil->slope);
+    const tw_fitter *fit = pupil->fit;
+    const tw_stepping *settled = &fit->training.stepping;
+    const double visits = (double)fit->design.all_rows * (double)settled->epochs / (double)fit->design.size;
+    double boldness = fit->textbook == TW_METHOD_SGD ? fmin(fmax(ENOUGH_VISITS / visits, 1), BOLDEST) : 1;
+    if (fit->design.response.classes > 0 && settled->epochs >= LONG_RUN) {
+        boldness = BOLDEST;
+    }
+    const double curvature = tw_pupil_batch_curvature(pupil, settled->batch_size, work);
+    return tw_training_rate(&fit->training, curvature, pupil->slope) *
+           (settled->schedule == TW_SCHEDULE_CUBIC ? boldness : 1);
 }
 
 static tw_code run(course *self, double *x) {
@@ -159,17 +169,18 @@ static tw_code run(course *self, double *x) {
     tw_fitter *fit = pupil->fit;
     tw_training *training = &fit->training;
     tw_learner learner = {.rows = fit->design.all_rows,
-                          .size = pupil->model.outputs * pupil->model.width,
+                          .size = fit->rows.outputs * pupil->staging.width,
                           .x = x,
                           .context = self,
                           .pool_rows = pupil->staging.pool_rows,
                           .load = load,
                           .walk = walk,
-                          .row_cells = pupil->model.outputs * pupil->staging.row_cells,
+                          .row_cells = fit->rows.outputs * pupil->staging.row_cells,
                           .cost = cost,
                           .goes_on = fit->options->tolerance > 0 ? goes_on : NULL,
                           .show = fit->stepping.observe ? show : NULL};
     tw_training_settle(training, &learner);
+    TW_TRY(tw_pupil_choose_units(pupil));
     if (fit->stepping.learning_rate == 0) {
         learner.rate = choose_rate(pupil, x);
         pupil->model.caution = training->method == TW_METHOD_SGD ? 1 - training->stepping.momentum : 0;
@@ -225,7 +236,7 @@ static tw_code train(course *self) {
     tw_fitter *fit = pupil->fit;
     TW_TRY(tw_pupil_open(pupil));
     TW_TRY(choose_start(self));
-    double *x = tw_take(fit->workspace, (pupil->model.outputs + 1) * pupil->model.width);
+    double *x = tw_take(fit->workspace, (fit->rows.outputs + 1) * pupil->staging.width);
     TW_TRY(x ? run(self, x) : tw_out_of_memory(fit->rows.error));
     fit->iterations = fit->training.steps;
     fit->verdict = (tw_verdict){.gap = INFINITY};
@@ -286,6 +297,8 @@ void tw_fit_explain_training(const tw_fitter *fit, tw_fit_result *result) {
         result->gap = NAN;
         TW_SAY(result, ", but there is no minimum to approach: ");
         tw_fit_explain_separation(fit, result);
+    } else if (result->gap == 0) {
+        TW_SAY(result, ", and the objective is as low as rounding allows");
     } else if (result->gap < 1) {
         TW_SAY(result, ", and the objective is within a relative %.1e of the least", result->gap);
     } else {

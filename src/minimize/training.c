@@ -28,7 +28,7 @@ tw_code tw_solver_train(tw_solver *solver, tw_error *error) {
 
 void tw_solver_explain_training(const tw_solver *solver, tw_minimize_result *result) {
     TW_SAY(result, "%s", solver->training.reason);
-    if (result->status == TW_TRAINED && isfinite(result->distance)) {
+    if (result->status == TW_TRAINED && isfinite(result->distance) && !solver->gate.problem->round_kinks) {
         TW_SAY(result, ", and a critical point is a relative %.1e away, by Newton's step", result->distance);
     } else if (result->status == TW_TRAINED) {
         TW_SAY(result, ", and the gradient has a norm of %.1e", result->gradient_norm);

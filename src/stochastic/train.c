@@ -62,6 +62,7 @@ static bool open_trainer(tw_trainer *trainer) {
     trainer->epoch_steps = tw_divide_up(learner->rows, stepping->batch_size);
     trainer->trail = (tw_trail){.rate = owns_rate(trainer) ? learner->rate : stepping->learning_rate,
                                 .last_rate = NAN,
+                                .least_cost = INFINITY,
                                 .start_cost = learner->start_cost};
     trainer->parameters =
         (tw_parameters){.x = learner->x,
@@ -139,6 +140,7 @@ static ending run_epoch(tw_trainer *trainer) {
         }
     }
     trail->last_cost = trail->costs / (double)learner->rows;
+    trail->least_cost = fmin(trail->least_cost, trail->last_cost);
     return owns_rate(trainer) && has_risen(trainer, trail->last_cost, NOISY_RISE) ? DIVERGED : GOING_ON;
 }
 
@@ -195,6 +197,16 @@ static ending run_epochs(tw_trainer *trainer) {
     return trainer->training->watch->stopped ? HALTED : FINISHED;
 }
 
+/* Steps that are a little too long first descend, and then climb ever faster. Momentum may rebound
+ * harmlessly. */
+static bool has_turned_back(const tw_trainer *trainer) {
+    const tw_trail *trail = &trainer->trail;
+    const double allowed =
+        fmax(NOISY_RISE * fabs(trail->least_cost), FINAL_RISE * fabs(trail->start_cost - trail->least_cost));
+    return !owns_rate(trainer) && !trainer->parameters.velocity &&
+           trail->last_cost > trail->least_cost + allowed;
+}
+
 /* Leaves the answer in x. Where averaging was left open, the mean must be lower than the last iterate. */
 static ending conclude(tw_trainer *trainer, ending end) {
     const tw_learner *learner = trainer->learner;
@@ -213,7 +225,7 @@ static ending conclude(tw_trainer *trainer, ending end) {
         return HALTED;
     }
     const double rise = exact && !owns_rate(trainer) ? FINAL_RISE : NOISY_RISE;
-    return end == FINISHED && has_risen(trainer, cost, rise) ? DIVERGED : end;
+    return end == FINISHED && (has_risen(trainer, cost, rise) || has_turned_back(trainer)) ? DIVERGED : end;
 }
 
 static void explain(const tw_trainer *trainer, ending end) {

@@ -15,7 +15,8 @@ typedef struct tw_trail {
     int64_t averaged;   /* iterates */
     double rate;        /* before the schedule and the setbacks lower it */
     int setbacks;       /* each halves the rate */
-    double last_rate, last_cost, start_cost;
+    double last_rate;
+    double start_cost, last_cost, least_cost; /* the last two are epochs' means */
 } tw_trail;
 
 typedef struct tw_trainer {
