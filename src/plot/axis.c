@@ -19,7 +19,8 @@ static void append_power(tw_numeral *numeral, long exponent) {
     }
 }
 
-tw_numeral tw_numeral_of(double value, int digits) {
+/* It has a power of ten if that is shorter, or else `always`. */
+static tw_numeral spell(double value, int digits, bool always) {
     tw_numeral numeral = {""};
     tw_append(numeral.text, sizeof numeral.text, "%s", value < 0 ? "−" : "");
     if (!isfinite(value)) {
@@ -36,7 +37,7 @@ tw_numeral tw_numeral_of(double value, int digits) {
     const int decimals = end - mantissa > 2 ? (int)(end - mantissa) - 2 : 0;
     mantissa[decimals > 0 ? decimals + 2 : 1] = '\0';
 
-    if (exponent >= -4 && (exponent < 6 || exponent - decimals < 3)) {
+    if (value == 0 || (!always && exponent >= -4 && (exponent < 6 || exponent - decimals < 3))) {
         tw_append(numeral.text, sizeof numeral.text, "%.*f", (int)fmax(decimals - exponent, 0), fabs(value));
         return numeral;
     }
@@ -45,6 +46,10 @@ tw_numeral tw_numeral_of(double value, int digits) {
     }
     append_power(&numeral, exponent);
     return numeral;
+}
+
+tw_numeral tw_numeral_of(double value, int digits) {
+    return spell(value, digits, false);
 }
 
 double tw_round_step(double least) {
@@ -143,9 +148,12 @@ static void choose_even_ticks(const tw_axis *axis, int wanted, tw_ticks *ticks) 
     step = axis->kind == TW_AXIS_LINEAR || axis->kind == TW_AXIS_LOG ? step : fmax(step, 1);
     ticks->offset = tw_offset_for(range);
     const double first = floor((range.low - ticks->offset) / step);
+    const double largest = fmax(fabs(range.low - ticks->offset), fabs(range.high - ticks->offset));
+    const bool with_powers =
+        (largest >= 1e6 && step >= 1e4) || (largest < 1e-3 && step < 1e-4); /* all, or none */
     for (int k = 0; k <= wanted + 1; k++) {
         const double value = (first + k) * step;
-        add_tick(axis, ticks, ticks->offset + value, tw_numeral_of(value, 12));
+        add_tick(axis, ticks, ticks->offset + value, spell(value, 12, with_powers));
     }
 }
 

@@ -168,9 +168,11 @@ static double gap_of(chord chord) {
                                        tw_range_share((tw_range){chord.from.x, chord.to.x}, chord.probe.x));
 }
 
-/* The chord between samples with the widest gap at its middle, if that beats `best`. The graph must stay in
- * view and on one side of it. */
+/* The proof's chord may be too short to see, or span a pole. This is the one between samples with the widest
+ * gap at its middle, along which the graph stays in view and on one side; or the proof's if no gap is
+ * visible. */
 static chord plainest_chord(const graph *graph, tw_range heights, chord best) {
+    double widest = VISIBLE_GAP / 2 * (heights.high - heights.low);
     const int64_t stride = 2 * tw_max(graph->count / 160, 1);
     const double side = copysign(1, gap_of(best));
     for (int64_t first = 0; first < graph->count; first += stride) {
@@ -179,13 +181,14 @@ static chord plainest_chord(const graph *graph, tw_range heights, chord best) {
             chord trial = {{graph->x[first], graph->y[first]},
                            {graph->x[last], graph->y[last]},
                            {graph->x[middle], graph->y[middle]}};
-            bool plain = side * gap_of(trial) > side * gap_of(best);
+            bool plain = side * gap_of(trial) > widest;
             for (int64_t i = first; plain && i <= last; i++) {
                 const chord at = {trial.from, trial.to, {graph->x[i], graph->y[i]}};
                 plain = tw_range_holds(heights, graph->y[i]) &&
                         (side * gap_of(at) >= 0 || i == first || i == last);
             }
             best = plain ? trial : best;
+            widest = plain ? side * gap_of(trial) : widest;
         }
     }
     return best;
@@ -252,8 +255,7 @@ void tw_add_curve(tw_scene *scene) {
     if (scene->chord[0]) {
         const chord proven = chord_of(scene, tw_scene_project(scene, scene->chord[0]).x,
                                       tw_scene_project(scene, scene->chord[1]).x, scene->chord_share);
-        const bool shows = fabs(gap_of(proven)) > VISIBLE_GAP * (heights.high - heights.low);
-        add_witness(scene, panel, shows ? proven : plainest_chord(&graph, heights, proven));
+        add_witness(scene, panel, plainest_chord(&graph, heights, proven));
     }
     if (scene->landmarks[0].with_gradient) {
         const double width = view.high - view.low;

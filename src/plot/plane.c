@@ -237,19 +237,23 @@ static tw_plot_panel *add_titled_panel(tw_scene *scene) {
 static void write_caption(const tw_scene *scene, bool shaded, bool equal_scales) {
     const char *scales =
         equal_scales ? "" : "The axes of the contours have different scales, so angles are not true.";
-    const char *left_out =
-        shaded ? "Equality constraints are not shown. " : "The constraints are not shown. ";
+    const char *left_out = "";
+    for (int64_t i = 0; i < scene->gate.constraint_count; i++) {
+        if (!shaded || tw_scene_is_equality(scene, i)) {
+            left_out = shaded ? "Equality constraints are not shown. " : "The constraints are not shown. ";
+        }
+    }
+
     if (scene->free_count == 2) {
         scene->figure->caption = scales;
         return;
     }
-    scene->figure->caption =
-        tw_figure_text(scene->figure, "The contours are in one plane of the %lld dimensions. %s%s%s%s",
-                       (long long)scene->free_count,
-                       scene->routes.each[0].points.count > 1 ? "The path is projected onto it. "
-                                                              : "Only the points that lie in it are marked. ",
-                       scene->gate.bounded ? "An unknown that would pass a bound is held there. " : "",
-                       scene->gate.constraint_count > 0 ? left_out : "", scales);
+    scene->figure->caption = tw_figure_text(
+        scene->figure, "The contours are in one plane of the %lld dimensions. %s%s%s%s",
+        (long long)scene->free_count,
+        scene->routes.each[0].points.count > 1 ? "The path is projected onto it. "
+                                               : "Only the points that lie in it are marked. ",
+        scene->gate.bounded ? "An unknown that would pass a bound is held there. " : "", left_out, scales);
 }
 
 void tw_add_plane(tw_scene *scene) {

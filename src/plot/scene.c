@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "linalg/vectors.h"
 
-static const double SAMPLING_SECONDS = 0.12;
+static const double SAMPLING_SECONDS = 0.06;
 static const double IN_PLANE =
     1e-6; /* a landmark's distance from the plane, relative to that from the origin */
 

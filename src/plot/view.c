@@ -14,10 +14,14 @@ static const double PAST_BOUND = 0.06;    /* how much of the view may lie beyond
 static const tw_range SHAPES = {1, 1.55}; /* width over height */
 static const double PANEL_HEIGHT = 280;
 
+/* Of the objective, from a route's start to one of its points. */
+static double change_by(const tw_route *route, int64_t row) {
+    return tw_series_row(&route->points, row)[TW_AT_OBJECTIVE] -
+           tw_series_row(&route->points, 0)[TW_AT_OBJECTIVE];
+}
+
 bool tw_runs_away(const tw_routes *routes, const tw_route *route) {
-    const double first = tw_series_row(&route->points, 0)[TW_AT_OBJECTIVE];
-    const double last = tw_series_row(&route->points, route->points.count - 1)[TW_AT_OBJECTIVE];
-    const bool gained = routes->maximize ? last > first : last < first;
+    const bool gained = (routes->maximize ? 1 : -1) * change_by(route, route->points.count - 1) > 0;
     return route->status == TW_NO_MINIMUM || (route->status == TW_STALLED && !gained && !routes->constrained);
 }
 
@@ -42,19 +46,23 @@ static double find_reach(const tw_scene *scene) {
     return arrives > 0 ? arrives : leaves;
 }
 
-static bool others_arrive(const tw_routes *routes) {
-    bool any = false;
+/* The most that a run which does not run away gains, or infinity if there is none. */
+static double greatest_gain(const tw_routes *routes) {
+    double gain = NAN;
     for (const tw_route *route = routes->each; route < routes->each + routes->count; route++) {
-        any = any || (route->points.count > 1 && !tw_runs_away(routes, route));
+        if (route->points.count > 1 && !tw_runs_away(routes, route)) {
+            gain = fmax(gain, fabs(change_by(route, route->points.count - 1)));
+        }
     }
-    return any;
+    return isnan(gain) ? INFINITY : gain;
 }
 
 int64_t tw_tame_points(const tw_scene *scene, const tw_route *route) {
     const bool leaves = route->points.count > 0 && tw_runs_away(&scene->routes, route);
-    const double reach = find_reach(scene) * (leaves && others_arrive(&scene->routes) ? 1 : TAME_REACHES);
+    const double reach = TAME_REACHES * find_reach(scene);
+    const double most_change = leaves ? greatest_gain(&scene->routes) : INFINITY;
     int64_t count = 0;
-    while (count < route->points.count &&
+    while (count < route->points.count && !(fabs(change_by(route, count)) > most_change) &&
            tw_distance(scene->gate.size, tw_route_x(route, 0), tw_route_x(route, count)) <= reach) {
         count++;
     }
@@ -188,7 +196,7 @@ static bool make_scales_equal(tw_scene *scene, tw_range views[2], double *shape)
     equal[shorter] = stretched_to(views[shorter], length, bounds);
     const bool alike = length < 4 * length_of(views[shorter]);
     if (!isfinite(length) || length > 1.7 * length_of(bounds) ||
-        (!alike && variation(scene, equal, shorter) > 300 * variation(scene, equal, !shorter))) {
+        (!alike && variation(scene, equal, shorter) > 300 * variation(scene, views, !shorter))) {
         return false;
     }
     views[shorter] = equal[shorter];
