@@ -32,7 +32,7 @@ foreach(script ${command_line_tests})
 endforeach()
 
 if(NOT THALWEG_PICTURES)
-    set_tests_properties(cli_page cli_pictures PROPERTIES DISABLED ON)
+    set_tests_properties(cli_page cli_pictures cli_tutorial PROPERTIES DISABLED ON)
 endif()
 
 add_subdirectory(python)
