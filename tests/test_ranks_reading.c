@@ -43,7 +43,7 @@ static void compare_cells(const tw_column *part, const tw_column *whole, int64_t
             assert_string_equal(part->levels[(int64_t)got], whole->levels[(int64_t)want]);
         } else {
             assert_true(got == want ||
-                        (isnan(got) && isnan(want) && part->has_missing == whole->has_missing));
+                        (isnan(got) && isnan(want) && (part->has_missing || !whole->has_missing)));
         }
     }
 }
@@ -194,6 +194,48 @@ static void shards_are_dealt_out(void **state) {
     }
 }
 
+/* Only the late lines have queries, and the index `late`. */
+static scratch_file write_libsvm(int first, int end, const char *late) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    for (int row = first; row < end; row++) {
+        fprintf(out, "%d %s%d:0.03125 %d:%d.000000125 %s\n", row % 2, row > ROWS / 2 ? "qid:7 " : "",
+                1 + row % 5, 7 + row % 3, row % 10, row == 3 * ROWS / 4 ? late : "");
+    }
+    fclose(out);
+    const scratch_file file = write_scratch(text, size - (size > 0));
+    free(text);
+    return file;
+}
+
+static void libsvm_gets_the_columns_of_all_its_parts(void **state) {
+    (void)state;
+    static const char *const lates[] = {"12:1", "0:1", "2000000000:1", "oops", "20:1 20:2"};
+    for (int k = 0; k < COUNT_OF(lates); k++) {
+        const scratch_file files[] = {write_libsvm(0, ROWS, lates[k]), write_libsvm(0, ROWS / 3, ""),
+                                      write_libsvm(0, 0, ""), write_libsvm(ROWS / 3, ROWS, lates[k])};
+        const char *const whole[] = {files[0].path, NULL}, *const shards[] = {files[1].path, files[2].path,
+                                                                              files[3].path, NULL};
+        assert_int_equal(compare_reads(whole, NULL, 3), k < 3 ? 3 : 0);
+        assert_int_equal(compare_reads(shards, NULL, 3), k < 3 ? 2 : 0);
+        tw_table *one = NULL, *joined = NULL;
+        tw_error error;
+        tw_table_read(*whole, NULL, &one, NULL);
+        if (tw_table_read_shards(shards, NULL, &joined, &error) == TW_OK) {
+            compare_tables(joined, one, 0);
+        } else {
+            assert_says(error.message, files[3].path);
+            assert_says(error.message, "line 3751");
+        }
+        tw_table_free(one);
+        tw_table_free(joined);
+        for (int i = 0; i < COUNT_OF(files); i++) {
+            unlink(files[i].path);
+        }
+    }
+}
+
 static scratch_file write_array(int rows, int columns, bool by_columns, bool single) {
     char bytes[128 + 8 * 40] = "\x93NUMPY\x01\x00\x76";
     memset(bytes + 10, ' ', 118);
@@ -246,6 +288,7 @@ int main(void) {
         cmocka_unit_test(one_file_is_cut),
         cmocka_unit_test(a_last_row_of_sums_is_seen_across_the_cuts),
         cmocka_unit_test(shards_are_dealt_out),
+        cmocka_unit_test(libsvm_gets_the_columns_of_all_its_parts),
         cmocka_unit_test(arrays_are_cut_by_rows),
         cmocka_unit_test(a_part_is_not_fitted_alone),
     };

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "table/ranks.h"
 #include "table/sparse.h"
 
 #include <inttypes.h>
@@ -75,17 +76,19 @@ static uint32_t index_of(const numbering *numbers, int64_t column) {
 /* Turns the indices into their ranks among those that occur. */
 static tw_code rank_indices(const tw_sheet *sheet, const tw_libsvm_lines *lines, tw_dictionary *seen,
                             numbering *numbers, tw_error *error) {
-    for (int64_t k = 0; k < lines->count; k++) {
+    for (int64_t k = 0; k < lines->count && seen->count <= TW_MOST_COLUMNS; k++) {
         const int32_t arrival = tw_dictionary_add(seen, key_of(&lines->indices[k]));
         TW_TRY(arrival >= 0 ? TW_OK : tw_out_of_memory(error));
-        if (arrival >= TW_MOST_COLUMNS) {
-            return TW_FAIL(
-                error, TW_ERROR_INPUT,
-                "%s has more than %d different indices, which is the limit; drop the rarest, or hash "
-                "them into fewer",
-                sheet->source, TW_MOST_COLUMNS);
-        }
         lines->indices[k] = (uint32_t)arrival;
+    }
+    if (seen->count <= TW_MOST_COLUMNS) {
+        TW_TRY(tw_texts_unite(sheet->table->team, seen, (int32_t *)lines->indices, lines->count, error));
+    }
+    if (seen->count > TW_MOST_COLUMNS) {
+        return TW_FAIL(error, TW_ERROR_INPUT,
+                       "%s has more than %d different indices, which is the limit; drop the rarest, or hash "
+                       "them into fewer",
+                       sheet->source, TW_MOST_COLUMNS);
     }
     numbers->columns = seen->count;
     numbers->listed = tw_allocate(2 * seen->count, sizeof *numbers->listed);
@@ -105,11 +108,16 @@ static tw_code rank_indices(const tw_sheet *sheet, const tw_libsvm_lines *lines,
 }
 
 /* Turns the indices into columns, counted from 0. */
-static tw_code number_columns(const tw_sheet *sheet, const tw_libsvm_lines *lines, numbering *numbers,
+static tw_code number_columns(const tw_sheet *sheet, tw_libsvm_lines *lines, numbering *numbers,
                               tw_error *error) {
-    numbers->first = lines->least_index > 0;
+    double extremes[] = {lines->least_index == 0, lines->greatest_index};
+    int64_t entries = lines->count;
+    TW_TRY(tw_team_greatest(sheet->table->team, extremes, 2, error));
+    TW_TRY(tw_team_count(sheet->table->team, &entries, error));
+    lines->greatest_index = (uint32_t)extremes[1];
+    numbers->first = extremes[0] == 0;
     numbers->columns = (int64_t)lines->greatest_index + 1 - numbers->first;
-    if (numbers->columns <= tw_clamp(COLUMNS_FOR_AN_ENTRY * lines->count, FREE_COLUMNS, TW_MOST_COLUMNS)) {
+    if (numbers->columns <= tw_clamp(COLUMNS_FOR_AN_ENTRY * entries, FREE_COLUMNS, TW_MOST_COLUMNS)) {
         for (int64_t k = 0; numbers->first && k < lines->count; k++) {
             lines->indices[k]--;
         }
@@ -135,10 +143,12 @@ static tw_code refuse_repeat(const tw_sheet *sheet, const tw_libsvm_lines *lines
     while (columns[0] != columns[1]) {
         columns++;
     }
+    int64_t number = tw_sheet_line(sheet, line.begin);
+    const char *file = tw_sheet_file(sheet, &number);
     return TW_FAIL(error, TW_ERROR_INPUT,
                    "%s, line %" PRId64 " has the index %" PRIu32
                    " more than once; keep one value, or their sum",
-                   sheet->source, tw_sheet_line(sheet, line.begin), index_of(numbers, *columns));
+                   file, number, index_of(numbers, *columns));
 }
 
 static tw_code add_entries(const tw_sheet *sheet, const tw_libsvm_lines *lines, const numbering *numbers,
@@ -185,8 +195,10 @@ static tw_code add_labels(const tw_sheet *sheet, const tw_libsvm_lines *lines, t
     tw_column labels = side_column(sheet, lines->labels, &present);
     const tw_span odd = lines->odd_label;
     if (odd.begin) {
-        labels.fault = tw_format("%s, line %" PRId64 ": the label '%s' is not a finite number; %s",
-                                 sheet->source, tw_sheet_line(sheet, odd.begin), tw_excerpt_of(odd).text,
+        int64_t number = tw_sheet_line(sheet, odd.begin);
+        const char *file = tw_sheet_file(sheet, &number);
+        labels.fault = tw_format("%s, line %" PRId64 ": the label '%s' is not a finite number; %s", file,
+                                 number, tw_excerpt_of(odd).text,
                                  memchr(odd.begin, ',', (size_t)tw_span_length(odd))
                                      ? "a line can have only one label, whose decimal mark is a point"
                                      : "give the classes numbers");
@@ -195,6 +207,7 @@ static tw_code add_labels(const tw_sheet *sheet, const tw_libsvm_lines *lines, t
     sheet->table->target = "label";
     TW_TRY(tw_table_append(sheet->table, sheet->table->target, labels, error));
     const tw_column queries = side_column(sheet, lines->queries, &present);
+    TW_TRY(tw_team_count(sheet->table->team, &present, error));
     return present > 0 ? tw_table_append(sheet->table, "qid", queries, error) : TW_OK;
 }
 

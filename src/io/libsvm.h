@@ -4,6 +4,7 @@
 #define TW_IO_LIBSVM_H
 
 #include "io/sheet.h"
+#include "io/source.h"
 
 /* Whether the sheet's text, which has been cut, is such a file. Options of delimited text say that it is not.
  */
@@ -12,6 +13,10 @@ bool tw_is_libsvm(const tw_sheet *sheet);
 /* Fills in the sheet's table from all of its text, and sets `rows` and `finish`. An unfinished sheet without
  * rows leaves the table as it is. */
 tw_code tw_libsvm_read(tw_sheet *sheet, tw_error *error);
+
+/* Fills in a table that has no columns yet, from this rank's part of the sources (libsvm_files.c). */
+tw_code tw_libsvm_read_files(const tw_sources *sources, const tw_read_options *options, tw_table *table,
+                             tw_error *error);
 
 /* The lines of such a file as numbers (libsvm_lines.c). The sheet's table keeps the arrays. */
 typedef struct tw_libsvm_lines {

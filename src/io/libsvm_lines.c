@@ -198,9 +198,10 @@ static tw_code refuse_word(const tw_sheet *sheet, tw_span word, tw_error *error)
     while (line > sheet->text.begin && line[-1] != '\n' && line[-1] != '\r') {
         line--;
     }
-    return TW_FAIL(error, TW_ERROR_INPUT, "%s, line %" PRId64 ", character %td: '%s' %s", sheet->source,
-                   tw_sheet_line(sheet, word.begin), word.begin - line + 1, tw_excerpt_of(word).text,
-                   fault_of(word));
+    int64_t number = tw_sheet_line(sheet, word.begin);
+    const char *file = tw_sheet_file(sheet, &number);
+    return TW_FAIL(error, TW_ERROR_INPUT, "%s, line %" PRId64 ", character %td: '%s' %s", file, number,
+                   word.begin - line + 1, tw_excerpt_of(word).text, fault_of(word));
 }
 
 static void join(tw_libsvm_lines *lines, const share *next) {

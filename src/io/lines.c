@@ -101,12 +101,12 @@ static bool convert(iconv_t converter, tw_span *text, char *room, size_t *room_s
 }
 
 static tw_code refuse_bytes(const tw_sheet *sheet, int64_t line, tw_error *error) {
-    const char *encoding = sheet->options->encoding;
+    const char *encoding = sheet->options->encoding, *file = tw_sheet_file(sheet, &line);
     return TW_FAIL(error, TW_ERROR_INPUT,
                    "%s, line %" PRId64
                    ": the bytes are not %s text; name the file's encoding, as in --encoding "
                    "windows-1252 or --encoding utf-16, or save it as UTF-8",
-                   sheet->source, line, encoding ? tw_excerpt_of_name(encoding).text : "UTF-8");
+                   file, line, encoding ? tw_excerpt_of_name(encoding).text : "UTF-8");
 }
 
 tw_code tw_sheet_recode(const tw_sheet *sheet, tw_span *rest, tw_bytes *recoded, tw_error *error) {

@@ -114,10 +114,10 @@ tw_code tw_pieces_next(tw_pieces *pieces, tw_code (*read)(tw_sheet *, tw_error *
     tw_sheet *sheet = &pieces->sheet;
     for (int64_t size = pieces->size; size <= LONGEST_ROW; size *= pieces->taken > 0 ? 1 : 2) {
         TW_TRY(cut(pieces, size, error));
-        if (sheet->unfinished) {
+        if (sheet->unfinished && !sheet->is_libsvm) {
             sheet->body.end -= tw_min(TW_FOOTER_BYTES, tw_span_length(sheet->body));
             sheet->body = whole_lines(sheet->body);
-        } else if (!pieces->goes_on) {
+        } else if (!pieces->goes_on && !sheet->is_libsvm) {
             TW_TRY(tw_sheet_trim_footer(sheet, error));
         }
         const bool unfinished = sheet->unfinished;

@@ -5,14 +5,22 @@
 #include "base/memory.h"
 #include "io/arrays.h"
 #include "io/csv.h"
+#include "io/libsvm.h"
 #include "io/parts.h"
 #include "io/pile.h"
 #include "io/unpack.h"
 
 #include <inttypes.h>
 
+typedef enum format {
+    DELIMITED,
+    ARRAYS,
+    LIBSVM
+} format;
+
 /* By the first file that has any content. */
-static tw_code holds_arrays(const tw_sources *sources, bool *arrays, tw_error *error) {
+static tw_code find_format(const tw_sources *sources, const tw_read_options *options, format *found,
+                           tw_error *error) {
     tw_code code = TW_OK;
     bool is_empty = true;
     for (int64_t k = 0; code == TW_OK && is_empty && k < sources->count; k++) {
@@ -20,7 +28,12 @@ static tw_code holds_arrays(const tw_sources *sources, bool *arrays, tw_error *e
         tw_span start = {0};
         code = tw_source_peek(&sources->each[k], &room, &start, error);
         is_empty = start.begin == start.end;
-        *arrays = code == TW_OK && tw_is_npy(start);
+        tw_span_take(&start, "\uFEFF");
+        if (code == TW_OK && tw_is_npy(start)) {
+            *found = ARRAYS;
+        } else if (code == TW_OK && tw_is_libsvm(&(tw_sheet){.options = options, .text = start})) {
+            *found = LIBSVM;
+        }
         tw_storage_release(room.storage);
     }
     return code;
@@ -44,12 +57,12 @@ static tw_code fill_from_arrays(const tw_sources *sources, tw_table *table, tw_e
 static tw_code fill(const tw_sources *sources, tw_origin *origin, const tw_read_options *options,
                     tw_table *table, tw_error *error) {
     tw_bytes *first = &sources->each->bytes;
-    bool arrays = false;
+    format kind = DELIMITED;
     TW_TRY(tw_sources_compare(sources, table->team, error));
     tw_pager_read_part(table->pager, sources->count == 1 ? tw_team_size(table->team) : 1);
     TW_TRY(sources->count == 1 ? tw_source_unpack(sources->each, false, error) : TW_OK);
-    TW_TRY(holds_arrays(sources, &arrays, error));
-    if (arrays) {
+    TW_TRY(find_format(sources, options, &kind, error));
+    if (kind == ARRAYS) {
         return fill_from_arrays(sources, table, error);
     }
     const bool is_plain = sources->count == 1 && !tw_is_packed(tw_bytes_span(first));
@@ -63,7 +76,8 @@ static tw_code fill(const tw_sources *sources, tw_origin *origin, const tw_read_
                                  "A large compressed file, or one with an --encoding, cannot be cut, so one "
                                  "rank has all the rows; give shards instead."));
     }
-    return tw_pile_read(sources, origin, options, table, error);
+    return kind == LIBSVM ? tw_libsvm_read_files(sources, options, table, error)
+                          : tw_pile_read(sources, origin, options, table, error);
 }
 
 static tw_code read_into(tw_table *table, const char *const *paths, const tw_read_options *options,

@@ -71,6 +71,8 @@ typedef struct tw_sheet {
     const int64_t *lines;       /* of each row in its file, in place of the chunks' */
     const tw_demands *expected; /* the first file's columns */
 
+    const tw_shard *files; /* if the text is that of several, the lines before each; else NULL */
+
     iconv_t converter; /* from the options' encoding, or NULL */
     tw_span text;
     tw_chunk *chunks;
@@ -139,6 +141,14 @@ int64_t tw_count_line_ends(tw_span text);
 
 /* The line of the file, from 1, that `at` lies on. */
 int64_t tw_sheet_line(const tw_sheet *sheet, const char *at);
+
+/* The file that has this line of the text, which becomes the line within it. */
+static inline const char *tw_sheet_file(const tw_sheet *sheet, int64_t *line) {
+    --*line;
+    const char *name = tw_column_source(&(tw_column){.source = sheet->source, .shards = sheet->files}, line);
+    ++*line;
+    return name;
+}
 
 /* Notes that the lines in `skipped` were left out as `what`, if they hold anything. */
 tw_code tw_sheet_note_skipped(const tw_sheet *sheet, tw_span skipped, const char *what, tw_error *error);
