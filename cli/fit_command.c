@@ -88,6 +88,9 @@ static void print_answer(const fit_job *job) {
             note_unknown_e();
         }
     }
+    if (answer->result->recalled > 0 && !request->run.quiet) {
+        complain("note: the fit went on from the checkpoint %s", request->fit.checkpoint);
+    }
     if (!request->run.json) {
         print_report(job);
         return;

@@ -132,6 +132,8 @@ static const option_spec INFERENCE_SPECS[] = {
 
 static const option_spec OUTPUT_SPECS[] = {
     {"save", "FILE", parse_text, offsetof(fit_request, save_path), "write the model, for `thalweg predict`"},
+    {"checkpoint", "FILE", parse_text, offsetof(fit_request, fit.checkpoint),
+     "keep the work there as it is done; after a kill, the same command goes on from it"},
     {"covariance", NULL, parse_flag, offsetof(fit_request, covariance),
      "print the estimates' covariance matrix too"},
     {"all-terms", NULL, parse_flag, offsetof(fit_request, all_terms),
@@ -147,6 +149,15 @@ static const char *find_mistake(const fit_request *request) {
     }
     if (fit->log_prior != NULL && fit->prior != TW_PRIOR_NONE) {
         return "--prior and --logprior each give the prior; choose one";
+    }
+    const method_options *method = &request->method;
+    if (fit->checkpoint != NULL &&
+        (method->methods.count > 1 || method->learning_rates.count > 1 || method->line_searches.count > 1)) {
+        return "a --checkpoint belongs to one run, so it cannot go with a list of runs to compare";
+    }
+    if (fit->checkpoint != NULL && request->save_path != NULL &&
+        strcmp(fit->checkpoint, request->save_path) == 0) {
+        return "--checkpoint and --save need different files";
     }
     if (request->covariance && fit->std_errors == TW_OFF) {
         return "--covariance needs the standard errors that --no-std-errors switches off";

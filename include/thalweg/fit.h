@@ -66,6 +66,10 @@ typedef struct tw_fit_options {
     /* With one, every rank calls tw_fit with its own rows and the same options, and gets the same result or
      * the same error. A limit on time or a cancel flag on any rank stops them all, after a pass. */
     const tw_communicator *communicator;
+
+    /* A file that keeps the work as it is done, so that the same call goes on from it after a kill. One from
+     * another table or other options is refused. It is left in place. See docs/large-tables.md. */
+    const char *checkpoint;
 } tw_fit_options;
 
 /* One coefficient. A number that does not exist is NaN. */
@@ -123,6 +127,8 @@ typedef struct tw_fit_result {
 
     double gradient_norm; /* only with TW_TRAINED: of the mean cost, on standardised columns */
     tw_network_result network;
+
+    int64_t recalled; /* results that came from the checkpoint; 0 if the fit started afresh */
 } tw_fit_result;
 
 /* Fits a model. TW_OK means that `result` holds an answer, whose status says what it is worth. */

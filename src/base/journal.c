@@ -231,7 +231,7 @@ bool tw_journal_is_due(const tw_journal *journal) {
     return journal && is_keeper(journal) && tw_seconds() >= journal->due;
 }
 
-void tw_memo_hold(tw_memo *memo, void *bytes, int64_t size) {
+void tw_journal_hold(tw_journal_memo *memo, void *bytes, int64_t size) {
     assert(memo->count < TW_MOST_HELD);
     memo->key = tw_random_bits(memo->key, bytes ? (uint64_t)size : 0);
     if (bytes) {
@@ -240,11 +240,11 @@ void tw_memo_hold(tw_memo *memo, void *bytes, int64_t size) {
     }
 }
 
-void tw_memo_hold_numbers(tw_memo *memo, double *numbers, int64_t count) {
-    tw_memo_hold(memo, numbers, count * (int64_t)sizeof *numbers);
+void tw_journal_hold_numbers(tw_journal_memo *memo, double *numbers, int64_t count) {
+    tw_journal_hold(memo, numbers, count * (int64_t)sizeof *numbers);
 }
 
-static int64_t size_of(const tw_memo *memo) {
+static int64_t size_of(const tw_journal_memo *memo) {
     int64_t size = 0;
     for (int k = 0; k < memo->count; k++) {
         size += memo->held[k].size;
@@ -252,7 +252,7 @@ static int64_t size_of(const tw_memo *memo) {
     return size;
 }
 
-bool tw_memo_recall(const tw_memo *memo) {
+bool tw_journal_recall(const tw_journal_memo *memo) {
     tw_journal *journal = memo->journal;
     if (!journal) {
         return false;
@@ -269,7 +269,7 @@ bool tw_memo_recall(const tw_memo *memo) {
 }
 
 /* What has no room is left out. So is all that may come from a file that has changed since its hash. */
-static tw_code keep(tw_journal *journal, const tw_memo *memo, tw_error *error) {
+static tw_code keep(tw_journal *journal, const tw_journal_memo *memo, tw_error *error) {
     const label wanted = {memo->key, size_of(memo)};
     record *own = find(journal, &wanted.key);
     if (!own && (double)journal->bytes <= MEMORY_SHARE * tw_pager_limit(journal->owner.pager)) {
@@ -290,9 +290,14 @@ static tw_code keep(tw_journal *journal, const tw_memo *memo, tw_error *error) {
     return save(journal, error);
 }
 
-tw_code tw_memo_record(const tw_memo *memo, tw_error *error) {
+/* A run that is ending takes other turns, and a broken team's sums are unfinished. */
+static bool has_ended(const tw_journal *journal) {
+    return tw_watch_poll(journal->owner.watch, 1, 0) || (journal->owner.team && journal->owner.team->broken);
+}
+
+tw_code tw_journal_record(const tw_journal_memo *memo, tw_error *error) {
     tw_journal *journal = memo->journal;
-    if (!journal || !is_keeper(journal) || tw_watch_poll(journal->owner.watch, 1, 0)) {
+    if (!journal || !is_keeper(journal) || has_ended(journal)) {
         return TW_OK;
     }
     pthread_mutex_lock(&journal->lock);

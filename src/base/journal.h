@@ -17,9 +17,8 @@ typedef struct tw_journal_owner {
     const char *path;
     uint64_t options, data; /* their hashes, the same on all ranks */
     tw_pager *pager;
-    tw_team *team; /* whose first rank alone has the file */
-    /* A run that has been told to stop takes other turns, so nothing more is recorded. */
-    tw_watch *watch;
+    tw_team *team;   /* whose first rank alone has the file */
+    tw_watch *watch; /* nothing is recorded once it stops */
 } tw_journal_owner;
 
 /* Loads the file, or else creates it. One that is damaged, or is not this owner's, is refused and left as it
@@ -34,11 +33,11 @@ tw_code tw_journal_close(tw_journal *journal, tw_code code, tw_error *error);
 int64_t tw_journal_recalled(const tw_journal *journal);
 
 enum {
-    TW_MOST_HELD = 16
+    TW_MOST_HELD = 20
 };
 
 /* A step: its key, and the memory that holds its result. With no journal, the calls below do nothing. */
-typedef struct tw_memo {
+typedef struct tw_journal_memo {
     tw_journal *journal;
     uint64_t key;
     int count;
@@ -46,20 +45,20 @@ typedef struct tw_memo {
         void *bytes;
         int64_t size;
     } held[TW_MOST_HELD];
-} tw_memo;
+} tw_journal_memo;
 
 /* A key that only the order of the calls decides, for telling apart the parts of a run. */
 uint64_t tw_journal_next_key(tw_journal *journal);
 
 /* Adds to the result. Memory that is NULL counts towards the key alone. */
-void tw_memo_hold(tw_memo *memo, void *bytes, int64_t size);
-void tw_memo_hold_numbers(tw_memo *memo, double *numbers, int64_t count);
+void tw_journal_hold(tw_journal_memo *memo, void *bytes, int64_t size);
+void tw_journal_hold_numbers(tw_journal_memo *memo, double *numbers, int64_t count);
 
 /* Fills in the result, if an earlier run recorded it. */
-bool tw_memo_recall(const tw_memo *memo);
+bool tw_journal_recall(const tw_journal_memo *memo);
 
 /* Takes a copy of the result, in place of any other under its key, and writes the file if that is due. */
-tw_code tw_memo_record(const tw_memo *memo, tw_error *error);
+tw_code tw_journal_record(const tw_journal_memo *memo, tw_error *error);
 
 /* Whether it is, for a state that is worth copying only then. False for NULL. */
 bool tw_journal_is_due(const tw_journal *journal);

@@ -10,8 +10,12 @@ void *tw_allocate(int64_t count, size_t size);
 void *tw_allocate_zeros(int64_t count, size_t size);
 
 /* The bytes that this process may hope to use: the least of the machine's memory, its container's limit and
- * its own. It reads several files. */
+ * its own, less what OpenBLAS reserves of those. It reads several files. */
 double tw_memory_limit(void);
+
+/* OpenBLAS reserves 128 MB for each thread that calls it, and waits for ever if `ulimit` forbids that. The
+ * threads that there is room for, up to those wanted. */
+int tw_threads_within_limits(int wanted);
 
 /* The least limit on memory of the control groups that the file `membership` names, as /proc/self/cgroup
  * does, and of their ancestors, in either version's layout under `mount`. Infinite if there is none. */

@@ -1,6 +1,8 @@
 /* What the system says of this process's memory. */
 #include "base/memory.h"
 
+#include "base/threads.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <math.h>
@@ -8,8 +10,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+enum {
+    THREAD_RESERVE = 137 << 20, /* with its stack */
+    SPARE = 32 << 20
+};
 
 /* The first numbers of a small file; 0 for those that it lacks. */
 static void read_numbers(int file, int count, double *numbers) {
@@ -65,13 +73,33 @@ double tw_cgroup_limit(const char *membership, const char *mount) {
 
 static double soft_limit(int resource) {
     struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 ? (double)limit.rlim_cur : INFINITY;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? (double)limit.rlim_cur
+                                                                               : INFINITY;
 }
 
+static double own_limit(void) {
+    return fmin(soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA));
+}
+
+/* As it is loaded, OpenBLAS reserves as much for each core as it does later for each thread. */
 double tw_memory_limit(void) {
     const double physical = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     const double container = tw_cgroup_limit("/proc/self/cgroup", "/sys/fs/cgroup");
-    return fmin(fmin(physical, container), fmin(soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA)));
+    const double unreserved = fmax(own_limit() - 2.0 * tw_thread_count(0) * THREAD_RESERVE, SPARE);
+    return fmin(fmin(physical, container), unreserved);
+}
+
+int tw_threads_within_limits(int wanted) {
+    for (int threads = wanted; isfinite(own_limit()); threads--) {
+        const size_t bytes = (size_t)threads * THREAD_RESERVE + SPARE;
+        void *trial =
+            mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (threads == 0 || trial != MAP_FAILED) {
+            munmap(trial, bytes);
+            return threads;
+        }
+    }
+    return wanted;
 }
 
 int tw_memory_open_meter(void) {

@@ -91,7 +91,7 @@ static tw_code make_robust(const job *self, tw_fit_result *result, tw_error *err
     }
     code = code == TW_OK ? tw_sandwich_finish(&sandwich, result->covariance, error) : code;
     tw_sandwich_close(&sandwich);
-    free(sandwich.clusters.of_row);
+    tw_partition_free(&sandwich.clusters);
     return code;
 }
 
@@ -169,7 +169,7 @@ static tw_code report(job *self, tw_fit_result *result, tw_error *error) {
 
 static tw_code run(job *self, const tw_fit_options *options, tw_fit_result *result, tw_error *error) {
     tw_posterior *posterior = &self->posterior;
-    TW_TRY(tw_posterior_begin(posterior, options, error));
+    TW_TRY(tw_posterior_begin(posterior, self->table, options, error));
     TW_TRY(tw_passes_open(&self->passes, self->table, options, &posterior->workspace, error));
     TW_TRY(tw_posterior_name(posterior, self->passes.formula->parameters, error));
     posterior->loss = tw_passes_loss(&self->passes);

@@ -216,7 +216,7 @@ tw_code tw_fit_with_log_prior(const tw_table *table, const tw_fit_options *optio
                               tw_error *error) {
     job self = {0};
     *result = (tw_fit_result){0};
-    tw_code code = tw_posterior_begin(&self.posterior, options, error);
+    tw_code code = tw_posterior_begin(&self.posterior, table, options, error);
     code = code == TW_OK ? run(&self, table, result, error) : code;
     tw_posterior_close(&self.posterior);
     tw_rows_free_matrix(self.gram);

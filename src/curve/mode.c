@@ -3,6 +3,7 @@
 #include "curve/posterior.h"
 #include "curve/uncertainty.h"
 #include "linalg/vectors.h"
+#include "minimize/solver.h"
 #include "solve/methods.h"
 
 #include <stdio.h>
@@ -199,7 +200,9 @@ static tw_code minimize_once(session *self, const double *typical, tw_error *err
         options.tolerance = posterior->options->tolerance > 0 ? options.tolerance : 0;
     }
     options.warm_start = typical == posterior->x ? NULL : &earlier;
-    const tw_code code = tw_minimize(&problem, &options, &posterior->found, error);
+    const tw_journal_memo memo = {.journal = posterior->journal,
+                                  .key = tw_journal_next_key(posterior->journal)};
+    const tw_code code = tw_minimize_with_memo(&problem, &options, &memo, &posterior->found, error);
     tw_minimize_result_free(&earlier);
     if (code == TW_OK) {
         tw_copy(posterior->size, posterior->found.x, posterior->x);

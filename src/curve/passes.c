@@ -2,6 +2,7 @@
 #include "curve/passes.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/threads.h"
 #include "base/twofold.h"
 #include "linalg/vectors.h"
@@ -205,9 +206,42 @@ static void merge_lanes(const pass *job, tw_sums *sums) {
 }
 
 void tw_passes_forget(tw_passes *passes) {
+    passes->changes++;
     for (int k = 0; k < TW_KEPT_SUMS; k++) {
         passes->kept[k].order = -1;
     }
+}
+
+/* A sample's sums are quick, so a checkpoint keeps only those of all the rows. */
+static tw_journal_memo memo_of(const tw_passes *passes, tw_sums *sums) {
+    if (!passes->design.journal || passes->sample) {
+        return (tw_journal_memo){0};
+    }
+    const int64_t size = passes->size,
+                  settings[] = {sums->order, passes->precise, passes->in_hand, passes->changes};
+    tw_journal_memo memo = tw_design_memo(&passes->design);
+    memo.key = tw_hash_numbers(tw_hash(memo.key, settings, sizeof settings), sums->x, size);
+    tw_journal_hold_numbers(&memo, &sums->loss.value, 1);
+    tw_journal_hold_numbers(&memo, sums->loss.gradient, size);
+    tw_journal_hold_numbers(&memo, sums->loss.hessian.cells, size * size);
+    tw_journal_hold_numbers(&memo, sums->bends.cells, size * size);
+    tw_journal_hold_numbers(&memo, sums->r.cells, (size + 1) * (size + 1));
+    return memo;
+}
+
+static void sum_or_recall(const tw_passes *passes, tw_sums *sums, tw_row_order order) {
+    const tw_journal_memo memo = memo_of(passes, sums);
+    if (tw_journal_recall(&memo)) {
+        return;
+    }
+    pass job = {passes, sums->x, order, lane_count(passes->size, passes->rows.count)};
+    if (job.lanes > 1) {
+        tw_parallel(passes->threads, job.lanes, run_lane, &job);
+    } else {
+        run_lane(&job, 0, 0);
+    }
+    merge_lanes(&job, sums);
+    tw_journal_record(&memo, NULL); /* the journal reports a failure when it is closed */
 }
 
 const tw_sums *tw_passes_at(tw_passes *passes, const double *x, tw_row_order order) {
@@ -224,13 +258,7 @@ const tw_sums *tw_passes_at(tw_passes *passes, const double *x, tw_row_order ord
     }
     memmove(sums->x, x, bytes);
     sums->order = (int)order;
-    pass job = {passes, sums->x, order, lane_count(passes->size, passes->rows.count)};
-    if (job.lanes > 1) {
-        tw_parallel(passes->threads, job.lanes, run_lane, &job);
-    } else {
-        run_lane(&job, 0, 0);
-    }
-    merge_lanes(&job, sums);
+    sum_or_recall(passes, sums, order);
     passes->work +=
         (double)(passes->in_hand * (passes->formula->ends[1 + order] + passes->size * passes->size));
     passes->count += passes->in_hand == passes->design.all_rows;

@@ -48,6 +48,7 @@ typedef struct tw_passes {
     double *lanes;
     tw_sums kept[TW_KEPT_SUMS];
     int64_t uses;
+    int64_t changes; /* after which the sums were forgotten */
 } tw_passes;
 
 /* Compiles the formula, picks the rows, and takes its arrays from the workspace. Close it whether this fails

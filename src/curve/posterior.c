@@ -38,9 +38,12 @@ static const char *fault_in(const tw_fit_options *options) {
     return sensible ? NULL : "the tolerance must be between 0 and 1, and no limit can be negative";
 }
 
-tw_code tw_posterior_begin(tw_posterior *posterior, const tw_fit_options *options, tw_error *error) {
+tw_code tw_posterior_begin(tw_posterior *posterior, const tw_table *table, const tw_fit_options *options,
+                           tw_error *error) {
     *posterior = (tw_posterior){
         .options = options,
+        .journal = table->journal,
+        .workspace.pager = table->pager,
         .noise_sd = options->noise_sd > 0 ? options->noise_sd : 1,
         .watch = {.cancel = options->cancel,
                   .deadline = options->max_seconds > 0 ? tw_seconds() + options->max_seconds : 0,

@@ -43,6 +43,7 @@ typedef struct tw_posterior {
     int64_t iterations, next_to_show;
     bool halted; /* by the observer */
 
+    tw_journal *journal; /* the table's */
     tw_watch watch;
     tw_workspace workspace;
     tw_formula *formula;
@@ -53,7 +54,8 @@ typedef struct tw_posterior {
 } tw_posterior;
 
 /* Checks the options, and starts the clock. Close it whether this fails or not. */
-tw_code tw_posterior_begin(tw_posterior *posterior, const tw_fit_options *options, tw_error *error);
+tw_code tw_posterior_begin(tw_posterior *posterior, const tw_table *table, const tw_fit_options *options,
+                           tw_error *error);
 tw_code tw_posterior_name(tw_posterior *posterior, const char *const *names, tw_error *error);
 void tw_posterior_close(tw_posterior *posterior);
 

@@ -12,7 +12,8 @@
 #include <stdlib.h>
 
 enum {
-    DEFAULT_FOLDS = 10
+    DEFAULT_FOLDS = 10,
+    MOST_SHUFFLED = 1 << 19
 };
 
 /* Lists the levels that are new in `found`, and numbers them from 1 as they come. Returns how many. */
@@ -52,7 +53,8 @@ static tw_code number_groups(tw_team *team, int64_t level_count, int64_t rows, t
 
 static tw_code group_by_level(const tw_table *table, const tw_column *column, tw_used_rows rows,
                               tw_partition *groups, tw_error *error) {
-    groups->of_row = tw_allocate(rows.count, sizeof *groups->of_row);
+    groups->pager = table->pager;
+    groups->of_row = tw_pager_allocate(table->pager, rows.count, sizeof *groups->of_row);
     if (!groups->of_row) {
         return tw_out_of_memory(error);
     }
@@ -108,8 +110,54 @@ typedef struct deck {
     int64_t stratum_count;
 } deck;
 
+/* Each stratum's first turn, and then the number of cards. They start as zeros. */
+static void find_starts(deck from, int64_t *starts) {
+    for (int64_t i = 0; i < from.cards; i++) {
+        starts[1 + (from.strata ? from.strata[i] : 0)]++;
+    }
+    for (int64_t stratum = 1; stratum <= from.stratum_count; stratum++) {
+        starts[stratum] += starts[stratum - 1];
+    }
+}
+
+/* The place of `index` in a random order of `count` things. A Feistel network permutes a power of four, and
+ * is applied until it comes back below the count (Black and Rogaway, 2002). */
+static int64_t place_at_random(uint64_t seed, int64_t count, int64_t index) {
+    const int bits = (65 - __builtin_clzll((uint64_t)count)) / 2;
+    const uint64_t mask = (UINT64_C(1) << bits) - 1;
+    uint64_t high = (uint64_t)index >> bits, low = (uint64_t)index & mask;
+    do {
+        for (uint64_t round = 0; round < 4; round += 2) {
+            high ^= tw_random_bits(seed + round, low) & mask;
+            low ^= tw_random_bits(seed + round + 1, high) & mask;
+        }
+    } while ((high << bits | low) >= (uint64_t)count);
+    return (int64_t)(high << bits | low);
+}
+
+/* The same deal as below without a shuffle, which would jump about in arrays that may be on disk. */
+static tw_code deal_in_sequence(deck from, uint64_t seed, int64_t folds, int32_t *fold_of_card,
+                                tw_error *error) {
+    int64_t *starts = tw_allocate_zeros(2 * from.stratum_count + 1, sizeof *starts);
+    TW_TRY(starts ? TW_OK : tw_out_of_memory(error));
+    int64_t *dealt = starts + from.stratum_count + 1;
+    find_starts(from, starts);
+    for (int64_t i = 0; i < from.cards; i++) {
+        const int64_t stratum = from.strata ? from.strata[i] : 0,
+                      size = starts[stratum + 1] - starts[stratum];
+        const int64_t place =
+            place_at_random(tw_random_bits(seed, (uint64_t)stratum), size, dealt[stratum]++);
+        fold_of_card[i] = (int32_t)((starts[stratum] + place) % folds);
+    }
+    free(starts);
+    return TW_OK;
+}
+
 /* Deals round the folds, one stratum after another, each in a random order. */
 static tw_code deal(deck from, uint64_t seed, int64_t folds, int32_t *fold_of_card, tw_error *error) {
+    if (from.cards > MOST_SHUFFLED) {
+        return deal_in_sequence(from, seed, folds, fold_of_card, error);
+    }
     int64_t *order = tw_allocate(from.cards, sizeof *order);
     int64_t *turns = tw_allocate_zeros(from.stratum_count + 1, sizeof *turns);
     const tw_code code = order && turns ? TW_OK : tw_out_of_memory(error);
@@ -119,11 +167,8 @@ static tw_code deal(deck from, uint64_t seed, int64_t folds, int32_t *fold_of_ca
             order[i] = i;
             order[i] = order[other];
             order[other] = i;
-            turns[1 + (from.strata ? from.strata[i] : 0)]++;
         }
-        for (int64_t stratum = 1; stratum < from.stratum_count; stratum++) {
-            turns[stratum] += turns[stratum - 1];
-        }
+        find_starts(from, turns);
         for (int64_t i = 0; i < from.cards; i++) {
             fold_of_card[order[i]] = (int32_t)(turns[from.strata ? from.strata[order[i]] : 0]++ % folds);
         }
@@ -167,14 +212,16 @@ static tw_code deal_rows(const tw_table *table, const tw_fit_options *options, t
     if (options->model == TW_LOGISTIC && !options->trials) {
         int64_t size = rows.count * (int64_t)sizeof *classes.of_row;
         code = group_by(table, options->target, rows, &classes, error);
-        code = code == TW_OK ? tw_team_gather(table->team, classes.of_row, &size, &strata, error) : code;
-        free(classes.of_row);
+        code = code == TW_OK && table->team
+                   ? tw_team_gather(table->team, classes.of_row, &size, &strata, error)
+                   : code;
     }
     if (code == TW_OK) {
-        const deck from = {share.total, strata, tw_max(classes.count, 1)};
+        const deck from = {share.total, table->team ? strata : classes.of_row, tw_max(classes.count, 1)};
         code = deal(from, options->seed, folds->count, folds->of_row, error);
         memmove(folds->of_row, folds->of_row + share.first, (size_t)rows.count * sizeof *folds->of_row);
     }
+    tw_partition_free(&classes);
     free(strata);
     return code;
 }
@@ -190,13 +237,13 @@ static tw_code make_room(const tw_fit_options *options, int64_t rows, int64_t ca
                        folds->count, cards, options->inference.cluster ? "cluster" : "row",
                        cards == 1 ? "" : "s");
     }
-    folds->of_row = tw_allocate(rows, sizeof *folds->of_row);
+    folds->of_row = tw_pager_allocate(folds->pager, rows, sizeof *folds->of_row);
     return folds->of_row ? TW_OK : tw_out_of_memory(error);
 }
 
 tw_code tw_folds_deal(const tw_table *table, const tw_fit_options *options, tw_used_rows rows,
                       tw_partition *folds, tw_error *error) {
-    *folds = (tw_partition){0};
+    *folds = (tw_partition){.pager = table->pager};
     tw_share share;
     TW_TRY(tw_team_place(table->team, rows.count, &share, error));
     tw_partition clusters;
@@ -210,7 +257,7 @@ tw_code tw_folds_deal(const tw_table *table, const tw_fit_options *options, tw_u
                    ? deal_clusters(table->team, &clusters, rows.count, options->seed, folds, error)
                    : deal_rows(table, options, rows, share, folds, error);
     }
-    free(clusters.of_row);
+    tw_partition_free(&clusters);
     return code;
 }
 

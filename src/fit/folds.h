@@ -16,7 +16,12 @@ typedef struct tw_used_rows {
 typedef struct tw_partition {
     int32_t *of_row; /* from 0; clusters are numbered as they first come */
     int64_t count;
+    tw_pager *pager;
 } tw_partition;
+
+static inline void tw_partition_free(const tw_partition *partition) {
+    tw_pager_free(partition->pager, partition->of_row);
+}
 
 /* The clusters that options->inference.cluster names. Without one, `of_row` is NULL and `count` is 0. */
 tw_code tw_clusters_find(const tw_table *table, const tw_fit_options *options, tw_used_rows rows,

@@ -266,7 +266,9 @@ tw_code tw_fit_train(tw_fitter *fit, tw_lesson lesson) {
                                   .kernels = fit->rows.kernels,
                                   .watch = &fit->watch,
                                   .workspace = fit->workspace,
+                                  .memo = tw_design_memo(&fit->design),
                                   .status = TW_TRAINED};
+    tw_journal_hold(&fit->training.memo, &fit->rows.passes, sizeof fit->rows.passes);
     fit->objective.precise = false;
     const tw_code code = self.theta ? train(&self) : tw_out_of_memory(fit->rows.error);
     if (code == TW_STOPPED) {

@@ -243,8 +243,8 @@ static tw_code validate(validation *job) {
 tw_code tw_infer_held_out(tw_study *study) {
     validation job = {.study = study};
     const tw_code code = validate(&job);
-    free(job.folds.of_row);
-    free(job.clusters.of_row);
+    tw_partition_free(&job.folds);
+    tw_partition_free(&job.clusters);
     tw_dictionary_free(&job.names);
     return code;
 }

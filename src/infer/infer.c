@@ -111,7 +111,7 @@ static tw_code make_robust(tw_study *study) {
     if (code == TW_OK && !study->formula && study->dispersion > 0) { /* an exact fit keeps its zeros */
         code = tw_infer_sandwich(study, &clusters);
     }
-    free(clusters.of_row);
+    tw_partition_free(&clusters);
     TW_TRY(code);
     result->inference.clusters = clusters.count;
     if (clusters.count > 0 && tw_is_least_squares(study->options)) {

@@ -49,11 +49,14 @@ tw_code tw_solve(tw_solver *solver, const tw_minimize_options *options, tw_minim
     return code;
 }
 
-tw_code tw_minimize(const tw_problem *problem, const tw_minimize_options *options, tw_minimize_result *result,
-                    tw_error *error) {
+tw_code tw_minimize_with_memo(const tw_problem *problem, const tw_minimize_options *options,
+                              const tw_journal_memo *memo, tw_minimize_result *result, tw_error *error) {
     tw_solver *solver = NULL;
     tw_code code = tw_solver_create(problem, &solver, error);
-    code = code == TW_OK ? tw_solve(solver, options, result, error) : code;
+    if (code == TW_OK) {
+        solver->memo = *memo;
+        code = tw_solve(solver, options, result, error);
+    }
     if (code != TW_OK) {
         tw_solver_free(solver);
         *result = (tw_minimize_result){0};
@@ -63,6 +66,11 @@ tw_code tw_minimize(const tw_problem *problem, const tw_minimize_options *option
     tw_workspace_free(&solver->own_workspace);
     result->owner = solver;
     return TW_OK;
+}
+
+tw_code tw_minimize(const tw_problem *problem, const tw_minimize_options *options, tw_minimize_result *result,
+                    tw_error *error) {
+    return tw_minimize_with_memo(problem, options, &(tw_journal_memo){0}, result, error);
 }
 
 void tw_minimize_result_free(tw_minimize_result *result) {

@@ -33,6 +33,7 @@ struct tw_solver {
 
     tw_run run;
     tw_training training; /* of a stochastic method */
+    tw_journal_memo memo; /* for that training */
     tw_check check;
     bool accepted;    /* the judge has passed run.point, and the check's site is there */
     bool escaping;    /* from the critical point in `earlier` */
@@ -60,6 +61,10 @@ void tw_solver_explore(tw_solver *solver);
 
 /* In its place, for a stochastic method: the one run, and its words. */
 tw_code tw_solver_train(tw_solver *solver, tw_error *error);
+/* tw_minimize, within a fit whose checkpoint is to keep the state of a stochastic method. */
+tw_code tw_minimize_with_memo(const tw_problem *problem, const tw_minimize_options *options,
+                              const tw_journal_memo *memo, tw_minimize_result *result, tw_error *error);
+
 void tw_solver_explain_training(const tw_solver *solver, tw_minimize_result *result);
 
 /* One descent from run.point, which leaves solver->answer; and the same for a problem with kinks. */

@@ -10,7 +10,8 @@ tw_code tw_solver_train(tw_solver *solver, tw_error *error) {
     tw_run *run = &solver->run;
     tw_training *training = &solver->training;
     const bool aims = solver->options.tolerance > 0;
-    *training = (tw_training){.method = solver->method, .most_steps = solver->options.max_iterations};
+    *training = (tw_training){
+        .method = solver->method, .most_steps = solver->options.max_iterations, .memo = solver->memo};
     run->judge = aims ? tw_solver_judge : NULL;
     run->context = solver;
     TW_TRY(tw_train_problem(run, training, error));

@@ -1,8 +1,11 @@
 /* tw_fit: makes the terms, hands them to the engine that suits the model, and adds what is asked for. */
 #include "base/error.h"
+#include "base/memory.h"
+#include "base/threads.h"
 #include "base/watch.h"
 #include "curve/curve.h"
 #include "infer/infer.h"
+#include "model/checkpoint.h"
 #include "model/ranks.h"
 #include "network/fit.h"
 #include "predict/predictor.h"
@@ -56,14 +59,32 @@ static tw_code fit_terms(const tw_terms *terms, tw_fit_result *result, tw_error 
     return tw_predictor_attach(terms, result, error);
 }
 
+static tw_code limit_threads(tw_fit_options *options, tw_error *error) {
+    const int wanted = tw_thread_count(options->threads), allowed = tw_threads_within_limits(wanted);
+    options->threads = allowed < wanted ? allowed : options->threads;
+    return allowed > 0
+               ? TW_OK
+               : TW_FAIL(error, TW_ERROR_MEMORY,
+                         "`ulimit` leaves no room for the 128 MB that OpenBLAS reserves for each core and "
+                         "each thread, though it hardly uses them; raise it, and use --memory");
+}
+
 static tw_code fit_part(tw_team *team, tw_table table, tw_fit_options options, tw_fit_result *result,
                         tw_error *error) {
     TW_TRY(tw_fit_check_options(&options, error));
+    TW_TRY(limit_threads(&options, error));
     TW_TRY(tw_ranks_begin(team, &table, &options, error));
     tw_terms terms = {0};
-    tw_code code = tw_terms_create(&table, &options, &terms, error);
+    tw_watch watch = {.deadline = options.max_seconds > 0 ? tw_seconds() + options.max_seconds : 0};
+    tw_code code = tw_checkpoint_open(&table, &options, &watch, error);
+    if (options.checkpoint && watch.deadline > 0) {
+        options.max_seconds = fmax(watch.deadline - tw_seconds(), 1e-9);
+    }
+    code = code == TW_OK ? tw_terms_create(&table, &options, &terms, error) : code;
     code = code == TW_OK ? fit_terms(&terms, result, error) : code;
     tw_terms_free(&terms);
+    result->recalled = tw_journal_recalled(table.journal);
+    code = tw_journal_close(table.journal, tw_pager_conclude(table.pager, code, error), error);
     return code == TW_OK ? tw_ranks_compare(team, result, error) : code;
 }
 
@@ -76,7 +97,7 @@ tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_resu
     error = error ? error : &unread;
     *result = (tw_fit_result){0};
     tw_code code = fit_part(team, *table, *options, result, error);
-    code = tw_team_leave(team, tw_pager_conclude(table->pager, code, error), error);
+    code = tw_team_leave(team, code, error);
     if (code != TW_OK) {
         tw_fit_result_free(result);
     }

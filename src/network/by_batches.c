@@ -57,6 +57,10 @@ static bool goes_on(void *context, const tw_checkpoint *at) {
     return tw_coach_end_epoch(run->coach, &(tw_epoch_end){at->answer, at->cost, at->cost, NAN, at->rate});
 }
 
+static void resumed(void *context) {
+    tw_coach_recall_epochs(((const learner *)context)->coach);
+}
+
 /* Adam moves each weight by about the rate, and a layer's weights start near 1 / sqrt(its inputs). */
 static double own_rate(tw_method method, const tw_feed *feed) {
     double widest = fmax(feed->energy, 10);
@@ -90,14 +94,19 @@ tw_code tw_coach_by_batches(tw_coach *coach) {
                                   .rate = rate,
                                   .start_cost = tw_network_null_loss(&pass->feed->design->response),
                                   .schedule = TW_SCHEDULE_LINEAR,
-                                  .goes_on = goes_on};
+                                  .goes_on = goes_on,
+                                  .resumed = resumed};
     tw_training training = {.method = options->method,
                             .stepping = options->stepping,
                             .seed = options->seed,
                             .most_steps = options->max_iterations,
                             .kernels = pass->kernels,
                             .watch = coach->watch,
-                            .workspace = pass->workspace};
+                            .workspace = pass->workspace,
+                            .memo = tw_design_memo(pass->feed->design)};
+    tw_coach_hold(coach, &training.memo);
+    tw_journal_hold(&training.memo, &run.steps, sizeof run.steps);
+    tw_journal_hold(&training.memo, run.last_steps, sparse_inputs * (int64_t)sizeof *run.last_steps);
     TW_TRY(tw_train(&callbacks, &training, coach->error));
     tw_fit_result *result = coach->result;
     result->status = training.status;

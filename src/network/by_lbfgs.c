@@ -3,6 +3,7 @@
 #include "network/coach.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/integers.h"
 #include "base/sentence.h"
 #include "linalg/vectors.h"
@@ -40,13 +41,11 @@ static void add_piece(void *context, const tw_piece *piece) {
     }
 }
 
-static tw_reply evaluate(void *context, const double *x, double *value, double *gradient) {
-    tw_coach *coach = context;
+static tw_reply sum_rows(tw_coach *coach, const double *x, double *value, double *gradient) {
     const tw_network *network = coach->pass->feed->network;
     const tw_feed_rows rows = coach->training;
     const int64_t most = coach->pass->signals.capacity;
     const double done = (double)coach->result->network.epoch_count / (double)coach->options->stepping.epochs;
-    set_parameters(network, x);
     tw_zero(network->size, gradient);
     tw_outcome outcome = {0};
     for (int64_t first = 0; first < rows.count; first += most) {
@@ -57,8 +56,23 @@ static tw_reply evaluate(void *context, const double *x, double *value, double *
             return TW_STOP;
         }
     }
-    coach->result->passes++;
     *value = outcome.loss / coach->training_weight + penalty_at(coach, x, gradient);
+    return TW_GO_ON;
+}
+
+static tw_reply evaluate(void *context, const double *x, double *value, double *gradient) {
+    tw_coach *coach = context;
+    const tw_network *network = coach->pass->feed->network;
+    tw_journal_memo memo = tw_design_memo(coach->pass->feed->design);
+    memo.key = tw_hash_numbers(memo.key, x, memo.journal ? network->size : 0);
+    tw_journal_hold_numbers(&memo, value, 1);
+    tw_journal_hold_numbers(&memo, gradient, network->size);
+    set_parameters(network, x);
+    if (!tw_journal_recall(&memo) &&
+        (sum_rows(coach, x, value, gradient) == TW_STOP || tw_journal_record(&memo, NULL) != TW_OK)) {
+        return TW_STOP;
+    }
+    coach->result->passes++;
     return TW_GO_ON;
 }
 

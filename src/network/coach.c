@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/growth.h"
+#include "base/random.h"
 #include "base/sentence.h"
 
 #include <inttypes.h>
@@ -64,17 +65,62 @@ static void watch_loss(tw_coach *coach, const float *parameters, double loss) {
     coach->out_of_patience = patience > 0 && record->epoch_count - coach->gain_epoch >= patience;
 }
 
-bool tw_coach_end_epoch(tw_coach *coach, const tw_epoch_end *end) {
+/* NULL if there is no memory. */
+static tw_epoch *add_epoch(tw_coach *coach) {
     tw_network_result *record = &coach->result->network;
     tw_epoch *epochs =
         tw_grow(record->epochs, &coach->epoch_capacity, record->epoch_count + 1, sizeof *epochs);
     coach->out_of_memory |= !epochs;
-    if (!epochs) {
+    record->epochs = epochs ? epochs : record->epochs;
+    return epochs ? &epochs[record->epoch_count++] : NULL;
+}
+
+/* Of the latest epoch. It is only ever recalled along with the state that followed it. */
+static tw_journal_memo memo_of_epoch(const tw_coach *coach, tw_epoch *epoch, tw_epoch_end *end) {
+    tw_journal_memo memo = tw_design_memo(coach->pass->feed->design);
+    memo.key = tw_random_bits(memo.key, (uint64_t)coach->result->network.epoch_count);
+    tw_journal_hold(&memo, epoch, sizeof *epoch);
+    tw_journal_hold_numbers(&memo, &end->loss, 1);
+    tw_journal_hold_numbers(&memo, &end->step, 1);
+    return memo;
+}
+
+void tw_coach_hold(tw_coach *coach, tw_journal_memo *memo) {
+    tw_network_result *record = &coach->result->network;
+    double *const losses[] = {&coach->best_loss, &coach->mark, &coach->last_loss, &coach->worst_loss};
+    for (size_t k = 0; k < sizeof losses / sizeof *losses; k++) {
+        tw_journal_hold_numbers(memo, losses[k], 1);
+    }
+    tw_journal_hold(memo, coach->best, record->model->size * (int64_t)sizeof *coach->best);
+    tw_journal_hold(memo, &coach->gain_epoch, sizeof coach->gain_epoch);
+    tw_journal_hold(memo, &record->best_epoch, sizeof record->best_epoch);
+    tw_journal_hold(memo, &record->epoch_count, sizeof record->epoch_count);
+}
+
+void tw_coach_recall_epochs(tw_coach *coach) {
+    tw_network_result *record = &coach->result->network;
+    const int64_t count = record->epoch_count;
+    tw_epoch *epoch = NULL;
+    for (record->epoch_count = 0; record->epoch_count < count && (epoch = add_epoch(coach));) {
+        tw_epoch_end end = {NULL, NAN, NAN, NAN, NAN};
+        *epoch = (tw_epoch){NAN, {NAN, NAN}};
+        const tw_journal_memo memo = memo_of_epoch(coach, epoch, &end);
+        tw_journal_recall(&memo);
+        show(coach, &end);
+    }
+    coach->watch->stopped |= coach->out_of_memory;
+}
+
+bool tw_coach_end_epoch(tw_coach *coach, const tw_epoch_end *end) {
+    tw_epoch *epoch = add_epoch(coach);
+    if (!epoch) {
         return false;
     }
     const tw_outcome held = score(coach, end->parameters, coach->validation);
-    record->epochs = epochs;
-    epochs[record->epoch_count++] = (tw_epoch){reported_loss(coach, end->loss), report(coach, held)};
+    *epoch = (tw_epoch){reported_loss(coach, end->loss), report(coach, held)};
+    tw_epoch_end kept = *end;
+    const tw_journal_memo memo = memo_of_epoch(coach, epoch, &kept);
+    coach->watch->stopped |= tw_journal_record(&memo, NULL) != TW_OK; /* the journal reports it when closed */
     coach->last_loss = end->loss;
     coach->worst_loss = fmax(coach->worst_loss, end->loss);
     if (!coach->watch->stopped) {

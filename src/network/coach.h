@@ -41,6 +41,10 @@ typedef struct tw_epoch_end {
 /* Records an epoch, and shows it to the observer. Returns whether to go on. */
 bool tw_coach_end_epoch(tw_coach *coach, const tw_epoch_end *end);
 
+/* For a checkpoint: adds what changes in the coach; and once that is recalled, gets back the epochs. */
+void tw_coach_hold(tw_coach *coach, tw_journal_memo *memo);
+void tw_coach_recall_epochs(tw_coach *coach);
+
 /* Each trains the network's parameters from where they are. */
 tw_code tw_coach_by_batches(tw_coach *coach);
 tw_code tw_coach_by_lbfgs(tw_coach *coach);

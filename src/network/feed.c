@@ -37,7 +37,7 @@ tw_code tw_feed_open(tw_feed *feed, tw_rows *rows) {
     const bool weighted = tw_design_is_weighted(design);
     feed->dense.runs = tw_allocate(design->part_count, sizeof *feed->dense.runs);
     feed->stored = tw_allocate(design->part_count, sizeof *feed->stored);
-    feed->targets = tw_allocate((1 + weighted) * design->rows, sizeof *feed->targets);
+    feed->targets = tw_pager_allocate(design->pager, (1 + weighted) * design->rows, sizeof *feed->targets);
     if (!feed->dense.runs || !feed->stored || !feed->targets) {
         return tw_out_of_memory(rows->error);
     }
@@ -49,8 +49,10 @@ tw_code tw_feed_open(tw_feed *feed, tw_rows *rows) {
 void tw_feed_close(tw_feed *feed) {
     free(feed->dense.runs);
     free(feed->stored);
-    free(feed->targets);
-    free(feed->copy);
+    if (feed->design) {
+        tw_pager_free(feed->design->pager, feed->targets);
+        tw_pager_free(feed->design->pager, feed->copy);
+    }
 }
 
 static void load_dense(const tw_feed *feed, const tw_signals *signals, int64_t row, int64_t next,
@@ -77,13 +79,15 @@ static void copy_rows(void *context, int64_t task, int thread) {
 }
 
 void tw_feed_copy_if_scattered(tw_feed *feed, const tw_signals *signals, int threads) {
+    tw_pager *pager = feed->design->pager;
     int64_t scattered = 0;
     for (const tw_stored_inputs *each = feed->stored; each < feed->stored + feed->stored_count; each++) {
         scattered += each->row_stride == 1 ? each->run.count : 0;
     }
     const int64_t cells = feed->design->rows * feed->dense.count;
-    if (8 * scattered > feed->dense.count && (double)cells * sizeof(float) < tw_memory_limit() / 4) {
-        feed->copy = tw_allocate(cells, sizeof(float));
+    if (8 * scattered > feed->dense.count && !tw_pager_is_paging(pager) &&
+        tw_pager_fits(pager, (double)cells * sizeof(float), 0.25)) {
+        feed->copy = tw_pager_allocate(pager, cells, sizeof(float));
     }
     if (feed->copy) {
         tw_parallel(threads, tw_divide_up(feed->design->rows, COPIED_ROWS), copy_rows,
@@ -116,11 +120,22 @@ int64_t tw_feed_spikes(const tw_feed *feed, int64_t row, tw_spike *spikes) {
     return count;
 }
 
+static void touch_row(const tw_feed *feed, int64_t row) {
+    for (const tw_part *part = feed->design->parts; part < parts_end(feed->design); part++) {
+        tw_column_touch(part->column, tw_design_table_row(feed->design, row));
+    }
+    tw_pager_touch(feed->design->pager, feed->targets + row);
+}
+
 void tw_feed_load(const tw_feed *feed, const int64_t *rows, const tw_signals *signals, tw_spike *spikes) {
     const tw_floats dense = tw_signals_values(signals, 0);
+    const bool is_paging = tw_pager_is_paging(feed->design->pager);
     tw_signals_begin(signals);
     for (int64_t i = 0; i < dense.rows; i++) {
         float *out = tw_floats_row(dense, i);
+        if (is_paging) {
+            touch_row(feed, rows[i]);
+        }
         if (feed->copy) {
             memcpy(out, feed->copy + rows[i] * dense.columns, (size_t)dense.columns * sizeof *out);
         } else {

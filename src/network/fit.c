@@ -71,7 +71,7 @@ static tw_code split_rows(session *run) {
             }
         }
     }
-    free(turns.of_row);
+    tw_partition_free(&turns);
     TW_TRY(code);
     coach->validation = (tw_feed_rows){order + coach->training.count, count - coach->training.count};
     if (share > 0 && coach->validation.count == 0) {
@@ -167,7 +167,11 @@ tw_code tw_fit_network(const tw_table *table, const tw_fit_options *options, tw_
                        tw_error *error) {
     const double began = tw_seconds();
     *result = (tw_fit_result){0};
-    session run = {table, *options, result, error,
+    session run = {table,
+                   *options,
+                   result,
+                   error,
+                   .workspace.pager = table->pager,
                    .watch = {.cancel = options->cancel,
                              .deadline = options->max_seconds > 0 ? began + options->max_seconds : 0,
                              .progress = options->progress,

@@ -289,7 +289,7 @@ tw_code tw_fit_path(const tw_table *table, const tw_fit_options *options, tw_fit
     snprintf(run.fit.watch.stage, sizeof run.fit.watch.stage, "fitting");
     const tw_code code = solve(&run, table, result, error);
     tw_walk_free(&run.walk);
-    free(run.folds.of_row);
+    tw_partition_free(&run.folds);
     tw_rows_close(&run.rotated.rows);
     return tw_fitter_finish(&run.fit, began, code, result);
 }

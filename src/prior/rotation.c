@@ -75,6 +75,7 @@ tw_code tw_subset_by_rotation(tw_rows *whole, tw_workspace *workspace, tw_subset
     tw_column *columns = tw_take_items(workspace, count, sizeof *columns);
     tw_design *design = &subset->design;
     *design = *whole->design;
+    design->key = ~design->key;
     design->size = count + 1;
     design->terms = tw_take_items(workspace, design->size, sizeof *design->terms);
     design->parts = tw_take_items(workspace, 1, sizeof *design->parts);

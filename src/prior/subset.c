@@ -1,6 +1,7 @@
 #include "prior/subset.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 
 tw_code tw_subset_open(const tw_rows *like, tw_subset *subset) {
     subset->rows = (tw_rows){.design = &subset->design,
@@ -44,6 +45,7 @@ tw_code tw_subset_of_rows(const tw_rows *whole, tw_fold_side side, tw_workspace 
     const tw_design *all = whole->design;
     tw_design *design = &subset->design;
     *design = *all;
+    design->key = tw_hash(all->key, (int32_t[]){side.fold, side.inside}, 2 * sizeof(int32_t));
     design->rows = 0;
     design->picks = tw_take_items(workspace, all->rows, sizeof *design->picks);
     double *shares = side.splits_rows ? tw_take(workspace, tw_design_table_extent(all)) : NULL;
@@ -101,6 +103,7 @@ tw_code tw_subset_of_terms(const tw_rows *whole, const int64_t *terms, int64_t c
                            tw_subset *subset) {
     tw_design *design = &subset->design;
     *design = *whole->design;
+    design->key = tw_hash(design->key, terms, count * (int64_t)sizeof *terms);
     design->size = count;
     design->terms = tw_take_items(workspace, count, sizeof *design->terms);
     design->parts = tw_take_items(workspace, count, sizeof *design->parts);

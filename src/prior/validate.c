@@ -2,6 +2,7 @@
  * linear model the fold's own Hessian does two jobs. Taken from the whole's it gives that of the others, and
  * it gives the held-out loss at every station without a pass. */
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/threads.h"
 #include "linalg/vectors.h"
@@ -107,6 +108,22 @@ static tw_code try_fold(const validation *job, trial *own) {
     return TW_OK;
 }
 
+/* Most of a fold's work is not in passes, so a checkpoint keeps its outcome. */
+static tw_journal_memo memo_of(const validation *job, int64_t fold) {
+    const tw_walk *walk = job->walk;
+    outcome *result = &job->outcomes[fold];
+    tw_journal_memo memo = tw_design_memo(walk->descent.rows->design);
+    memo.key = tw_hash(memo.key, &fold, sizeof fold);
+    for (int64_t k = 0; k < walk->count; k++) {
+        memo.key = tw_hash_numbers(memo.key, &walk->stations[k].strength, 1);
+    }
+    tw_journal_hold_numbers(&memo, tw_cell(job->losses, 0, fold), walk->count);
+    tw_journal_hold_numbers(&memo, &result->units, 1);
+    tw_journal_hold(&memo, &result->passes, sizeof result->passes);
+    tw_journal_hold(&memo, &result->unsettled, sizeof result->unsettled);
+    return memo;
+}
+
 static void run_fold(void *context, int64_t fold, int thread) {
     const validation *job = context;
     const tw_rows *whole = job->walk->descent.rows;
@@ -117,11 +134,18 @@ static void run_fold(void *context, int64_t fold, int thread) {
     own.rows.watch = &watch;
     own.rows.error = &result->error;
     own.rows.threads = job->threads_in_fold;
+    const tw_journal_memo memo = memo_of(job, fold);
+    if (!whole->watch->stopped && tw_journal_recall(&memo)) {
+        return;
+    }
     result->code = whole->watch->stopped ? TW_STOPPED : try_fold(job, &own);
     result->units = own.held_out.units;
     result->passes = own.training.subset.rows.passes;
     result->unsettled = own.training.descent.unsettled;
     close_trial(&own);
+    if (result->code == TW_OK) {
+        result->code = tw_journal_record(&memo, &result->error);
+    }
 }
 
 tw_code tw_walk_scout(tw_walk *walk, double *loss) {

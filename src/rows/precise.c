@@ -4,6 +4,7 @@
 #include "base/twofold.h"
 #include "linalg/vectors.h"
 #include "rows/cursor.h"
+#include "rows/replay.h"
 
 #include <stdlib.h>
 
@@ -75,7 +76,7 @@ static void add_sums(const void *count, void *state, void *later) {
     }
 }
 
-tw_code tw_rows_evaluate_precisely(tw_rows *rows, tw_request *request) {
+tw_code tw_rows_run_precisely(tw_rows *rows, tw_request *request) {
     const int64_t size = rows->design->size;
     const int64_t lane_size = size + 4; /* a cache line apart */
     precise_pass job = {request->theta, tw_allocate_zeros(rows->lanes * lane_size, sizeof(tw_twofold)),

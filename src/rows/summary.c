@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/threads.h"
 #include "linalg/vectors.h"
+#include "rows/replay.h"
 #include "rows/softmax.h"
 
 #include <math.h>
@@ -64,8 +65,8 @@ static tw_code summarise_tiles(tw_rows *rows, tw_tiles tiles, tw_matrix matrix) 
     return code;
 }
 
-tw_code tw_rows_summarise(tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed,
-                          tw_matrix matrix) {
+tw_code tw_rows_run_summary(tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed,
+                            tw_matrix matrix) {
     tw_parallel(rows->threads, tw_divide_up(matrix.columns + 1, COLUMNS_IN_TASK), clear_columns, &matrix);
     const bool by_pairs = matrix.columns > rows->design->size;
     const double share = rows->loss == TW_LOSS_SOFTMAX && !by_pairs ? tw_softmax_greatest_share(rows) : 1;

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "linalg/vectors.h"
+#include "rows/replay.h"
 #include "rows/softmax.h"
 
 #include <stdlib.h>
@@ -185,7 +186,7 @@ static void visit(void *context, tw_cursor *cursor, int64_t lane) {
     tw_tally_add(context, cursor, lane);
 }
 
-tw_code tw_rows_evaluate(tw_rows *rows, tw_request *request) {
+tw_code tw_rows_run_evaluation(tw_rows *rows, tw_request *request) {
     tw_tally tally = tw_tally_begin(rows, request);
     TW_TRY(tw_rows_sweep(rows, visit, &tally));
     return tw_tally_end(&tally);
@@ -206,8 +207,7 @@ static void multiply_block(void *context, tw_cursor *cursor, int64_t lane) {
     tw_cursor_accumulate(cursor, cursor->factors, lane_vector(job->tally.rows, lane, 0));
 }
 
-tw_code tw_rows_hessian_product(tw_rows *rows, const tw_request *at, const double *direction,
-                                double *product) {
+tw_code tw_rows_run_product(tw_rows *rows, const tw_request *at, const double *direction, double *product) {
     tw_request request = {.theta = at->theta,
                           .curvatures = at->curvatures,
                           .flat = at->flat,

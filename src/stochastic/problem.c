@@ -71,6 +71,7 @@ tw_code tw_train_problem(tw_run *run, tw_training *training, tw_error *error) {
     training->kernels = tw_kernels_find(gate->kernels);
     training->watch = watch;
     training->workspace = gate->workspace;
+    tw_units_hold(&self.units, &training->memo);
     tw_copy(gate->size, run->point.x, self.u);
     const tw_learner learner = {.rows = gate->problem->row_count,
                                 .size = gate->size,

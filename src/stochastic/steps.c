@@ -154,6 +154,9 @@ tw_reply tw_trainer_advance(tw_trainer *trainer, int64_t steps) {
         }
         const int64_t used = trail->turn % trainer->pool_rows;
         if (used == 0) {
+            if (tw_trainer_keep(trainer) == TW_STOP) {
+                return TW_STOP;
+            }
             deal(trainer);
         }
         reply =

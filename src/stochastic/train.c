@@ -94,11 +94,6 @@ static tw_checkpoint checkpoint(const tw_trainer *trainer) {
                            on ? tw_trainer_answer(trainer) : trainer->parameters.x};
 }
 
-static tw_reply show(const tw_trainer *trainer) {
-    const tw_checkpoint at = checkpoint(trainer);
-    return trainer->learner->show(trainer->learner->context, &at);
-}
-
 static bool shows_next_step(const tw_trainer *trainer) {
     const tw_learner *learner = trainer->learner;
     return learner->show && trainer->trail.steps < SHOWN_STEPS &&
@@ -125,7 +120,7 @@ static int64_t next_leg(tw_trainer *trainer) {
 static ending run_epoch(tw_trainer *trainer) {
     const tw_learner *learner = trainer->learner;
     tw_trail *trail = &trainer->trail;
-    for (trail->turn = 0, trail->costs = 0; trail->turn < learner->rows;) {
+    while (trail->turn < learner->rows) {
         const bool shown = shows_next_step(trainer);
         const int64_t steps = next_leg(trainer);
         if (steps == 0) {
@@ -133,7 +128,7 @@ static ending run_epoch(tw_trainer *trainer) {
         }
         tw_reply reply = tw_trainer_advance(trainer, steps);
         if (reply == TW_GO_ON && learner->show && (shown || trail->turn == learner->rows)) {
-            reply = show(trainer);
+            reply = tw_trainer_show(trainer, checkpoint(trainer));
         }
         if (reply != TW_GO_ON) {
             return reply == TW_STOP ? HALTED : DIVERGED;
@@ -161,10 +156,15 @@ static void tune(tw_trainer *trainer) {
     }
 }
 
+static void begin_epoch(tw_trainer *trainer) {
+    copy(trainer, trainer->parameters.x, trainer->recent);
+    trainer->trail.turn = 0;
+    trainer->trail.costs = 0;
+}
+
 /* An epoch can blow up too late for its mean cost to show it, so a setback undoes the one before as well. */
 static ending run_epoch_or_again(tw_trainer *trainer) {
     for (;; trainer->trail.setbacks++) {
-        copy(trainer, trainer->parameters.x, trainer->recent);
         const ending end = run_epoch(trainer);
         if (end == GOING_ON && (owns_rate(trainer) || !has_risen(trainer, trainer->trail.last_cost, 0))) {
             copy(trainer, trainer->recent, trainer->safe);
@@ -174,16 +174,21 @@ static ending run_epoch_or_again(tw_trainer *trainer) {
         }
         copy(trainer, trainer->safe, trainer->parameters.x);
         forget(trainer);
+        begin_epoch(trainer);
     }
 }
 
 static ending run_epochs(tw_trainer *trainer) {
     const tw_learner *learner = trainer->learner;
-    if (learner->show && show(trainer) == TW_STOP) {
+    bool has_begun = tw_trainer_resume(trainer);
+    if (!has_begun && learner->show && tw_trainer_show(trainer, checkpoint(trainer)) == TW_STOP) {
         return HALTED;
     }
-    for (bool more = true; more;) {
-        tune(trainer);
+    for (bool more = true; more; has_begun = false) {
+        if (!has_begun) {
+            tune(trainer);
+            begin_epoch(trainer);
+        }
         const ending end = run_epoch_or_again(trainer);
         if (end != GOING_ON) {
             return end;

@@ -3,7 +3,7 @@
 #ifndef TW_STOCHASTIC_TRAIN_H
 #define TW_STOCHASTIC_TRAIN_H
 
-#include "base/watch.h"
+#include "base/journal.h"
 #include "base/workspace.h"
 #include "kernels/update.h"
 #include "stochastic/order.h"
@@ -76,6 +76,9 @@ typedef struct tw_learner {
     /* Called after each epoch. False ends the run there, as TW_TRAINED. */
     bool (*goes_on)(void *context, const tw_checkpoint *at);
 
+    /* Called once a checkpoint has given back the training's memo. */
+    void (*resumed)(void *context);
+
     /* Tells the user's observer of the start, of each epoch, and of a tiny problem's first steps. */
     tw_reply (*show)(void *context, const tw_checkpoint *at);
 } tw_learner;
@@ -92,6 +95,7 @@ typedef struct tw_training {
     const tw_kernels *kernels;
     tw_watch *watch;
     tw_workspace *workspace;
+    tw_journal_memo memo; /* for a checkpoint: it holds whatever of the learner's own changes in the run */
 
     /* TW_TRAINED, TW_LIMIT, TW_INTERRUPTED, or TW_STALLED if it diverged. */
     tw_status status;

@@ -44,6 +44,16 @@ bool tw_units_open(tw_units *units, tw_gate *gate, bool tunable) {
     return !workspace->failed;
 }
 
+void tw_units_hold(const tw_units *units, tw_journal_memo *memo) {
+    const int64_t size = units->gate->size;
+    double *const vectors[] = {units->origin, units->scale, units->lower, units->upper, units->factor.norms};
+    for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++) {
+        tw_journal_hold_numbers(memo, vectors[k], size);
+    }
+    tw_journal_hold_numbers(memo, units->factor.r.cells, size * size);
+    tw_journal_hold(memo, units->factor.left_out, size * (int64_t)sizeof(bool));
+}
+
 void tw_units_place(const tw_units *units, const double *u) {
     const tw_gate *gate = units->gate;
     double *x = units->x;

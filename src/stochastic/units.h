@@ -25,6 +25,9 @@ typedef struct tw_units {
 /* With u = x. False if the gate's workspace has no room. Only `tunable` units have an R. */
 bool tw_units_open(tw_units *units, tw_gate *gate, bool tunable);
 
+/* Adds all that tuning changes. */
+void tw_units_hold(const tw_units *units, tw_journal_memo *memo);
+
 /* Sets units->x. */
 void tw_units_place(const tw_units *units, const double *u);
 

@@ -1,6 +1,7 @@
 #include "table/design.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/integers.h"
 #include "base/text.h"
 
@@ -28,6 +29,16 @@ void tw_design_free(tw_design *design) {
     tw_pager_free(design->pager, design->picks);
     free(design->terms);
     free(design->parts);
+}
+
+/* On another processor a run may round differently, and then come to its designs in another order. */
+tw_journal_memo tw_design_memo(const tw_design *design) {
+    const tw_response *response = &design->response;
+    const double marks[] = {(double)design->all_rows, (double)design->size,     response->total_weight,
+                            response->mean,           response->sum_of_squares, response->least_offset,
+                            response->greatest_offset};
+    return (tw_journal_memo){.journal = design->journal,
+                             .key = design->journal ? tw_hash(design->key, marks, sizeof marks) : 0};
 }
 
 char *tw_design_term_name(const tw_design *design, int64_t term) {

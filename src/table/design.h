@@ -84,6 +84,8 @@ typedef struct tw_response {
 typedef struct tw_design {
     tw_pager *pager; /* the table's, for arrays that grow with the rows */
     bool on_disk;    /* a pass waits for the disk */
+    tw_journal *journal;
+    uint64_t key; /* among the designs of the run; a copy that is changed needs its own */
     tw_selection selection;
     int64_t rows;   /* on this rank, which may have none */
     int64_t *picks; /* the table's row for each row that is used; NULL if all are */
@@ -103,6 +105,9 @@ typedef struct tw_design {
 tw_code tw_design_create(const tw_table *table, const tw_fit_options *options, int threads, tw_design *design,
                          tw_error *error);
 void tw_design_free(tw_design *design);
+
+/* The start of a step that depends on the design. */
+tw_journal_memo tw_design_memo(const tw_design *design);
 
 /* The term's name, to be freed. NULL if memory runs out. */
 char *tw_design_term_name(const tw_design *design, int64_t term);

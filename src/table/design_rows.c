@@ -180,6 +180,8 @@ tw_code tw_design_pick_rows(tw_design *design, const tw_table *table, int thread
     design->team = table->team;
     design->first_table_row = table->share.first;
     design->pager = table->pager;
+    design->journal = table->journal;
+    design->key = tw_journal_next_key(table->journal);
     design->on_disk = tw_pager_overflows(table->pager);
     if (tw_table_all_rows(table) == 0) {
         return TW_FAIL(error, TW_ERROR_INPUT, "the table has no rows");

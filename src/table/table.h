@@ -3,8 +3,7 @@
 #define TW_TABLE_TABLE_H
 
 #include "base/dictionary.h"
-#include "base/pager.h"
-#include "base/team.h"
+#include "base/journal.h"
 
 #include <thalweg/table.h>
 
@@ -71,8 +70,9 @@ struct tw_table {
     int64_t storage_count, storage_capacity;
     tw_pager *pager;
 
-    tw_team *team;  /* while a fit shares the rows among ranks; else NULL */
-    tw_share share; /* of this rank's rows among theirs; all zeros for a whole table */
+    tw_journal *journal; /* while a fit has a checkpoint; else NULL */
+    tw_team *team;       /* while a fit shares the rows among ranks; else NULL */
+    tw_share share;      /* of this rank's rows among theirs; all zeros for a whole table */
 };
 
 /* The rows of all the ranks. */

@@ -40,6 +40,7 @@ tw_code tw_maker_need_view(const tw_maker *maker) {
     }
     TW_TRY(tw_table_create_in(terms->source->pager, terms->source->rows, &terms->view, maker->error));
     terms->table = terms->view;
+    terms->view->journal = terms->source->journal;
     terms->view->team = terms->source->team;
     terms->view->share = terms->source->share;
     for (int64_t j = 0; j < terms->source->column_count; j++) {
