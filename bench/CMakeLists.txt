@@ -6,6 +6,9 @@ target_link_libraries(generate PRIVATE OpenMP::OpenMP_C ${OPENBLAS_LIBRARY} m)
 add_executable(plain_read plain_read.c)
 target_link_libraries(plain_read PRIVATE OpenMP::OpenMP_C m)
 
+add_executable(disk_passes disk_passes.c)
+target_link_libraries(disk_passes PRIVATE thalweg_static OpenMP::OpenMP_C)
+
 add_executable(tiny_fit tiny_fit.c)
 target_link_libraries(tiny_fit PRIVATE thalweg_static OpenMP::OpenMP_C)
 

@@ -50,7 +50,9 @@ class Kills(Checkpoints):
     def kill(self, words, dice, after_size):
         """At a random moment after the checkpoint has grown beyond a size."""
         command = [*THALWEG, "fit", "t.csv", *words.split(), "--checkpoint", self.checkpoint]
-        with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as fit:
+        with subprocess.Popen(
+            command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as fit:
             while fit.poll() is None and self.size() <= after_size:
                 time.sleep(0.002)
             time.sleep(dice.uniform(0, 0.12))
@@ -75,7 +77,9 @@ class Kills(Checkpoints):
         self.check("--target kind --model logistic --exclude y --method adam --epochs 500 --trace out.csv")
 
     def test_stochastic_descent_on_a_curve(self):
-        self.check("--curve y~c*a+d*exp(-k*t) --start c=0,d=1,k=2 --method adam --epochs 1500 --trace out.csv")
+        self.check(
+            "--curve y~c*a+d*exp(-k*t) --start c=0,d=1,k=2 --method adam --epochs 1500 --trace out.csv"
+        )
 
     def test_network(self):
         common = "--target y --features a,t,town --model mlp --hidden 16 --save out.json --trace out.csv"
@@ -105,7 +109,9 @@ class Replays(Checkpoints):
                 untouched = os.path.samestat(kept, self.checkpoint.stat())  # so nothing was computed again
                 self.checkpoint.unlink()
                 self.assertEqual((self.outcome(first), RESUMED in first.stderr), (want, False))
-                self.assertEqual((self.outcome(again), RESUMED in again.stderr, untouched), (want, True, True))
+                self.assertEqual(
+                    (self.outcome(again), RESUMED in again.stderr, untouched), (want, True, True)
+                )
 
     def test_runs_that_are_cut_short_add_up(self):
         words = "--target sold --model logistic --features a,b,town --method gd --max-iter 3000"
@@ -125,7 +131,14 @@ class Refusals(Checkpoints):
 
     def test_other_options(self):
         self.fit(self.WORDS, "--checkpoint", self.checkpoint)
-        for more in ["--features b", "--prior normal:2", "--seed 1", "--no-intercept", "--method qr", "--robust"]:
+        for more in [
+            "--features b",
+            "--prior normal:2",
+            "--seed 1",
+            "--no-intercept",
+            "--method qr",
+            "--robust",
+        ]:
             self.assert_kept(f"{self.WORDS} {more}", "other options")
 
     def test_one_changed_cell(self):
@@ -152,7 +165,11 @@ class Refusals(Checkpoints):
     def test_what_is_no_checkpoint(self):
         self.checkpoint.write_text(LINE * 9)
         self.assert_kept(self.WORDS, "not a checkpoint")
-        for path, phrase in [("t.csv", "not a checkpoint"), (".", "not a checkpoint"), ("no/c", "cannot write")]:
+        for path, phrase in [
+            ("t.csv", "not a checkpoint"),
+            (".", "not a checkpoint"),
+            ("no/c", "cannot write"),
+        ]:
             self.assert_refused(self.fit(self.WORDS, "--checkpoint", path), phrase)
         self.assert_refused(self.fit(self.WORDS, "--checkpoint", "c", "--method", "gd,bfgs"), "one run")
 

@@ -135,7 +135,9 @@ class Arrays(Shards):
                 self.assert_same(self.fit("X?.npy", "--target", target), want)
             got = self.call("predict", "m.json", "X?.npy").stdout
             self.assert_holds(
-                [float(cell) for cell in got.split()[1:]], [float(cell) for cell in predictions.split()[1:]], 1e-12
+                [float(cell) for cell in got.split()[1:]],
+                [float(cell) for cell in predictions.split()[1:]],
+                1e-12,
             )
 
     def test_errors_name_the_file(self):
