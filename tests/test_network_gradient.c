@@ -54,6 +54,11 @@ static void check_gradient(const sparse_sample *data, const tw_table *table, tw_
         }
         assert_true(largest > 30 * ROUNDING);
     }
+    double squares = 0;
+    for (int64_t k = 0; k < network->size; k++) {
+        squares += pow((x[k] - parameters_of(&after)[k]) / RATE, 2);
+    }
+    assert_relative(before.gradient_norm, sqrt(squares), 1e-4);
     free(x);
     tw_fit_result_free(&before);
     tw_fit_result_free(&after);

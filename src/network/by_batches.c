@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/sentence.h"
+#include "network/start.h"
 #include "stochastic/train.h"
 
 #include <math.h>

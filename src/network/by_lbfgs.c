@@ -4,9 +4,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "base/integers.h"
 #include "base/sentence.h"
-#include "linalg/vectors.h"
 #include "solve/lbfgs.h"
 
 #include <inttypes.h>
@@ -20,46 +18,6 @@ static void set_parameters(const tw_network *network, const double *x) {
     }
 }
 
-static double penalty_at(const tw_coach *coach, const double *x, double *gradient) {
-    const tw_network *network = coach->pass->feed->network;
-    double squares = 0;
-    for (int64_t l = 0; coach->decay > 0 && l < network->layer_count; l++) {
-        const tw_layer *layer = &network->layers[l];
-        const int64_t first = tw_layer_offset(network, l) + layer->outputs;
-        squares += tw_dot(layer->inputs * layer->outputs, x + first, x + first);
-        if (gradient) {
-            tw_add_multiple(layer->inputs * layer->outputs, coach->decay, x + first, gradient + first);
-        }
-    }
-    return coach->decay * squares / 2;
-}
-
-static void add_piece(void *context, const tw_piece *piece) {
-    double *gradient = (double *)context + piece->first;
-    for (int64_t k = 0; k < piece->count; k++) {
-        gradient[k] += piece->gradient[k];
-    }
-}
-
-static tw_reply sum_rows(tw_coach *coach, const double *x, double *value, double *gradient) {
-    const tw_network *network = coach->pass->feed->network;
-    const tw_feed_rows rows = coach->training;
-    const int64_t most = coach->pass->signals.capacity;
-    const double done = (double)coach->result->network.epoch_count / (double)coach->options->stepping.epochs;
-    tw_zero(network->size, gradient);
-    tw_outcome outcome = {0};
-    for (int64_t first = 0; first < rows.count; first += most) {
-        const tw_feed_rows batch = {rows.rows + first, tw_min(most, rows.count - first)};
-        coach->out_of_memory = !tw_pass_learn(coach->pass, batch, 1 / coach->training_weight,
-                                              (tw_sink){add_piece, gradient}, &outcome);
-        if (coach->out_of_memory || tw_watch_poll(coach->watch, 0, done)) {
-            return TW_STOP;
-        }
-    }
-    *value = outcome.loss / coach->training_weight + penalty_at(coach, x, gradient);
-    return TW_GO_ON;
-}
-
 static tw_reply evaluate(void *context, const double *x, double *value, double *gradient) {
     tw_coach *coach = context;
     const tw_network *network = coach->pass->feed->network;
@@ -68,8 +26,8 @@ static tw_reply evaluate(void *context, const double *x, double *value, double *
     tw_journal_hold_numbers(&memo, value, 1);
     tw_journal_hold_numbers(&memo, gradient, network->size);
     set_parameters(network, x);
-    if (!tw_journal_recall(&memo) &&
-        (sum_rows(coach, x, value, gradient) == TW_STOP || tw_journal_record(&memo, NULL) != TW_OK)) {
+    if (!tw_journal_recall(&memo) && (!tw_coach_cost(coach, coach->training, value, gradient) ||
+                                      tw_journal_record(&memo, NULL) != TW_OK)) {
         return TW_STOP;
     }
     coach->result->passes++;
@@ -111,7 +69,7 @@ static void iterate(tw_coach *coach, tw_lbfgs *solver, tw_run *run) {
         const tw_point *point = &run->point;
         result->iterations++;
         set_parameters(network, point->x);
-        const double loss = fmax(point->value - penalty_at(coach, point->x, NULL), 0);
+        const double loss = fmax(point->value - tw_coach_penalty(coach, NULL), 0);
         goes_on = tw_coach_end_epoch(coach, &(tw_epoch_end){tw_network_parameters(network), loss,
                                                             point->value, move.gradient_norm, line.step});
     }

@@ -4,6 +4,7 @@
 #include "base/growth.h"
 #include "base/random.h"
 #include "base/sentence.h"
+#include "network/start.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -179,5 +180,8 @@ tw_code tw_coach_finish(tw_coach *coach) {
     record->training = report(coach, outcome);
     explain(coach, outcome.loss / outcome.weight);
     record->best_epoch = record->best_epoch > 0 ? record->best_epoch : record->epoch_count;
-    return TW_OK;
+    if (coach->result->status == TW_TRAINED) {
+        tw_coach_measure_gradient(coach);
+    }
+    return coach->out_of_memory ? tw_out_of_memory(coach->error) : TW_OK;
 }

@@ -7,17 +7,15 @@
 
 #include <thalweg/fit.h>
 
-/* Start with the fields up to `error`, a `best` if rows are held back, and infinite `best_loss` and `mark`.
- */
+/* Start with the fields up to `error`, any `best`, and infinite `best_loss` and `mark`. */
 typedef struct tw_coach {
     const tw_fit_options *options; /* with the method, the epochs and the patience settled */
     tw_pass *pass;
     tw_watch *watch;
     tw_feed_rows training, validation;
     double training_weight;
-    double decay; /* the cost is the mean loss, plus decay / 2 times each weight's square */
-    tw_fit_result
-        *result; /* gets the epochs; and from the method its status, reason, solver and iterations */
+    double decay;          /* the cost is the mean loss, plus decay / 2 times each weight's square */
+    tw_fit_result *result; /* gets the epochs; and from the method, how the run ended */
     tw_error *error;
 
     int64_t epoch_capacity;
@@ -44,6 +42,18 @@ bool tw_coach_end_epoch(tw_coach *coach, const tw_epoch_end *end);
 /* For a checkpoint: adds what changes in the coach; and once that is recalled, gets back the epochs. */
 void tw_coach_hold(tw_coach *coach, tw_journal_memo *memo);
 void tw_coach_recall_epochs(tw_coach *coach);
+
+double tw_coach_weight(const tw_coach *coach, tw_feed_rows rows);
+
+/* These are at the network's own parameters (cost.c). The decay's part of the cost; its gradient is added to
+ * `gradient`, unless that is NULL. */
+double tw_coach_penalty(const tw_coach *coach, double *gradient);
+
+/* The cost on these rows, with its gradient. False if the run must stop. */
+bool tw_coach_cost(tw_coach *coach, tw_feed_rows rows, double *value, double *gradient);
+
+/* Says in the result how far the weights are from a critical point. */
+void tw_coach_measure_gradient(tw_coach *coach);
 
 /* Each trains the network's parameters from where they are. */
 tw_code tw_coach_by_batches(tw_coach *coach);

@@ -4,12 +4,12 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
-#include "base/random.h"
 #include "base/threads.h"
 #include "fit/fit.h"
 #include "fit/folds.h"
 #include "network/coach.h"
 #include "network/settings.h"
+#include "network/start.h"
 #include "network/task.h"
 
 #include <inttypes.h>
@@ -88,9 +88,6 @@ static tw_code split_rows(session *run) {
 static tw_code weigh_prior(session *run) {
     const tw_fit_options *options = &run->options;
     tw_coach *coach = &run->coach;
-    for (int64_t i = 0; i < coach->training.count; i++) {
-        coach->training_weight += run->feed.weights ? run->feed.weights[coach->training.rows[i]] : 1;
-    }
     if (options->noise_sd > 0 && run->design.response.classes > 0) {
         return TW_FAIL(run->error, TW_ERROR_INPUT, "--noise-sd is for regression, but the target is classes");
     }
@@ -131,9 +128,10 @@ static tw_code train(session *run) {
     if (!tw_pass_open(&run->pass, run->options.stepping.batch_size)) {
         return tw_out_of_memory(run->error);
     }
+    coach->training_weight = tw_coach_weight(coach, coach->training);
+    TW_TRY(weigh_prior(run));
     tw_feed_copy_if_scattered(&run->feed, &run->pass.signals, run->pass.threads);
-    tw_network_randomise(network, run->feed.energy, tw_random_bits(run->options.seed, UINT64_MAX / 2));
-    tw_network_set_null(&run->design.response, network);
+    tw_network_start(&run->feed, run->options.seed);
     TW_TRY(run->options.method == TW_METHOD_LBFGS ? tw_coach_by_lbfgs(coach) : tw_coach_by_batches(coach));
     return tw_coach_finish(coach);
 }
@@ -158,7 +156,6 @@ static tw_code fit(session *run) {
     TW_TRY(make_network(run));
     TW_TRY(open_feed(run));
     TW_TRY(split_rows(run));
-    TW_TRY(weigh_prior(run));
     fill_figures(run);
     return train(run);
 }

@@ -76,25 +76,3 @@ tw_outcome tw_network_loss(const tw_feed *feed, const tw_kernels *kernels, const
     }
     return outcome;
 }
-
-static double share_of(const tw_response *response, int64_t k) {
-    if (response->classes == 2) {
-        return k == 1 ? response->mean : response->other_share;
-    }
-    return response->class_shares[k];
-}
-
-double tw_network_null_loss(const tw_response *response) {
-    double entropy = 0;
-    for (int64_t k = 0; k < response->classes; k++) {
-        entropy -= share_of(response, k) * log(share_of(response, k));
-    }
-    return response->classes > 0 ? entropy : 0.5;
-}
-
-void tw_network_set_null(const tw_response *response, tw_network *network) {
-    const tw_layer *last = &network->layers[network->layer_count - 1];
-    for (int64_t k = 1; k < response->classes; k++) {
-        last->biases[k - (last->outputs == 1)] = (float)log(share_of(response, k) / share_of(response, 0));
-    }
-}

@@ -23,10 +23,4 @@ int64_t tw_network_loss_work(const tw_feed *feed);
 tw_outcome tw_network_loss(const tw_feed *feed, const tw_kernels *kernels, const tw_loss_tile *tile,
                            double *work);
 
-/* The mean loss of the best constant prediction. */
-double tw_network_null_loss(const tw_response *response);
-
-/* Gives the last layer the biases that make that prediction. */
-void tw_network_set_null(const tw_response *response, tw_network *network);
-
 #endif

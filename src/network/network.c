@@ -1,9 +1,7 @@
 #include "network/network.h"
 
 #include "base/memory.h"
-#include "base/random.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 const char *tw_activation_name(tw_activation activation) {
@@ -66,29 +64,5 @@ void tw_network_free(tw_network *network) {
         free(network->layers);
         free(network->centres);
         free(network);
-    }
-}
-
-/* A weight's variance is gain / (the mean sum of its layer's squared inputs). ReLU passes on half of a
- * signal's square, so a gain of 2 keeps the size of signals through any depth (He and others, 2015). Near 0,
- * tanh passes on all of it, and the sigmoid a sixteenth. */
-void tw_network_randomise(tw_network *network, double energy, uint64_t seed) {
-    static const double gains[] = {[TW_ACTIVATION_RELU] = 2,
-                                   [TW_ACTIVATION_TANH] = 1,
-                                   [TW_ACTIVATION_SIGMOID] = 16,
-                                   [TW_ACTIVATION_IDENTITY] = 1};
-    float *parameters = tw_network_parameters(network);
-    for (int64_t l = 0; l < network->layer_count; l++) {
-        const tw_layer *layer = &network->layers[l];
-        const bool last = l + 1 == network->layer_count;
-        double gain = l == 0 ? 1 : gains[network->activation];
-        gain = last ? 0.1 : gain; /* so that it starts near the best constant */
-        const double limit = sqrt(3 * gain / (l == 0 ? fmax(energy, 1) : (double)layer->inputs));
-        /* The first biases spread the units' bends over the rows, which matters with few inputs. */
-        const float *first = l == 0 && !last ? layer->biases : layer->weights;
-        for (int64_t k = first - parameters; parameters + k < layer->weights + layer->inputs * layer->outputs;
-             k++) {
-            parameters[k] = (float)(limit * tw_random_signed(seed, (uint64_t)k));
-        }
     }
 }

@@ -1,4 +1,4 @@
-/* A network's weights: their making, their start and their freeing. */
+/* A network's weights: their shape, their making and their freeing. */
 #ifndef TW_NETWORK_NETWORK_H
 #define TW_NETWORK_NETWORK_H
 
@@ -36,8 +36,5 @@ static inline float *tw_network_parameters(const tw_network *network) {
 static inline int64_t tw_layer_offset(const tw_network *network, int64_t layer) {
     return network->layers[layer].biases - tw_network_parameters(network);
 }
-
-/* Draws the weights that training starts from. `energy` is the mean of a row's sum of squared inputs. */
-void tw_network_randomise(tw_network *network, double energy, uint64_t seed);
 
 #endif

@@ -9,6 +9,10 @@
 #include "network/loss.h"
 #include "network/pace.h"
 
+enum {
+    TW_LEAST_CAPACITY = 1024 /* rows, so that scoring is quick after small batches */
+};
+
 typedef enum tw_piece_kind {
     TW_PIECE_BIASES,
     TW_PIECE_WEIGHTS,

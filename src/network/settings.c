@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "fit/fit.h"
+#include "network/pass.h"
 #include "solve/methods.h"
 
 #include <math.h>
@@ -155,7 +156,13 @@ void tw_network_settle(tw_fit_options *options, int64_t rows, double size) {
     }
 }
 
+/* Each unit has a value and a delta for each row of a batch. */
 double tw_network_bytes(const tw_fit_options *options, tw_network_shape shape) {
-    const int copies = options->method == TW_METHOD_LBFGS ? 2 * options->stepping.memory + 20 : 6;
-    return tw_network_size(shape) * copies * sizeof(float);
+    const int copies = options->method == TW_METHOD_LBFGS ? 2 * options->stepping.memory + 20 : 8;
+    const double rows = (double)tw_max(options->stepping.batch_size, TW_LEAST_CAPACITY);
+    double cells = tw_network_size(shape) * copies;
+    for (const int64_t *units = shape.hidden; *units != 0; units++) {
+        cells += 2 * rows * (double)*units;
+    }
+    return cells * sizeof(float);
 }

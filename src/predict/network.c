@@ -7,7 +7,8 @@
 
 enum {
     /* Every block goes through at this size, so that BLAS treats a row alike whatever others come with it. */
-    BLOCK_ROWS = 96
+    BLOCK_ROWS = 96,
+    PRODUCTS_IN_CELL = 16, /* this many multiplications take as long as reading a cell */
 };
 
 static const tw_network *network_of(const tw_forecast *job) {
@@ -40,9 +41,9 @@ tw_code tw_forecast_plan_network(tw_forecast *job, tw_error *error) {
                                  : TW_NO_PLACE;
     }
     job->block_rows = BLOCK_ROWS;
-    job->row_cells += (network->size - network->layers[0].inputs * network->layers[0].outputs +
-                       job->row_cells * network->layers[0].outputs) /
-                      16;
+    const tw_layer *first = network->layers;
+    const int64_t products = network->size + (job->row_cells - first->inputs) * first->outputs;
+    job->row_cells += products / PRODUCTS_IN_CELL;
     return TW_OK;
 }
 
