@@ -17,10 +17,11 @@ static void exclusive_or_is_learnt_by_every_method(void **state) {
     (void)state;
     const tw_method methods[] = {TW_METHOD_AUTO, TW_METHOD_ADAM, TW_METHOD_SGD};
     for (int k = 0; k < 2 * COUNT_OF(methods); k++) {
-        tw_fit_result result = fit_text("a,b,y\n0,0,same\n0,1,differ\n1,0,differ\n1,1,same\n",
-                                        (tw_fit_options){.model = TW_MLP,
-                                                         .method = methods[k / 2],
-                                                         .network = {LAYERS(16), (tw_activation)(k % 2)}});
+        tw_fit_result result =
+            fit_text("a,b,y\n0,0,same\n0,1,differ\n1,0,differ\n1,1,same\n",
+                     (tw_fit_options){.model = TW_MLP,
+                                      .method = methods[k / 2],
+                                      .network = {LAYERS(16), .activation = (tw_activation)(k % 2)}});
         assert_status(&result, TW_TRAINED);
         assert_within(result.network.training.accuracy, 1, 0);
         assert_at_most(result.network.training.loss, log(2) / 3); /* a third of a linear model's */
@@ -67,7 +68,7 @@ static void signals_survive_any_depth(void **state) {
                        (tw_fit_options){.method = TW_METHOD_ADAM,
                                         .stepping.epochs = 60,
                                         .network = {LAYERS(24, 24, 24, 24, 24, 24, 24, 24, 24, 24, 24, 24),
-                                                    (tw_activation)activation}});
+                                                    .activation = (tw_activation)activation}});
         assert_at_most(result.network.training.loss, 0.005); /* a hundredth of the variance */
         tw_fit_result_free(&result);
     }
@@ -106,8 +107,9 @@ static void threads_change_no_bit_and_the_seed_does(void **state) {
 
 /* A few smooth steps, so that rounding has no time to grow. */
 static double loss_of(const sample *data) {
-    tw_fit_result result = fit_sample(data, (tw_fit_options){.stepping = {.epochs = 2, .batch_size = 50},
-                                                             .network = {LAYERS(9), TW_ACTIVATION_TANH}});
+    tw_fit_result result =
+        fit_sample(data, (tw_fit_options){.stepping = {.epochs = 2, .batch_size = 50},
+                                          .network = {LAYERS(9), .activation = TW_ACTIVATION_TANH}});
     const double loss = result.network.training.loss;
     tw_fit_result_free(&result);
     return loss;

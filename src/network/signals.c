@@ -12,11 +12,12 @@ enum {
 };
 
 int64_t tw_dense_inputs_add(tw_dense_inputs *dense, int64_t first_input, int64_t count) {
-    tw_dense_run *last = dense->run_count > 0 ? &dense->runs[dense->run_count - 1] : NULL;
-    if (last && last->first_input + last->count == first_input) {
-        last->count += count;
+    tw_dense_run *end = dense->runs + dense->run_count;
+    if (dense->run_count > 0 && end[-1].first_input + end[-1].count == first_input) {
+        end[-1].count += count;
     } else {
-        dense->runs[dense->run_count++] = (tw_dense_run){first_input, count, dense->count};
+        *end = (tw_dense_run){first_input, count, dense->count};
+        dense->run_count++;
     }
     dense->count += count;
     return dense->count - count;
