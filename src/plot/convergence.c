@@ -36,6 +36,15 @@ tw_code tw_add_route(tw_routes *routes, const char *label, const tw_history *his
     return TW_OK;
 }
 
+const tw_route *tw_route_to_draw(const tw_routes *routes, int64_t k) {
+    for (int64_t i = 0;; i++) {
+        const tw_route *route = &routes->each[i % routes->count];
+        if ((route->status == TW_TRAINED) == (i < routes->count) && k-- == 0) {
+            return route;
+        }
+    }
+}
+
 static double last_of(const tw_series *series, int column) {
     return series->count > 0 ? tw_series_row(series, series->count - 1)[column] : NAN;
 }
@@ -123,6 +132,13 @@ static void add_reading(tw_plot_panel *panel, const tw_series *measures, reading
     }
 }
 
+static void add_each(tw_plot_panel *panel, const tw_routes *routes, reading reading) {
+    for (int64_t k = 0; k < routes->count; k++) {
+        const tw_route *route = tw_route_to_draw(routes, k);
+        add_reading(panel, &route->measures, reading, route->style);
+    }
+}
+
 /* One run has room for its other measures. */
 static void add_lone_run(tw_plot_panel *panel, const tw_routes *routes, reading gap) {
     const tw_route *route = routes->each;
@@ -148,9 +164,7 @@ static void add_gaps(tw_plot_panel *panel, const tw_routes *routes, double optim
         add_lone_run(panel, routes, gap);
         return;
     }
-    for (const tw_route *route = routes->each; route < routes->each + routes->count; route++) {
-        add_reading(panel, &route->measures, gap, route->style);
-    }
+    add_each(panel, routes, gap);
     const tw_range range = range_of(routes, gap, true);
     const double top = HEADROOM * usual_top(routes, gap);
     if (range.high > top) {
@@ -174,9 +188,7 @@ static void add_values(tw_plot_panel *panel, const tw_routes *routes) {
         panel->y.kind = TW_AXIS_LOG;
         panel->y.title = tw_figure_text(panel->figure, "|%s − its first value|", routes->value_name);
     }
-    for (const tw_route *route = routes->each; route < routes->each + routes->count; route++) {
-        add_reading(panel, &route->measures, value, route->style);
-    }
+    add_each(panel, routes, value);
 }
 
 void tw_add_convergence(tw_figure *figure, const tw_routes *routes) {

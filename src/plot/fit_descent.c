@@ -187,6 +187,7 @@ tw_code tw_add_fit_descents(tw_figure *figure, const tw_table *table, const tw_f
                        (double)result->rows_used * (double)result->term_count <= MOST_CELLS;
     }
     if (!has_contours) {
+        figure->step_name = options->model == TW_MLP ? "epoch" : figure->step_name;
         tw_add_convergence(figure, &scene.routes);
         return TW_OK;
     }

@@ -78,6 +78,8 @@ tw_reply tw_history_add(void *history, const tw_iterate *iterate) {
     if (point) {
         measures[TW_AT_GRADIENT_NORM] = iterate->gradient_norm;
         measures[TW_AT_VIOLATION] = iterate->violation;
+    }
+    if (point && iterate->size > 0) { /* a network shows no weights */
         tw_copy(iterate->size, iterate->x, point + TW_AT_X);
     }
     return TW_GO_ON;

@@ -25,6 +25,9 @@ typedef struct tw_routes {
 tw_code tw_add_route(tw_routes *routes, const char *label, const tw_history *history, tw_status status,
                      tw_error *error);
 
+/* The route to draw in place k. Those that jitter come first, so that they lie beneath the others. */
+const tw_route *tw_route_to_draw(const tw_routes *routes, int64_t k);
+
 /* Adds a panel of how the runs converge, unless none took a step. */
 void tw_add_convergence(tw_figure *figure, const tw_routes *routes);
 

@@ -96,8 +96,8 @@ static void add_path(tw_scene *scene, tw_plot_panel *panel, const tw_route *rout
 
 void tw_add_paths(tw_scene *scene, tw_plot_panel *panel) {
     const tw_route *first = scene->routes.each, *end = first + scene->routes.count;
-    for (const tw_route *route = first; route < end; route++) {
-        add_path(scene, panel, route);
+    for (int64_t k = 0; k < scene->routes.count; k++) {
+        add_path(scene, panel, tw_route_to_draw(&scene->routes, k));
     }
     for (const tw_route *route = first; route < end; route++) {
         if (route->points.count > 0) {
