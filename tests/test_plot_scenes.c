@@ -238,6 +238,11 @@ static void a_fits_contours_are_its_mean_cost(void **state) {
         assert_true(field_error(&find_layer(figure->panels, NULL)->field,
                                 k < 2 ? weighted_squares : penalised_squares) < 1e-10);
         tw_figure_free(figure);
+
+        result.rows_used *= 2; /* as if another rank had as many rows again */
+        assert_int_equal(tw_plot_fit(table, &options, runs, 2, NULL, &figure, NULL), TW_OK);
+        assert_int_equal(figure->panel_count, 1);
+        tw_figure_free(figure);
         tw_fit_result_free(&result);
         tw_history_free(history);
     }

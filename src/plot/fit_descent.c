@@ -177,7 +177,9 @@ tw_code tw_add_fit_descents(tw_figure *figure, const tw_table *table, const tw_f
                             const tw_fit_run *runs, int64_t run_count, tw_error *error) {
     tw_scene scene = {.routes.value_name = cost_name(options)};
     int64_t best = 0;
-    bool has_contours = run_count > 0 && options->model != TW_MLP;
+    /* One rank's share of the rows would give other contours than the fit's. */
+    bool has_contours = run_count > 0 && options->model != TW_MLP && !options->communicator &&
+                        tw_table_rows(table) >= runs->result->rows_used;
     for (int64_t k = 0; k < run_count; k++) {
         const tw_fit_result *result = runs[k].result;
         TW_TRY(tw_add_route(&scene.routes, runs[k].label, runs[k].history, result->status, error));
