@@ -103,12 +103,19 @@ static bool is_polished(const tw_site *site, double last_distance, bool revised)
     if (revised && site->imbalance > site->tolerance) {
         return false;
     }
-    if (site->strict <= 2 * DBL_EPSILON && tw_site_is_feasible(site)) {
+    const double last_digit = site->gate->differences == 2 ? site->tolerance / 1e4 : 2 * DBL_EPSILON;
+    if (site->strict <= last_digit && tw_site_is_feasible(site)) {
         return true;
     }
     const double shrinkage = site->distance / last_distance;
     const bool enough = site->strict <= site->tolerance / 100 && tw_site_is_feasible(site);
     return enough ? shrinkage > 0.01 : shrinkage > 0.95 && !revised;
+}
+
+/* A Hessian that takes many calls is kept over a longer step, as long as the steps shrink fast. */
+static bool needs_new_hessian(const tw_site *site, double last_distance) {
+    const bool lasts = !site->gate->problem->hessian && site->distance < last_distance / 100;
+    return site->strict > (lasts ? 3e-5 : 1e-7) || site->inertia != TW_INERTIA_RIGHT;
 }
 
 bool tw_check_polish(tw_check *check, bool last_chance) {
@@ -133,8 +140,8 @@ bool tw_check_polish(tw_check *check, bool last_chance) {
             (!first && is_polished(site, last_distance, revised))) {
             return true;
         }
+        anew = needs_new_hessian(site, last_distance);
         last_distance = site->distance;
-        anew = site->strict > 1e-7 || site->inertia != TW_INERTIA_RIGHT;
         revised = tw_site_move(site, fmin(1, FARTHEST / site->distance)) || site->distance > FARTHEST;
         if (!tw_site_evaluate(site, anew)) {
             return false;

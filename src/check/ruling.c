@@ -150,6 +150,11 @@ tw_ruling tw_check_rule(tw_check *check, tw_hearing hearing) {
         is_trifling(check)) {
         ruling.finding = NOTHING;
     }
+    if (ruling.kind == TW_POINT_DEGENERATE && status_of(&ruling) == TW_CONVERGED &&
+        !tw_problem_has_gradient(site->gate->problem) && tw_check_is_in_a_spike(check)) {
+        ruling.kind = TW_POINT_NOT_CRITICAL;
+        ruling.critical = ruling.at_kink = false;
+    }
     ruling.status = status_of(&ruling);
     ruling.adrift =
         ruling.status == TW_CONVERGED && ruling.kind == TW_POINT_DEGENERATE && tw_site_has_run(site, ADRIFT);

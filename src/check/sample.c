@@ -80,3 +80,27 @@ bool tw_check_falls_by_values(tw_check *check) {
            (falls_along_axes(check, defined ? tw_gate_violation(gate, check->scout.values) : 0) ||
             (tw_gate_has_curved_constraint(gate) && falls_when_scattered(check)));
 }
+
+static double rise_along(tw_check *check, int64_t j, double length) {
+    const tw_site *site = &check->site;
+    double *x = check->scout.point.x, value = INFINITY;
+    tw_copy(site->gate->size, site->point.x, x);
+    x[j] += length;
+    tw_gate_project(site->gate, x);
+    tw_gate_value(site->gate, x, &value);
+    return value - site->point.value;
+}
+
+bool tw_check_is_in_a_spike(tw_check *check) {
+    const tw_site *site = &check->site;
+    const double plain = 1e-3 * fabs(check->start_value - site->point.value) + tw_site_plain_change(site);
+    bool found = false;
+    for (int64_t j = 0; !found && j < tw_min(site->gate->size, MOST_AXES) && tw_check_scout(check); j++) {
+        found = true;
+        for (int sign = -1; found && sign <= 1; sign += 2) {
+            const double length = sign * probe_length(site, j), near = rise_along(check, j, length / 100);
+            found = near > plain && rise_along(check, j, length) < 3 * near;
+        }
+    }
+    return found;
+}

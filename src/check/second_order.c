@@ -62,6 +62,12 @@ static void find_doubt(tw_check *check, const double *random, double *doubt) {
     tw_scale(site->order, fmin(1, most / distance), doubt);
 }
 
+/* The scout's Hessian is needed only in a product or two, which may take fewer calls than its entries. */
+static bool scouts_by_products(const tw_site *site) {
+    return site->curvature.hessian && !site->gate->problem->hessian &&
+           site->gate->size > (site->gate->differences == 2 ? 3 : 1);
+}
+
 /* Twice the step, the doubt, and a little more at random: some roundings, or the span of a difference. */
 static bool step_aside(tw_check *check, const double *random) {
     const tw_site *site = &check->site;
@@ -72,7 +78,17 @@ static bool step_aside(tw_check *check, const double *random) {
         scout->step[k] += 2 * site->step[k] + blur * random[k];
     }
     tw_site_move(scout, 1);
-    return tw_site_evaluate(scout, true);
+    if (scouts_by_products(site)) {
+        tw_copy(site->gate->hessian.count, site->curvature.hessian, scout->curvature.hessian);
+    }
+    return tw_site_evaluate(scout, !scouts_by_products(site));
+}
+
+static bool multiply_at_scout(tw_check *check, const double *vector, double *product) {
+    const tw_site *scout = &check->scout;
+    const tw_lagrangian at = {scout->point.x, 1, scout->multipliers};
+    return scouts_by_products(&check->site) ? tw_gate_hessian_product(scout->gate, at, vector, product)
+                                            : tw_curvature_multiply(&scout->curvature, vector, product);
 }
 
 /* The slope must change as the curvature says: not jump, as at a kink, nor stay put, as in cancellation. */
@@ -97,7 +113,9 @@ static bool curvature_is_steady(tw_check *check, double *vector, double *work) {
     for (int round = 0; round < 3 && growth > 1e-3; round++) {
         const double before = reach(site, vector);
         tw_curvature_multiply(&site->curvature, vector, work);
-        tw_curvature_multiply(&check->scout.curvature, vector, check->scout.step);
+        if (!multiply_at_scout(check, vector, check->scout.step)) {
+            return false;
+        }
         tw_zero(site->order, vector);
         for (int64_t j = 0; j < size; j++) {
             vector[j] = site->sides[j] ? 0 : check->scout.step[j] - work[j];
