@@ -18,6 +18,7 @@ typedef struct example {
     const char *says;
     const char *bounds, *subject_to[4];
     bool opaque;
+    bool needs_derivatives; /* its values are constant as far as any probe goes */
 } example;
 
 static bool holds(const example *expected, double factor, const tw_minimize_result *result) {
@@ -34,6 +35,35 @@ static tw_problem without_knowledge(const tw_problem *problem) {
         .size = problem->size, .start = problem->start, .user = problem->user, .gradient = problem->gradient};
 }
 
+/* With fewer derivatives a run may give up. But if it converges, that is to the known minimum, as nearly as
+ * differences across a kink allow. */
+static bool claims_no_more_without_derivatives(const example *each, const tw_problem *whole) {
+    bool honest = true;
+    for (int given = 0; given < 2 && whole->size <= 20; given++) {
+        const tw_problem problem = {.size = whole->size,
+                                    .start = whole->start,
+                                    .lower = whole->lower,
+                                    .upper = whole->upper,
+                                    .user = whole->user,
+                                    .value = whole->value,
+                                    .gradient = given ? whole->gradient : NULL,
+                                    .constraint_count = whole->constraint_count,
+                                    .constraint_lower = whole->constraint_lower,
+                                    .constraint_upper = whole->constraint_upper,
+                                    .constraints = whole->constraints};
+        tw_minimize_result result;
+        if (tw_minimize(&problem, &(tw_minimize_options){.max_iterations = 1000}, &result, NULL) == TW_OK &&
+            result.status == TW_CONVERGED &&
+            !(each->status == TW_CONVERGED &&
+              fabs(result.objective - each->objective) <= 1e-5 * (1 + fabs(each->objective)))) {
+            print_error("%s, with %d derivatives: converged to %.12g\n", each->text, given, result.objective);
+            honest = false;
+        }
+        tw_minimize_result_free(&result);
+    }
+    return honest;
+}
+
 static bool is_right(const example *each, double factor) {
     const tw_formula_options reading = {.start = (const char *[]){each->start, NULL},
                                         .bounds = (const char *[]){each->bounds, NULL},
@@ -48,7 +78,9 @@ static bool is_right(const example *each, double factor) {
         each->opaque ? without_knowledge(tw_formula_problem(formula)) : *tw_formula_problem(formula);
     assert_int_equal(tw_minimize(&problem, &(tw_minimize_options){.method = each->method}, &result, &error),
                      TW_OK);
-    const bool right = holds(each, factor, &result);
+    const bool stripped = factor == 1 && each->method == TW_METHOD_AUTO && !each->needs_derivatives;
+    const bool right = holds(each, factor, &result) &&
+                       (!stripped || claims_no_more_without_derivatives(each, tw_formula_problem(formula)));
     if (!right) {
         print_error("%s: %s, %s, %.12g at %.12g after %d: %s\n", text, tw_status_name(result.status),
                     tw_point_kind_name(result.point), result.objective, result.x[0], (int)result.iterations,
@@ -125,6 +157,8 @@ static void names_where_a_plain_method_ends(void **state) {
 static void accepts_minima_that_are_flat(void **state) {
     (void)state;
     run_all((const example[]){
+        {"exp(-x)*y^4", "x=1,y=1", FLAT(0)},
+        {"exp(x)*y^2 + exp(-x)*y^2", "x=0.15046998537897904,y=-1.1911640836384845", FLAT(0)},
         {"x^4", "x=1", FLAT(0)},
         {"(x - 3)^8 + 1", NULL, FLAT(1)},
         {"(x + y - 1)^2", NULL, FLAT(0)},
@@ -272,7 +306,7 @@ static void reaches_minima_that_are_far_or_narrow(void **state) {
     (void)state;
     run_all((const example[]){
         {"(log(x) - 100)^2", "x=1", MINIMUM(0)},
-        {"(x - 1e30)^2/1e60", NULL, MINIMUM(0)},
+        {"(x - 1e30)^2/1e60", NULL, MINIMUM(0), .needs_derivatives = true},
         {"1/x + x/1e24", "x=1", MINIMUM(2e-12)},
         {"exp(-x) + 1e-30*x", NULL, MINIMUM(1e-30 * (1 + 30 * 2.302585092994046))},
         {"1e120*((x - 1)^2 - 1)", NULL, MINIMUM(-1e120)},

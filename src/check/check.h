@@ -95,9 +95,12 @@ tw_finding tw_check_probe(tw_check *check, tw_point_kind kind);
  */
 bool tw_check_falls_by_values(tw_check *check);
 
-/* Whether the objective climbs at once on both sides and then levels off, as around a pole. Differences of
- * values step right over such a place, so they say nothing of it. */
-bool tw_check_is_in_a_spike(tw_check *check);
+/* Whether a flat point shows signs of a pole or of an asymptote, which differences cannot resolve. */
+bool tw_check_doubts_differences(tw_check *check);
+
+/* Whether it is lower a little inside the bounds that hold it. On a kink, the slope that a callback gives may
+ * be that of the side which is out of bounds. */
+bool tw_check_falls_off_its_bounds(tw_check *check);
 
 /* Follows the floor of the valley that the site lies in, to see whether it ever turns upwards. */
 tw_finding tw_check_follow_valley(tw_check *check, bool critical);

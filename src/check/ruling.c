@@ -69,6 +69,11 @@ static tw_finding look_around_critical(tw_check *check, tw_ruling *ruling) {
     if (ruling->kind == TW_POINT_SADDLE || ruling->kind == TW_POINT_MAXIMUM) {
         return tw_check_probe(check, ruling->kind);
     }
+    if (ruling->kind == TW_POINT_MINIMUM && check->site.gate->differences == 1 &&
+        tw_check_falls_off_its_bounds(check)) {
+        ruling->kind = TW_POINT_NOT_CRITICAL;
+        return (tw_finding){TW_FOUND_LOWER, 0, 0};
+    }
     if (ruling->kind == TW_POINT_MINIMUM) {
         return may_be_noise(check) ? tw_check_read_tails(check) : NOTHING;
     }
@@ -151,7 +156,7 @@ tw_ruling tw_check_rule(tw_check *check, tw_hearing hearing) {
         ruling.finding = NOTHING;
     }
     if (ruling.kind == TW_POINT_DEGENERATE && status_of(&ruling) == TW_CONVERGED &&
-        !tw_problem_has_gradient(site->gate->problem) && tw_check_is_in_a_spike(check)) {
+        tw_check_doubts_differences(check)) {
         ruling.kind = TW_POINT_NOT_CRITICAL;
         ruling.critical = ruling.at_kink = false;
     }

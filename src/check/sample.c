@@ -5,6 +5,8 @@
 #include "check/check.h"
 #include "linalg/vectors.h"
 
+static const double FAR_OUT = 30; /* times an unknown's typical size */
+
 enum {
     MOST_AXES = 200,
     MOST_IN_PAIRS = 16,
@@ -91,11 +93,12 @@ static double rise_along(tw_check *check, int64_t j, double length) {
     return value - site->point.value;
 }
 
-bool tw_check_is_in_a_spike(tw_check *check) {
+/* The objective climbs at once on both sides and then levels off, as around a pole. */
+static bool is_in_a_spike(tw_check *check) {
     const tw_site *site = &check->site;
     const double plain = 1e-3 * fabs(check->start_value - site->point.value) + tw_site_plain_change(site);
     bool found = false;
-    for (int64_t j = 0; !found && j < tw_min(site->gate->size, MOST_AXES) && tw_check_scout(check); j++) {
+    for (int64_t j = 0; !found && j < tw_min(site->gate->size, MOST_AXES); j++) {
         found = true;
         for (int sign = -1; found && sign <= 1; sign += 2) {
             const double length = sign * probe_length(site, j), near = rise_along(check, j, length / 100);
@@ -103,4 +106,36 @@ bool tw_check_is_in_a_spike(tw_check *check) {
         }
     }
     return found;
+}
+
+/* An unknown that has come far still slopes onwards, and twice as far out it is no higher. */
+static bool leans_outwards(tw_check *check) {
+    const tw_site *site = &check->site;
+    bool found = false;
+    for (int64_t j = 0; !found && j < tw_min(site->gate->size, MOST_AXES); j++) {
+        const double x = site->point.x[j], slope = site->point.gradient[j];
+        found = fabs(x) > FAR_OUT * site->typical[j] && (x > 0 ? slope < 0 : slope > 0) &&
+                isinf(tw_site_limit(site, j, x > 0 ? 1 : -1)) && rise_along(check, j, x) <= 0;
+    }
+    return found;
+}
+
+bool tw_check_doubts_differences(tw_check *check) {
+    const tw_gate *gate = check->site.gate;
+    return gate->differences > 0 && tw_check_scout(check) &&
+           ((!tw_problem_has_gradient(gate->problem) && is_in_a_spike(check)) ||
+            (gate->constraint_count == 0 && leans_outwards(check)));
+}
+
+bool tw_check_falls_off_its_bounds(tw_check *check) {
+    const tw_site *site = &check->site;
+    if (!site->gate->bounded || !tw_check_scout(check)) {
+        return false;
+    }
+    bool held = false;
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        check->scout.point.x[j] = site->point.x[j] - site->sides[j] * probe_length(site, j) / 100;
+        held |= site->sides[j] != 0;
+    }
+    return held && is_lower_here(check, 0);
 }

@@ -234,7 +234,7 @@ int64_t tw_site_release(tw_site *site, double least) {
  * Marquardt's method. That converges fast even where the critical points are not isolated. */
 static bool solve_shifted(tw_site *site, tw_heading heading, const double *right) {
     tw_curvature *curvature = &site->curvature;
-    const double least = site->gate->differences == 2 ? 1e-4 : LEAST_SHIFT;
+    const double least = site->gate->differences == 2 && !site->gate->meticulous ? 1e-4 : LEAST_SHIFT;
     const double shift = fmax(least, fmin(10 * site->backward, 1e-2));
     if (heading == TW_TO_CRITICAL_POINT && curvature->hessian) {
         const tw_inertia inertia = tw_curvature_factor(curvature, shift, true);

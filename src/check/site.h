@@ -90,7 +90,7 @@ static inline bool tw_site_is_feasible(const tw_site *site) {
 
 /* The share of its terms below which a residual is rounding error. */
 static inline double tw_site_slope_noise(const tw_site *site) {
-    return site->gate->differences == 2 ? 1e-9 : 1e-13;
+    return site->gate->differences == 2 && !site->gate->meticulous ? 1e-9 : 1e-13;
 }
 
 /* Whether every active constraint is known to be linear. */

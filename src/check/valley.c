@@ -165,7 +165,41 @@ static bool is_endless(tw_floor *walk, const journey *trip) {
     return level && tw_floor_never_ends(walk, wall, floor);
 }
 
+/* The site's value with the lead at this place, and with the unknowns that are as good as 0 exactly so. */
+static double value_on_axis(const tw_floor *walk, double place) {
+    const tw_site *site = &walk->check->site;
+    tw_point *point = &walk->check->scout.point;
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        point->x[j] = fabs(site->point.x[j]) < site->tolerance * site->typical[j] ? 0 : site->point.x[j];
+    }
+    point->x[walk->lead] = place;
+    tw_gate_project(site->gate, point->x);
+    tw_gate_value(site->gate, point->x, &point->value);
+    return point->value;
+}
+
+/* exp(-x) y^4 falls along x only while y is short of 0, where it is level and as low as it gets. This leaves
+ * the scout there if so, and otherwise where the journey ended. */
+static bool falls_for_want_of_settling(const tw_floor *walk, const journey *trip) {
+    const tw_site *site = &walk->check->site;
+    tw_site *scout = &walk->check->scout;
+    const double here = value_on_axis(walk, site->point.x[walk->lead]);
+    const bool level = here < site->point.value && here <= trip->end.value &&
+                       value_on_axis(walk, trip->end.place) == here &&
+                       value_on_axis(walk, tw_site_start(site, walk->lead)) == here;
+    if (!level) {
+        tw_copy(site->gate->size, walk->last, scout->point.x);
+        scout->point.value = walk->last_value;
+    }
+    return level;
+}
+
 static tw_finding judge_journey(tw_floor *walk, int sign, const journey *trip) {
+    const tw_site *site = &walk->check->site;
+    if (site->gate->constraint_count == 0 && falls_for_want_of_settling(walk, trip)) {
+        tw_copy(site->gate->size, walk->check->scout.point.x, trip->lowest);
+        return go_on_from(walk, trip->lowest);
+    }
     const double goal = sign * (double)INFINITY;
     if (trip->ending == FALLS_ON || is_endless(walk, trip)) {
         const bool deep =

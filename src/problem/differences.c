@@ -6,6 +6,8 @@
 
 static const double VISIBLE = 1e-11; /* a relative change that keeps five digits */
 static const double GROWTH = 30;
+static const double TINY =
+    1e-3; /* a size that may be an unknown's units, or else a start that is 0 but for rounding */
 static const double FORWARD_STEP = 2e-8;    /* the square root of the rounding in the values */
 static const double BARELY_VISIBLE = 2e-14; /* a relative change that keeps two digits */
 
@@ -15,6 +17,7 @@ typedef struct stencil {
     const double *x, *direction;
     double *moved;
     double *centre, *near, *far; /* the mapping's values */
+    double *terms;               /* what their rounding is a share of, as far as the columns so far show */
     double steps[2];             /* to `near` and to `far` */
     bool has_centre;
 } stencil;
@@ -24,6 +27,10 @@ static bool open_stencil(stencil *at) {
     at->centre = tw_take(at->gate->workspace, at->mapping.count);
     at->near = tw_take(at->gate->workspace, at->mapping.count);
     at->far = tw_take(at->gate->workspace, at->mapping.count);
+    at->terms = tw_take(at->gate->workspace, at->mapping.count);
+    if (at->terms) {
+        tw_zero(at->mapping.count, at->terms);
+    }
     return !at->gate->workspace->failed;
 }
 
@@ -92,9 +99,9 @@ static bool difference(stencil *at, double step, double *slopes) {
     return central(at, step, slopes) || one_sided(at, freer, slopes) || one_sided(at, -freer, slopes);
 }
 
-static bool is_visible(const stencil *at) {
+static bool is_visible(const stencil *at, double share) {
     for (int64_t i = 0; i < at->mapping.count; i++) {
-        if (fabs(at->far[i] - at->centre[i]) > VISIBLE * fabs(at->centre[i])) {
+        if (fabs(at->far[i] - at->centre[i]) > share * (fabs(at->centre[i]) + at->terms[i])) {
             return true;
         }
     }
@@ -115,16 +122,31 @@ static bool difference_column(stencil *at, int64_t j, double *slopes) {
     const double size = size_of(at->gate, at->x, j), longest = 0.01 * fmax(size, 1);
     double step = at->mapping.step * size;
     bool defined = difference(at, exact(step), slopes);
-    while (defined && !is_visible(at) && 2 * step < longest) {
+    while (defined && !is_visible(at, VISIBLE) && 2 * step < longest) {
         step = fmin(GROWTH * step, longest);
         defined = difference(at, exact(step), slopes);
     }
     return defined;
 }
 
+/* Richardson's extrapolation from a step twice as long cancels the error of the second order. */
+static bool meticulous_column(stencil *at, int64_t j, double *slopes) {
+    if (!difference_column(at, j, slopes)) {
+        return false;
+    }
+    const double step = at->steps[1];
+    double *coarse = at->near;
+    if (at->steps[0] == -step && central(at, 2 * step, coarse)) {
+        for (int64_t i = 0; i < at->mapping.count; i++) {
+            slopes[i] += (slopes[i] - coarse[i]) / 3;
+        }
+    }
+    return true;
+}
+
 /* Keeps each value's largest change so far in `near`. */
 static bool forward_column(stencil *at, int64_t j, double *slopes) {
-    const double length = exact(FORWARD_STEP * size_of(at->gate, at->x, j));
+    const double size = size_of(at->gate, at->x, j), length = exact(FORWARD_STEP * size);
     const double step = room(at, 1) >= length ? length : -length;
     if (room(at, copysign(1, step)) < length || !sample(at, step, at->far)) {
         return false;
@@ -133,7 +155,7 @@ static bool forward_column(stencil *at, int64_t j, double *slopes) {
         slopes[i] = (at->far[i] - at->centre[i]) / step;
         at->near[i] = fmax(at->near[i], fabs(at->far[i] - at->centre[i]));
     }
-    return true;
+    return size >= TINY || is_visible(at, BARELY_VISIBLE);
 }
 
 /* Chains the entries of each column: first[column], next[first[column]], ..., -1. An entry that repeats a
@@ -148,6 +170,7 @@ static void chain_columns(tw_pattern pattern, int64_t columns, int64_t *first, i
     }
 }
 
+/* Tiny unknowns come last, when the others have shown what rounding their effect must stand out from. */
 static bool fill_columns(stencil *at, bool (*column)(stencil *at, int64_t j, double *slopes),
                          tw_pattern pattern, double *entries) {
     tw_gate *gate = at->gate;
@@ -160,12 +183,19 @@ static bool fill_columns(stencil *at, bool (*column)(stencil *at, int64_t j, dou
         chain_columns(pattern, gate->size, first, first + gate->size);
     }
     at->direction = unit;
-    for (int64_t j = 0; defined && j < gate->size; j++) {
+    for (int64_t turn = 0; defined && turn < 2 * gate->size; turn++) {
+        const int64_t j = turn % gate->size;
+        if ((size_of(gate, at->x, j) < TINY) != (turn >= gate->size)) {
+            continue;
+        }
         double *own = pattern.rows ? slopes : entries + j;
         tw_zero(at->mapping.count, own);
         unit[j] = 1;
         defined = is_fixed(gate, j) || column(at, j, own);
         unit[j] = 0;
+        for (int64_t i = 0; defined && i < at->mapping.count; i++) {
+            at->terms[i] += fabs(own[i] * at->x[j]);
+        }
         for (int64_t k = first[j]; defined && pattern.rows && k >= 0; k = first[gate->size + k]) {
             entries[k] = slopes[pattern.rows[k]];
             slopes[pattern.rows[k]] = 0;
@@ -191,7 +221,8 @@ bool tw_difference_matrix(tw_gate *gate, tw_mapping mapping, const double *x, tw
     bool defined = open_stencil(&at) && need_centre(&at);
     if (defined) {
         gate->hasty = gate->hasty && fill_in_haste(&at, pattern, entries);
-        defined = gate->hasty || fill_columns(&at, difference_column, pattern, entries);
+        defined = gate->hasty || fill_columns(&at, gate->meticulous ? meticulous_column : difference_column,
+                                              pattern, entries);
     }
     gate->workspace->taken = mark;
     return defined;

@@ -37,6 +37,7 @@ typedef struct tw_gate {
     /* A method that is far from its goal may set this, to get missing first derivatives for half the calls,
      * with 8 digits in place of 11. It must clear it before the check sees a point. */
     bool hasty;
+    bool meticulous; /* differences are of the fourth order, for twice the calls */
 
     tw_watch *watch; /* watch->stopped says that the run must end; every evaluation then fails */
     bool halted;     /* a callback stopped it */
