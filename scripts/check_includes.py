@@ -12,7 +12,7 @@ LAYERS = [
     "check", "minimize", "prove", "global", "table", "rows", "fit", "curve", "prior", "terms", "network",
     "io", "predict", "infer", "model", "canvas", "plot",
 ]  # fmt: skip
-CLIENTS = ["include", "cli", "examples", "bench"]
+CLIENTS = ["include", "cli", "ampl", "examples", "bench"]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 

@@ -117,10 +117,10 @@ static void free_analysis(PyObject *capsule) {
 /* The answer keeps the analysis for its picture. */
 static PyObject *run_analysis(const tw_formula *formula, const double *at) {
     tw_analysis *analysis = calloc(1, sizeof *analysis);
-    PyObject *capsule = analysis ? PyCapsule_New(analysis, ANALYSIS, free_analysis) : PyErr_NoMemory();
+    PyObject *capsule = analysis ? PyCapsule_New(analysis, ANALYSIS, free_analysis) : NULL;
     if (!capsule) {
         free(analysis);
-        return NULL;
+        return PyErr_NoMemory();
     }
     tw_error error;
     library_run run = begin_run();

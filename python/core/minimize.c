@@ -65,9 +65,10 @@ static void free_outcome(PyObject *capsule) {
 
 static PyObject *new_outcome(job *self, bool global) {
     self->kept = calloc(1, sizeof *self->kept);
-    PyObject *capsule = self->kept ? PyCapsule_New(self->kept, OUTCOME, free_outcome) : PyErr_NoMemory();
+    PyObject *capsule = self->kept ? PyCapsule_New(self->kept, OUTCOME, free_outcome) : NULL;
     if (!capsule) {
         free(self->kept);
+        PyErr_NoMemory();
         return NULL;
     }
     self->kept->global = global;
