@@ -71,7 +71,9 @@ static int lbfgs_memory(const tw_fitter *fit) {
     }
     const bool long_search =
         (fit->plan.matrix_free && !fit->plan.dual) || fit->plan.method == TW_METHOD_LBFGS || fit->plan.shared;
-    return long_search ? (int)tw_clamp((1 << 23) / tw_rows_unknowns(&fit->rows), 10, 200) : 20;
+    /* A long history would take longer than a pass over sparse rows. */
+    const int most = fit->plan.matrix_free && tw_rows_are_sparse(&fit->design) ? 20 : 200;
+    return long_search ? (int)tw_clamp((1 << 23) / tw_rows_unknowns(&fit->rows), 10, most) : 20;
 }
 
 static bool estimates_noise(const tw_fit_options *options) {
