@@ -12,7 +12,7 @@ endforeach()
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 target_link_libraries(test_interval PRIVATE ${MPFR_LIBRARY})
 
-foreach(allocator malloc calloc reallocarray posix_memalign strdup strndup vasprintf)
+foreach(allocator malloc calloc realloc reallocarray posix_memalign strdup strndup vasprintf)
     target_link_options(test_out_of_memory PRIVATE LINKER:--wrap=${allocator})
     target_link_options(test_ranks_endings PRIVATE LINKER:--wrap=${allocator})
 endforeach()

@@ -2,11 +2,14 @@
  * TW_ERROR_MEMORY, or else in the same answer. The sanitizers see any leak. */
 #include "allocations.h"
 #include "files.h"
+#include "plot/figure.h"
 
 #include <glob.h>
 #include <jansson.h>
 #include <string.h>
 #include <thalweg/thalweg.h>
+
+#define NAMES(...) ((const char *[]){__VA_ARGS__, NULL})
 
 /* A job sums up its answer in one number. NaN is a proof that says it was too large, and claims nothing. */
 typedef tw_code (*job)(const void *input, double *answer, tw_error *error);
@@ -41,8 +44,9 @@ typedef struct fit_case {
 } fit_case;
 
 static double summarise_fit(const tw_fit_result *result) {
-    const double parts[] = {result->terms[result->term_count - 1].upper, result->inference.test.statistic,
-                            result->inference.held_out.deviance, result->objective};
+    const double parts[] = {result->term_count > 0 ? result->terms[result->term_count - 1].upper : 0,
+                            result->inference.test.statistic, result->inference.held_out.deviance,
+                            result->objective};
     double sum = result->status;
     for (size_t k = 0; k < sizeof parts / sizeof *parts; k++) {
         sum += isfinite(parts[k]) ? parts[k] : -1;
@@ -55,16 +59,20 @@ static tw_code read_and_fit(const void *input, double *answer, tw_error *error) 
     tw_fit_options options = each->options;
     tw_fit_result result = {0};
     tw_table *table = NULL;
+    tw_figure *figure = NULL;
     options.threads = 1;
-    tw_code code = tw_table_read(each->path, &(tw_read_options){.threads = 1}, &table, error);
+    const char *const *shards = NAMES(each->path, strstr(each->path, "title") ? each->path : NULL);
+    tw_code code = tw_table_read_shards(shards, &(tw_read_options){.threads = 1}, &table, error);
     code = code == TW_OK ? tw_fit(table, &options, &result, error) : code;
-    *answer = code == TW_OK ? summarise_fit(&result) : 0;
+    code = code == TW_OK
+               ? tw_plot_fit(table, &options, &(tw_fit_run){.result = &result}, 1, NULL, &figure, error)
+               : code;
+    *answer = code == TW_OK ? summarise_fit(&result) + figure->panel_count : 0;
+    tw_figure_free(figure);
     tw_fit_result_free(&result);
     tw_table_free(table);
     return code;
 }
-
-#define NAMES(...) ((const char *[]){__VA_ARGS__, NULL})
 
 static void fits_survive(void **state) {
     (void)state;
@@ -87,8 +95,23 @@ static void fits_survive(void **state) {
          {"ok", terms, .model = TW_LOGISTIC, .prior = TW_PRIOR_LAPLACE,
           .scale_choice = TW_SCALE_BY_CROSS_VALIDATION, .folds = 2}},
         {trial, {"y", NAMES("x"), .prior = TW_PRIOR_FORMULA, .log_prior = "-x^4", .noise_sd = 1}},
-        {trial, {.model = TW_CURVE, .curve = {"level ~ a*exp(-k*t)"}, .inference.robust = true}},
-        {trial, {.model = TW_LIKELIHOOD, .curve = {"claims*log(a) - a", NAMES("a=1"), NAMES("a=0:inf")}}},
+        {trial, {.model = TW_CURVE, .curve = {.formula = "level ~ a*exp(-k*t)"}, .inference.robust = true}},
+        {trial,
+         {.model = TW_LIKELIHOOD, .curve = {"claims*log(a) - a", NAMES("a=1"), .bounds = NAMES("a=0:inf")}}},
+        {trial, {"y", terms, .method = TW_METHOD_SGD, .stepping.epochs = 2}},
+        {trial,
+         {.model = TW_CURVE,
+          .curve = {"level ~ a*exp(-k*t)", .start = NAMES("a=1,k=1")},
+          .method = TW_METHOD_ADAM,
+          .stepping.epochs = 2}},
+        {trial,
+         {"kind", NAMES("x", "z"), .model = TW_MLP, .network.hidden = (int64_t[]){3, 0},
+          .stepping.epochs = 2}},
+        {trial,
+         {"y", terms, .model = TW_MLP, .network.hidden = (int64_t[]){3, 0}, .method = TW_METHOD_ADAM,
+          .stepping.epochs = 2}},
+        {TW_TEST_DATA "/../fuzz/inputs/libsvm/classes",
+         {.target = "label", .model = TW_LOGISTIC, .prior = TW_PRIOR_NORMAL, .prior_scale = 1}},
     };
     int faults = 0;
     for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {

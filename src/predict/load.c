@@ -279,11 +279,7 @@ static tw_code read_text(const loader *from, tw_span text, bool with_covariance)
     pieces rest = {
         {{text.begin, triangle.begin}, tw_span_of(has_triangle ? "null" : ""), {triangle.end, text.end}}, 0};
     json_error_t why;
-    errno = 0;
     json_t *root = json_load_callback(feed, &rest, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &why);
-    if (!root && errno == ENOMEM) {
-        return tw_out_of_memory(from->error);
-    }
     if (!root) {
         return TW_FAIL(from->error, TW_ERROR_INPUT,
                        "%s is damaged, or is no model that `thalweg fit --save` wrote: line %d: %s",
@@ -300,7 +296,9 @@ tw_code tw_predictor_load(const char *path, bool with_covariance, tw_predictor *
     tw_code code = allocated(&from, from.predictor);
     code = code == TW_OK ? tw_bytes_load(path, path, &bytes, error) : code;
     code = code == TW_OK ? tw_unpack(&bytes, path, error) : code;
+    errno = 0; /* by which alone Jansson tells a lack of memory from a fault */
     code = code == TW_OK ? read_text(&from, tw_bytes_span(&bytes), with_covariance) : code;
+    code = code == TW_ERROR_INPUT && errno == ENOMEM ? tw_out_of_memory(error) : code;
     tw_storage_release(bytes.storage);
     if (code != TW_OK) {
         tw_predictor_free(from.predictor);

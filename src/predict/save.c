@@ -153,6 +153,7 @@ static tw_code write_to(const tw_predictor *predictor, FILE *stream, const char 
         return TW_FAIL(error, TW_ERROR_INPUT,
                        "the fit found no finite estimates, so there is no model to save");
     }
+    errno = 0;
     json_t *model = model_json(predictor);
     locale_t plain = model ? newlocale(LC_ALL_MASK, "C", (locale_t)0) : (locale_t)0;
     if (plain) {
@@ -162,9 +163,12 @@ static tw_code write_to(const tw_predictor *predictor, FILE *stream, const char 
         freelocale(plain);
     }
     json_decref(model);
+    if (errno == ENOMEM) {
+        return tw_out_of_memory(error);
+    }
     if (!plain) {
         return TW_FAIL(error, TW_ERROR_INPUT,
-                       "the model cannot be saved: a name or a level is not UTF-8 text, or memory ran out");
+                       "the model cannot be saved: a name or a level is not UTF-8 text");
     }
     return fflush(stream) == 0 && !ferror(stream) ? TW_OK : fail_to_write(name, error);
 }

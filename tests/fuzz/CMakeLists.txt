@@ -36,3 +36,4 @@ add_fuzz_test(text table ../data/worked/files/*.?sv ../data/worked/files/*.txt .
 add_fuzz_test(npy table ../data/worked/files/*.npy)
 add_fuzz_test(libsvm table)
 add_fuzz_test(model model ../data/predict/version-*/*)
+add_fuzz_test(checkpoint checkpoint)
