@@ -98,7 +98,18 @@ BENCHMARKS: dict[str, RaceBenchmark | CsvBenchmark] = {
     ),
 }
 # Each has run(build, shrink).
-MODULES = ["models", "curves", "priors", "network", "predict", "disk", "constrained", "global", "callables"]
+MODULES = [
+    "models",
+    "curves",
+    "priors",
+    "network",
+    "predict",
+    "disk",
+    "ranks",
+    "constrained",
+    "global",
+    "callables",
+]
 NAMES = ["tiny", *BENCHMARKS, "lbfgs", *MODULES]
 
 

@@ -185,6 +185,47 @@ static void stochastic_descent_agrees(void **state) {
     free_cells(&data);
 }
 
+static void compare_networks(const tw_network_result *got, const tw_network_result *want) {
+    assert_int_equal(got->validation_rows, want->validation_rows);
+    assert_int_equal(got->epoch_count, want->epoch_count);
+    assert_relative(got->training.loss, want->training.loss, 1e-4);
+    for (int64_t k = 0; k < want->model->size; k++) {
+        assert_within(got->model->layers->biases[k], want->model->layers->biases[k], 1e-4);
+    }
+}
+
+/* A gradient is summed in float32, so a few smooth epochs agree only to some of its digits. */
+static void networks_agree(void **state) {
+    (void)state;
+    const tw_network_options layers = {(const int64_t[]){6, 4, 0}, .activation = TW_ACTIVATION_TANH,
+                                       .validation_share = 0.2};
+    const tw_fit_options cases[] = {
+        {"y", TERMS, .weights = "weight", .method = TW_METHOD_ADAM, .prior = TW_PRIOR_NORMAL,
+         .prior_scale = 1},
+        {"kind", TERMS, .method = TW_METHOD_LBFGS},
+        {"ok", .exclude = NOT_MATRIX, .method = TW_METHOD_SGD},
+    };
+    const cells data = draw_cells(300, 20, true);
+    for (int k = 0; k < COUNT_OF(cases); k++) {
+        tw_fit_options options = cases[k];
+        options.model = TW_MLP;
+        options.network = layers;
+        options.stepping.epochs = 3;
+        outcome whole = fit_alone(&data, options);
+        shared_fit job;
+        share_out(&job, &data, CUTS[1], options);
+        run_world(&job.all);
+        assert_one_outcome(&job);
+        assert_string_equal(job.outcomes->code == TW_OK ? "" : job.outcomes->error.message, "");
+        assert_int_equal(job.outcomes->result.status, TW_TRAINED);
+        compare_networks(&job.outcomes->result.network, &whole.result.network);
+        assert_relative(job.outcomes->result.gradient_norm, whole.result.gradient_norm, 1e-3);
+        free_shared_fit(&job);
+        tw_fit_result_free(&whole.result);
+    }
+    free_cells(&data);
+}
+
 /* These stop at their tolerance, so they agree to more digits only if the ranks make the very same sketch. */
 static void sketches_agree(void **state) {
     (void)state;
@@ -225,10 +266,15 @@ static void sparse_rows_agree(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(built_in_models_agree), cmocka_unit_test(separation_on_one_rank_is_found),
-        cmocka_unit_test(priors_agree),          cmocka_unit_test(inference_agrees),
-        cmocka_unit_test(formulas_agree),        cmocka_unit_test(stochastic_descent_agrees),
-        cmocka_unit_test(sketches_agree),        cmocka_unit_test(more_terms_than_rows_agree),
+        cmocka_unit_test(built_in_models_agree),
+        cmocka_unit_test(separation_on_one_rank_is_found),
+        cmocka_unit_test(priors_agree),
+        cmocka_unit_test(inference_agrees),
+        cmocka_unit_test(formulas_agree),
+        cmocka_unit_test(stochastic_descent_agrees),
+        cmocka_unit_test(networks_agree),
+        cmocka_unit_test(sketches_agree),
+        cmocka_unit_test(more_terms_than_rows_agree),
         cmocka_unit_test(sparse_rows_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,6 +23,7 @@ static void a_bad_cell_ends_all(void **state) {
     } cases[] = {
         {Z, INFINITY, {"y", .features = NAMES("x", "z")}},
         {Y, INFINITY, {"y", .features = NAMES("x")}},
+        {Y, INFINITY, {"y", NAMES("x"), .model = TW_MLP}},
         {WEIGHT, -1, {"y", NAMES("x"), .weights = "weight"}},
         {COUNT, 0.5, {"count", NAMES("x"), .model = TW_POISSON}},
         {HITS, 5, {"hits", NAMES("x"), .trials = "trials", .model = TW_LOGISTIC}},
@@ -67,15 +68,18 @@ static void ranks_that_differ_are_refused(void **state) {
     free_cells(&wider);
 }
 
-#define LONG_FITS                                                                                            \
-    {                                                                                                        \
-        {"kind", NAMES("x", "group"), .weights = "weight", .model = TW_LOGISTIC,                             \
-         .inference.cluster = "site"},                                                                       \
-            {"ok", NAMES("x"), .model = TW_LOGISTIC, .inference.cross_validate = true, .folds = 2},          \
-            {"y", NAMES("x"), .prior = TW_PRIOR_LAPLACE, .scale_choice = TW_SCALE_BY_CROSS_VALIDATION,       \
-             .folds = 2},                                                                                    \
-            {.model = TW_CURVE, .curve = {"decay ~ a*exp(-k*z)", NAMES("k=1")}, .inference.robust = true},   \
-    }
+static const char *const X_AND_GROUP[] = {"x", "group", NULL}, *const START[] = {"k=1", NULL};
+
+static const tw_fit_options LONG_FITS[] = {
+    {"kind", X_AND_GROUP, .weights = "weight", .model = TW_LOGISTIC, .inference.cluster = "site"},
+    {"ok", X_AND_GROUP, .model = TW_LOGISTIC, .inference.cross_validate = true, .folds = 2},
+    {"y", X_AND_GROUP, .prior = TW_PRIOR_LAPLACE, .scale_choice = TW_SCALE_BY_CROSS_VALIDATION, .folds = 2},
+    {.model = TW_CURVE, .curve = {"decay ~ a*exp(-k*z)", START}, .inference.robust = true},
+    {"y", X_AND_GROUP, .method = TW_METHOD_SGD, .stepping.epochs = 2},
+    {"y", X_AND_GROUP, .model = TW_MLP, .method = TW_METHOD_ADAM, .stepping.epochs = 2,
+     .network.validation_share = 0.2},
+    {"ok", X_AND_GROUP, .model = TW_MLP, .method = TW_METHOD_LBFGS, .stepping.epochs = 2},
+};
 
 /* Raises one rank's flag at a chosen message of its communicator. */
 typedef struct alarm_clock {
@@ -85,7 +89,7 @@ typedef struct alarm_clock {
     volatile sig_atomic_t cancel;
 } alarm_clock;
 
-static bool count_down(void *context, void *values, int count, tw_combination how, int root) {
+static bool count_down(void *context, void *values, int count, tw_reduction how, int root) {
     alarm_clock *clock = context;
     clock->cancel |= clock->calls_left-- == 0;
     return reduce_among_threads(clock->inner.context, values, count, how, root);
@@ -108,10 +112,9 @@ static void fit_with_alarm(void *context, const tw_communicator *communicator) {
 static void one_rank_stops_all_at_any_moment(void **state) {
     (void)state;
     const cells data = draw_cells(100, 1, false);
-    const tw_fit_options cases[] = LONG_FITS;
-    for (int k = 0; k < COUNT_OF(cases); k++) {
+    for (int k = 0; k < COUNT_OF(LONG_FITS); k++) {
         alarm_clock clock = {0};
-        share_out(&clock.job, &data, THREE, cases[k]);
+        share_out(&clock.job, &data, THREE, LONG_FITS[k]);
         clock.job.all.run = fit_with_alarm;
         clock.job.options[1].cancel = &clock.cancel;
         for (int64_t moment = 0; moment == 0 || clock.cancel; moment += 3 + moment / 8) {
@@ -121,7 +124,7 @@ static void one_rank_stops_all_at_any_moment(void **state) {
             assert_one_outcome(&clock.job);
             assert_int_equal(clock.job.outcomes->code, TW_OK);
             const tw_status status = clock.job.outcomes->result.status;
-            assert_true(status == TW_INTERRUPTED || (moment > 0 && status == TW_CONVERGED));
+            assert_true(status == TW_INTERRUPTED || (moment > 0 && tw_status_is_success(status)));
         }
         clock.job.options[2].max_seconds = 1e-9;
         clock.calls_left = -1;
@@ -136,10 +139,9 @@ static void one_rank_stops_all_at_any_moment(void **state) {
 static void a_communicator_may_fail_at_any_moment(void **state) {
     (void)state;
     const cells data = draw_cells(100, 1, false);
-    const tw_fit_options cases[] = LONG_FITS;
-    for (int k = 0; k < COUNT_OF(cases); k++) {
+    for (int k = 0; k < COUNT_OF(LONG_FITS); k++) {
         shared_fit job;
-        share_out(&job, &data, THREE, cases[k]);
+        share_out(&job, &data, THREE, LONG_FITS[k]);
         run_world(&job.all);
         for (int64_t moment = 1, last = job.all.call_count; moment <= last; moment += 3 + moment / 16) {
             job.all.failing_call = moment;
@@ -168,16 +170,15 @@ static void fit_in_shortage(void *context, const tw_communicator *communicator) 
 static void any_allocation_may_fail_on_one_rank(void **state) {
     (void)state;
     const cells data = draw_cells(100, 1, false);
-    const tw_fit_options cases[] = LONG_FITS;
-    for (int k = 0; k < COUNT_OF(cases); k++) {
+    for (int k = 0; k < COUNT_OF(LONG_FITS); k++) {
         shortage trial = {.happened = true};
-        share_out(&trial.job, &data, (cut){2, {0.4, 1}}, cases[k]);
+        share_out(&trial.job, &data, (cut){2, {0.4, 1}}, LONG_FITS[k]);
         trial.job.all.run = fit_in_shortage;
         for (; trial.happened; trial.allocation += 1 + trial.allocation / 32) {
             run_world(&trial.job.all);
             assert_one_outcome(&trial.job);
             const outcome *first = trial.job.outcomes;
-            if (first->code == TW_OK ? first->result.status != TW_CONVERGED
+            if (first->code == TW_OK ? !tw_status_is_success(first->result.status)
                                      : first->code != TW_ERROR_MEMORY) {
                 fail_msg("case %d, allocation %d: %s", k, (int)trial.allocation, first->error.message);
             }

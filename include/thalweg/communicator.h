@@ -5,11 +5,11 @@
 
 #include <thalweg/common.h>
 
-typedef enum tw_combination {
+typedef enum tw_reduction {
     TW_SUM_OF_DOUBLES = 0,
     TW_SUM_OF_FLOATS,
     TW_GREATEST_OF_DOUBLES, /* none is NaN */
-} tw_combination;
+} tw_reduction;
 
 /* Every rank makes the same calls in the same order, on the thread that called the library. A call that
  * returns false ends the job with an error, and no more are made. */
@@ -18,7 +18,7 @@ typedef struct tw_communicator {
     void *context;
 
     /* Combines the ranks' values, place by place, into those of `root`. The others' may be spoilt. */
-    bool (*reduce)(void *context, void *values, int count, tw_combination how, int root);
+    bool (*reduce)(void *context, void *values, int count, tw_reduction how, int root);
 
     /* Copies the bytes of `root` to the other ranks. */
     bool (*broadcast)(void *context, void *bytes, int size, int root);

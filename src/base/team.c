@@ -16,14 +16,15 @@ enum {
     FLAGS_IN_MESSAGE = 1024
 };
 
-/* What a rank comes to a roll call for, after the values of tw_combination. */
+/* What a rank comes to a roll call for, after the values of tw_reduction. */
 enum {
     TO_BROADCAST = TW_GREATEST_OF_DOUBLES + 1,
     TO_COMPARE,
+    TO_GO_ON,
     TO_LEAVE
 };
 
-static void reduce(tw_team *team, void *values, int64_t count, tw_combination how, int root) {
+static void reduce(tw_team *team, void *values, int64_t count, tw_reduction how, int root) {
     const int64_t size = how == TW_SUM_OF_FLOATS ? sizeof(float) : sizeof(double);
     for (int64_t done = 0; done < count && !team->cut_off; done += MOST_IN_MESSAGE) {
         team->cut_off = !team->link.reduce(team->link.context, (char *)values + done * size,
@@ -39,7 +40,7 @@ static void broadcast(tw_team *team, void *bytes, int64_t size, int root) {
 }
 
 /* One rank combines and tells the others, so that no order of additions can give them different bits. */
-static void combine(tw_team *team, void *values, int64_t count, tw_combination how) {
+static void combine(tw_team *team, void *values, int64_t count, tw_reduction how) {
     reduce(team, values, count, how, 0);
     broadcast(team, values, count * (int64_t)(how == TW_SUM_OF_FLOATS ? sizeof(float) : sizeof(double)), 0);
 }
@@ -94,7 +95,7 @@ tw_code tw_team_leave(tw_team *team, tw_code code, tw_error *error) {
     if (!team) {
         return code;
     }
-    const bool first_hand = team->starved || (code != TW_OK && !team->broken);
+    const bool first_hand = team->starved || (code != TW_OK && (!team->broken || team->failed_alone));
     tw_error cause = first_hand && error ? *error : (tw_error){0};
     cause.code = team->starved ? tw_out_of_memory(&cause) : code;
     call_roll(team, TO_LEAVE, 0, NULL);
@@ -119,7 +120,14 @@ tw_code tw_team_compare(tw_team *team, uint64_t word, tw_error *error) {
     return team ? call_roll(team, TO_COMPARE, word, error) : TW_OK;
 }
 
-tw_code tw_team_reduce(tw_team *team, void *values, int64_t count, tw_combination how, int root,
+bool tw_team_all_fail(tw_team *team) {
+    if (team && !team->broken) {
+        team->failed_alone = call_roll(team, TO_GO_ON, 0, NULL) != TW_OK;
+    }
+    return !team || !team->broken;
+}
+
+tw_code tw_team_reduce(tw_team *team, void *values, int64_t count, tw_reduction how, int root,
                        tw_error *error) {
     if (!team) {
         return TW_OK;
@@ -138,8 +146,7 @@ tw_code tw_team_broadcast(tw_team *team, void *bytes, int64_t size, int root, tw
     return standing(team, error);
 }
 
-static tw_code combine_on_all(tw_team *team, void *values, int64_t count, tw_combination how,
-                              tw_error *error) {
+static tw_code combine_on_all(tw_team *team, void *values, int64_t count, tw_reduction how, tw_error *error) {
     if (!team) {
         return TW_OK;
     }

@@ -23,8 +23,9 @@ typedef struct tw_team {
 
     volatile sig_atomic_t stop; /* the cancel flag of every watch: it rises on all ranks at one roll call */
     bool broken;
-    bool cut_off; /* the communicator has failed */
-    bool starved; /* this rank broke the team, for want of memory in one of these calls */
+    bool cut_off;      /* the communicator has failed */
+    bool failed_alone; /* this rank broke it, in tw_team_all_fail */
+    bool starved;      /* this rank broke the team, for want of memory in one of these calls */
 } tw_team;
 
 /* Finishes a team whose `cancel` and `deadline` are filled in. Returns NULL if there are no other ranks. */
@@ -48,8 +49,11 @@ int tw_team_threads(const tw_team *team, int requested);
 /* A roll call alone, which breaks the team unless all ranks give the same word. */
 tw_code tw_team_compare(tw_team *team, uint64_t word, tw_error *error);
 
+/* Before going on after an error: whether every rank has met one here. If not, the error must be returned. */
+bool tw_team_all_fail(tw_team *team);
+
 /* Leaves the combination on `root` alone. */
-tw_code tw_team_reduce(tw_team *team, void *values, int64_t count, tw_combination how, int root,
+tw_code tw_team_reduce(tw_team *team, void *values, int64_t count, tw_reduction how, int root,
                        tw_error *error);
 tw_code tw_team_broadcast(tw_team *team, void *bytes, int64_t size, int root, tw_error *error);
 

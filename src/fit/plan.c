@@ -16,6 +16,10 @@ static const double OPERATIONS_PER_BYTE = 7;
 /* A pass from a fast disk takes as long as this many from memory. */
 static const double DISK_SLOWNESS = 12;
 
+/* Likewise for a byte through a network of 10 Gbit/s. */
+static const double NETWORK_SLOWNESS = 20;
+static const double SMALL_SKETCH_BYTES = 1 << 28;
+
 /* A sketch reads a stretch of the table for each row that meets in a bucket, all side by side. From a disk,
  * each needs this much memory for what is on its way. */
 static const double STRETCH_BYTES = 1 << 24;
@@ -125,6 +129,13 @@ static bool affords_hessian(const tw_rows *rows) {
     return hessian_cost(rows) <= AFFORDABLE_GRAM || (tw_rows_unknowns(rows) <= 256 && pairs(rows) <= 10);
 }
 
+/* Each rank sends all of a sketch. A small one is not charged for, so that its plan, and with it the last
+ * digits of the answer, stay those of a single process. */
+static double sending_cost(const tw_design *design, int64_t buckets) {
+    const double bytes = fmax(sizeof(float) * (double)buckets * (double)design->size - SMALL_SKETCH_BYTES, 0);
+    return bytes * (tw_team_size(design->team) - 1) * NETWORK_SLOWNESS * OPERATIONS_PER_BYTE;
+}
+
 /* Any fit but a linear one takes more passes, and needs the Hessian more than once. */
 static tw_summary cheapest_summary(const tw_rows *rows) {
     const bool curved = rows->loss != TW_LOSS_SQUARED;
@@ -144,7 +155,8 @@ static tw_summary cheapest_summary(const tw_rows *rows) {
          buckets += buckets / (curved ? 8 : 32)) {
         const double steps = ORDERS_TO_GAIN / log((double)buckets / terms);
         const double passes = curved ? steps + 5 : ceil(steps) + 2; /* a linear fit's are known to the step */
-        const double cost = ((double)buckets + terms / 3) * terms * terms + passes * pass;
+        const double cost = ((double)buckets + terms / 3) * terms * terms + passes * pass +
+                            sending_cost(rows->design, buckets);
         if (cost < least) {
             best = (tw_summary){TW_GRAM32, buckets, 1};
             least = cost;

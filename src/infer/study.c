@@ -161,7 +161,7 @@ tw_code tw_study_refit(tw_study *study, const tw_fit_options *options, const dou
     tw_error error;
     const tw_code code = weights || study->design.picks ? fit_masked(study, &timed, weights, refit, &error)
                                                         : study->engine(study->table, &timed, refit, &error);
-    if (code == TW_ERROR_INPUT) {
+    if (code == TW_ERROR_INPUT && tw_team_all_fail(study->table->team)) {
         tw_fit_release(refit);
         *refit = (tw_fit_result){.status = TW_STALLED, .objective = NAN};
         TW_SAY(refit, "%.*s", (int)strcspn(error.message, "\n"), error.message);

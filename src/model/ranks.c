@@ -40,9 +40,6 @@ tw_code tw_ranks_begin(tw_team *team, tw_table *table, tw_fit_options *options, 
                    : TW_FAIL(error, TW_ERROR_INPUT,
                              "the table has only one rank's rows; fit it with the communicator that read it");
     }
-    if (options->model == TW_MLP) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "a network cannot be trained across ranks");
-    }
     options->threads = tw_team_threads(team, options->threads);
     options->cancel = &team->stop;
     options->max_seconds = options->max_seconds > 0 ? 0 : options->max_seconds;

@@ -1,4 +1,5 @@
-/* Training by Adam or SGD. Each tile of weights is updated as soon as it has its gradient. */
+/* Training by Adam or SGD. Each tile of weights is updated as soon as it has its gradient, unless
+ * that must first be added up among ranks. */
 #include "network/coach.h"
 
 #include "base/error.h"
@@ -15,6 +16,9 @@ typedef struct learner {
     int64_t steps;       /* with this one */
     int64_t *last_steps; /* that updated each sparse input */
     double most_decay;
+    float
+        *gradient; /* of ranks: by each parameter, and then for each sparse input whether the batch has it */
+    int64_t sparse_inputs;
 } learner;
 
 /* A sparse input is updated only in the steps that have it, and then makes up for the decay that it missed.
@@ -35,22 +39,60 @@ static void update(void *context, const tw_piece *piece) {
     tw_batch_update(run->batch, piece->first, piece->count, piece->gradient, decay_of(run, piece));
 }
 
+static void keep(void *context, const tw_piece *piece) {
+    const learner *run = context;
+    memcpy(run->gradient + piece->first, piece->gradient, (size_t)piece->count * sizeof(float));
+    if (piece->kind == TW_PIECE_SPARSE) {
+        run->gradient[run->coach->pass->feed->network->size + piece->first / piece->count - 1] = 1;
+    }
+}
+
+static void update_from_kept(learner *run, tw_piece_kind kind, int64_t first, int64_t count) {
+    update(run, &(tw_piece){kind, first, count, run->gradient + first});
+}
+
+/* Leaves the kept gradient zero. */
+static bool update_with_ranks(learner *run, tw_outcome *outcome) {
+    const tw_feed *feed = run->coach->pass->feed;
+    const tw_network *network = feed->network;
+    const int64_t count = network->size + run->sparse_inputs;
+    if (tw_team_sum_floats(feed->design->team, run->gradient, count, NULL) != TW_OK ||
+        tw_team_sum(feed->design->team, &outcome->loss, 1, NULL) != TW_OK) {
+        return false;
+    }
+    for (int64_t l = 0; l < network->layer_count; l++) {
+        const int64_t first = tw_layer_offset(network, l), width = network->layers[l].outputs;
+        update_from_kept(run, TW_PIECE_BIASES, first, width);
+        for (int64_t j = 0; j < network->layers[l].inputs; j++) {
+            const bool sparse = l == 0 && tw_term_is_scattered(&feed->design->terms[1 + j]);
+            if (!sparse || (j < run->sparse_inputs && run->gradient[network->size + j] > 0)) {
+                update_from_kept(run, sparse ? TW_PIECE_SPARSE : TW_PIECE_WEIGHTS, first + (1 + j) * width,
+                                 width);
+            }
+        }
+    }
+    memset(run->gradient, 0, (size_t)count * sizeof(float));
+    return true;
+}
+
 /* Weights count against the mean of all the rows' weights, not the batch's, so that the gradient is unbiased.
  */
 static tw_reply step(void *context, const tw_batch *batch, double *cost) {
     learner *run = context;
     tw_coach *coach = run->coach;
+    tw_feed_rows own = {run->rows, 0};
     for (int64_t i = 0; i < batch->count; i++) {
-        run->rows[i] = coach->training.rows[batch->rows[i]];
+        tw_coach_pick(coach, batch->rows[i], run->rows, &own.count);
     }
     run->batch = batch;
     run->steps++;
-    const double factor = (double)coach->training.count / coach->training_weight / (double)batch->count;
+    const double factor = (double)coach->share.total / coach->training_weight / (double)batch->count;
     tw_outcome outcome = {0};
-    coach->out_of_memory = !tw_pass_learn(coach->pass, (tw_feed_rows){run->rows, batch->count}, factor,
-                                          (tw_sink){update, run}, &outcome);
+    const tw_sink sink = {run->gradient ? keep : update, run};
+    coach->out_of_memory = own.count > 0 && !tw_pass_learn(coach->pass, own, factor, sink, &outcome);
+    const bool done = !coach->out_of_memory && (!run->gradient || update_with_ranks(run, &outcome));
     *cost = factor * outcome.loss;
-    return coach->out_of_memory ? TW_STOP : TW_GO_ON;
+    return done ? TW_GO_ON : TW_STOP;
 }
 
 static bool goes_on(void *context, const tw_checkpoint *at) {
@@ -77,7 +119,10 @@ tw_code tw_coach_by_batches(tw_coach *coach) {
     const tw_network *network = pass->feed->network;
     const int64_t sparse_inputs = pass->feed->most_spikes > 0 ? network->layers[0].inputs : 0;
     const double rate = own_rate(options->method, pass->feed);
+    const int64_t kept = tw_coach_team(coach) ? network->size + sparse_inputs : 0;
     learner run = {.coach = coach,
+                   .gradient = kept > 0 ? tw_take_items(pass->workspace, kept, sizeof(float)) : NULL,
+                   .sparse_inputs = sparse_inputs,
                    .rows = tw_take_items(pass->workspace, pass->signals.capacity, sizeof(int64_t)),
                    .last_steps = tw_take_items(pass->workspace, sparse_inputs, sizeof(int64_t)),
                    .most_decay =
@@ -85,8 +130,11 @@ tw_code tw_coach_by_batches(tw_coach *coach) {
     if (pass->workspace->failed) {
         return tw_out_of_memory(coach->error);
     }
+    if (run.gradient) {
+        memset(run.gradient, 0, (size_t)kept * sizeof(float));
+    }
     memset(run.last_steps, 0, (size_t)sparse_inputs * sizeof(int64_t));
-    const tw_learner callbacks = {.rows = coach->training.count,
+    const tw_learner callbacks = {.rows = coach->share.total,
                                   .size = network->size,
                                   .x = tw_network_parameters(network),
                                   .single = true,

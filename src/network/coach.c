@@ -17,11 +17,14 @@ static const double BLOWN_UP = 2; /* times the loss of the best constant, which 
 static tw_outcome score(const tw_coach *coach, const float *parameters, tw_feed_rows rows) {
     const int64_t most = coach->pass->signals.capacity;
     tw_outcome outcome = {0};
+    tw_watch_poll(coach->watch, 1, 0); /* or a rank without such rows would miss a stop */
     for (int64_t first = 0; first < rows.count && !tw_watch_poll(coach->watch, 1, 0); first += most) {
         tw_pass_score(coach->pass, parameters,
                       (tw_feed_rows){rows.rows + first, tw_min(most, rows.count - first)}, &outcome);
     }
-    return outcome;
+    double sums[] = {outcome.weight, outcome.loss, outcome.hits};
+    tw_team_sum(tw_coach_team(coach), sums, 3, NULL);
+    return (tw_outcome){sums[0], sums[1], sums[2]};
 }
 
 static double reported_loss(const tw_coach *coach, double loss) {
@@ -125,7 +128,8 @@ bool tw_coach_end_epoch(tw_coach *coach, const tw_epoch_end *end) {
     coach->last_loss = end->loss;
     coach->worst_loss = fmax(coach->worst_loss, end->loss);
     if (!coach->watch->stopped) {
-        watch_loss(coach, end->parameters, coach->validation.count > 0 ? held.loss / held.weight : end->cost);
+        watch_loss(coach, end->parameters,
+                   coach->result->network.validation_rows > 0 ? held.loss / held.weight : end->cost);
     }
     show(coach, end);
     return !coach->out_of_patience && !coach->watch->stopped;
@@ -141,7 +145,7 @@ static bool has_diverged(const tw_coach *coach, double loss) {
 static void explain(const tw_coach *coach, double loss) {
     tw_fit_result *result = coach->result;
     const tw_network_result *record = &result->network;
-    const bool validates = coach->validation.count > 0;
+    const bool validates = coach->result->network.validation_rows > 0;
     if (coach->watch->stopped) {
         const bool cancelled = coach->halted || tw_watch_cancelled(coach->watch);
         result->status = cancelled ? TW_INTERRUPTED : TW_LIMIT;

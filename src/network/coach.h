@@ -12,7 +12,8 @@ typedef struct tw_coach {
     const tw_fit_options *options; /* with the method, the epochs and the patience settled */
     tw_pass *pass;
     tw_watch *watch;
-    tw_feed_rows training, validation;
+    tw_feed_rows training, validation; /* this rank's */
+    tw_share share;                    /* of the training rows, among those of all ranks */
     double training_weight;
     double decay;          /* the cost is the mean loss, plus decay / 2 times each weight's square */
     tw_fit_result *result; /* gets the epochs; and from the method, how the run ended */
@@ -43,6 +44,19 @@ bool tw_coach_end_epoch(tw_coach *coach, const tw_epoch_end *end);
 void tw_coach_hold(tw_coach *coach, tw_journal_memo *memo);
 void tw_coach_recall_epochs(tw_coach *coach);
 
+static inline tw_team *tw_coach_team(const tw_coach *coach) {
+    return coach->pass->feed->design->team;
+}
+
+/* Lists this rank's row that has this place among the training rows of all, if it has it. */
+static inline void tw_coach_pick(const tw_coach *coach, int64_t place, int64_t *rows, int64_t *count) {
+    const int64_t own = place - coach->share.first;
+    if (own >= 0 && own < coach->training.count) {
+        rows[(*count)++] = coach->training.rows[own];
+    }
+}
+
+/* Of these rows, and those that the other ranks give. */
 double tw_coach_weight(const tw_coach *coach, tw_feed_rows rows);
 
 /* These are at the network's own parameters (cost.c). The decay's part of the cost; its gradient is added to

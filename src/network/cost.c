@@ -18,6 +18,7 @@ double tw_coach_weight(const tw_coach *coach, tw_feed_rows rows) {
     for (int64_t i = 0; i < rows.count; i++) {
         sum += weights ? weights[rows.rows[i]] : 1;
     }
+    tw_team_sum(tw_coach_team(coach), &sum, 1, NULL);
     return sum;
 }
 
@@ -50,13 +51,18 @@ bool tw_coach_cost(tw_coach *coach, tw_feed_rows rows, double *value, double *gr
     const double done = (double)coach->result->network.epoch_count / (double)coach->options->stepping.epochs;
     tw_zero(coach->pass->feed->network->size, gradient);
     tw_outcome outcome = {0};
-    for (int64_t first = 0; first < rows.count; first += most) {
+    for (int64_t first = 0;
+         first < rows.count && !coach->out_of_memory && !tw_watch_poll(coach->watch, 0, done);
+         first += most) {
         const tw_feed_rows batch = {rows.rows + first, tw_min(most, rows.count - first)};
         coach->out_of_memory =
             !tw_pass_learn(coach->pass, batch, factor, (tw_sink){add_piece, gradient}, &outcome);
-        if (coach->out_of_memory || tw_watch_poll(coach->watch, 0, done)) {
-            return false;
-        }
+    }
+    tw_team *team = tw_coach_team(coach);
+    if (coach->out_of_memory || tw_watch_poll(coach->watch, 0, done) ||
+        tw_team_sum(team, gradient, coach->pass->feed->network->size, NULL) != TW_OK ||
+        tw_team_sum(team, &outcome.loss, 1, NULL) != TW_OK) {
+        return false;
     }
     *value = factor * outcome.loss + tw_coach_penalty(coach, gradient);
     return true;
@@ -65,20 +71,21 @@ bool tw_coach_cost(tw_coach *coach, tw_feed_rows rows, double *value, double *gr
 /* All the rows would add an epoch to the run, so a short run on many rows makes do with a sample. */
 void tw_coach_measure_gradient(tw_coach *coach) {
     tw_fit_result *result = coach->result;
-    const tw_feed_rows all = coach->training;
-    const int64_t affordable = all.count * result->network.epoch_count / SAMPLE_SHARE;
-    const int64_t count = tw_min(all.count, tw_max(affordable, LEAST_SAMPLE));
+    const int64_t all = coach->share.total;
+    const int64_t affordable = all * result->network.epoch_count / SAMPLE_SHARE;
+    const int64_t count = tw_min(all, tw_max(affordable, LEAST_SAMPLE));
     int64_t *rows = tw_take_items(coach->pass->workspace, count, sizeof *rows);
     double *gradient = tw_take(coach->pass->workspace, result->network.model->size);
     coach->out_of_memory = !rows || !gradient;
+    int64_t own = 0;
     for (int64_t i = 0; rows && i < count; i++) {
-        rows[i] = all.rows[(int64_t)((double)i * ((double)all.count / (double)count))];
+        tw_coach_pick(coach, (int64_t)((double)i * ((double)all / (double)count)), rows, &own);
     }
     double value = 0;
-    if (!coach->out_of_memory && tw_coach_cost(coach, (tw_feed_rows){rows, count}, &value, gradient)) {
+    if (!coach->out_of_memory && tw_coach_cost(coach, (tw_feed_rows){rows, own}, &value, gradient)) {
         result->gradient_norm = tw_norm(result->network.model->size, gradient);
         TW_SAY(result, ". The gradient's norm is %.2g", result->gradient_norm);
-        if (count < all.count) {
+        if (count < all) {
             TW_SAY(result, " on a sample of %" PRId64 " rows", count);
         }
     }

@@ -43,6 +43,9 @@ tw_code tw_feed_open(tw_feed *feed, tw_rows *rows) {
     }
     feed->weights = weighted ? feed->targets + design->rows : NULL;
     lay_out(feed);
+    double most = (double)feed->most_spikes;
+    TW_TRY(tw_team_greatest(design->team, &most, 1, rows->error));
+    feed->most_spikes = (int64_t)most;
     return tw_feed_scale(feed, rows);
 }
 

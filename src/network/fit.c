@@ -35,7 +35,7 @@ static tw_code make_network(session *run) {
     const tw_design *design = &run->design;
     const tw_network_shape shape = {design->size - 1, tw_network_hidden(&run->options),
                                     tw_network_outputs(design->response.classes)};
-    tw_network_settle(&run->options, design->rows, tw_network_size(shape));
+    tw_network_settle(&run->options, design->all_rows, tw_network_size(shape));
     const double bytes = tw_network_bytes(&run->options, shape);
     if (bytes > tw_memory_limit()) {
         return TW_FAIL(
@@ -57,7 +57,7 @@ static tw_code split_rows(session *run) {
     TW_TRY(order ? TW_OK : tw_out_of_memory(run->error));
     tw_fit_options dealing = run->options;
     dealing.model = design->response.classes > 0 ? TW_LOGISTIC : TW_LINEAR;
-    dealing.folds = (int)tw_min(design->rows, INT32_MAX);
+    dealing.folds = (int)tw_min(design->all_rows, INT32_MAX);
     tw_partition turns = {0};
     const tw_used_rows used = {design->rows, design->picks};
     const tw_code code = share > 0 ? tw_folds_deal(run->table, &dealing, used, &turns, run->error) : TW_OK;
@@ -74,11 +74,13 @@ static tw_code split_rows(session *run) {
     tw_partition_free(&turns);
     TW_TRY(code);
     coach->validation = (tw_feed_rows){order + coach->training.count, count - coach->training.count};
-    if (share > 0 && coach->validation.count == 0) {
+    TW_TRY(tw_team_place(design->team, coach->training.count, &coach->share, run->error));
+    run->result->network.validation_rows = design->all_rows - coach->share.total;
+    if (share > 0 && run->result->network.validation_rows == 0) {
         return TW_FAIL(run->error, TW_ERROR_INPUT,
                        "a validation share of %g holds back none of %" PRId64
                        " rows; raise it, or use --validation 0",
-                       share, design->rows);
+                       share, design->all_rows);
     }
     return TW_OK;
 }
@@ -123,8 +125,9 @@ static tw_code train(session *run) {
     tw_network *network = run->result->network.model;
     tw_coach *coach = &run->coach;
     run->pass = (tw_pass){&run->feed, run->rows.kernels, run->rows.threads, .workspace = &run->workspace};
-    coach->best =
-        coach->validation.count > 0 ? tw_take_items(&run->workspace, network->size, sizeof(float)) : NULL;
+    coach->best = run->result->network.validation_rows > 0
+                      ? tw_take_items(&run->workspace, network->size, sizeof(float))
+                      : NULL;
     if (!tw_pass_open(&run->pass, run->options.stepping.batch_size)) {
         return tw_out_of_memory(run->error);
     }
@@ -139,9 +142,8 @@ static tw_code train(session *run) {
 static void fill_figures(const session *run) {
     tw_fit_result *result = run->result;
     result->std_errors_note = "a network's weights have none";
-    result->rows_used = run->design.rows;
-    result->rows_dropped = run->table->rows - run->design.rows;
-    result->network.validation_rows = run->coach.validation.count;
+    result->rows_used = run->design.all_rows;
+    result->rows_dropped = tw_table_all_rows(run->table) - run->design.all_rows;
     result->objective = result->gap = result->gradient_norm = result->log_likelihood = NAN;
     result->deviance = result->null_deviance = NAN;
     result->r_squared = result->adjusted_r_squared = result->noise_sd = NAN;

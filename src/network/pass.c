@@ -81,7 +81,7 @@ bool tw_pass_open(tw_pass *pass, int64_t batch_size) {
     const tw_feed *feed = pass->feed;
     const tw_network *network = feed->network;
     tw_workspace *workspace = pass->workspace;
-    const int64_t capacity = tw_min(tw_max(batch_size, TW_LEAST_CAPACITY), feed->design->rows);
+    const int64_t capacity = tw_min(tw_max(batch_size, TW_LEAST_CAPACITY), feed->design->all_rows);
     pass->signals = (tw_signals){network, tw_network_parameters(network),
                                  tw_layer_kernels_like(pass->kernels), feed->dense, .capacity = capacity};
     int64_t largest_tile = 0;

@@ -32,7 +32,7 @@ static tw_code find_moments(tw_rows *rows, tw_request *request) {
                          "sums over the table overflow; divide its largest columns by a constant");
 }
 
-/* A row at random from each of equal stretches. */
+/* A row at random from each of equal stretches: those that this rank has. */
 typedef struct sample {
     int64_t count;
     int64_t picks[SAMPLED_ROWS]; /* in the table */
@@ -40,25 +40,30 @@ typedef struct sample {
 } sample;
 
 static sample draw_sample(const tw_feed *feed) {
-    const int64_t rows = feed->design->rows;
-    sample drawn = {.count = tw_min(SAMPLED_ROWS, rows)};
-    for (int64_t i = 0; i < drawn.count; i++) {
-        const int64_t first = rows * i / drawn.count, end = rows * (i + 1) / drawn.count;
-        const int64_t row = first + (int64_t)(tw_random_bits(0, (uint64_t)i) % (uint64_t)(end - first));
-        drawn.picks[i] = tw_design_table_row(feed->design, row);
-        drawn.weights[i] = feed->weights ? feed->weights[row] : 1;
+    const int64_t rows = feed->design->all_rows, count = tw_min(SAMPLED_ROWS, rows);
+    sample drawn = {0};
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t first = rows * i / count, end = rows * (i + 1) / count;
+        const int64_t place = first + (int64_t)(tw_random_bits(0, (uint64_t)i) % (uint64_t)(end - first));
+        const int64_t row = tw_design_own_row(feed->design, place);
+        if (row >= 0) {
+            drawn.picks[drawn.count] = tw_design_table_row(feed->design, row);
+            drawn.weights[drawn.count++] = feed->weights ? feed->weights[row] : 1;
+        }
     }
     return drawn;
 }
 
 /* The share of a column's cells that are not zero. It is never 0. */
-static double filled_share(const sample *rows, const tw_column *column) {
+static double filled_share(tw_team *team, const sample *rows, const tw_column *column) {
     double cells[SAMPLED_ROWS], filled = 0;
     tw_column_read(column, rows->picks, 0, rows->count, cells);
     for (int64_t i = 0; i < rows->count; i++) {
         filled += cells[i] != 0 ? rows->weights[i] : 0;
     }
-    return fmax(filled / tw_sum(rows->count, rows->weights), 1.0 / SAMPLED_ROWS);
+    double sums[] = {filled, tw_sum(rows->count, rows->weights)};
+    tw_team_sum(team, sums, 2, NULL);
+    return fmax(sums[0] / sums[1], 1.0 / SAMPLED_ROWS);
 }
 
 /* A dense input gets a mean of 0 and a variance of 1. That would make the other cells of a column that is
@@ -77,7 +82,7 @@ static void scale_dense(tw_feed *feed, const tw_frame *frame, const tw_request *
         const double variance = measured ? moments->squares[j] / weight - mean * mean : 1;
         feed->network->centres[j - 1] = frame->centre[j] + mean / frame->scale[j];
         if (variance > 1e-12 * mean * mean) {
-            const double wanted = filled_share(&rows, term->column);
+            const double wanted = filled_share(feed->design->team, &rows, term->column);
             feed->network->scales[j - 1] = fmin(frame->scale[j] * sqrt(wanted / variance), DBL_MAX);
             feed->energy += wanted;
         }
@@ -100,6 +105,7 @@ static void scale_entries(tw_feed *feed, const tw_part *part) {
             }
         }
     }
+    tw_team_greatest(design->team, scales, part->terms, NULL);
     for (int64_t j = 0; j < part->terms; j++) {
         scales[j] = scales[j] >= DBL_MIN ? 1 / scales[j] : 0;
     }

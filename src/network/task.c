@@ -20,7 +20,7 @@ static const char *doubt_in_classes(const tw_design *design) {
     if (response->classes == 2) {
         return NULL;
     }
-    if (design->rows < LEAST_ROWS_IN_CLASS * response->classes) {
+    if (design->all_rows < LEAST_ROWS_IN_CLASS * response->classes) {
         return "the target has too few rows for each value to be classes";
     }
     double commonest = 0;
@@ -51,7 +51,8 @@ static tw_code choose_task(const tw_table *table, const tw_fit_options *options,
                        "--task regression needs numbers, but the target '%s' is a category",
                        tw_excerpt_of_name(target->name).text);
     }
-    if (is_category || options->positive_class || code == TW_ERROR_MEMORY) {
+    if (is_category || options->positive_class || code == TW_ERROR_MEMORY ||
+        (code != TW_OK && !tw_team_all_fail(table->team))) {
         return code;
     }
     if (options->network.task == TW_TASK_AUTO) {

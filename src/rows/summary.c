@@ -43,26 +43,25 @@ static void move_intercept_first(tw_matrix gram) {
     }
 }
 
-static tw_code reduce_tiles(tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix) {
+tw_code tw_summarise_tiles(tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix) {
     tw_watch_poll(rows->watch, 0, 0); /* or a rank without tiles would miss a stop */
     if (tiles->summary.reduction == TW_QR || matrix.columns <= WIDEST_BY_LANES) {
         TW_TRY(tw_summarise_by_lanes(rows, tiles, matrix));
     } else {
         TW_TRY(tw_summarise_by_strips(rows, tiles, matrix));
     }
-    if (tiles->summary.reduction != TW_QR) {
-        move_intercept_first(matrix);
-    }
-    return rows->watch->stopped ? TW_STOPPED : tw_tally_end(&tiles->tally);
+    return rows->watch->stopped ? TW_STOPPED : TW_OK;
 }
 
-static tw_code summarise_tiles(tw_rows *rows, tw_tiles tiles, tw_matrix matrix) {
-    void *storage = NULL;
-    tw_code code = rows->design->team && tiles.summary.buckets ? tw_tiles_share_out(&tiles, &storage) : TW_OK;
-    code = code == TW_OK ? reduce_tiles(rows, &tiles, matrix) : code;
+static tw_code summarise_dense(tw_rows *rows, tw_tiles tiles, tw_matrix matrix) {
+    const bool shared = rows->design->team && tiles.summary.buckets;
+    const tw_code code = (shared ? tw_summarise_shared_sketch : tw_summarise_tiles)(rows, &tiles, matrix);
     rows->passes += tiles.summary.copies;
-    free(storage);
-    return code;
+    TW_TRY(code);
+    if (tiles.summary.reduction != TW_QR) {
+        move_intercept_first(matrix);
+    }
+    return tw_tally_end(&tiles.tally);
 }
 
 tw_code tw_rows_run_summary(tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed,
@@ -81,7 +80,7 @@ tw_code tw_rows_run_summary(tw_rows *rows, tw_request *request, tw_summary summa
     if (summary.reduction != TW_QR && summary.buckets == 0 && tw_rows_are_sparse(rows->design)) {
         TW_TRY(tw_summarise_sparse(rows, request, matrix));
     } else {
-        TW_TRY(summarise_tiles(rows, tw_tiles_begin(rows, request, summary, seed), matrix));
+        TW_TRY(summarise_dense(rows, tw_tiles_begin(rows, request, summary, seed), matrix));
     }
     return rows->design->team ? tw_summary_add_ranks(rows, summary.reduction, matrix) : TW_OK;
 }

@@ -5,7 +5,7 @@
 #include "rows/tiles.h"
 
 /* Each lane reduces its own tiles to a matrix of its own, and those are merged in order. For QR, and for
- * Gram matrices small enough to keep many of. `matrix` starts as zeros. */
+ * Gram matrices small enough to keep many of. */
 tw_code tw_summarise_by_lanes(tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix);
 
 /* The threads fill one panel together, and then each adds its share of one Gram matrix. */
@@ -18,9 +18,11 @@ tw_code tw_summarise_sparse(tw_rows *rows, tw_request *request, tw_matrix matrix
 tw_code tw_summarise_by_pairs(tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed,
                               tw_matrix matrix);
 
-/* Makes a sketch with the other ranks, and leaves this rank's share of it as the tiles. Free `*storage` in
- * any case. */
-tw_code tw_tiles_share_out(tw_tiles *tiles, void **storage);
+/* By lanes or by strips, whichever suits. All three add to what `matrix` holds. */
+tw_code tw_summarise_tiles(tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix);
+
+/* The same for a sketch of the rows of all ranks, of which this one reduces its share. */
+tw_code tw_summarise_shared_sketch(tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix);
 
 /* From each rank's summary to that of all. */
 tw_code tw_summary_add_ranks(const tw_rows *rows, tw_reduction reduction, tw_matrix matrix);

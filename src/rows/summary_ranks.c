@@ -13,15 +13,17 @@
 #include <string.h>
 
 enum {
-    PARCEL_BYTES = 1 << 22, /* of tiles in one message */
+    PARCEL_BYTES = 1 << 21,
+    LEAST_PARCEL_ROWS = 1024, /* for the Gram kernel's full speed */
     MOST_LANES = 32
 };
 
+/* The tiles that travel in one message. */
 typedef struct parcel {
     const tw_tiles *tiles;
-    int64_t first, count, lanes;
     char *cells;
-    double *residuals; /* of all the tiles */
+    double *residuals;
+    int64_t first, count, lanes;
 } parcel;
 
 static void fill_lane(void *context, int64_t lane, int thread) {
@@ -30,60 +32,62 @@ static void fill_lane(void *context, int64_t lane, int thread) {
     tw_cursor *cursor = &rows->cursors[thread];
     for (int64_t k = job->count * lane / job->lanes; k < job->count * (lane + 1) / job->lanes; k++) {
         tw_tiles_make(job->tiles, job->first + k, cursor, lane, job->cells + k * tw_tiles_bytes(job->tiles));
-        tw_copy(rows->block_rows, cursor->sketched, job->residuals + (job->first + k) * rows->block_rows);
+        tw_copy(rows->block_rows, cursor->sketched, job->residuals + k * rows->block_rows);
     }
 }
 
-static int64_t first_tile_of(const tw_tiles *tiles, int rank) {
-    return tiles->count * rank / tw_team_size(tiles->tally.rows->design->team);
-}
-
-static int64_t tiles_in_parcel(const tw_tiles *tiles) {
-    return tw_min(tw_divide_up(PARCEL_BYTES, tw_tiles_bytes(tiles)), tiles->count);
-}
-
-static tw_code send_tiles(const tw_tiles *tiles, int owner, char *cells, double *residuals) {
+/* Makes this rank's part of a parcel, and adds it to those of the others on the rank that owns it. */
+static tw_code send_parcel(parcel *job, int64_t index, int64_t parcels) {
+    const tw_tiles *tiles = job->tiles;
     const tw_rows *rows = tiles->tally.rows;
     tw_team *team = rows->design->team;
-    const int64_t end = first_tile_of(tiles, owner + 1);
-    parcel job = {.tiles = tiles, .first = first_tile_of(tiles, owner)};
-    job.cells = cells;
-    job.residuals = residuals;
-    for (; job.first < end; job.first += job.count) {
-        if (tw_watch_poll(rows->watch, 0, (double)job.first / (double)tiles->count)) {
-            return TW_STOPPED;
+    if (tw_watch_poll(rows->watch, 0, (double)index / (double)parcels)) {
+        return TW_STOPPED;
+    }
+    job->first = tiles->count * index / parcels;
+    job->count = tiles->count * (index + 1) / parcels - job->first;
+    job->lanes = tw_min(tw_min(rows->lanes, MOST_LANES), job->count);
+    tw_parallel(rows->threads, job->lanes, fill_lane, job);
+    const int owner = (int)(index % tw_team_size(team));
+    const int64_t buckets = job->count * rows->block_rows;
+    TW_TRY(tw_team_reduce(team, job->cells, buckets * tiles->stride,
+                          tiles->single ? TW_SUM_OF_FLOATS : TW_SUM_OF_DOUBLES, owner, rows->error));
+    return tw_team_reduce(team, job->residuals, tw_tiles_have_target(tiles) ? buckets : 0, TW_SUM_OF_DOUBLES,
+                          owner, rows->error);
+}
+
+/* In each round every rank gets one parcel, and then they all reduce theirs at once. */
+static tw_code take_rounds(tw_rows *rows, parcel *own, parcel *outgoing, int64_t parcels, tw_matrix matrix) {
+    const int rank = tw_team_rank(rows->design->team), ranks = tw_team_size(rows->design->team);
+    for (int64_t index = 0; index < parcels; index++) {
+        TW_TRY(send_parcel(index % ranks == rank ? own : outgoing, index, parcels));
+        if (index % ranks == ranks - 1) {
+            tw_tiles whole = *own->tiles;
+            whole.count = own->count;
+            whole.made = own->cells;
+            whole.made_residuals = own->residuals;
+            TW_TRY(tw_summarise_tiles(rows, &whole, matrix));
         }
-        job.count = tw_min(tiles_in_parcel(tiles), end - job.first);
-        job.lanes = tw_min(tw_min(rows->lanes, MOST_LANES), job.count);
-        tw_parallel(rows->threads, job.lanes, fill_lane, &job);
-        TW_TRY(tw_team_reduce(team, job.cells, job.count * rows->block_rows * tiles->stride,
-                              tiles->single ? TW_SUM_OF_FLOATS : TW_SUM_OF_DOUBLES, owner, rows->error));
-        job.cells += owner == tw_team_rank(team) ? job.count * tw_tiles_bytes(tiles) : 0;
     }
     return TW_OK;
 }
 
-tw_code tw_tiles_share_out(tw_tiles *tiles, void **storage) {
-    const tw_rows *rows = tiles->tally.rows;
-    tw_team *team = rows->design->team;
-    const int rank = tw_team_rank(team);
-    const int64_t first = first_tile_of(tiles, rank), count = first_tile_of(tiles, rank + 1) - first;
-    const int64_t buckets = tiles->count * rows->block_rows;
-    const int64_t tile_bytes = (count + tiles_in_parcel(tiles)) * tw_tiles_bytes(tiles);
-    char *own = *storage = tw_allocate(tile_bytes + buckets * (int64_t)sizeof(double), 1);
-    if (!own) {
-        return tw_out_of_memory(rows->error);
+tw_code tw_summarise_shared_sketch(tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix) {
+    const int64_t wanted = tw_max(PARCEL_BYTES / tw_tiles_row_bytes(tiles), LEAST_PARCEL_ROWS);
+    const int64_t most = tw_min(tw_divide_up(wanted, rows->block_rows), tiles->count); /* tiles in a parcel */
+    const int64_t parcels = tw_round_up(tw_divide_up(tiles->count, most), tw_team_size(rows->design->team));
+    char *cells = tw_allocate(2 * most, (size_t)tw_tiles_bytes(tiles));
+    double *residuals = tw_allocate(2 * most * rows->block_rows, sizeof *residuals);
+    tw_code code = cells && residuals ? TW_OK : tw_out_of_memory(rows->error);
+    if (code == TW_OK) {
+        parcel own = {tiles, cells, .residuals = residuals};
+        parcel outgoing = {tiles, cells + most * tw_tiles_bytes(tiles),
+                           .residuals = residuals + most * rows->block_rows};
+        code = take_rounds(rows, &own, &outgoing, parcels, matrix);
     }
-    char *outgoing = own + count * tw_tiles_bytes(tiles);
-    double *residuals = (double *)(own + tile_bytes);
-    for (int owner = 0; owner < tw_team_size(team); owner++) {
-        TW_TRY(send_tiles(tiles, owner, owner == rank ? own : outgoing, residuals));
-    }
-    TW_TRY(tw_tiles_have_target(tiles) ? tw_team_sum(team, residuals, buckets, rows->error) : TW_OK);
-    tiles->count = count;
-    tiles->made = own;
-    tiles->made_residuals = residuals + first * rows->block_rows;
-    return TW_OK;
+    free(cells);
+    free(residuals);
+    return code;
 }
 
 /* Only the upper triangle travels, packed where the matrix begins. */

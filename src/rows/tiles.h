@@ -15,7 +15,7 @@ typedef struct tw_tiles {
     int64_t stride; /* cells from one row of a tile to the next */
 
     int64_t first_row; /* this rank's, among those that the tiles are of: a sketch is of all the ranks' */
-    const char *made;  /* this rank's share of such a sketch, once they have added it up; else NULL */
+    const char *made;  /* some tiles of such a sketch, once the ranks have added them up; else NULL */
     const double *made_residuals;
 } tw_tiles;
 
