@@ -57,9 +57,10 @@ static void too_many_terms_are_refused(void **state) {
         const sample data = draw((sample){.rows = 3, .columns = k ? 50000 : 2500});
         tw_fit_result result;
         tw_error error;
-        assert_int_equal(try_sample(&data, (tw_fit_options){0}, &result, &error),
+        const tw_fit_options by_qr = {.method = TW_METHOD_QR, .prior = TW_PRIOR_NORMAL, .prior_scale = 1};
+        assert_int_equal(try_sample(&data, k ? by_qr : (tw_fit_options){0}, &result, &error),
                          k ? TW_ERROR_MEMORY : TW_ERROR_INPUT);
-        assert_says(error.message, "add a prior");
+        assert_says(error.message, k ? "use --method auto" : "add a prior");
         free_sample(&data);
     }
 }

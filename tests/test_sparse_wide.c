@@ -152,6 +152,36 @@ static void priors_need_no_matrix(void **state) {
     }
 }
 
+/* Each row gets the entries of x1 to x1000 again: in x3001 on as they are, or doubled if the index is odd. */
+static void a_laplace_prior_picks_one_of_several_multiples(void **state) {
+    (void)state;
+    sparse_sample data = wide_sample(0, 6000, 3000);
+    const sparse_sample plain = data;
+    data.columns = 4000;
+    data.starts = zeros(data.rows + 1, sizeof *data.starts);
+    data.indices = zeros(2 * plain.starts[data.rows], sizeof *data.indices);
+    data.values = zeros(2 * plain.starts[data.rows], sizeof *data.values);
+    data.y = memcpy(zeros(data.rows, sizeof *data.y), plain.y, (size_t)data.rows * sizeof *data.y);
+    for (int64_t i = 0, next = 0; i < data.rows; data.starts[++i] = next) {
+        for (int64_t k = plain.starts[i]; k < plain.starts[i + 1]; k++) {
+            for (int64_t copy = 0; copy <= (plain.indices[k] < 1000); copy++) {
+                data.indices[next] = plain.indices[k] + 3000 * copy;
+                data.values[next++] = plain.values[k] * (double)(1 + copy * (plain.indices[k] % 2));
+            }
+        }
+    }
+    const tw_fit_options options = {.prior = TW_PRIOR_LAPLACE, .prior_scale = 1, .noise_sd = 0.7};
+    tw_fit_result result = fit_sparse(&data, options);
+    assert_says(result.solver, "orthant-wise");
+    assert_stationary(&data, options, &result);
+    for (int j = 0; j < 1000; j++) {
+        assert_within(result.terms[1 + j + (j % 2 ? 0 : 3000)].estimate, 0, 0);
+    }
+    tw_fit_result_free(&result);
+    free_sparse(&plain);
+    free_sparse(&data);
+}
+
 /* The noise is uniform on [-1, 1), and the slopes are too, over the square root of 12. */
 static void the_noise_is_estimated_by_probes(void **state) {
     (void)state;
@@ -252,6 +282,7 @@ static void what_cannot_be_settled_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(priors_need_no_matrix),
+        cmocka_unit_test(a_laplace_prior_picks_one_of_several_multiples),
         cmocka_unit_test(the_noise_is_estimated_by_probes),
         cmocka_unit_test(cross_validation_finds_the_scale),
         cmocka_unit_test(many_levels_need_no_prior),

@@ -9,7 +9,7 @@
 
 enum {
     MOST_STEPS = 3000,
-    MOST_PROBES = 10
+    MOST_PROBES = 4
 };
 
 typedef struct iteration {
@@ -63,7 +63,7 @@ tw_code tw_conjugate_solve(const tw_hessian *hessian, double accuracy, double *v
 
 /* The freedom is the trace of M = I - Z inverse(H) Z', for the weighted rows Z. With random signs s, the mean
  * of s'Ms is that trace, and its variance is at most twice the lesser of the traces of M and of I - M
- * (Hutchinson, 1989). There are enough probes to make that a tenth of what the noise's estimate has anyway.
+ * (Hutchinson, 1989). There are enough probes to make that a quarter of what the noise's estimate has anyway.
  */
 static tw_code probe_freedom(const tw_hessian *hessian, uint64_t seed, double *work, double *freedom) {
     tw_rows *rows = hessian->moments->objective->rows;
@@ -75,7 +75,7 @@ static tw_code probe_freedom(const tw_hessian *hessian, uint64_t seed, double *w
         bool solved = false;
         TW_TRY(tw_rows_sum_at_random(rows, tw_random_bits(seed, (uint64_t)probes), false, sums));
         tw_copy(size, sums, solution);
-        TW_TRY(tw_conjugate_solve(hessian, 1e-6, solution, &solved));
+        TW_TRY(tw_conjugate_solve(hessian, 1e-5, solution, &solved));
         effective += (tw_dot(size, sums, solution) - effective) / probes;
         *freedom = solved ? count - effective : 0;
         if (!solved || probes * *freedom >= MOST_PROBES * effective) {

@@ -25,4 +25,8 @@ tw_code tw_conjugate_freedom(const tw_hessian *hessian, uint64_t seed, double *f
 tw_code tw_rank_find_repeats(const tw_hessian *hessian, uint64_t seed, bool *collinear);
 tw_code tw_rank_find_combinations(const tw_hessian *hessian, uint64_t seed, bool *collinear);
 
+/* Of each set of terms that are multiples of each other, marks all but the earliest, or with `by_size` all
+ * but the largest as stored. Terms that are marked already take no part. */
+tw_code tw_rank_mark_multiples(tw_rows *rows, uint64_t seed, bool by_size, bool *marks);
+
 #endif

@@ -27,6 +27,7 @@ static const double SAME_RATIO = 1e-12; /* in radians */
 /* A term's three random sums, as a direction. Those of a multiple differ at most in sign. */
 typedef struct fingerprint {
     double first, second; /* angles */
+    double size;          /* as stored; 0 if it does not count */
     int64_t term;
 } fingerprint;
 
@@ -49,48 +50,53 @@ static tw_code mark_constants(const tw_moments *moments, bool *collinear) {
     return TW_OK;
 }
 
-/* Each run of equal fingerprints keeps its earliest term. Chance gives two terms one fingerprint with a
- * probability of 1e-24. */
-static void mark_repeats(fingerprint *prints, int64_t count, bool *collinear) {
+/* Each run of equal fingerprints keeps its largest term, or else its earliest. Chance gives two terms one
+ * fingerprint with a probability of 1e-24. */
+static void mark_repeats(fingerprint *prints, int64_t count, bool *marks) {
     qsort(prints, (size_t)count, sizeof *prints, by_first_angle);
     for (int64_t k = 1, kept = 0; k < count; k++) {
         const bool same = prints[k].first - prints[kept].first <= SAME_RATIO &&
                           fabs(prints[k].second - prints[kept].second) <= SAME_RATIO;
-        const bool earlier = prints[k].term < prints[kept].term;
+        const double excess = prints[k].size - prints[kept].size;
+        const bool wins =
+            fabs(excess) > SAME_RATIO * prints[k].size ? excess > 0 : prints[k].term < prints[kept].term;
         if (same) {
-            collinear[prints[earlier ? kept : k].term] = true;
+            marks[prints[wins ? kept : k].term] = true;
         }
-        kept = !same || earlier ? k : kept;
+        kept = !same || wins ? k : kept;
     }
 }
 
-static tw_code compare_terms(tw_rows *rows, uint64_t seed, double *sums, fingerprint *prints,
-                             bool *collinear) {
+static fingerprint fingerprint_of(tw_vectors sums, int64_t term, double unit) {
+    const double a = tw_member(sums, 0)[term], b = tw_member(sums, 1)[term], c = tw_member(sums, 2)[term];
+    return (fingerprint){atan(b / a), atan(c / a), (fabs(a) + fabs(b) + fabs(c)) * unit, term};
+}
+
+tw_code tw_rank_mark_multiples(tw_rows *rows, uint64_t seed, bool by_size, bool *marks) {
     const int64_t size = rows->design->size;
-    for (uint64_t k = 0; k < 3; k++) {
-        TW_TRY(tw_rows_sum_at_random(rows, tw_random_bits(seed, k), true, sums + k * size));
+    const tw_vectors sums = {tw_allocate(3 * size, sizeof(double)), 3, size};
+    fingerprint *prints = tw_allocate(size, sizeof *prints);
+    tw_code code = sums.cells && prints ? TW_OK : tw_out_of_memory(rows->error);
+    for (int64_t k = 0; code == TW_OK && k < sums.count; k++) {
+        code = tw_rows_sum_at_random(rows, tw_random_bits(seed, (uint64_t)k), true, tw_member(sums, k));
     }
     int64_t count = 0;
-    for (int64_t j = 1; j < size; j++) {
-        if (!collinear[j] && sums[j] != 0) {
-            prints[count++] =
-                (fingerprint){atan(sums[size + j] / sums[j]), atan(sums[2 * size + j] / sums[j]), j};
+    for (int64_t j = 1; code == TW_OK && j < size; j++) {
+        if (!marks[j] && sums.cells[j] != 0) {
+            prints[count++] = fingerprint_of(sums, j, by_size ? 1 / rows->frame.scale[j] : 0);
         }
     }
-    mark_repeats(prints, count, collinear);
-    return TW_OK;
+    if (code == TW_OK) {
+        mark_repeats(prints, count, marks);
+    }
+    free(sums.cells);
+    free(prints);
+    return code;
 }
 
 tw_code tw_rank_find_repeats(const tw_hessian *hessian, uint64_t seed, bool *collinear) {
-    tw_rows *rows = hessian->moments->objective->rows;
     TW_TRY(mark_constants(hessian->moments, collinear));
-    double *sums = tw_allocate(3 * rows->design->size, sizeof *sums);
-    fingerprint *prints = tw_allocate(rows->design->size, sizeof *prints);
-    const tw_code code =
-        sums && prints ? compare_terms(rows, seed, sums, prints, collinear) : tw_out_of_memory(rows->error);
-    free(sums);
-    free(prints);
-    return code;
+    return tw_rank_mark_multiples(hessian->moments->objective->rows, seed, false, collinear);
 }
 
 typedef struct probe {

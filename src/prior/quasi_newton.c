@@ -31,6 +31,7 @@ typedef struct tw_secants {
     tw_objective objective; /* for its precisions, which a Laplace prior leaves at 0 */
     tw_moments moments;
     bool *held;
+    bool *outbid; /* for each term: a multiple of it does the same for no more of a Laplace prior's penalty */
     int64_t *movers, mover_count; /* the coefficients that are not held */
     double *slopes;               /* the shortest subgradient */
     double *direction;
@@ -58,6 +59,7 @@ static tw_code open_secants(tw_descent *descent) {
     own->moments = (tw_moments){.objective = &own->objective, .collinear = own->held};
     own->moments.sums = tw_take(memory, terms);
     own->moments.squares = tw_take(memory, terms);
+    own->outbid = tw_take_items(memory, terms, sizeof *own->outbid);
     own->movers = tw_take_items(memory, size, sizeof *own->movers);
     own->slopes = tw_take(memory, size);
     own->direction = tw_take(memory, size);
@@ -67,7 +69,10 @@ static tw_code open_secants(tw_descent *descent) {
         return tw_out_of_memory(descent->rows->error);
     }
     tw_zero(size, own->objective.precisions);
+    memset(own->outbid, 0, (size_t)terms * sizeof *own->outbid);
     descent->secants = own;
+    TW_TRY(descent->prior == TW_PRIOR_LAPLACE ? tw_rank_mark_multiples(descent->rows, 0, true, own->outbid)
+                                              : TW_OK);
     tw_request request =
         with_moments(descent, (tw_request){.theta = descent->x, .gradient = descent->gradient});
     TW_TRY(tw_rows_evaluate(descent->rows, &request));
@@ -84,6 +89,7 @@ static void find_movers(const tw_descent *descent) {
         own->slopes[k] =
             laplace ? tw_shortest_subgradient(descent->gradient[k], descent->weights[k], descent->x[k])
                     : descent->gradient[k] + descent->weights[k] * descent->x[k];
+        own->slopes[k] = descent->x[k] == 0 && own->outbid[tw_descent_term(descent, k)] ? 0 : own->slopes[k];
         own->held[k] = own->slopes[k] == 0 && descent->x[k] == 0 && descent->weights[k] > 0;
     }
     for (int64_t k = 0; k < descent->size; k += descent->rows->design->size) {

@@ -238,12 +238,15 @@ static void add_at_random(void *context, tw_cursor *cursor, int64_t lane) {
             tw_random_signed(job->seed, (uint64_t)(cursor->rows->design->first_row + cursor->first + i));
         cursor->factors[i] = (job->graded ? draw : copysign(1, draw)) * (weights ? sqrt(weights[i]) : 1);
     }
-    tw_cursor_accumulate(cursor, cursor->factors, lane_vector(cursor->rows, lane, 0));
+    tw_cursor_accumulate(cursor, cursor->factors, lane_vector(cursor->rows, lane, cursor->rows->outputs));
 }
 
+/* The sum is a sketch of one row, and takes that place in the tally. */
 tw_code tw_rows_sum_at_random(tw_rows *rows, uint64_t seed, bool graded, double *sums) {
-    tw_request request = {.gradient = sums};
+    tw_request request = {.sketched_gradient = sums};
     const tw_tally tally = tw_tally_begin(rows, &request);
     TW_TRY(tw_rows_sweep(rows, add_at_random, &(random_sum){seed, graded}));
-    return tw_tally_end(&tally);
+    TW_TRY(tw_tally_end(&tally));
+    tw_rows_standardise_sums(rows, sums);
+    return TW_OK;
 }
