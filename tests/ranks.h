@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct call {
-    int kind, count, root; /* a tw_reduction, or one of the two above */
+    int kind, count, root; /* a tw_combining, or one of the two above */
     void *data;
 } call;
 
@@ -63,7 +63,7 @@ static inline bool part_company(member *own, int64_t bytes) {
     return own->calls != own->all->failing_call;
 }
 
-static inline bool reduce_among_threads(void *context, void *values, int count, tw_reduction how, int root) {
+static inline bool reduce_among_threads(void *context, void *values, int count, tw_combining how, int root) {
     member *own = context;
     meet(own, (call){(int)how, count, root, values});
     for (int rank = 0; own->rank == root && rank < own->all->size; rank++) {

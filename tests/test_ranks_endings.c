@@ -89,7 +89,7 @@ typedef struct alarm_clock {
     volatile sig_atomic_t cancel;
 } alarm_clock;
 
-static bool count_down(void *context, void *values, int count, tw_reduction how, int root) {
+static bool count_down(void *context, void *values, int count, tw_combining how, int root) {
     alarm_clock *clock = context;
     clock->cancel |= clock->calls_left-- == 0;
     return reduce_among_threads(clock->inner.context, values, count, how, root);

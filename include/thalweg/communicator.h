@@ -5,11 +5,11 @@
 
 #include <thalweg/common.h>
 
-typedef enum tw_reduction {
+typedef enum tw_combining {
     TW_SUM_OF_DOUBLES = 0,
     TW_SUM_OF_FLOATS,
     TW_GREATEST_OF_DOUBLES, /* none is NaN */
-} tw_reduction;
+} tw_combining;
 
 /* Every rank makes the same calls in the same order, on the thread that called the library. A call that
  * returns false ends the job with an error, and no more are made. */
@@ -18,7 +18,7 @@ typedef struct tw_communicator {
     void *context;
 
     /* Combines the ranks' values, place by place, into those of `root`. The others' may be spoilt. */
-    bool (*reduce)(void *context, void *values, int count, tw_reduction how, int root);
+    bool (*reduce)(void *context, void *values, int count, tw_combining how, int root);
 
     /* Copies the bytes of `root` to the other ranks. */
     bool (*broadcast)(void *context, void *bytes, int size, int root);

@@ -5,7 +5,7 @@
 #include <mpi.h>
 #include <thalweg/communicator.h>
 
-static inline bool tw_mpi_reduce(void *context, void *values, int count, tw_reduction how, int root) {
+static inline bool tw_mpi_reduce(void *context, void *values, int count, tw_combining how, int root) {
     MPI_Comm ranks = *(MPI_Comm *)context;
     int rank = 0;
     MPI_Comm_rank(ranks, &rank);

@@ -16,7 +16,7 @@ enum {
     FLAGS_IN_MESSAGE = 1024
 };
 
-/* What a rank comes to a roll call for, after the values of tw_reduction. */
+/* What a rank comes to a roll call for, after the values of tw_combining. */
 enum {
     TO_BROADCAST = TW_GREATEST_OF_DOUBLES + 1,
     TO_COMPARE,
@@ -24,7 +24,7 @@ enum {
     TO_LEAVE
 };
 
-static void reduce(tw_team *team, void *values, int64_t count, tw_reduction how, int root) {
+static void reduce(tw_team *team, void *values, int64_t count, tw_combining how, int root) {
     const int64_t size = how == TW_SUM_OF_FLOATS ? sizeof(float) : sizeof(double);
     for (int64_t done = 0; done < count && !team->cut_off; done += MOST_IN_MESSAGE) {
         team->cut_off = !team->link.reduce(team->link.context, (char *)values + done * size,
@@ -40,7 +40,7 @@ static void broadcast(tw_team *team, void *bytes, int64_t size, int root) {
 }
 
 /* One rank combines and tells the others, so that no order of additions can give them different bits. */
-static void combine(tw_team *team, void *values, int64_t count, tw_reduction how) {
+static void combine(tw_team *team, void *values, int64_t count, tw_combining how) {
     reduce(team, values, count, how, 0);
     broadcast(team, values, count * (int64_t)(how == TW_SUM_OF_FLOATS ? sizeof(float) : sizeof(double)), 0);
 }
@@ -127,7 +127,7 @@ bool tw_team_all_fail(tw_team *team) {
     return !team || !team->broken;
 }
 
-tw_code tw_team_reduce(tw_team *team, void *values, int64_t count, tw_reduction how, int root,
+tw_code tw_team_reduce(tw_team *team, void *values, int64_t count, tw_combining how, int root,
                        tw_error *error) {
     if (!team) {
         return TW_OK;
@@ -146,7 +146,7 @@ tw_code tw_team_broadcast(tw_team *team, void *bytes, int64_t size, int root, tw
     return standing(team, error);
 }
 
-static tw_code combine_on_all(tw_team *team, void *values, int64_t count, tw_reduction how, tw_error *error) {
+static tw_code combine_on_all(tw_team *team, void *values, int64_t count, tw_combining how, tw_error *error) {
     if (!team) {
         return TW_OK;
     }

@@ -53,7 +53,7 @@ tw_code tw_team_compare(tw_team *team, uint64_t word, tw_error *error);
 bool tw_team_all_fail(tw_team *team);
 
 /* Leaves the combination on `root` alone. */
-tw_code tw_team_reduce(tw_team *team, void *values, int64_t count, tw_reduction how, int root,
+tw_code tw_team_reduce(tw_team *team, void *values, int64_t count, tw_combining how, int root,
                        tw_error *error);
 tw_code tw_team_broadcast(tw_team *team, void *bytes, int64_t size, int root, tw_error *error);
 
