@@ -81,10 +81,9 @@ static int64_t choose_pool_rows(const tw_staging *staging) {
     for (const tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
         by_columns += part->layout == TW_BY_COLUMNS ? part->terms : 0;
     }
-    const int64_t least = 2 * by_columns > staging->row_cells ? LINE_CELLS : 1;
-    const int64_t streak =
-        tw_clamp(POOL_CELLS / TW_STRATA / staging->row_cells, least, MOST_POOL_ROWS / TW_STRATA);
-    return tw_min(design->all_rows, tw_clamp(MOST_POOL_CELLS / staging->row_cells, 1, streak * TW_STRATA));
+    const int64_t least = 2 * by_columns > staging->row_cells ? LINE_CELLS * TW_STRATA : TW_STRATA;
+    const int64_t wanted = tw_clamp(POOL_CELLS / staging->row_cells, least, MOST_POOL_ROWS);
+    return tw_min(design->all_rows, tw_clamp(MOST_POOL_CELLS / staging->row_cells, 1, wanted));
 }
 
 static int64_t longest_row(const tw_design *design) {
@@ -114,7 +113,8 @@ tw_code tw_staging_open(tw_staging *staging, tw_rows *rows, tw_workspace *worksp
     const int64_t count = staging->pool_rows = (int64_t)most[0];
     const int64_t entries = 1 + (int64_t)fmin(all_entries * (1 + 1e-9), (double)count * most[1]);
     tw_staged_rows *staged = &staging->staged;
-    staging->blank = tw_take(workspace, staged->dense + 1);
+    staging->blank = tw_take(workspace, staged->dense);
+    staging->common = tw_take_items(workspace, staged->dense + 1, sizeof *staging->common);
     staged->cells = tw_take(workspace, count * staged->dense);
     staged->starts = tw_take_items(workspace, count + 1, sizeof *staged->starts);
     staged->places = tw_take_items(workspace, entries, sizeof *staged->places);
@@ -136,7 +136,7 @@ tw_code tw_staging_open(tw_staging *staging, tw_rows *rows, tw_workspace *worksp
 void tw_staging_settle(const tw_staging *staging) {
     double *cells = staging->blank;
     const tw_design *design = staging->rows->design;
-    tw_zero(staging->staged.dense + 1, cells);
+    tw_zero(staging->staged.dense, cells);
     cells[0] = staging->scale[0];
     for (int64_t j = 1; j < design->size; j++) {
         if (tw_staging_is_dense(staging, j) && tw_term_is_scattered(&design->terms[j])) {
@@ -145,45 +145,48 @@ void tw_staging_settle(const tw_staging *staging) {
     }
 }
 
-/* Where the next entries of a row go. */
-typedef struct receiver {
-    const int32_t *term_places;
-    const double *scale, *blank;
-    int64_t dense, count;
-    double *cells, *values;
-    int32_t *places;
-} receiver;
-
-/* Without a branch, since nothing predicts which terms are dense. */
-static inline void receive(receiver *to, int64_t term, double stored) {
-    const int32_t place = to->term_places[term];
-    const bool dense = place < to->dense;
-    double *const homes[] = {to->values + to->count, to->cells + tw_min(place, to->dense)};
-    *homes[dense] = stored * to->scale[term] + to->blank[tw_min(place, to->dense)];
-    to->places[to->count] = place;
-    to->count += !dense;
+/* Adds entries to the end of a row's list, and returns the new end. Those of dense terms are noted in
+ * `common` instead, and then go to its cells. Each is written to both lists, since nothing could predict a
+ * branch. */
+static int64_t list_entries(const tw_staging *staging, tw_entries entries, tw_streak own, int64_t first_term,
+                            int64_t row) {
+    const int32_t *term_places = staging->places + first_term;
+    const double *scales = staging->scale + first_term;
+    const int64_t dense = staging->staged.dense, begin = staging->staged.starts[row + 1];
+    int32_t *places = staging->staged.places + begin, *common = staging->common;
+    double *values = staging->staged.values + begin;
+    int64_t count = 0;
+    for (int64_t e = 0; e < own.count; e++) {
+        const int64_t j = tw_entry_index(entries, own.first + e);
+        const int32_t place = term_places[j];
+        places[count] = place;
+        values[count] = tw_entry_value(entries, own.first + e) * scales[j];
+        common[e - count] = (int32_t)e;
+        count += place >= dense;
+    }
+    for (int64_t k = 0; k < own.count - count; k++) {
+        const int64_t j = tw_entry_index(entries, own.first + common[k]);
+        staging->staged.cells[row * dense + term_places[j]] +=
+            tw_entry_value(entries, own.first + common[k]) * scales[j];
+    }
+    return begin + count;
 }
 
 /* The levels and sparse columns of the cursor's row i, which is staged as `row`. */
 static void stage_scattered(const tw_staging *staging, const tw_cursor *cursor, int64_t i, int64_t row) {
     const tw_design *design = staging->rows->design;
-    const tw_staged_rows *staged = &staging->staged;
-    receiver to = {staging->places, staging->scale,      staging->blank,
-                   staged->dense,   staged->starts[row], staged->cells + row * staged->dense,
-                   staged->values,  staged->places};
+    int64_t *end = &staging->staged.starts[row + 1];
+    *end = end[-1];
     for (int64_t k = 0; k < design->part_count; k++) {
-        const tw_part *part = &design->parts[k];
         const tw_view *view = &cursor->views[k];
-        if (part->layout == TW_BY_LEVELS && view->terms[i] < design->size) {
-            receive(&to, view->terms[i], 1);
-        } else if (part->layout == TW_BY_ENTRIES) {
-            const tw_entries entries = view->sparse.entries;
-            for (int64_t e = view->sparse.begins[i], end = view->sparse.ends[i]; e < end; e++) {
-                receive(&to, part->first_term + tw_entry_index(entries, e), tw_entry_value(entries, e));
-            }
+        if (design->parts[k].layout == TW_BY_LEVELS && view->terms[i] < design->size) {
+            *end = list_entries(staging, (tw_entries){view->terms, staging->ones, .wide = true},
+                                (tw_streak){i, 1}, 0, row);
+        } else if (design->parts[k].layout == TW_BY_ENTRIES) {
+            const tw_streak own = {view->sparse.begins[i], view->sparse.ends[i] - view->sparse.begins[i]};
+            *end = list_entries(staging, view->sparse.entries, own, design->parts[k].first_term, row);
         }
     }
-    staged->starts[row + 1] = to.count;
 }
 
 static void stage_block(const tw_staging *staging, const tw_cursor *cursor, int64_t row) {

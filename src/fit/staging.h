@@ -23,8 +23,9 @@ typedef struct tw_staging {
     double unit, origin, weight;
 
     tw_staged_rows staged;
-    double *blank; /* a row whose dense columns are at their centres and whose others are zero, and a 0 */
+    double *blank; /* a row whose dense columns are at their centres and whose others are zero */
     double *ones;
+    int32_t *common; /* which of the entries in hand are of dense terms */
 } tw_staging;
 
 /* Gives each term its place. If there are many levels or sparse columns, that takes a pass. */

@@ -9,8 +9,8 @@
 
 enum {
     MOST_CHECKED_TERMS = 2000,
-    LONG_RUN = 100,      /* epochs */
-    ENOUGH_VISITS = 100, /* to rows, for each term */
+    LONG_RUN = 100, /* epochs */
+    ENOUGH_VISITS = 100,
     BOLDEST = 4
 };
 
@@ -148,14 +148,19 @@ static bool goes_on(void *context, const tw_checkpoint *at) {
     return fit->failure == TW_OK && !fit->verdict.converged;
 }
 
+/* To rows in the whole run, for each term. */
+static double visits(const tw_fitter *fit) {
+    return (double)fit->design.all_rows * (double)fit->training.stepping.epochs / (double)fit->design.size;
+}
+
 /* A rate that is soon to fall may begin at the edge of stability, which pays in two cases. A classifier's
  * curvature falls as it learns, if it has the time. And with few steps for each term, SGD would end far
  * short. */
 static double choose_rate(const tw_pupil *pupil, double *work) {
     const tw_fitter *fit = pupil->fit;
     const tw_stepping *settled = &fit->training.stepping;
-    const double visits = (double)fit->design.all_rows * (double)settled->epochs / (double)fit->design.size;
-    double boldness = fit->textbook == TW_METHOD_SGD ? fmin(fmax(ENOUGH_VISITS / visits, 1), BOLDEST) : 1;
+    double boldness =
+        fit->textbook == TW_METHOD_SGD ? fmin(fmax(ENOUGH_VISITS / visits(fit), 1), BOLDEST) : 1;
     if (fit->design.response.classes > 0 && settled->epochs >= LONG_RUN) {
         boldness = BOLDEST;
     }
@@ -180,6 +185,9 @@ static tw_code run(course *self, double *x) {
                           .goes_on = fit->options->tolerance > 0 ? goes_on : NULL,
                           .show = fit->stepping.observe ? show : NULL};
     tw_training_settle(training, &learner);
+    if (training->stepping.average == TW_AUTO && visits(fit) < ENOUGH_VISITS) {
+        training->stepping.average = TW_OFF; /* the iterates will still be on their way */
+    }
     TW_TRY(tw_pupil_choose_units(pupil));
     if (fit->stepping.learning_rate == 0) {
         learner.rate = choose_rate(pupil, x);

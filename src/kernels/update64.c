@@ -41,8 +41,17 @@ SPECIALISED double predict(const row *z, const double *x, double *squares) {
         sums[0] = sums[1], sums[1] = sum;
         lengths[0] = lengths[1], lengths[1] = length;
     }
+    int64_t e = 0;
+    for (; e + LANES <= z->count; e += LANES) {
+        vdouble gathered = {0};
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            gathered[lane] = x[z->places[e + lane]];
+        }
+        sums[1] += load(z->values + e) * gathered;
+        lengths[1] += load(z->values + e) * load(z->values + e);
+    }
     double sum = z->offset, length = 0;
-    for (int64_t e = 0; e < z->count; e++) {
+    for (; e < z->count; e++) {
         sum += z->values[e] * x[z->places[e]];
         length += z->values[e] * z->values[e];
     }
