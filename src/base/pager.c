@@ -16,11 +16,12 @@
 enum {
     SMALL_ARRAY = 1 << 14, /* not worth counting */
     SURELY_FITS = 1 << 24, /* in any share of a limit that was not given, which takes time to find */
-    MOST_MAPPED = 1 << 30, /* at a time: more would gain nothing */
     LEAST_TO_SHED = 1 << 22,
     WATCH_MICROSECONDS = 500,
     RECENT_GRANULES = 251
 };
+
+static const double MOST_MAPPED = 4e9; /* at a time: more would gain nothing */
 
 typedef struct region {
     void *memory;
@@ -108,12 +109,12 @@ bool tw_pager_is_paging(const tw_pager *pager) {
     return pager && atomic_load_explicit(&pager->paging, memory_order_relaxed);
 }
 
-/* Mapped pages may fill half of what the heap leaves. The other half is for those that come between two
- * looks. */
+/* Mapped pages may fill a third of what is free. The rest is for those that come between two looks. Arrays
+ * that have been granted count even before they are written. */
 static bool is_crowded(tw_pager *pager) {
     const tw_resident now = tw_memory_resident(pager->meter);
-    const double allowed = fmin((tw_pager_limit(pager) - now.heap + pager->unshed) / 2, MOST_MAPPED);
-    return now.files > fmax(allowed, pager->unshed + LEAST_TO_SHED);
+    const double spare = tw_pager_limit(pager) - fmax(now.heap, (double)pager->heap) - pager->unshed;
+    return now.files - pager->unshed > fmax(fmin(spare / 3, MOST_MAPPED), LEAST_TO_SHED);
 }
 
 static void trim(tw_pager *pager) {
@@ -184,11 +185,20 @@ bool tw_pager_count_heap(tw_pager *pager, int64_t bytes) {
     return false;
 }
 
+/* malloc keeps what is freed, up to tens of megabytes at a time. */
+static void forget_pages(const region *own) {
+    const int64_t page = sysconf(_SC_PAGESIZE), lead = (int64_t)(-(uintptr_t)own->memory % (uintptr_t)page);
+    madvise((char *)own->memory + lead, (size_t)(tw_max(own->bytes - lead, 0) / page * page), MADV_DONTNEED);
+}
+
 static void release(tw_pager *pager, const region *own) {
     if (own->is_mapped) {
         munmap(own->memory, (size_t)own->bytes);
         pager->mapped -= own->bytes - own->unread;
     } else {
+        if (pager->is_given || pager->paging) {
+            forget_pages(own);
+        }
         free(own->memory);
         pager->heap -= own->bytes;
     }

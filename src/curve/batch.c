@@ -19,6 +19,7 @@ double tw_passes_batch(void *context, const double *x, tw_row_list rows, double 
         for (int64_t i = first; i < tw_min(first + TW_BLOCK, rows.count); i++) {
             const int64_t row = tw_design_own_row(&passes->design, rows.rows[i]);
             if (row >= 0) {
+                tw_design_touch_pick(&passes->design, row);
                 picks[block.count++] = tw_design_table_row(&passes->design, row);
             }
         }

@@ -143,6 +143,7 @@ static void count_colons(void *context, int64_t task, int thread) {
     (void)thread;
     const parsing *job = context;
     int64_t count = 0;
+    tw_pager_touch(job->sheet->pager, job->sheet->chunks[task].text.begin);
     for (tw_span text = job->sheet->chunks[task].text; text.begin < text.end;) {
         const int64_t length = tw_min(tw_span_length(text), 240); /* a byte can count so far, in a vector */
         uint8_t colons = 0;

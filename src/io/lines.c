@@ -167,6 +167,7 @@ static void check_chunk(void *context, int64_t task, int thread) {
     const checking *job = context;
     tw_chunk *chunk = &job->sheet->chunks[task];
     bool beyond_ascii = false;
+    tw_pager_touch(job->sheet->pager, chunk->text.begin);
     chunk->line_ends = survey_bytes(chunk->text, &beyond_ascii);
     if (!beyond_ascii) {
         return;
@@ -183,6 +184,7 @@ static void cut_chunks(tw_sheet *sheet) {
     tw_span rest = sheet->text;
     do {
         const char *begin = rest.begin;
+        tw_pager_touch(sheet->pager, begin);
         rest.begin += tw_min(tw_span_length(rest), CHUNK_BYTES);
         tw_line_take(&rest);
         sheet->chunks[sheet->chunk_count++] = (tw_chunk){.text = {begin, rest.begin}};

@@ -133,12 +133,21 @@ static void report_spread(const tw_forecaster *block, int64_t i) {
     put(job->out.prediction_upper, row, link + reach);
 }
 
+static void touch_rows(const tw_forecast *job, int64_t first) {
+    for (const tw_stretch *each = job->stretches; each < job->stretches + job->stretch_count; each++) {
+        if (each->column && tw_pager_is_paging(each->column->pager)) {
+            tw_column_touch(each->column, first);
+        }
+    }
+}
+
 static void run_task(void *context, int64_t task, int thread) {
     const team *all = context;
     tw_forecaster *block = &all->members[thread];
     const int64_t end = tw_min(all->job->inputs.rows, (task + 1) * all->rows_in_task);
     for (int64_t first = task * all->rows_in_task; first < end; first += all->job->block_rows) {
         block->rows = (tw_row_range){first, tw_min(all->job->block_rows, end - first)};
+        touch_rows(all->job, first);
         tw_block_evaluate(block);
         for (int64_t i = 0; i < block->rows.count; i++) {
             report_mean(block, i);

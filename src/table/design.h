@@ -138,6 +138,13 @@ static inline int64_t tw_design_own_row(const tw_design *design, int64_t place) 
 /* Sets `first_row` and `all_rows`, once the rows are picked. */
 tw_code tw_design_place_rows(tw_design *design, tw_error *error);
 
+/* For rows that come in a random order: tells the pager that the table's row is about to be looked up. */
+static inline void tw_design_touch_pick(const tw_design *design, int64_t row) {
+    if (design->picks) {
+        tw_pager_touch(design->pager, design->picks + row);
+    }
+}
+
 static inline bool tw_design_is_weighted(const tw_design *design) {
     return design->selection.weights || design->selection.trials;
 }
