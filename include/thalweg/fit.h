@@ -61,6 +61,13 @@ typedef struct tw_fit_options {
     tw_progress progress;
     void *user; /* for `progress` and stepping.observe */
 
+    /* The conventions of other libraries, which docs/library.md describes. */
+    bool shortest; /* of the many solutions that collinear terms allow, take the one of least length */
+    bool fractional_counts; /* a Poisson model's target may be any number from 0 */
+    bool symmetric_prior;   /* softmax's first class has coefficients under the prior too */
+    bool nonnegative;       /* a Laplace prior keeps only its positive half */
+    double normal_sd;       /* of a normal prior that multiplies a Laplace prior: the elastic net */
+
     tw_network_options network; /* of TW_MLP */
 
     /* With one, every rank calls tw_fit with its own rows and the same options, and gets the same result or
@@ -81,7 +88,8 @@ typedef struct tw_term {
     double p_value;      /* two-sided */
     double lower, upper; /* the 95% interval */
     /* It follows from other terms to within rounding, and has no standard error. A built-in model's has no
-     * estimate either; a formula's parameter keeps its own, which is one of many equal solutions. */
+     * estimate either; a formula's parameter keeps its own, which is one of many equal solutions.
+     * With `shortest` it has both. */
     bool collinear;
     bool separates; /* it takes part in separating the classes, or the zero counts */
 } tw_term;
@@ -134,6 +142,12 @@ typedef struct tw_fit_result {
 /* Fits a model. TW_OK means that `result` holds an answer, whose status says what it is worth. */
 TW_API tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_result *result,
                       tw_error *error);
+
+/* Least squares on a curve that is a callback. options->target is the column that it explains, and the
+ * options for a formula's parameters apply. Derivatives come from differences. The result has no predictor.
+ */
+TW_API tw_code tw_fit_function(const tw_table *table, const tw_curve_function *function,
+                               const tw_fit_options *options, tw_fit_result *result, tw_error *error);
 
 /* Safe after any call of tw_fit, whether it failed or not. */
 TW_API void tw_fit_result_free(tw_fit_result *result);

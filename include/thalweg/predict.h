@@ -21,6 +21,7 @@ typedef struct tw_predictor_summary {
     int64_t class_count;        /* 0 for any other model, and for counts out of trials */
     int64_t collinear_terms; /* they count as 0, which is right for rows that are collinear in the same way */
     const tw_network *network; /* of TW_MLP; else NULL */
+    int64_t estimate_count;    /* the fit's terms */
 } tw_predictor_summary;
 
 TW_API const tw_predictor_summary *tw_predictor_describe(const tw_predictor *predictor);
@@ -33,6 +34,7 @@ typedef struct tw_predict_options {
     double level;                 /* of the intervals; 0 is 0.95 */
     int threads;                  /* 0 is all cores; the results have the same bits for any number */
     const char *kernels;          /* as in tw_fit_options */
+    const double *estimates; /* in place of the model's own, such as a draw from the posterior; or NULL */
 } tw_predict_options;
 
 /* The caller's arrays, with an entry for each row that is predicted. Those that are NULL are not computed.
@@ -49,6 +51,9 @@ typedef struct tw_predictions {
     double *std_error;                           /* of the mean */
     double *lower, *upper;                       /* the confidence interval of the mean */
     double *prediction_lower, *prediction_upper; /* for a new observation of a linear model or a curve */
+
+    double
+        *logits; /* a classifier's linear predictors, laid out as the probabilities; the first class's is 0 */
 } tw_predictions;
 
 /* Finds the model's columns in the table by their names, and predicts its rows. `options` may be NULL. */
@@ -79,6 +84,9 @@ TW_API tw_code tw_predictor_save(const tw_predictor *predictor, const char *path
  * intervals need it. */
 TW_API tw_code tw_predictor_load(const char *path, bool with_covariance, tw_predictor **predictor,
                                  tw_error *error);
+
+/* The same, with the covariance, from the text that tw_predictor_write gives. */
+TW_API tw_code tw_predictor_parse(const char *text, tw_predictor **predictor, tw_error *error);
 
 /* For a predictor that was loaded. Accepts NULL. */
 TW_API void tw_predictor_free(tw_predictor *predictor);

@@ -58,6 +58,27 @@ typedef struct tw_sparse_matrix {
 TW_API tw_code tw_table_add_sparse(tw_table *table, const tw_sparse_matrix *matrix, const char *const *names,
                                    tw_error *error);
 
+/* The same for a view of a matrix, whose cell (i, j) is element i * row_stride + j * column_stride. A pass is
+ * quickest if either stride is 1. */
+typedef struct tw_strided {
+    const void *cells;
+    tw_type type;
+    int64_t columns;
+    int64_t row_stride, column_stride; /* 1 or more */
+    bool dates; /* they are days since 1970, so a saved model reads these columns of a file as dates */
+} tw_strided;
+
+TW_API tw_code tw_table_add_strided(tw_table *table, const tw_strided *matrix, const char *const *names,
+                                    tw_error *error);
+
+/* Makes each NaN in the columns so far a missing cell, as in a data frame. It reads every cell once. */
+TW_API void tw_table_find_missing(tw_table *table, int threads);
+
+/* Adds a categorical column whose row i is levels[codes[i]], or missing if the code is negative. The levels
+ * may come in any order. Everything is copied. */
+TW_API tw_code tw_table_add_codes(tw_table *table, const char *name, const int32_t *codes,
+                                  const char *const *levels, int64_t level_count, tw_error *error);
+
 TW_API int64_t tw_table_rows(const tw_table *table);
 TW_API int64_t tw_table_columns(const tw_table *table);
 TW_API const char *tw_table_column_name(const tw_table *table, int64_t column);

@@ -8,6 +8,7 @@
 #include "fit/fit.h"
 #include "linalg/vectors.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -46,6 +47,21 @@ static void guess_noise(job *self) {
     posterior->noise_sd = level > 0 ? fmax(level, posterior->least_noise_sd) : 1;
 }
 
+/* Differences cannot tell a flat direction from a narrow valley that still falls, but the Gauss-Newton model
+ * can. */
+static void doubt_flatness(job *self) {
+    tw_minimize_result *found = &self->posterior.found;
+    if (found->status != TW_CONVERGED || found->point != TW_POINT_DEGENERATE) {
+        return;
+    }
+    self->proposer.watched = self->proposer.near = false;
+    if (!tw_descend(&self->proposer, self->posterior.x, 0).level) {
+        found->status = TW_STALLED;
+        snprintf(found->reason, sizeof found->reason,
+                 "the search ended in a valley too narrow to follow; give a nearer start, or a formula");
+    }
+}
+
 static tw_code solve(job *self, tw_error *error) {
     tw_posterior *posterior = &self->posterior;
     tw_passes *passes = &self->passes;
@@ -71,7 +87,11 @@ static tw_code solve(job *self, tw_error *error) {
     if (restarts) {
         tw_copy(posterior->size, origin, posterior->x);
     }
-    return tw_posterior_minimize(posterior, chosen && !restarts ? origin : posterior->x, error);
+    TW_TRY(tw_posterior_minimize(posterior, chosen && !restarts ? origin : posterior->x, error));
+    if (passes->sampler && plain) {
+        doubt_flatness(self);
+    }
+    return TW_OK;
 }
 
 static tw_code make_robust(const job *self, tw_fit_result *result, tw_error *error) {
@@ -105,6 +125,11 @@ static void fill_curve_figures(const job *self, const tw_sums *at, tw_fit_result
     result->null_deviance = passes->left_spread;
     result->r_squared = passes->left_spread > 0 ? 1 - result->deviance / passes->left_spread : NAN;
     if (tw_has_prior(&self->posterior)) {
+        return;
+    }
+    if (self->posterior.options->curve.known_noise) {
+        result->noise_sd = 1;
+        result->log_likelihood = (passes->sum_of_log_weights - rows * log(2 * M_PI) - result->deviance) / 2;
         return;
     }
     if (degrees > 0) {

@@ -78,7 +78,7 @@ static forecast solve_squares(const tw_proposer *self, const tw_sums *at) {
     }
     tw_triangle_stack(self->passes->formula->kernels, r, self->extra);
     self->factor.left_out[size] = false;
-    tw_triangle_prune(&self->factor, self->passes->in_hand, self->work);
+    tw_triangle_prune(&self->factor, self->passes->in_hand, 0, self->work);
     tw_copy(size, tw_cell(r, 0, size), self->step);
     const double rest = self->factor.left_out[size] ? 0 : *tw_cell(r, size, size);
     const forecast model = {tw_dot(size, self->step, self->step) / 2, rest * rest / 2, true};
@@ -151,7 +151,8 @@ static void widen_scales(const tw_proposer *self, const tw_sums *at) {
 void tw_factor_jacobian(const tw_proposer *proposer, const tw_sums *at, const tw_factor *factor) {
     tw_copy_corner(at->r, factor->r);
     memset(factor->left_out, 0, (size_t)factor->r.columns);
-    tw_triangle_prune(factor, proposer->passes->in_hand, proposer->work);
+    tw_triangle_prune(factor, proposer->passes->in_hand, proposer->posterior->loss.slope_error,
+                      proposer->work);
 }
 
 /* -1 if the curve is undefined there, or a parameter has lost its effect. */

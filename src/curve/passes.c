@@ -258,6 +258,7 @@ const tw_sums *tw_passes_at(tw_passes *passes, const double *x, tw_row_order ord
     }
     memmove(sums->x, x, bytes);
     sums->order = (int)order;
+    passes->work += tw_passes_sample(passes, sums->x, order);
     sum_or_recall(passes, sums, order);
     passes->work +=
         (double)(passes->in_hand * (passes->formula->ends[1 + order] + passes->size * passes->size));
@@ -278,6 +279,7 @@ void tw_passes_score(const tw_passes *passes, const double *x, const tw_sandwich
     const tw_worker *worker = passes->workers;
     const tw_row_machine *machine = &worker->machine;
     const tw_row_formula *formula = passes->formula;
+    tw_passes_sample(passes, x, TW_ROW_SLOPES);
     tw_row_machine_set(machine, x);
     for (int64_t first = 0; first < passes->rows.count; first += TW_BLOCK) {
         const int64_t count = tw_passes_run_block(passes, worker, first, TW_ROW_SLOPES);

@@ -29,6 +29,7 @@ typedef struct tw_stand_in {
 
 typedef struct tw_passes {
     tw_row_formula *formula;
+    struct tw_sampler *sampler; /* of the callback whose samples are the formula's columns; or NULL */
     bool is_curve;
     int64_t size;
     tw_design design;         /* only its rows and its weights */
@@ -97,6 +98,9 @@ typedef struct tw_worker {
  * its number of rows. */
 int64_t tw_passes_run_block(const tw_passes *passes, const tw_worker *worker, int64_t first,
                             tw_row_order order);
+
+/* Brings the samples of a callback, if there is one, to x. Returns the work that it took. */
+double tw_passes_sample(const tw_passes *passes, const double *x, tw_row_order order);
 
 tw_code tw_passes_allocate(tw_passes *passes, tw_workspace *workspace, tw_error *error);
 

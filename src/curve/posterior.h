@@ -29,6 +29,7 @@ typedef struct tw_row_loss {
     bool least_squares;
     int64_t rows;
     double total_weight;
+    double slope_error; /* relative, of slopes that come from differences; else 0 */
 } tw_row_loss;
 
 typedef struct tw_posterior {

@@ -3,11 +3,17 @@
 #include "base/threads.h"
 #include "curve/curve.h"
 #include "curve/passes.h"
+#include "curve/sampler.h"
 #include "linalg/vectors.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+double tw_passes_sample(const tw_passes *passes, const double *x, tw_row_order order) {
+    static const double CALL_WORK = 1e5; /* operations of a formula that a call is taken to be worth */
+    return passes->sampler ? CALL_WORK * (double)tw_sampler_move(passes->sampler, x, order) : 0;
+}
 
 int64_t tw_passes_run_block(const tw_passes *passes, const tw_worker *worker, int64_t first,
                             tw_row_order order) {
@@ -28,6 +34,7 @@ static fault find_own_fault(const tw_passes *passes, const double *x) {
     const tw_worker *worker = passes->workers;
     fault found = {.place = -1};
     char why[TW_MESSAGE_SIZE];
+    tw_passes_sample(passes, x, TW_ROW_CURVATURES);
     tw_row_machine_set(&worker->machine, x);
     for (int64_t first = 0; first < passes->rows.count; first += TW_BLOCK) {
         const int64_t count = tw_passes_run_block(passes, worker, first, TW_ROW_CURVATURES);
@@ -146,7 +153,7 @@ static tw_code pick_rows(tw_passes *passes, const tw_table *table, const tw_fit_
     TW_TRY(tw_design_pick_rows(&passes->design, table, passes->threads, error));
     passes->weights = selection->weights;
     tw_passes_use_all(passes);
-    for (int64_t k = 0; k < formula->column_count; k++) {
+    for (int64_t k = 0; k < (passes->sampler ? 1 : formula->column_count); k++) {
         TW_TRY(check_cells(passes, formula->columns[k], error));
     }
     return TW_OK;
@@ -165,8 +172,9 @@ tw_code tw_row_formula_of_fit(const tw_table *table, const tw_fit_options *optio
 
 tw_code tw_passes_open(tw_passes *passes, const tw_table *table, const tw_fit_options *options,
                        tw_workspace *workspace, tw_error *error) {
-    *passes =
-        (tw_passes){.is_curve = options->model == TW_CURVE, .threads = tw_thread_count(options->threads)};
+    *passes = (tw_passes){.sampler = options->curve.sampler,
+                          .is_curve = options->model == TW_CURVE,
+                          .threads = tw_thread_count(options->threads)};
     TW_TRY(tw_row_formula_of_fit(table, options, &passes->formula, error));
     const char *option = passes->is_curve ? "--curve" : "--loglik";
     passes->size = passes->formula->parameter_count;
@@ -274,5 +282,6 @@ tw_row_loss tw_passes_loss(tw_passes *passes) {
                          explain,
                          passes->is_curve,
                          passes->design.all_rows,
-                         passes->total_weight};
+                         passes->total_weight,
+                         passes->sampler ? TW_SAMPLED_SLOPE_ERROR : 0};
 }

@@ -28,9 +28,9 @@ double tw_triangle_norm(tw_matrix r, int64_t j) {
     return tw_norm(j + 1, tw_cell(r, 0, j));
 }
 
-void tw_triangle_prune(const tw_factor *factor, int64_t rows, double *work) {
+void tw_triangle_prune(const tw_factor *factor, int64_t rows, double cell_error, double *work) {
     const int64_t size = factor->r.columns;
-    const double rounding = DBL_EPSILON * (16 + sqrt((double)rows));
+    const double rounding = cell_error + DBL_EPSILON * (16 + sqrt((double)rows));
     for (int64_t j = 0; j < size; j++) {
         factor->norms[j] = tw_triangle_norm(factor->r, j);
         work[j] = rounding * factor->norms[j];

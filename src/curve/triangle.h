@@ -14,8 +14,9 @@ void tw_triangle_stack(const tw_operator_kernels *kernels, tw_matrix r, tw_matri
 double tw_triangle_norm(tw_matrix r, int64_t j);
 
 /* Sets the factor's norms, and takes out the columns that are marked, and each that follows from the earlier
- * ones to within the rounding of so many rows. `work` holds two vectors. */
-void tw_triangle_prune(const tw_factor *factor, int64_t rows, double *work);
+ * ones to within the rounding of so many rows, and a relative `cell_error` in each. `work` holds two vectors.
+ */
+void tw_triangle_prune(const tw_factor *factor, int64_t rows, double cell_error, double *work);
 
 /* A factor of this size that is not cleared. Test workspace->failed afterwards. */
 tw_factor tw_take_factor(tw_workspace *workspace, int64_t size);

@@ -84,7 +84,7 @@ static void factor_root(const information *self, tw_matrix root) {
     spare.cells += spare.rows * spare.columns;
     tw_copy_corner(self->normals, spare);
     tw_triangle_stack(tw_operator_kernels_find(posterior->options->kernels), self->factor.r, spare);
-    tw_triangle_prune(&self->factor, posterior->loss.rows, posterior->work);
+    tw_triangle_prune(&self->factor, posterior->loss.rows, posterior->loss.slope_error, posterior->work);
 }
 
 /* Of the Lagrangian, times noise_sd^2. The multipliers belong to the mean cost. */

@@ -136,8 +136,11 @@ static tw_code allocate(tw_fitter *fit) {
     fit->first_moments.squares = vectors + 9 * size;
     fit->separation.shares = vectors + 5 * size;
     fit->shown = vectors + 7 * size;
-    fit->objective = (tw_objective){
-        .rows = &fit->rows, .size = size, .precisions = vectors + 6 * size, .precise = fit->plan.precise};
+    fit->objective = (tw_objective){.rows = &fit->rows,
+                                    .size = size,
+                                    .precisions = vectors + 6 * size,
+                                    .symmetric = fit->options->symmetric_prior && fit->rows.outputs > 1,
+                                    .precise = fit->plan.precise};
     fit->metric = (tw_metric){.objective = &fit->objective,
                               .method = fit->plan.method,
                               .seed = fit->options->seed,
@@ -151,6 +154,9 @@ static tw_code allocate(tw_fitter *fit) {
 
 /* Stochastic descent needs a plan only for its check. */
 static tw_code choose_plan(tw_fitter *fit) {
+    if (fit->options->shortest && tw_fit_is_quadratic(fit)) {
+        return tw_fit_plan_shortest(fit);
+    }
     if (!tw_method_is_stochastic(fit->textbook)) {
         return tw_plan_choose(&fit->rows, fit->options, &fit->plan);
     }
@@ -164,6 +170,9 @@ static tw_code judge(void *context) {
 }
 
 static tw_code search(tw_fitter *fit) {
+    if (fit->plan.shortest) {
+        return tw_fit_search_shortest(fit);
+    }
     if (!tw_method_is_stochastic(fit->textbook)) {
         return estimates_noise(fit->options) ? tw_fit_search_with_noise(fit) : tw_fit_search(fit, true);
     }
@@ -189,10 +198,8 @@ static tw_code solve(tw_fitter *fit) {
     }
     fit->status = fit->halted || tw_watch_cancelled(&fit->watch) ? TW_INTERRUPTED : TW_LIMIT;
     fit->verdict = (tw_verdict){.gap = INFINITY};
-    fit->objective.loss = fit->point.value - fit->design.response.saturated;
-    for (int64_t j = 1; j < fit->objective.size; j++) {
-        fit->objective.loss -= fit->objective.precisions[j] * fit->point.x[j] * fit->point.x[j] / 2;
-    }
+    fit->objective.loss = fit->point.value - fit->design.response.saturated -
+                          tw_objective_penalise(&fit->objective, fit->point.x, NULL);
     return TW_OK;
 }
 
@@ -212,6 +219,10 @@ static tw_code run(tw_fitter *fit, const tw_table *table, tw_fit_result *result,
         tw_fit_explain_training(fit, result);
     } else if (fit->textbook != TW_METHOD_AUTO) {
         tw_fit_explain_textbook(fit, result);
+    } else if (fit->plan.shortest) {
+        tw_fit_explain_shortest_search(result);
+    } else if (fit->options->shortest) {
+        return tw_fit_shorten(fit, result);
     }
     return TW_OK;
 }

@@ -186,12 +186,20 @@ static inline double tw_fit_unit(const tw_fitter *fit, int64_t j) {
     return fit->rows.frame.scale[j % fit->design.size] / fit->design.response.scale;
 }
 
+/* The shortest solution: from the result of the usual search (shortest.c), or where a linear model has
+ * too many terms for that, by a search of its own (shortest_search.c). */
+tw_code tw_fit_shorten(const tw_fitter *fit, tw_fit_result *result);
+tw_code tw_fit_plan_shortest(tw_fitter *fit);
+tw_code tw_fit_search_shortest(tw_fitter *fit);
+void tw_fit_explain_shortest_search(tw_fit_result *result);
+
 /* The residual sum of squares in standard units; 0 if it is only rounding. */
 double tw_fit_residual_squares(const tw_fitter *fit);
 
 /* The result's terms and figures (result.c), their uncertainty (uncertainty.c), and its words (explain.c). */
 tw_code tw_fit_fill_result(tw_fitter *fit, tw_fit_result *result);
 tw_code tw_fit_fill_uncertainty(const tw_fitter *fit, tw_fit_result *result);
+void tw_fit_fill_term(tw_term *term, double std_error, double degrees, double critical, bool tested);
 void tw_fit_explain(const tw_fitter *fit, tw_fit_result *result);
 void tw_fit_explain_separation(const tw_fitter *fit, tw_fit_result *result);
 void tw_fit_explain_textbook(const tw_fitter *fit, tw_fit_result *result);

@@ -140,21 +140,30 @@ static double solve_by_diagonal(const tw_moments *moments, bool prior_only, doub
     return product;
 }
 
-/* One term of all the classes, whose Hessian is v (diag(s) - s s') and the prior's diagonal. The inverse is
- * Sherman and Morrison's. */
+/* One term of all the classes, whose Hessian is v (diag(s) - s s') and the prior's diagonal, less q 1 1' if
+ * the prior is symmetric. The inverse is Woodbury's. */
 static double solve_classes(const tw_moments *moments, int64_t term, double v, double *vector) {
     const tw_rows *rows = moments->objective->rows;
     const double *shares = rows->design->response.class_shares + 1;
-    double along = 0, remainder = 1, product = 0;
+    const double q = moments->objective->symmetric
+                         ? moments->objective->precisions[term] / (double)(rows->outputs + 1)
+                         : 0;
+    double by_shares = 0, by_ones = 0, shares_left = 1, ones_left = 1, across = 0, product = 0;
     for (int64_t c = 0, k = term; c < rows->outputs; c++, k += rows->design->size) {
         const double inverse = inverse_curvature(moments, k, v * shares[c]);
-        along += shares[c] * inverse * vector[k];
-        remainder -= v * shares[c] * shares[c] * inverse;
+        by_shares += shares[c] * inverse * vector[k];
+        by_ones += inverse * vector[k];
+        shares_left -= v * shares[c] * shares[c] * inverse;
+        ones_left -= q * inverse;
+        across += shares[c] * inverse;
     }
+    const double determinant = shares_left * ones_left - v * q * across * across;
+    const double along_shares = v * (ones_left * by_shares + q * across * by_ones) / determinant;
+    const double along_ones = q * (shares_left * by_ones + v * across * by_shares) / determinant;
     for (int64_t c = 0, k = term; c < rows->outputs; c++, k += rows->design->size) {
         const double before = vector[k];
         vector[k] =
-            (before + v * shares[c] * along / remainder) * inverse_curvature(moments, k, v * shares[c]);
+            (before + shares[c] * along_shares + along_ones) * inverse_curvature(moments, k, v * shares[c]);
         product += before * vector[k];
     }
     return product;

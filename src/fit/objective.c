@@ -11,16 +11,33 @@ void tw_objective_set_ridge(tw_objective *objective, double ridge) {
     }
 }
 
+/* Theta holds differences from the first class. Under a symmetric prior the classes' own coefficients sum to
+ * zero, since no other common shift has less penalty. */
+double tw_objective_penalise(const tw_objective *objective, const double *theta, double *gradient) {
+    const int64_t terms = objective->rows->design->size;
+    double penalty = 0;
+    for (int64_t term = 0; term < terms; term++) {
+        double first_class = 0;
+        for (int64_t j = term; objective->symmetric && j < objective->size; j += terms) {
+            first_class -= theta[j] / (double)(objective->rows->outputs + 1);
+        }
+        penalty += objective->precisions[term] * first_class * first_class / 2;
+        for (int64_t j = term; j < objective->size; j += terms) {
+            const double pull = objective->precisions[j] * (theta[j] + first_class);
+            penalty += pull * (theta[j] + first_class) / 2;
+            if (gradient) {
+                gradient[j] += pull;
+            }
+        }
+    }
+    return penalty;
+}
+
 static tw_code finish(tw_objective *objective, tw_request *request, tw_point *point) {
     if (objective->precise) {
         TW_TRY(tw_rows_evaluate_precisely(objective->rows, request));
     }
-    double penalty = 0;
-    for (int64_t j = 0; j < objective->size; j++) {
-        const double pull = objective->precisions[j] * point->x[j];
-        point->gradient[j] += pull;
-        penalty += pull * point->x[j] / 2;
-    }
+    const double penalty = tw_objective_penalise(objective, point->x, point->gradient);
     objective->loss = request->value;
     point->value = request->value + penalty + objective->rows->design->response.saturated;
     return TW_OK;
@@ -40,6 +57,7 @@ tw_code tw_objective_summarise(tw_objective *objective, tw_point *point, tw_requ
     request.theta = point->x;
     request.gradient = point->gradient;
     request.diagonal = objective->precisions;
+    request.symmetric = objective->symmetric;
     TW_TRY(tw_rows_summarise(objective->rows, &request, summary, seed, matrix));
     return finish(objective, &request, point);
 }

@@ -11,12 +11,16 @@ typedef struct tw_objective {
     int64_t size;
     double ridge;       /* 0 without a prior */
     double *precisions; /* the penalty's second derivative in each term; follows `ridge` and the frame */
-    bool precise;       /* sums in twice the precision */
-    double loss;        /* at the last point evaluated, without the penalty and the saturated model's loss */
+    bool symmetric; /* softmax's first class has coefficients too, at the values that the penalty prefers */
+    bool precise;   /* sums in twice the precision */
+    double loss;    /* at the last point evaluated, without the penalty and the saturated model's loss */
     double null_intercept, null_loss;
 } tw_objective;
 
 void tw_objective_set_ridge(tw_objective *objective, double ridge);
+
+/* The penalty at theta. Its gradient is added to `gradient`, unless that is NULL. */
+double tw_objective_penalise(const tw_objective *objective, const double *theta, double *gradient);
 
 /* The value and the gradient at point->x, with whatever more `request` asks for. */
 tw_code tw_objective_evaluate(tw_objective *objective, tw_point *point, tw_request request);

@@ -17,6 +17,7 @@ typedef struct tw_plan {
     bool precise;       /* sums in twice the precision */
     bool polish;        /* go on past the tolerance to the last digits, since passes are cheap */
     bool std_errors;
+    bool shortest; /* in place of all that, the search for the shortest solution */
 } tw_plan;
 
 /* Fails if the model cannot fit in memory. */

@@ -57,7 +57,7 @@ static void move_intercept(const tw_fitter *fit, int64_t place, tw_matrix invers
     }
 }
 
-static void fill_term(tw_term *term, double std_error, double degrees, double critical, bool tested) {
+void tw_fit_fill_term(tw_term *term, double std_error, double degrees, double critical, bool tested) {
     term->std_error = std_error;
     term->lower = term->estimate - critical * std_error;
     term->upper = term->estimate + critical * std_error;
@@ -78,8 +78,8 @@ static void convert(const tw_fitter *fit, tw_matrix inverse, tw_fit_result *resu
         const int64_t j = tw_fit_place_of(fit, k);
         units[k] = fit->collinear[j] ? NAN : tw_fit_unit(fit, j);
         if (!fit->collinear[j]) {
-            fill_term(&result->terms[k], sqrt(factor * *tw_cell(inverse, j, j)) * units[k], degrees, critical,
-                      !prior);
+            tw_fit_fill_term(&result->terms[k], sqrt(factor * *tw_cell(inverse, j, j)) * units[k], degrees,
+                             critical, !prior);
         }
     }
     const int64_t size = fit->design.size;

@@ -27,7 +27,8 @@ int64_t tw_count_parameters(const tw_fit_options *options, const tw_fit_result *
 
 static void begin(const tw_fit_options *options, tw_fit_result *result) {
     const bool converged = result->status == TW_CONVERGED;
-    const bool has_noise = tw_is_least_squares(options) && options->prior == TW_PRIOR_NONE;
+    const bool has_noise =
+        tw_is_least_squares(options) && options->prior == TW_PRIOR_NONE && !options->curve.known_noise;
     const int64_t parameters = tw_count_parameters(options, result);
     const double misfit = converged ? -2 * result->log_likelihood : NAN;
     result->inference = (tw_inference){

@@ -85,11 +85,45 @@ static const char *fault_in_training(const tw_fit_options *options) {
     return NULL;
 }
 
+static const char *fault_in_conventions(const tw_fit_options *options) {
+    const tw_inference_options *asked = &options->inference;
+    const bool judged = asked->profile || asked->test || asked->cross_validate;
+    const bool own_method = options->method == TW_METHOD_AUTO;
+    const bool scaled = options->model <= TW_POISSON && options->scale_choice == TW_SCALE_GIVEN &&
+                        (options->prior == TW_PRIOR_NORMAL || options->prior == TW_PRIOR_LAPLACE);
+    if (options->shortest && (options->model > TW_POISSON || options->prior != TW_PRIOR_NONE || !own_method ||
+                              judged || tw_wants_sandwich(options))) {
+        return "the shortest solution is of a built-in model, with no prior, method or further inference";
+    }
+    if (options->fractional_counts && options->model != TW_POISSON) {
+        return "fractional counts are for a Poisson model";
+    }
+    if (options->symmetric_prior && (options->model != TW_LOGISTIC || !scaled || !own_method)) {
+        return "a symmetric prior is a normal or a Laplace one of a given scale, for a logistic model's own "
+               "method";
+    }
+    if ((options->nonnegative || options->normal_sd != 0) &&
+        (!scaled || !own_method || options->prior != TW_PRIOR_LAPLACE ||
+         (options->model == TW_LINEAR && options->noise_sd == 0))) {
+        return "nonnegative and normal_sd change a Laplace prior of a given scale and noise level, for its "
+               "own method";
+    }
+    if (options->normal_sd != 0 && !(options->normal_sd >= 1e-70 && options->normal_sd <= 1e70)) {
+        return "normal_sd must be between 1e-70 and 1e70";
+    }
+    if (options->curve.known_noise &&
+        (options->model != TW_CURVE || options->prior != TW_PRIOR_NONE || judged)) {
+        return "a known noise level is for a curve, with no prior, --profile, --test or --cross-validate";
+    }
+    return NULL;
+}
+
 tw_code tw_fit_check_options(const tw_fit_options *options, tw_error *error) {
     TW_TRY(tw_network_check_options(options, error));
     const char *fault = fault_in_model(options);
     fault = fault ? fault : fault_in_prior(options);
     fault = fault ? fault : fault_in_inference(options);
+    fault = fault ? fault : fault_in_conventions(options);
     fault = fault ? fault : fault_in_training(options);
     return fault ? TW_FAIL(error, TW_ERROR_INPUT, "%s", fault) : TW_OK;
 }

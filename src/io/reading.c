@@ -28,6 +28,10 @@ tw_code tw_origin_create(tw_table *table, const char *const *paths, tw_origin **
 }
 
 const tw_reading *tw_column_reading(const tw_table *table, const tw_column *column) {
+    static const tw_reading dates = {.dates = true};
+    if (column->dates) {
+        return &dates;
+    }
     const tw_origin *origin = table->storage_count > 0 ? table->storage[0].memory : NULL;
     const bool is_own = origin && (uintptr_t)column->source == (uintptr_t)origin + offsetof(tw_origin, name);
     return is_own && origin->readings ? &origin->readings[column - table->columns] : NULL;

@@ -26,7 +26,7 @@ const char *tw_name_of_path(const char *path);
 /* `paths` ends with NULL. The table keeps the origin. That of a column which is added later only names it. */
 tw_code tw_origin_create(tw_table *table, const char *const *paths, tw_origin **origin, tw_error *error);
 
-/* NULL for a column that was not read from text. */
+/* NULL for a column that was not read from text, unless it holds dates. */
 const tw_reading *tw_column_reading(const tw_table *table, const tw_column *column);
 
 #endif

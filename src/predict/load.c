@@ -290,6 +290,20 @@ static tw_code read_text(const loader *from, tw_span text, bool with_covariance)
     return code == TW_OK && has_triangle && with_covariance ? read_covariance(from, triangle) : code;
 }
 
+static tw_code hand_over(const loader *from, tw_code code, tw_predictor **predictor) {
+    if (code != TW_OK) {
+        tw_predictor_free(from->predictor);
+    }
+    *predictor = code == TW_OK ? from->predictor : NULL;
+    return code;
+}
+
+tw_code tw_predictor_parse(const char *text, tw_predictor **predictor, tw_error *error) {
+    const loader from = {"the model's text", calloc(1, sizeof(tw_predictor)), error};
+    const tw_code code = allocated(&from, from.predictor);
+    return hand_over(&from, code == TW_OK ? read_text(&from, tw_span_of(text), true) : code, predictor);
+}
+
 tw_code tw_predictor_load(const char *path, bool with_covariance, tw_predictor **predictor, tw_error *error) {
     const loader from = {path, calloc(1, sizeof(tw_predictor)), error};
     tw_bytes bytes = {0};
@@ -300,9 +314,5 @@ tw_code tw_predictor_load(const char *path, bool with_covariance, tw_predictor *
     code = code == TW_OK ? read_text(&from, tw_bytes_span(&bytes), with_covariance) : code;
     code = code == TW_ERROR_INPUT && errno == ENOMEM ? tw_out_of_memory(error) : code;
     tw_storage_release(bytes.storage);
-    if (code != TW_OK) {
-        tw_predictor_free(from.predictor);
-    }
-    *predictor = code == TW_OK ? from.predictor : NULL;
-    return code;
+    return hand_over(&from, code, predictor);
 }

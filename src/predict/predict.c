@@ -92,6 +92,9 @@ static void report_mean(tw_forecaster *block, int64_t i) {
     const tw_predictor_summary *summary = &block->job->inputs.predictor->summary;
     const int64_t row = block->rows.first + i;
     double *probabilities = out->probabilities ? out->probabilities + row * summary->class_count : NULL;
+    for (int64_t k = 0; out->logits && k < summary->class_count; k++) {
+        out->logits[row * summary->class_count + k] = eta_of_class(block, k, i);
+    }
     int32_t likeliest = -1;
     if (!has_prediction(block, i)) {
         block->link[i] = NAN;
@@ -269,13 +272,16 @@ tw_code tw_predict(const tw_predictor *predictor, const tw_table *table, const t
                    const tw_predictions *predictions, tw_error *error) {
     tw_predict_options settled = options ? *options : (tw_predict_options){0};
     TW_TRY(settle_options(table, &settled, error));
-    if ((predictions->likeliest || predictions->probabilities) && predictor->summary.class_count == 0) {
+    if ((predictions->likeliest || predictions->probabilities || predictions->logits) &&
+        predictor->summary.class_count == 0) {
         return TW_FAIL(error, TW_ERROR_INPUT, "the model has no classes; its predictions are in `mean`");
     }
+    tw_predictor borrowed = *predictor;
+    borrowed.estimates = settled.estimates ? (double *)settled.estimates : predictor->estimates;
     tw_forecast job = {.kernels = tw_kernels_find(settled.kernels), .out = *predictions};
     team all = {.job = &job};
     tw_code code = prepare_spread(predictor, settled.level, &job, error);
-    code = code == TW_OK ? tw_inputs_bind(predictor, table, &settled, &job.inputs, error) : code;
+    code = code == TW_OK ? tw_inputs_bind(&borrowed, table, &settled, &job.inputs, error) : code;
     code = code == TW_OK ? run(&job, settled.threads, &all, error) : code;
     for (int k = 0; k < all.count; k++) {
         tw_row_machine_close(&all.members[k].machine);

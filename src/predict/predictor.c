@@ -31,6 +31,7 @@ tw_code tw_predictor_size(tw_predictor *predictor, tw_error *error) {
 }
 
 void tw_predictor_sum_up(tw_predictor *predictor) {
+    predictor->summary.estimate_count = predictor->size;
     const tw_recipe *recipe = &predictor->recipe;
     if (recipe->offset != TW_NO_VARIABLE && !recipe->variables[recipe->offset].is_formula) {
         predictor->summary.offset = tw_variable_name(recipe, recipe->offset);

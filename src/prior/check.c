@@ -38,8 +38,7 @@ static tw_code check(tw_descent *descent, bool *again) {
     descent->gap = safe && outsiders == 0 ? SLACK * descent->gap : INFINITY;
     descent->exact |= !safe;
     *again = outsiders > 0 || (!safe && descent->rough);
-    return *again ? tw_descent_measure(descent, descent->model.size / descent->rows->outputs + outsiders)
-                  : TW_OK;
+    return *again ? tw_descent_measure(descent, tw_descent_model_terms(descent) + outsiders) : TW_OK;
 }
 
 static bool is_close(const tw_descent *descent, double tolerance) {

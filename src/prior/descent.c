@@ -21,17 +21,18 @@ static const double NOISE_MARGIN = 64, SLOPE_MARGIN = 2;
 static const double LEAST_ROUGH_LOSS = 0.01;
 
 tw_code tw_descent_open(tw_descent *descent, const double *start) {
-    descent->size = tw_rows_unknowns(descent->rows);
-    double **const vectors[] = {&descent->weights,       &descent->x,     &descent->gradient,
-                                &descent->lengths,       &descent->trial, &descent->scratch,
-                                &descent->trial_gradient};
+    descent->size = tw_descent_classes(descent) * descent->rows->design->size;
+    double **const vectors[] = {&descent->weights,        &descent->x,          &descent->gradient,
+                                &descent->lengths,        &descent->trial,      &descent->scratch,
+                                &descent->trial_gradient, &descent->differences};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++) {
         *vectors[k] = tw_take(&descent->memory, descent->size);
     }
     if (descent->memory.failed) {
         return tw_out_of_memory(descent->rows->error);
     }
-    tw_copy(descent->size, start, descent->x);
+    tw_zero(descent->size, descent->x);
+    tw_copy(tw_rows_unknowns(descent->rows), start, descent->x);
     tw_zero(descent->size, descent->weights);
     TW_TRY(tw_descent_evaluate(descent));
     descent->first_loss = descent->loss;
@@ -90,7 +91,7 @@ double tw_descent_noise(const tw_descent *descent) {
 tw_code tw_descent_evaluate(tw_descent *descent) {
     const bool softmax = descent->rows->outputs > 1;
     const bool measuring = descent->iterations == 0 || !(softmax || tw_descent_is_quadratic(descent));
-    tw_request request = {.theta = descent->x,
+    tw_request request = {.theta = tw_descent_theta(descent, descent->x, descent->rows->design->size),
                           .gradient = descent->gradient,
                           .sums = measuring ? descent->scratch : NULL,
                           .squares = measuring ? descent->trial : NULL};
@@ -101,6 +102,7 @@ tw_code tw_descent_evaluate(tw_descent *descent) {
     for (int64_t k = 0; measuring && k < descent->size; k++) {
         descent->lengths[k] = sqrt(descent->trial[tw_descent_term(descent, k)]) / (softmax ? 2 : 1);
     }
+    tw_descent_complete_sums(descent, descent->x, &request);
     descent->loss = request.value;
     return TW_OK;
 }
@@ -167,7 +169,7 @@ static tw_code propose(tw_descent *descent) {
 
 tw_code tw_descent_look(tw_descent *descent) {
     if (!descent->fresh) {
-        TW_TRY(tw_descent_measure(descent, descent->model.size / descent->rows->outputs));
+        TW_TRY(tw_descent_measure(descent, tw_descent_model_terms(descent)));
     }
     return propose(descent);
 }
@@ -177,14 +179,16 @@ tw_code tw_descent_look(tw_descent *descent) {
 static tw_code search_line(tw_descent *descent, bool *gained) {
     const double noise = tw_descent_noise(descent);
     const double rounding = noise * (sqrt(2 * descent->loss) + noise);
-    tw_request request = {.theta = descent->trial, .gradient = descent->trial_gradient};
+    tw_request request = {.gradient = descent->trial_gradient};
     *gained = false;
     for (int halvings = 0; halvings < MOST_HALVINGS; halvings++) {
         const double share = ldexp(1, -halvings);
         for (int64_t k = 0; k < descent->size; k++) {
             descent->trial[k] = descent->scratch[k] + (1 - share) * (descent->x[k] - descent->scratch[k]);
         }
+        request.theta = tw_descent_theta(descent, descent->trial, descent->rows->design->size);
         TW_TRY((descent->precise ? tw_rows_evaluate_precisely : tw_rows_evaluate)(descent->rows, &request));
+        tw_descent_complete_sums(descent, descent->trial, &request);
         const double fall =
             descent->loss - request.value - tw_descent_penalty_rise(descent, descent->x, descent->trial);
         if (fall >= SUFFICIENT_FALL * share * descent->gap - rounding) {

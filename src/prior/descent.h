@@ -15,6 +15,9 @@ typedef struct tw_descent {
     bool complete;  /* every term is in the working set */
     bool exact;     /* no Hessian comes from float32 products */
     bool iterative; /* there is no Hessian at all */
+    bool nonnegative;
+    bool symmetric; /* softmax's first class has coefficients too, after all the others */
+    double ridge; /* of a normal prior beside a Laplace one, like a strength; it counts as part of the loss */
 
     int64_t size;    /* coefficients */
     double strength; /* a coefficient's weight is this times its scale, or under a normal prior its square */
@@ -36,11 +39,11 @@ typedef struct tw_descent {
 
     struct tw_secants *secants; /* what stands in for it, once an iterative descent has begun */
 
-    double *trial, *trial_gradient, *scratch;
+    double *trial, *trial_gradient, *scratch, *differences;
     tw_workspace memory, model_memory;
 } tw_descent;
 
-/* Finishes a descent whose fields up to `iterative` are filled in and the rest zero, and evaluates `start`,
+/* Finishes a descent whose fields up to `ridge` are filled in and the rest zero, and evaluates `start`,
  * the null model. Close it whether this fails or not. */
 tw_code tw_descent_open(tw_descent *descent, const double *start);
 void tw_descent_close(tw_descent *descent);
@@ -112,6 +115,29 @@ tw_code tw_descent_certify(tw_descent *descent);
 
 /* For a linear model under a normal prior, after iterating: the rows, less the effective terms. */
 tw_code tw_descent_freedom(tw_descent *descent, double *freedom);
+
+static inline int64_t tw_descent_classes(const tw_descent *descent) {
+    return descent->rows->outputs + descent->symmetric;
+}
+
+/* In the working set. */
+static inline int64_t tw_descent_model_terms(const tw_descent *descent) {
+    return descent->model.size / tw_descent_classes(descent);
+}
+
+/* The ridge, and the first class (smooth.c). */
+
+/* What the rows see of x, which has `terms` coefficients for each class. It lasts until the next call. */
+const double *tw_descent_theta(const tw_descent *descent, const double *x, int64_t terms);
+
+/* Turn the rows' value and gradient at x, and their Hessian in the model, into the descent's. */
+void tw_descent_complete_sums(const tw_descent *descent, const double *x, tw_request *request);
+void tw_descent_complete_hessian(const tw_descent *descent);
+
+double tw_descent_ridge_value(const tw_descent *descent, const double *x);
+
+/* As tw_moments_solve, by an estimate of the diagonal of the descent's own Hessian. */
+double tw_descent_divide_by_diagonal(const tw_descent *descent, const tw_moments *moments, double *vector);
 
 /* The working set and its Hessian (working_set.c). */
 

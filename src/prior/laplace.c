@@ -126,7 +126,7 @@ static bool admit(tw_subproblem *problem) {
     for (int64_t j = 0; j < problem->size; j++) {
         excess[j] = problem->signs[j] != 0 ? 0
                                            : tw_laplace_excess(problem->at.gradient[j], problem->weights[j],
-                                                               problem->lengths[j]);
+                                                               problem->lengths[j], problem->nonnegative);
     }
     for (int newcomer = 0; newcomer < MOST_NEWCOMERS; newcomer++) {
         int64_t best = 0;

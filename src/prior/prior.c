@@ -147,14 +147,19 @@ static tw_code open_descent(tw_prior_run *run, tw_rows *rows) {
         start[k] = k % rows->design->size == 0 ? fit->point.x[k / rows->design->size * fit->design.size] : 0;
     }
     run->walk.start = start;
+    const bool symmetric = fit->options->symmetric_prior && rows->outputs > 1;
+    const double normal_sd = fit->options->normal_sd * fit->design.response.scale;
     tw_descent_close(&run->walk.descent);
-    run->walk.descent =
-        (tw_descent){.rows = rows,
-                     .prior = fit->options->prior,
-                     .most_iterations = fit->most_iterations,
-                     .complete = few || fit->options->prior == TW_PRIOR_NORMAL,
-                     .exact = choice == TW_SCALE_BY_CROSS_VALIDATION && tw_fit_is_quadratic(fit),
-                     .iterative = outgrows_hessian(fit)};
+    run->walk.descent = (tw_descent){
+        .rows = rows,
+        .prior = fit->options->prior,
+        .most_iterations = fit->most_iterations,
+        .complete = few || fit->options->prior == TW_PRIOR_NORMAL,
+        .iterative = outgrows_hessian(fit),
+        .exact = symmetric || (choice == TW_SCALE_BY_CROSS_VALIDATION && tw_fit_is_quadratic(fit)),
+        .nonnegative = fit->options->nonnegative,
+        .symmetric = symmetric,
+        .ridge = normal_sd > 0 ? run->walk.dispersion / normal_sd / normal_sd : 0};
     TW_TRY(tw_descent_open(&run->walk.descent, start));
     return ensure_finite(&run->walk.descent);
 }
@@ -228,7 +233,7 @@ static tw_code search(tw_prior_run *run, const tw_table *table) {
     TW_TRY(open_descent(run, &fit->rows));
     const bool laplace = fit->options->prior == TW_PRIOR_LAPLACE,
                trains = tw_method_is_stochastic(fit->textbook);
-    walk->descent.observed = laplace && !trains ? fit : NULL;
+    walk->descent.observed = laplace && !trains && !walk->descent.symmetric ? fit : NULL;
     TW_TRY(fit->options->scale_choice == TW_SCALE_GIVEN ? take_scale(run) : choose_scale(run, table));
     if (laplace && trains) {
         return train(run);

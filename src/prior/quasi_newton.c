@@ -47,6 +47,13 @@ static tw_request with_moments(const tw_descent *descent, tw_request request) {
     return request;
 }
 
+static tw_code evaluate(const tw_descent *descent, const double *x, tw_request *request) {
+    request->theta = tw_descent_theta(descent, x, descent->rows->design->size);
+    TW_TRY(tw_rows_evaluate(descent->rows, request));
+    tw_descent_complete_sums(descent, x, request);
+    return TW_OK;
+}
+
 static tw_code open_secants(tw_descent *descent) {
     tw_workspace *memory = &descent->memory;
     const int64_t size = descent->size, terms = descent->rows->design->size;
@@ -71,11 +78,10 @@ static tw_code open_secants(tw_descent *descent) {
     tw_zero(size, own->objective.precisions);
     memset(own->outbid, 0, (size_t)terms * sizeof *own->outbid);
     descent->secants = own;
-    TW_TRY(descent->prior == TW_PRIOR_LAPLACE ? tw_rank_mark_multiples(descent->rows, 0, true, own->outbid)
-                                              : TW_OK);
-    tw_request request =
-        with_moments(descent, (tw_request){.theta = descent->x, .gradient = descent->gradient});
-    TW_TRY(tw_rows_evaluate(descent->rows, &request));
+    const bool lasso = descent->prior == TW_PRIOR_LAPLACE && descent->ridge == 0;
+    TW_TRY(lasso ? tw_rank_mark_multiples(descent->rows, 0, true, own->outbid) : TW_OK);
+    tw_request request = with_moments(descent, (tw_request){.gradient = descent->gradient});
+    TW_TRY(evaluate(descent, descent->x, &request));
     descent->loss = request.value;
     return TW_OK;
 }
@@ -136,6 +142,15 @@ static void wind(const secants *own, const pair *each, double scale) {
     }
 }
 
+/* Multiplies by the inverse of the first guess at the Hessian, and returns the vector's product with the
+ * result. */
+static double precondition(const tw_descent *descent, double *vector) {
+    const secants *own = descent->secants;
+    return descent->symmetric || descent->ridge > 0
+               ? tw_descent_divide_by_diagonal(descent, &own->moments, vector)
+               : tw_moments_solve(&own->moments, vector);
+}
+
 /* Sets the direction, which is to be subtracted, and returns the objective's fall along it to first order. */
 static double aim_step(const tw_descent *descent) {
     const secants *own = descent->secants;
@@ -147,12 +162,11 @@ static double aim_step(const tw_descent *descent) {
         pairs[count] = (pair){.step = tw_member(own->steps, place), .change = tw_member(own->changes, place)};
         count += unwind(own, &pairs[count]);
     }
-    tw_moments_solve(&own->moments, own->direction);
+    precondition(descent, own->direction);
     for (int64_t k = 0; count > 0 && k < descent->size; k++) {
         descent->scratch[k] = own->held[k] ? 0 : change_of(own, &pairs[0], k);
     }
-    const double scale =
-        count > 0 ? pairs[0].curvature / tw_moments_solve(&own->moments, descent->scratch) : 1;
+    const double scale = count > 0 ? pairs[0].curvature / precondition(descent, descent->scratch) : 1;
     for (int k = count - 1; k >= 0; k--) {
         wind(own, &pairs[k], k == count - 1 ? scale : 1);
     }
@@ -197,7 +211,7 @@ static void learn(tw_descent *descent, double loss) {
 /* `fall` is 0 if no step lowers the objective. */
 static tw_code take_step(tw_descent *descent, double *fall) {
     const bool drifting = descent->rows->outputs == 1 && !tw_descent_is_quadratic(descent);
-    tw_request request = {.theta = descent->trial, .gradient = descent->trial_gradient};
+    tw_request request = {.gradient = descent->trial_gradient};
     if (drifting && descent->iterations % STEPS_FOR_MOMENTS == 0) {
         request = with_moments(descent, request);
     }
@@ -207,7 +221,7 @@ static tw_code take_step(tw_descent *descent, double *fall) {
         if (!(promised > 0)) {
             continue;
         }
-        TW_TRY(tw_rows_evaluate(descent->rows, &request));
+        TW_TRY(evaluate(descent, descent->trial, &request));
         *fall = fall_to_trial(descent, request.value);
         if (*fall >= SUFFICIENT_FALL * promised) {
             learn(descent, request.value);
@@ -248,7 +262,8 @@ tw_code tw_descent_certify(tw_descent *descent) {
 
 bool tw_descent_outgrows(tw_descent *descent) {
     const tw_rows *rows = descent->rows;
-    if (!descent->iterative && descent->prior == TW_PRIOR_LAPLACE && descent->size > MOST_FOR_ANY_MODEL) {
+    if (!descent->iterative && descent->prior == TW_PRIOR_LAPLACE && !descent->nonnegative &&
+        descent->size > MOST_FOR_ANY_MODEL) {
         descent->iterative = (tw_descent_nonzeros(descent) + 32) * rows->outputs > MOST_IN_MODEL &&
                              tw_rows_are_sparse(rows->design);
     }

@@ -26,9 +26,9 @@ static void take_point(tw_prior_run *run) {
     const tw_descent *descent = &run->walk.descent;
     fit->verdict = (tw_verdict){.gap = INFINITY};
     if (descent->rows == &fit->rows && descent->strength > 0) {
-        tw_copy(descent->size, descent->x, fit->point.x);
+        tw_copy(fit->objective.size, tw_descent_theta(descent, descent->x, fit->design.size), fit->point.x);
         fit->point.value = tw_descent_objective(descent);
-        fit->objective.loss = descent->loss;
+        fit->objective.loss = descent->loss - tw_descent_ridge_value(descent, descent->x);
     }
     if (fit->status == TW_CONVERGED || fit->status == TW_STALLED) {
         fit->verdict.gap = descent->gap;

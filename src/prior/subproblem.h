@@ -12,6 +12,7 @@
 typedef struct tw_subproblem {
     tw_paraboloid at; /* which is moved to the minimum */
     int64_t size;
+    bool nonnegative; /* no coefficient that has a weight may fall below zero */
     double *weights;
     double *lengths;    /* the square roots of the Hessian's diagonal */
     double noise;       /* a slope below this, for each unit of length, may be rounding */
@@ -38,8 +39,9 @@ tw_code tw_laplace_minimise(tw_subproblem *problem, bool timid, tw_watch *watch)
 double tw_laplace_least_eigenvalue(const tw_subproblem *problem);
 
 /* How far a slope exceeds what a weight can hold at zero, for each unit of length. */
-static inline double tw_laplace_excess(double slope, double weight, double length) {
-    return length > 0 ? (fabs(slope) - weight * (1 + 1e-12)) / length : -INFINITY;
+static inline double tw_laplace_excess(double slope, double weight, double length, bool nonnegative) {
+    const double pull = nonnegative && weight > 0 ? -slope : fabs(slope);
+    return length > 0 ? (pull - weight * (1 + 1e-12)) / length : -INFINITY;
 }
 
 void tw_normal_minimise(tw_subproblem *problem, int threads);

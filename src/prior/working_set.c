@@ -24,7 +24,8 @@ typedef struct candidate {
 } candidate;
 
 static double excess_of(const tw_descent *descent, int64_t k) {
-    return tw_laplace_excess(descent->gradient[k], descent->weights[k], descent->lengths[k]);
+    return tw_laplace_excess(descent->gradient[k], descent->weights[k], descent->lengths[k],
+                             descent->nonnegative);
 }
 
 int64_t tw_descent_outsiders(const tw_descent *descent, double reach) {
@@ -85,7 +86,8 @@ static tw_code allocate_model(tw_descent *descent, int64_t size) {
         tw_rows_free_matrix(hessian);
         memory->failed |= !tw_rows_allocate_matrix(size, &hessian);
     }
-    *model = (tw_subproblem){.at = tw_paraboloid_take(memory, hessian), .size = size};
+    *model = (tw_subproblem){
+        .at = tw_paraboloid_take(memory, hessian), .size = size, .nonnegative = descent->nonnegative};
     double **const vectors[] = {&model->weights, &model->lengths,  &model->signs,
                                 &model->guess,   &model->residual, &model->factor.norms};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++) {
@@ -108,7 +110,7 @@ static tw_code lay_out(tw_descent *descent, int64_t least, int64_t *count) {
         return tw_out_of_memory(descent->rows->error);
     }
     *count = choose_terms(descent, least, candidates);
-    TW_TRY(allocate_model(descent, *count * descent->rows->outputs));
+    TW_TRY(allocate_model(descent, *count * tw_descent_classes(descent)));
     for (int64_t k = 0; k < descent->model.size; k++) {
         descent->places[k] = k < *count ? candidates[k].term : descent->places[k - *count] + terms;
         descent->model.at.x[k] = descent->x[descent->places[k]];
@@ -153,8 +155,12 @@ static tw_code summarise(tw_descent *descent, tw_rows *rows) {
         !descent->exact && cost * (double)rows->design->all_rows > CHEAP_GRAM && suits_float32(descent);
     descent->credit = (descent->rough ? 1 : 2) * cost / pass + pairs;
     const tw_summary summary = {descent->rough ? TW_GRAM32 : TW_GRAM64, 0, 1};
-    return tw_rows_summarise(rows, &(tw_request){.theta = descent->model.at.x}, summary, 0,
-                             descent->model.at.hessian);
+    const int64_t size = tw_rows_unknowns(rows);
+    tw_request request = {.theta = tw_descent_theta(descent, descent->model.at.x, rows->design->size)};
+    TW_TRY(tw_rows_summarise(rows, &request, summary, 0,
+                             tw_submatrix(descent->model.at.hessian, 0, 0, size, size)));
+    tw_descent_complete_hessian(descent);
+    return TW_OK;
 }
 
 tw_code tw_descent_measure(tw_descent *descent, int64_t least) {

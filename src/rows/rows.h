@@ -83,6 +83,7 @@ typedef struct tw_request {
     bool flat;                /* the weights take the place of c */
     bool rough;               /* TW_LOSS_ROUGH_POISSON takes the place of the loss */
     const double *diagonal;   /* added to the Hessian in a summary, for all but the intercept; or NULL */
+    bool symmetric;           /* that is a prior on every class of softmax, the first too */
     double value;
     double *gradient;
     double *eta;               /* z . theta, plus the offset, for each row */

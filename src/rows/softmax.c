@@ -82,9 +82,12 @@ void tw_softmax_export(const tw_cursor *cursor, const double *cells, double *to)
     }
 }
 
-double tw_softmax_greatest_share(const tw_rows *rows) {
+double tw_softmax_prior_share(const tw_rows *rows, const tw_request *request) {
+    if (request->symmetric && !request->theta) {
+        return (double)rows->outputs + 1;
+    }
     double greatest = 0;
-    for (int64_t k = 1; k <= rows->outputs; k++) {
+    for (int64_t k = !request->symmetric; k <= rows->outputs; k++) {
         greatest = fmax(greatest, rows->design->response.class_shares[k]);
     }
     return greatest;

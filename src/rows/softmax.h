@@ -34,8 +34,12 @@ void tw_softmax_accumulate_woven(const tw_cursor *cursor, double *sums);
 /* Copies the cursor's logits or chances to their place among those of all the rows, class by class. */
 void tw_softmax_export(const tw_cursor *cursor, const double *cells, double *to);
 
-/* No eigenvalue of diag(s) - s s' is greater. So a prior's precisions, over this, may be added to G. */
-double tw_softmax_greatest_share(const tw_rows *rows);
+/* A prior's precisions, over this, may be added to a summary of one class's size.
+ *
+ * For G it is the greatest s of the classes under the prior. No eigenvalue of diag(s) - s s' is greater, nor
+ * its ratio to I - 1 1' / K, which is what a symmetric prior on K classes makes of their differences. That
+ * matrix is also the sum over the pairs of (e[k] - e[l]) (e[k] - e[l])' / K, so for a pair it is K. */
+double tw_softmax_prior_share(const tw_rows *rows, const tw_request *request);
 
 /* Multiplies by the inverse of (diag(s) - s s') (x) I. */
 void tw_softmax_unmix(const tw_rows *rows, double *vector);

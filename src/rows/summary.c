@@ -68,8 +68,10 @@ tw_code tw_rows_run_summary(tw_rows *rows, tw_request *request, tw_summary summa
                             tw_matrix matrix) {
     tw_parallel(rows->threads, tw_divide_up(matrix.columns + 1, COLUMNS_IN_TASK), clear_columns, &matrix);
     const bool by_pairs = matrix.columns > rows->design->size;
-    const double share = rows->loss == TW_LOSS_SOFTMAX && !by_pairs ? tw_softmax_greatest_share(rows) : 1;
-    const bool adds_diagonal = request->diagonal && (by_pairs || tw_team_rank(rows->design->team) == 0);
+    const double share =
+        rows->loss == TW_LOSS_SOFTMAX && !by_pairs ? tw_softmax_prior_share(rows, request) : 1;
+    const bool adds_diagonal =
+        request->diagonal && (by_pairs ? !request->symmetric : tw_team_rank(rows->design->team) == 0);
     for (int64_t j = 1; adds_diagonal && j < matrix.columns; j++) {
         const double added = request->diagonal[j] / share;
         *tw_cell(matrix, j, j) = summary.reduction == TW_QR ? sqrt(added) : added;

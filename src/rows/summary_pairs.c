@@ -13,10 +13,11 @@ typedef struct pair_job {
     tw_rows *rows;
     tw_summary summary;
     tw_matrix whole, own;
-    const double *chances; /* for each class and row */
-    double *curvatures;    /* for each row */
-    double *stack;         /* for QR: a pair's rows of the whole matrix, and LAPACK's workspace */
-    int64_t low, high;     /* the blocks of the pair's classes; -1 for the first class */
+    const double *chances;         /* for each class and row */
+    double *curvatures;            /* for each row */
+    const double *symmetric_prior; /* its precisions, or NULL */
+    double *stack;                 /* for QR: a pair's rows of the whole matrix, and LAPACK's workspace */
+    int64_t low, high;             /* the blocks of the pair's classes; -1 for the first class */
 } pair_job;
 
 static void add_gram(const pair_job *job) {
@@ -67,7 +68,8 @@ static tw_code add_pairs(pair_job *job, uint64_t seed) {
                 job->curvatures[i] = one[i] * other[i];
             }
             seed = tw_random_bits(seed, 1);
-            tw_request request = {.curvatures = job->curvatures};
+            tw_request request = {
+                .curvatures = job->curvatures, .diagonal = job->symmetric_prior, .symmetric = true};
             TW_TRY(tw_rows_summarise(job->rows, &request, job->summary, seed, job->own));
             if (job->summary.reduction == TW_QR) {
                 tw_parallel(1, 1, add_triangle, job);
@@ -86,7 +88,10 @@ tw_code tw_summarise_by_pairs(tw_rows *rows, tw_request *request, tw_summary sum
     const int64_t stack_cells = summary.reduction == TW_QR ? (size + TW_QR_WORK) * matrix.columns : 0;
     double *storage =
         tw_pager_allocate(rows->design->pager, (rows->outputs + 2) * count + stack_cells, sizeof *storage);
-    pair_job job = {.rows = rows, .summary = summary, .whole = matrix};
+    pair_job job = {.rows = rows,
+                    .summary = summary,
+                    .whole = matrix,
+                    .symmetric_prior = request->symmetric ? request->diagonal : NULL};
     tw_code code = tw_rows_allocate_matrix(size, &job.own) && storage ? TW_OK : tw_out_of_memory(rows->error);
     if (code == TW_OK) {
         tw_request evaluation = *request;

@@ -69,6 +69,7 @@ typedef enum tw_family {
  * Sums are in the passes' units. */
 typedef struct tw_response {
     tw_family family;
+    bool fractional;                     /* counts need not be whole */
     int64_t classes;                     /* 0 for a target of numbers */
     double positive;                     /* of two classes, the stored value that counts as 1 */
     double *class_values, *class_shares; /* of more: as stored, rising; and the null model's chances */

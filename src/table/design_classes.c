@@ -153,7 +153,8 @@ static tw_code check_many_classes(const tw_design *design, tw_model model, tw_er
                        "or poisson, give --trials for counts of successes, or name it in --categorical",
                        tw_excerpt_of_name(name).text, over, shown);
     }
-    if (classes > MOST_CLASSES || tw_is_identifier(classes, design->all_rows)) {
+    if (classes > MOST_CLASSES ||
+        (!design->selection.target_is_categorical && tw_is_identifier(classes, design->all_rows))) {
         return TW_FAIL(error, TW_ERROR_INPUT,
                        "the target '%s' has more than two values (%s%" PRId64 " in %" PRId64
                        " rows), too many to be classes; merge the rare ones, or use another model",

@@ -15,12 +15,20 @@ enum {
 };
 
 /* Minus the log of the Poisson probability of k at a mean of k, which is log(k!) - k log(k) + k. */
+static double exact_surprise(double k) {
+    return tw_log_gamma(k + 1) - k * log(k) + k;
+}
+
 static double least_surprise(const double *table, double k) {
+    if (k < TABULATED && k != (int)k) {
+        return exact_surprise(k);
+    }
     return k < TABULATED ? table[(int)k] : log(2 * M_PI * k) / 2 + (1 - 1 / (30 * k * k)) / (12 * k);
 }
 
-static bool is_count(double value) {
-    return value >= 0 && value <= MOST_COUNT && value == (double)(int64_t)value;
+static bool is_count(const tw_design *design, double value) {
+    return value >= 0 && value <= MOST_COUNT &&
+           (design->response.fractional || value == (double)(int64_t)value);
 }
 
 /* A binomial probability is that of two Poisson counts, given their sum. */
@@ -34,7 +42,7 @@ static void add_counts(const tw_design *design, const void *table, int64_t first
         tw_design_load(design, selection->weights, first, count, weights);
     }
     for (int64_t i = 0; i < count && seen->odd_row < 0; i++) {
-        if (!is_count(y[i]) || !is_count(trials[i]) || y[i] > trials[i]) {
+        if (!is_count(design, y[i]) || !is_count(design, trials[i]) || y[i] > trials[i]) {
             seen->odd_row = first + i;
             return;
         }
@@ -55,13 +63,13 @@ static tw_code reject_row(const tw_design *design, int64_t row, tw_error *error)
     if (selection->trials) {
         tw_design_load(design, selection->trials, row, 1, &trials);
     }
-    if (is_count(y) && is_count(trials)) {
+    if (is_count(design, y) && is_count(design, trials)) {
         return TW_FAIL(error, TW_ERROR_INPUT,
                        "data row %" PRId64 " has %.0f successes in '%s' but only %.0f trials in '%s'", place,
                        y, tw_excerpt_of_name(selection->target->name).text, trials,
                        tw_excerpt_of_name(selection->trials->name).text);
     }
-    const bool in_target = !is_count(y);
+    const bool in_target = !is_count(design, y);
     const char *advice = selection->trials
                              ? "give the number of successes, not their share"
                              : "for a rate, give the count and the log of the exposure as --offset";
@@ -81,7 +89,7 @@ tw_code tw_describe_counts(tw_design *design, int threads, const tw_seen *range,
     }
     double table[TABULATED] = {0};
     for (int k = 1; k < TABULATED; k++) {
-        table[k] = tw_log_gamma(k + 1) - k * log(k) + k;
+        table[k] = exact_surprise(k);
     }
     const tw_seen seen = tw_scan(design, threads, add_counts, table);
     if (seen.odd_row >= 0) {

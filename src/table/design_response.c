@@ -133,6 +133,7 @@ static tw_code describe_target(tw_design *design, const tw_fit_options *options,
     }
     if (counts) {
         design->response.family = options->model == TW_POISSON ? TW_COUNTS : TW_BINOMIAL;
+        design->response.fractional = options->fractional_counts;
         return tw_describe_counts(design, threads, &range, error);
     }
     if (options->model == TW_LOGISTIC || target->levels) {

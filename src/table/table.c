@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/growth.h"
+#include "base/integers.h"
 #include "table/levels.h"
 
 #include <inttypes.h>
@@ -153,26 +154,72 @@ tw_code tw_table_add_text(tw_table *table, const char *name, const char *const *
     return done ? tw_table_append(table, name, column, error) : tw_out_of_memory(error);
 }
 
-tw_code tw_table_add_matrix(tw_table *table, const void *cells, tw_type type, tw_order order, int64_t columns,
-                            const char *const *names, tw_error *error) {
-    TW_TRY(check_values(table, cells, error));
-    if (!tw_type_size(type) || (order != TW_ROW_ORDER && order != TW_COLUMN_ORDER)) {
+static bool recode(const int32_t *given, int64_t rows, const int32_t *text_of, int64_t level_count,
+                   int32_t *codes) {
+    for (int64_t row = 0; row < rows; row++) {
+        if (given[row] >= level_count) {
+            return false;
+        }
+        codes[row] = given[row] < 0 ? TW_MISSING_LEVEL : text_of[given[row]];
+    }
+    return true;
+}
+
+tw_code tw_table_add_codes(tw_table *table, const char *name, const int32_t *codes, const char *const *levels,
+                           int64_t level_count, tw_error *error) {
+    TW_TRY(check_values(table, codes, error));
+    if (level_count < 0) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "a column cannot have %" PRId64 " levels", level_count);
+    }
+    int32_t *own = tw_table_allocate(table, table->rows + level_count, sizeof *own);
+    TW_TRY(own ? TW_OK : tw_out_of_memory(error));
+    int32_t *text_of = own + table->rows;
+    tw_dictionary texts = {0};
+    tw_column column = {0};
+    tw_code code = code_text(levels, level_count, &texts, text_of) ? TW_OK : tw_out_of_memory(error);
+    if (code == TW_OK && !recode(codes, table->rows, text_of, level_count, own)) {
+        code = TW_FAIL(error, TW_ERROR_INPUT, "a column of %" PRId64 " levels has a code beyond them",
+                       level_count);
+    }
+    if (code == TW_OK && !tw_levels_assign(&texts, NULL, own, table->rows, &column)) {
+        code = tw_out_of_memory(error);
+    }
+    tw_dictionary_free(&texts);
+    return code == TW_OK ? tw_table_append(table, name, column, error) : code;
+}
+
+tw_code tw_table_add_strided(tw_table *table, const tw_strided *matrix, const char *const *names,
+                             tw_error *error) {
+    TW_TRY(check_values(table, matrix->cells, error));
+    if (matrix->columns < 0 || matrix->columns > TW_MOST_COLUMNS) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "a matrix may have up to %d columns, not %" PRId64,
+                       TW_MOST_COLUMNS, matrix->columns);
+    }
+    if (!tw_type_size(matrix->type) || matrix->row_stride < 1 || matrix->column_stride < 1) {
         return TW_FAIL(error, TW_ERROR_INPUT, "the matrix has an unknown type or order");
     }
-    if (columns < 0 || columns > TW_MOST_COLUMNS) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "a matrix may have up to %d columns, not %" PRId64,
-                       TW_MOST_COLUMNS, columns);
-    }
-    const size_t step = tw_type_size(type) * (size_t)(order == TW_ROW_ORDER ? 1 : table->rows);
-    for (int64_t j = 0; j < columns; j++) {
+    const size_t step = tw_type_size(matrix->type) * (size_t)matrix->column_stride;
+    for (int64_t j = 0; j < matrix->columns; j++) {
         char numbered[24];
         snprintf(numbered, sizeof numbered, "x%" PRId64, j + 1);
-        const tw_column column = {.cells = cells ? (const char *)cells + (size_t)j * step : NULL,
-                                  .type = type,
-                                  .stride = order == TW_ROW_ORDER ? columns : 1};
+        const tw_column column = {.cells =
+                                      matrix->cells ? (const char *)matrix->cells + (size_t)j * step : NULL,
+                                  .type = matrix->type,
+                                  .stride = matrix->row_stride,
+                                  .dates = matrix->dates};
         TW_TRY(tw_table_append(table, names ? names[j] : numbered, column, error));
     }
     return TW_OK;
+}
+
+tw_code tw_table_add_matrix(tw_table *table, const void *cells, tw_type type, tw_order order, int64_t columns,
+                            const char *const *names, tw_error *error) {
+    tw_strided matrix = {.cells = cells, .type = type, .columns = columns};
+    if (order == TW_ROW_ORDER || order == TW_COLUMN_ORDER) {
+        matrix.row_stride = order == TW_ROW_ORDER ? tw_max(columns, 1) : 1;
+        matrix.column_stride = order == TW_ROW_ORDER ? 1 : tw_max(table->rows, 1);
+    }
+    return tw_table_add_strided(table, &matrix, names, error);
 }
 
 int64_t tw_table_rows(const tw_table *table) {

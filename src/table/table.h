@@ -37,8 +37,9 @@ typedef struct tw_column {
     char **levels; /* of a categorical column, sorted by bytes; NULL for numbers */
     int64_t level_count;
 
-    /* Whether some cell is missing: NaN in TW_FLOAT64, or TW_MISSING_LEVEL. Otherwise a NaN is an error. */
+    /* Whether some cell is missing: NaN, or TW_MISSING_LEVEL. Otherwise a NaN is an error. */
     bool has_missing;
+    bool dates;        /* as in tw_strided */
     bool is_row_label; /* an index column, which is no feature unless it is asked for */
     char *fault;       /* why the column cannot be used, as a whole message with its place; or NULL */
 } tw_column;
