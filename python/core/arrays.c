@@ -1,26 +1,28 @@
 #include "arrays.h"
 
-bool borrow_cells(PyObject *array, int64_t bytes, PyObject *owner, void **cells) {
-    *cells = NULL;
-    if (array == Py_None) {
-        return true;
-    }
+bool borrow_array(PyObject *array, int flags, PyObject *owner, Py_buffer *buffer) {
     PyObject *view = PyMemoryView_FromObject(array); /* while it lasts, the array cannot be resized */
-    Py_buffer buffer;
-    const bool held = view && PyList_Append(owner, view) == 0 &&
-                      PyObject_GetBuffer(view, &buffer, PyBUF_ANY_CONTIGUOUS) == 0;
+    const bool held = view && PyList_Append(owner, view) == 0 && PyObject_GetBuffer(view, buffer, flags) == 0;
+    if (held) {
+        Py_buffer lent = *buffer; /* whose shape and strides are the view's own */
+        PyBuffer_Release(&lent);
+    }
     Py_XDECREF(view);
-    if (!held) {
+    return held;
+}
+
+bool borrow_cells(PyObject *array, int64_t bytes, PyObject *owner, void **cells) {
+    Py_buffer buffer = {.len = bytes};
+    if (array != Py_None && !borrow_array(array, PyBUF_ANY_CONTIGUOUS, owner, &buffer)) {
         return false;
     }
-    if (buffer.len == bytes) {
-        *cells = buffer.buf;
-    } else {
+    if (buffer.len != bytes) {
         PyErr_Format(PyExc_ValueError, "an array has %zd bytes in place of %lld", buffer.len,
                      (long long)bytes);
+        return false;
     }
-    PyBuffer_Release(&buffer);
-    return !PyErr_Occurred();
+    *cells = buffer.buf;
+    return true;
 }
 
 PyObject *new_doubles(const double *values, int64_t count) {

@@ -1,5 +1,7 @@
 #include "fields.h"
 
+#include "arrays.h"
+
 #include <string.h>
 
 void append_new(PyObject **list, PyObject *value) {
@@ -63,6 +65,11 @@ static void read_value(PyObject *value, field_kind kind, void *place, PyObject *
     case FIELD_TEXTS:
         *(const char *const **)place = read_texts(value, owner);
         break;
+    case FIELD_CELLS: {
+        Py_buffer array;
+        *(const void **)place = borrow_array(value, PyBUF_C_CONTIGUOUS, owner, &array) ? array.buf : NULL;
+        break;
+    }
     default:
         PyErr_BadInternalCall();
     }
@@ -148,4 +155,29 @@ PyObject *new_records(const field *fields, const void *sources, size_t size, int
         append_new(&list, new_record(fields, (const char *)sources + (size_t)i * size));
     }
     return list;
+}
+
+static PyObject *new_column(field_kind kind, const char *first, size_t size, int64_t count) {
+    if (kind != FIELD_NUMBER) {
+        PyObject *list = PyList_New(0);
+        for (int64_t i = 0; list && i < count; i++) {
+            append_new(&list, new_value(kind, first + (size_t)i * size));
+        }
+        return list;
+    }
+    PyObject *bytes = PyByteArray_FromStringAndSize(NULL, count * (Py_ssize_t)sizeof(double));
+    char *cells = bytes ? PyByteArray_AsString(bytes) : NULL;
+    for (size_t i = 0; cells && i < (size_t)count; i++) {
+        memcpy(cells + i * sizeof(double), first + i * size, sizeof(double));
+    }
+    return bytes;
+}
+
+PyObject *new_columns(const field *fields, const void *sources, size_t size, int64_t count) {
+    PyObject *columns = PyDict_New();
+    for (; columns && fields->name; fields++) {
+        const char *first = count > 0 ? (const char *)sources + fields->offset : NULL;
+        put_new(&columns, fields->name, new_column(fields->kind, first, size, count));
+    }
+    return columns;
 }

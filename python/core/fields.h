@@ -12,6 +12,8 @@ typedef enum field_kind {
     FIELD_NUMBER, /* double */
     FIELD_TEXT,   /* a pointer to text; NULL is None */
     FIELD_TEXTS,  /* options only: texts that end with NULL, from a sequence of str */
+    FIELD_CELLS,  /* options only: a pointer to those of an array, whose type and length the Python side sees
+                     to */
     FIELD_CHARS,  /* results only: an array of char */
     FIELD_STATUS, /* results only: a tw_status, by its name */
 } field_kind;
@@ -31,6 +33,9 @@ PyObject *new_record(const field *fields, const void *source);
 
 /* A list of the records of `count` structs of `size` bytes. */
 PyObject *new_records(const field *fields, const void *sources, size_t size, int64_t count);
+
+/* The same as a dict of columns: a bytearray of doubles for a field of numbers, and a list for any other. */
+PyObject *new_columns(const field *fields, const void *sources, size_t size, int64_t count);
 
 /* None for NULL. Bytes that are not UTF-8, as in a message that was cut short, are replaced. */
 PyObject *new_text(const char *text);

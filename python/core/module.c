@@ -1,10 +1,12 @@
 #include "module.h"
 
 #include "fields.h"
+#include "fit.h"
 #include "formula.h"
 #include "minimize.h"
 #include "picture.h"
 #include "run.h"
+#include "table.h"
 
 PyObject *raise_error(const tw_error *error) {
     PyObject *errors = PyImport_ImportModule("thalweg._errors");
@@ -31,11 +33,9 @@ static PyMethodDef MODULE_FUNCTIONS[] = {
 
 /* The functions of each job. */
 static PyMethodDef *const FUNCTIONS[] = {
-    MODULE_FUNCTIONS,
-    FORMULA_FUNCTIONS,
-    MINIMIZE_FUNCTIONS,
-    PICTURE_FUNCTIONS,
-    NULL,
+    MODULE_FUNCTIONS,     FORMULA_FUNCTIONS, MINIMIZE_FUNCTIONS,
+    PICTURE_FUNCTIONS,    TABLE_FUNCTIONS,   FIT_FUNCTIONS,
+    FIT_RESULT_FUNCTIONS, PREDICT_FUNCTIONS, NULL,
 };
 
 PyMODINIT_FUNC PyInit__core(void) {

@@ -10,6 +10,9 @@ from typing import NoReturn
 SUCCESSES = ("converged", "trained")
 
 _PACKAGE = Path(__file__).parent
+_CHOICE = re.compile(
+    r"--(model|method|prior) ((?:linear|logistic|poisson|mlp|auto|qr|sgd|adam)\b|\w+:\w+(?:\.\d+)?)"
+)
 _OPTION = re.compile(r"(?<![\w'-])--(no-)?([a-z]+(?:-[a-z]+)*)")
 
 
@@ -23,6 +26,7 @@ class StatusWarning(UserWarning):
 
 def in_python_words(message: str) -> str:
     """The library names options as the command line does: --max-iter is max_iter here."""
+    message = _CHOICE.sub(r"\1='\2'", message)
     return _OPTION.sub(lambda option: option[2].replace("-", "_") + ("=False" if option[1] else ""), message)
 
 

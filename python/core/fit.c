@@ -1,0 +1,133 @@
+#include "fit.h"
+
+#include "arrays.h"
+#include "fields.h"
+#include "run.h"
+#include "table.h"
+
+#include <string.h>
+
+#define AT(member) offsetof(tw_fit_options, member)
+
+static const field OPTIONS[] = {
+    {"target", FIELD_TEXT, AT(target)},
+    {"features", FIELD_TEXTS, AT(features)},
+    {"exclude", FIELD_TEXTS, AT(exclude)},
+    {"categorical", FIELD_TEXTS, AT(categorical)},
+    {"weights", FIELD_TEXT, AT(weights)},
+    {"trials", FIELD_TEXT, AT(trials)},
+    {"offset", FIELD_TEXT, AT(offset)},
+    {"baseline", FIELD_TEXTS, AT(baselines)},
+    {"positive", FIELD_TEXT, AT(positive_class)},
+    {"no_intercept", FIELD_FLAG, AT(no_intercept)},
+    {"model", FIELD_INT, AT(model)},
+    {"formula", FIELD_TEXT, AT(curve.formula)},
+    {"start", FIELD_TEXTS, AT(curve.start)},
+    {"bounds", FIELD_TEXTS, AT(curve.bounds)},
+    {"subject_to", FIELD_TEXTS, AT(curve.subject_to)},
+    {"known_noise", FIELD_FLAG, AT(curve.known_noise)},
+    {"prior", FIELD_INT, AT(prior)},
+    {"prior_scale", FIELD_NUMBER, AT(prior_scale)},
+    {"scale_choice", FIELD_INT, AT(scale_choice)},
+    {"logprior", FIELD_TEXT, AT(log_prior)},
+    {"noise_sd", FIELD_NUMBER, AT(noise_sd)},
+    {"symmetric_prior", FIELD_FLAG, AT(symmetric_prior)},
+    {"normal_sd", FIELD_NUMBER, AT(normal_sd)},
+    {"nonnegative", FIELD_FLAG, AT(nonnegative)},
+    {"shortest", FIELD_FLAG, AT(shortest)},
+    {"fractional_counts", FIELD_FLAG, AT(fractional_counts)},
+    {"robust", FIELD_FLAG, AT(inference.robust)},
+    {"cluster", FIELD_TEXT, AT(inference.cluster)},
+    {"profile", FIELD_FLAG, AT(inference.profile)},
+    {"level", FIELD_NUMBER, AT(inference.level)},
+    {"test", FIELD_TEXTS, AT(inference.test)},
+    {"cross_validate", FIELD_FLAG, AT(inference.cross_validate)},
+    {"folds", FIELD_INT, AT(folds)},
+    {"method", FIELD_INT, AT(method)},
+    {"line_search", FIELD_INT, AT(stepping.line_search)},
+    {"learning_rate", FIELD_NUMBER, AT(stepping.learning_rate)},
+    {"momentum", FIELD_NUMBER, AT(stepping.momentum)},
+    {"memory", FIELD_INT, AT(stepping.memory)},
+    {"batch_size", FIELD_COUNT, AT(stepping.batch_size)},
+    {"epochs", FIELD_COUNT, AT(stepping.epochs)},
+    {"schedule", FIELD_INT, AT(stepping.schedule)},
+    {"average", FIELD_INT, AT(stepping.average)},
+    {"no_shuffle", FIELD_FLAG, AT(stepping.no_shuffle)},
+    {"activation", FIELD_INT, AT(network.activation)},
+    {"task", FIELD_INT, AT(network.task)},
+    {"validate", FIELD_INT, AT(network.validate)},
+    {"validation_share", FIELD_NUMBER, AT(network.validation_share)},
+    {"patience", FIELD_COUNT, AT(network.patience)},
+    {"hidden", FIELD_CELLS, AT(network.hidden)},
+    {"std_errors", FIELD_INT, AT(std_errors)},
+    {"tol", FIELD_NUMBER, AT(tolerance)},
+    {"max_iter", FIELD_COUNT, AT(max_iterations)},
+    {"max_time", FIELD_NUMBER, AT(max_seconds)},
+    {"seed", FIELD_BITS, AT(seed)},
+    {"threads", FIELD_INT, AT(threads)},
+    {0},
+};
+
+typedef struct fit_call {
+    library_run run;
+    PyObject *function; /* of the parameters, for a curve that has no formula */
+    int64_t rows, size;
+} fit_call;
+
+static bool call_function(const fit_call *call, const double *parameters, double *values) {
+    PyObject *answer = PyObject_CallFunction(call->function, "N", new_doubles(parameters, call->size));
+    PyObject *owner = answer ? PyList_New(0) : NULL;
+    const int64_t bytes = call->rows * (int64_t)sizeof *values;
+    void *cells = NULL;
+    const bool done = owner && borrow_cells(answer, bytes, owner, &cells) && cells;
+    if (done) {
+        memcpy(values, cells, (size_t)bytes);
+    }
+    Py_XDECREF(owner);
+    Py_XDECREF(answer);
+    return done;
+}
+
+static tw_reply evaluate(void *user, const double *parameters, double *values) {
+    fit_call *call = user;
+    const bool done = enter_python(&call->run) && call_function(call, parameters, values);
+    leave_python(&call->run);
+    return done ? TW_GO_ON : TW_STOP;
+}
+
+static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    tw_table *table = NULL;
+    PyObject *dict = NULL, *parameters = NULL;
+    fit_call call = {0};
+    tw_fit_options options = {0};
+    if (!PyArg_ParseTuple(arguments, "O&O!|(OO)", to_table, &table, &PyDict_Type, &dict, &call.function,
+                          &parameters)) {
+        return NULL;
+    }
+    PyObject *owner = read_fields(dict, OPTIONS, &options);
+    tw_curve_function function = {.values = evaluate, .user = &call};
+    if (owner && call.function) {
+        function.parameters = read_texts(parameters, owner);
+        call.size = function.parameters ? PySequence_Size(parameters) : 0;
+        call.rows = tw_table_rows(table);
+    }
+    PyObject *capsule = PyErr_Occurred() ? NULL : new_fit_result();
+    if (capsule) {
+        tw_fit_result *result = fit_result_of(capsule);
+        tw_error error;
+        call.run = begin_run();
+        options.cancel = call.run.cancel;
+        const tw_code code = call.function ? tw_fit_function(table, &function, &options, result, &error)
+                                           : tw_fit(table, &options, result, &error);
+        if (!end_run(&call.run, code, &error)) {
+            Py_CLEAR(capsule);
+        }
+    }
+    Py_XDECREF(owner);
+    return capsule ? Py_BuildValue("Ns", capsule, tw_status_name(fit_result_of(capsule)->status)) : NULL;
+}
+
+PyMethodDef FIT_FUNCTIONS[] = {
+    {"fit", fit, METH_VARARGS, NULL},
+    {0},
+};
