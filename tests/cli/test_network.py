@@ -12,6 +12,8 @@ import unittest
 from harness import LINE, ROOT, TestCase, fit, fit_json, run
 
 MLP = ("--model", "mlp")
+DATA = ROOT / "tests/data/predict"
+ACTIVATIONS = {"relu": lambda z: max(z, 0), "tanh": math.tanh, "sigmoid": lambda z: 1 / (1 + math.exp(-z))}
 
 
 def table_of(targets):
@@ -27,6 +29,24 @@ def wave(rows, seed):
 
 def column(text, name):
     return [row[name] for row in csv.DictReader(text.splitlines())]
+
+
+def by_the_manual(model, row):
+    """A regression's prediction, or each class's probability. Every feature is a plain column."""
+    own, terms = model["network"], []
+    for variable in model["variables"]:
+        cell, levels = row[variable["column"]], variable.get("levels")
+        terms += [cell == level for level in levels[1:]] if levels else [float(cell)]
+    values = [(x - c) * s for x, c, s in zip(terms, own["centres"], own["scales"], strict=True)]
+    for layer in model["layers"]:
+        width = layer["outputs"]
+        cells = [cell for (cell,) in struct.iter_unpack("<f", base64.b64decode(layer["float32"]))]
+        sums = [sum(a * b for a, b in zip([1, *values], cells[j::width], strict=True)) for j in range(width)]
+        values = list(map(ACTIVATIONS[own["activation"]], sums))
+    if not model["classes"]:
+        return [own["target_centre"] + sums[0] / own["target_scale"]]
+    odds = list(map(math.exp, sums if len(sums) > 1 else [0, *sums]))
+    return [each / sum(odds) for each in odds]
 
 
 class Task(TestCase):
@@ -114,21 +134,18 @@ class Files(TestCase):
         fit(wave(40, 1), *MLP, "--hidden", "3", "--activation", "tanh", "--save", self.path)
         self.model = json.loads(self.path.read_text())
 
-    def test_the_file_is_as_the_manual_says(self):
-        own = self.model["network"]
-        values = [(x - c) * s for x, c, s in zip([0.7, 1], own["centres"], own["scales"], strict=True)]
-        for layer in self.model["layers"]:
-            width = layer["outputs"]
-            cells = [cell for (cell,) in struct.iter_unpack("<f", base64.b64decode(layer["float32"]))]
-            sums = [
-                sum(a * b for a, b in zip([1, *values], cells[j::width], strict=True)) for j in range(width)
-            ]
-            values = list(map(math.tanh, sums))
-        got = column(run("predict", self.path, "-", table="g,x\nup,0.7\nup,NA\n").stdout, "prediction")
-        self.assertAlmostEqual(
-            float(got[0]), own["target_centre"] + sums[0] / own["target_scale"], delta=1e-5
-        )
-        self.assertEqual(got[1], "")
+    def test_files_of_version_2_are_as_the_manual_says(self):
+        rows = list(csv.DictReader((DATA / "new.csv").read_text().splitlines()))
+        for kind in ("regression", "binary", "softmax"):
+            path = DATA / f"version-2/{kind}.json"
+            model = json.loads(path.read_text())
+            _, *lines = csv.reader(run("predict", path, DATA / "new.csv").stdout.splitlines())
+            got = [list(map(float, line[bool(model["classes"]) :])) for line in lines]
+            self.assert_holds(got, [by_the_manual(model, row) for row in rows], 1e-5)
+
+    def test_a_missing_cell_gives_no_prediction(self):
+        got = column(run("predict", self.path, "-", table="g,x\nup,0.7\nup,NA\nNA,1\n").stdout, "prediction")
+        self.assertEqual(list(map(bool, got)), [True, False, False])
 
     def test_no_activation_hides_an_overflow(self):
         self.assert_refused(run("predict", self.path, "-", table="x,g\n1e300,up\n"), "overflows")
