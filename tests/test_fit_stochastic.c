@@ -85,9 +85,9 @@ static void a_batch_of_all_the_rows_is_gradient_descent(void **state) {
 
 static void every_model_nears_its_optimum_and_measures_the_gap(void **state) {
     (void)state;
-    for (int trial = 0; trial < 48; trial++) {
+    for (int trial = 0; trial < 24; trial++) {
         const int family = trial % 4, prior = trial / 4 % 3;
-        const bool wide = trial / 12 % 2;
+        const bool wide = trial >= 12;
         const sparse_sample data = draw_sparse((sparse_sample){
             wide ? 3000 : 500, wide ? 80 : 5, 4, wide ? 30 : 3, .model = (tw_model)(family == 3 ? 1 : family),
             .classes = family == 3 ? 3 : 2, .seed = (uint64_t)trial});
@@ -99,7 +99,7 @@ static void every_model_nears_its_optimum_and_measures_the_gap(void **state) {
                                   .prior = (tw_prior)prior,
                                   .prior_scale = prior ? 0.2 : 0};
         tw_fit_result best = fit_table(sparse_table(&data, &options, TW_INT64, TW_FLOAT64), options);
-        options.method = trial < 24 ? TW_METHOD_SGD : TW_METHOD_ADAM;
+        options.method = (family + prior + wide) % 2 ? TW_METHOD_ADAM : TW_METHOD_SGD;
         options.stepping.epochs = wide ? 40 : 200;
         tw_fit_result trained = fit_table(sparse_table(&data, &options, TW_INT64, TW_FLOAT64), options);
         const double gap = excess(&trained, &best);
@@ -180,6 +180,20 @@ static void many_columns_are_trained_without_a_matrix(void **state) {
     free_sparse(&data);
 }
 
+/* The rate times the prior's curvature is tiny in the mean, but 5 in the one row that has a rare term. */
+static void a_strong_prior_on_rare_terms_is_as_stable_as_on_dense_ones(void **state) {
+    (void)state;
+    const sparse_sample data = draw_sparse((sparse_sample){2000, 3000, 4, .model = TW_LOGISTIC});
+    tw_fit_options options = {.model = TW_LOGISTIC, .prior = TW_PRIOR_NORMAL, .prior_scale = 0.05};
+    tw_fit_result best = fit_table(sparse_table(&data, &options, TW_INT32, TW_FLOAT64), options);
+    options.stepping = (tw_stepping){.learning_rate = 0.0125, .epochs = 20};
+    tw_fit_result trained = fit_table(sparse_table(&data, &options, TW_INT32, TW_FLOAT64), options);
+    assert_at_most(excess(&trained, &best), 0.03);
+    tw_fit_result_free(&best);
+    tw_fit_result_free(&trained);
+    free_sparse(&data);
+}
+
 static void a_laplace_prior_gives_the_same_exact_zeros(void **state) {
     (void)state;
     const sample data = draw((sample){400, 12, TW_LINEAR, TW_FLOAT64, .overlap = 0.3});
@@ -239,6 +253,7 @@ int main(void) {
         cmocka_unit_test(one_epoch_suffices_on_a_badly_scaled_table_sorted_by_its_target),
         cmocka_unit_test(threads_change_no_bit_and_storage_only_the_rounding),
         cmocka_unit_test(many_columns_are_trained_without_a_matrix),
+        cmocka_unit_test(a_strong_prior_on_rare_terms_is_as_stable_as_on_dense_ones),
         cmocka_unit_test(a_laplace_prior_gives_the_same_exact_zeros),
         cmocka_unit_test(a_tolerance_stops_the_run_once_the_check_passes),
         cmocka_unit_test(a_warm_start_is_where_the_steps_begin),

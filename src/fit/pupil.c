@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "linalg/vectors.h"
 
 #include <float.h>
@@ -23,10 +24,15 @@ static tw_code sum_moments(tw_pupil *pupil) {
         tw_objective_set_ridge(&fit->objective, fit->objective.ridge);
         TW_TRY(tw_objective_evaluate(&fit->objective, &fit->point, request));
     }
-    return isfinite(tw_sum(fit->design.size, pupil->curvatures))
-               ? TW_OK
-               : TW_FAIL(fit->rows.error, TW_ERROR_INPUT,
-                         "a feature has values beyond 1e150, whose squares overflow; change its unit");
+    for (int64_t j = 1; j < fit->design.size; j++) {
+        if (!isfinite(pupil->curvatures[j]) || fit->rows.frame.scale[j] > 1e150) {
+            return TW_FAIL(fit->rows.error, TW_ERROR_INPUT,
+                           "the squares of column '%s' are out of range; change its unit, so that it lies "
+                           "between 1e-150 and 1e150",
+                           tw_excerpt_of_name(fit->design.terms[j].column->name).text);
+        }
+    }
+    return TW_OK;
 }
 
 /* Softmax's sums are by the weights alone, and no class's curvature exceeds a quarter of that. A Laplace

@@ -4,6 +4,8 @@ typedef double cell;
 
 #include "kernels/update_rule.h"
 
+#include <float.h>
+
 enum {
     LOSS_ROWS = 256 /* whose losses are found together, once their steps are taken */
 };
@@ -100,11 +102,22 @@ SPECIALISED double weight_in(const tw_linear_model *model, const tw_step *step, 
     return model->caution > 0 && reach > model->caution ? share * model->caution / reach : share;
 }
 
-SPECIALISED double pull(const tw_linear_model *model, int64_t place, double x) {
+/* The prior's slope, which is at most `limit` times x. */
+SPECIALISED double pull(const tw_linear_model *model, int64_t place, double x, double limit) {
     if (!model->penalty) {
         return 0;
     }
-    return model->penalty[place] * (model->lasso ? (x > 0 ? 1.0 : 0.0) - (x < 0 ? 1.0 : 0.0) : x);
+    const double penalty = model->penalty[place];
+    if (!model->lasso) {
+        return (penalty < limit ? penalty : limit) * x;
+    }
+    const double capped = limit * x < penalty ? limit * x : penalty;
+    return capped > -penalty ? capped : -penalty;
+}
+
+/* A rare place pays at once for all the steps that have passed it by, which must not carry it beyond zero. */
+SPECIALISED double limit_of_pull(const rule *by, double share) {
+    return by->kind == ADAM ? DBL_MAX : (1 - by->momentum) / (by->rate * share);
 }
 
 /* Updates the dense places of one output, by the gradient factor * cells and the prior's. */
@@ -113,7 +126,7 @@ SPECIALISED void update_dense(const tw_linear_model *model, const rule *by, int6
     for (int64_t j = 0; j < count; j += LANES) {
 #pragma omp simd
         for (int64_t k = j; k < j + LANES; k++) {
-            update(by, first + k, factor * cells[k] + pull(model, k, by->x[first + k]));
+            update(by, first + k, factor * cells[k] + pull(model, k, by->x[first + k], DBL_MAX));
         }
     }
 }
@@ -123,11 +136,12 @@ SPECIALISED void step_by_row(const tw_linear_model *model, const rule *by, int64
     update_dense(model, by, first, slope, z->cells, z->dense);
     for (int64_t e = 0; e < z->count; e++) {
         const int64_t place = z->places[e];
-        update(by, first + place, slope * z->values[e] + pull(model, place, by->x[first + place]));
+        update(by, first + place,
+               slope * z->values[e] + pull(model, place, by->x[first + place], limit_of_pull(by, 1)));
     }
 }
 
-SPECIALISED void add_to_batch(const tw_linear_model *model, const double *x, int64_t first, double slope,
+SPECIALISED void add_to_batch(const tw_linear_model *model, const rule *by, int64_t first, double slope,
                               double share, const row *z) {
     double *gradient = model->gradient + first;
     for (int64_t j = 0; j < z->dense; j += LANES) {
@@ -135,7 +149,8 @@ SPECIALISED void add_to_batch(const tw_linear_model *model, const double *x, int
     }
     for (int64_t e = 0; e < z->count; e++) {
         const int64_t place = z->places[e];
-        gradient[place] += slope * z->values[e] + share * pull(model, place, x[first + place]);
+        gradient[place] +=
+            slope * z->values[e] + share * pull(model, place, by->x[first + place], limit_of_pull(by, share));
     }
 }
 
@@ -192,7 +207,7 @@ SPECIALISED double take_row(walker *self, int64_t i, const row *z, rule_kind kin
         if (self->step->share == 1) {
             step_by_row(model, &by, k * model->width, slope, z);
         } else {
-            add_to_batch(model, by.x, k * model->width, slope, self->step->share, z);
+            add_to_batch(model, &by, k * model->width, slope, self->step->share, z);
         }
     }
     if (self->step->share < 1) {

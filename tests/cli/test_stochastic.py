@@ -90,6 +90,7 @@ class Stochastic(TestCase):
         ):
             with self.subTest(words):
                 self.assert_refused(fit(LINE, *words), phrase)
+        self.assert_refused(fit("x,y\n1e-200,1\n3e-200,2\n", "--method", "sgd"), "'x'", "change its unit")
         self.assert_refused(run("minimize", "x^2", "--method", "sgd"), "sum over rows")
 
 
