@@ -102,6 +102,7 @@ MODULES = [
     "models",
     "curves",
     "priors",
+    "sparse",
     "network",
     "predict",
     "disk",

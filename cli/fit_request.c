@@ -61,7 +61,8 @@ static const char *parse_folds(const char *text, void *field) {
 
 static const option_spec MODEL_SPECS[] = {
     {"target", "COLUMN", parse_text, offsetof(fit_request, fit.target),
-     "what to explain: a column, a formula such as log(price), or a .npy file with a value for each row"},
+     "what to explain: a column, a formula such as log(price), or a .npy file with a value for each row "
+     "(default: a LIBSVM file's labels)"},
     {"features", "TERMS", parse_names, offsetof(fit_request, features),
      "what to explain it by: columns, formulas such as age^2, and interactions a:b (default: every other "
      "column)"},
@@ -211,7 +212,8 @@ parse_outcome parse_fit_request(int argc, char **argv, fit_request *request) {
         .operand = "TABLE...",
         .last_operands = &request->table.operands,
         .description =
-            "Fits a regression, a neural network, a curve or any likelihood. TABLE is a CSV or TSV file "
+            "Fits a regression, a neural network, a curve or any likelihood. TABLE is a CSV, TSV or LIBSVM "
+            "file "
             "(plain, gzip or zstd), "
             "a .npy matrix, or - for standard input. Several files, or a pattern in quotes, are the shards "
             "of one table. COLUMNS and TERMS are lists such as area,age; the "
