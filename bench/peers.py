@@ -56,7 +56,7 @@ def serve(prepare: Callable[[], Job], pipe: Connection) -> None:
         pipe.send((time.perf_counter() - start, result))
 
 
-def call(pipe: Connection, limit: float, *arguments: Any) -> tuple[float, Any]:
+def call(pipe: Connection, limit: float | None, *arguments: Any) -> tuple[float, Any]:
     pipe.send(arguments)
     if not pipe.poll(limit):
         raise NoAnswerError(f"given up after {limit:.3g} s")
@@ -70,11 +70,11 @@ def call(pipe: Connection, limit: float, *arguments: Any) -> tuple[float, Any]:
 
 
 @contextmanager
-def peer_process(prepare: Callable[[], Job]) -> Iterator[TimedCall]:
+def peer_process(prepare: Callable[[], Job], start: str = "spawn") -> Iterator[TimedCall]:
     """Yields call(limit, *arguments), which returns the job's seconds and result. Preparing is not timed."""
     for name in HANDICAPS:
         os.environ.pop(name, None)
-    context = multiprocessing.get_context("spawn")  # a fork would keep this process's OpenBLAS
+    context: Any = multiprocessing.get_context(start)  # a plain fork would keep this process's OpenBLAS
     near_end, far_end = context.Pipe()
     process = context.Process(target=serve, args=(prepare, far_end), daemon=True)
     process.start()
