@@ -2,10 +2,14 @@
 
 #include "arrays.h"
 #include "fields.h"
-#include "run.h"
+#include "picture.h"
 #include "table.h"
 
 #include <string.h>
+
+enum {
+    MOST_WATCHED_ROWS = 100000
+};
 
 #define AT(member) offsetof(tw_fit_options, member)
 
@@ -47,7 +51,6 @@ static const field OPTIONS[] = {
     {"line_search", FIELD_INT, AT(stepping.line_search)},
     {"learning_rate", FIELD_NUMBER, AT(stepping.learning_rate)},
     {"momentum", FIELD_NUMBER, AT(stepping.momentum)},
-    {"memory", FIELD_INT, AT(stepping.memory)},
     {"batch_size", FIELD_COUNT, AT(stepping.batch_size)},
     {"epochs", FIELD_COUNT, AT(stepping.epochs)},
     {"schedule", FIELD_INT, AT(stepping.schedule)},
@@ -63,6 +66,7 @@ static const field OPTIONS[] = {
     {"tol", FIELD_NUMBER, AT(tolerance)},
     {"max_iter", FIELD_COUNT, AT(max_iterations)},
     {"max_time", FIELD_NUMBER, AT(max_seconds)},
+    {"checkpoint", FIELD_TEXT, AT(checkpoint)},
     {"seed", FIELD_BITS, AT(seed)},
     {"threads", FIELD_INT, AT(threads)},
     {0},
@@ -95,6 +99,22 @@ static tw_reply evaluate(void *user, const double *parameters, double *values) {
     return done ? TW_GO_ON : TW_STOP;
 }
 
+/* A picture shows the descent where the caller chose how it goes. On many rows, watching would slow it. */
+static tw_code fit_and_watch(const tw_table *table, tw_fit_options *options, fit_outcome *outcome,
+                             tw_error *error) {
+    const bool chosen = options->method != TW_METHOD_AUTO || options->stepping.learning_rate > 0;
+    if ((chosen || options->model == TW_LIKELIHOOD) && options->model != TW_MLP &&
+        tw_table_rows(table) <= MOST_WATCHED_ROWS) {
+        const tw_code code = tw_history_create(&outcome->history, error);
+        if (code != TW_OK) {
+            return code;
+        }
+        options->stepping.observe = tw_history_add;
+        options->user = outcome->history;
+    }
+    return tw_fit(table, options, &outcome->result, error);
+}
+
 static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments) {
     tw_table *table = NULL;
     PyObject *dict = NULL, *parameters = NULL;
@@ -113,12 +133,13 @@ static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments) {
     }
     PyObject *capsule = PyErr_Occurred() ? NULL : new_fit_result();
     if (capsule) {
-        tw_fit_result *result = fit_result_of(capsule);
+        fit_outcome *outcome = fit_outcome_of(capsule);
         tw_error error;
         call.run = begin_run();
         options.cancel = call.run.cancel;
-        const tw_code code = call.function ? tw_fit_function(table, &function, &options, result, &error)
-                                           : tw_fit(table, &options, result, &error);
+        const tw_code code = call.function
+                                 ? tw_fit_function(table, &function, &options, &outcome->result, &error)
+                                 : fit_and_watch(table, &options, outcome, &error);
         if (!end_run(&call.run, code, &error)) {
             Py_CLEAR(capsule);
         }
@@ -127,7 +148,31 @@ static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return capsule ? Py_BuildValue("Ns", capsule, tw_status_name(fit_result_of(capsule)->status)) : NULL;
 }
 
+static PyObject *plot_fit(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    tw_table *table = NULL;
+    PyObject *dict = NULL, *capsule = NULL;
+    tw_fit_options options = {0};
+    const fit_outcome *outcome =
+        PyArg_ParseTuple(arguments, "O&O!O", to_table, &table, &PyDict_Type, &dict, &capsule)
+            ? fit_outcome_of(capsule)
+            : NULL;
+    PyObject *owner = outcome ? read_fields(dict, OPTIONS, &options) : NULL;
+    if (!owner) {
+        return NULL;
+    }
+    const tw_fit_run shown = {.history = outcome->history, .result = &outcome->result};
+    tw_figure *figure = NULL;
+    tw_error error;
+    library_run run = begin_run();
+    options.cancel = run.cancel;
+    const tw_code code = tw_plot_fit(table, &options, &shown, 1, NULL, &figure, &error);
+    PyObject *picture = end_plotting(&run, code, &error, figure);
+    Py_DECREF(owner);
+    return picture;
+}
+
 PyMethodDef FIT_FUNCTIONS[] = {
+    {"plot_fit", plot_fit, METH_VARARGS, NULL},
     {"fit", fit, METH_VARARGS, NULL},
     {0},
 };

@@ -4,12 +4,20 @@
 
 #include "module.h"
 
+#include <thalweg/plot.h>
+
 extern PyMethodDef FIT_FUNCTIONS[], FIT_RESULT_FUNCTIONS[], PREDICT_FUNCTIONS[];
 
-/* A capsule with an empty result, which it frees in the end. */
+typedef struct fit_outcome {
+    tw_fit_result result;
+    tw_history *history; /* for its picture; or NULL */
+} fit_outcome;
+
+/* A capsule with an empty outcome, which it frees in the end. */
 PyObject *new_fit_result(void);
 
-/* The result in such a capsule. */
+/* What such a capsule holds. */
+fit_outcome *fit_outcome_of(PyObject *capsule);
 tw_fit_result *fit_result_of(PyObject *capsule);
 
 #endif

@@ -97,21 +97,27 @@ static const field EPOCH[] = {
     {0},
 };
 
-tw_fit_result *fit_result_of(PyObject *capsule) {
+fit_outcome *fit_outcome_of(PyObject *capsule) {
     return PyCapsule_GetPointer(capsule, FIT_RESULT);
 }
 
+tw_fit_result *fit_result_of(PyObject *capsule) {
+    fit_outcome *outcome = fit_outcome_of(capsule);
+    return outcome ? &outcome->result : NULL;
+}
+
 static void free_fit_result(PyObject *capsule) {
-    tw_fit_result *result = fit_result_of(capsule);
-    tw_fit_result_free(result);
-    PyMem_Free(result);
+    fit_outcome *outcome = fit_outcome_of(capsule);
+    tw_fit_result_free(&outcome->result);
+    tw_history_free(outcome->history);
+    PyMem_Free(outcome);
 }
 
 PyObject *new_fit_result(void) {
-    tw_fit_result *result = PyMem_Calloc(1, sizeof *result);
-    PyObject *capsule = result ? PyCapsule_New(result, FIT_RESULT, free_fit_result) : PyErr_NoMemory();
+    fit_outcome *outcome = PyMem_Calloc(1, sizeof *outcome);
+    PyObject *capsule = outcome ? PyCapsule_New(outcome, FIT_RESULT, free_fit_result) : PyErr_NoMemory();
     if (!capsule) {
-        PyMem_Free(result);
+        PyMem_Free(outcome);
     }
     return capsule;
 }

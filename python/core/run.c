@@ -9,20 +9,25 @@
 static struct sigaction pythons_action;
 static volatile sig_atomic_t interrupted;
 
-static void cancel_run(int signal_number) {
+static void cancel_run(int signal_number, siginfo_t *about, void *context) {
     interrupted = 1;
-    pythons_action.sa_handler(signal_number);
+    if (pythons_action.sa_flags & SA_SIGINFO) {
+        pythons_action.sa_sigaction(signal_number, about,
+                                    context); /* as that of polars is, before Python's */
+    } else {
+        pythons_action.sa_handler(signal_number);
+    }
 }
 
 static bool catch_interrupt(void) {
     struct sigaction action;
     sigaction(SIGINT, NULL, &action);
-    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || action.sa_handler == cancel_run ||
-        (action.sa_flags & SA_SIGINFO)) {
+    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || action.sa_sigaction == cancel_run) {
         return false;
     }
     pythons_action = action;
-    action.sa_handler = cancel_run;
+    action.sa_sigaction = cancel_run;
+    action.sa_flags |= SA_SIGINFO;
     sigaction(SIGINT, &action, NULL);
     return true;
 }

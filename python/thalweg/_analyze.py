@@ -8,12 +8,12 @@ import numpy as np
 
 from . import _core
 from ._callables import Callables
-from ._display import Grid, Summary
+from ._display import Grid, Shown, Summary
 from ._errors import InputError
 from ._limits import Vector
 from ._options import Values
 from ._pictures import Picture
-from ._problem import Point, Problem, Shown, Source, by_name, either, items, read_formula, refuse_any, trace
+from ._problem import Point, Problem, Source, by_name, either, items, read_formula, refuse_any, trace
 
 _VERDICTS = ("unknown", "yes", "no", None)  # by tw_verdict
 

@@ -20,7 +20,7 @@ class Categories(NamedTuple):
 
     def spread(self, dtype: str) -> NDArray[Any]:
         """Each row's level as a number or a time, which is NaN or NaT for a missing cell."""
-        return np.array([*self.levels, None], dtype=dtype)[self.codes]
+        return np.array([*self.levels, None], dtype=dtype).take(self.codes)
 
 
 Cells = NDArray[Any] | Categories

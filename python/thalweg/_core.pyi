@@ -51,8 +51,9 @@ def fit(
     options: dict[str, Any],
     function: tuple[Callable[[bytearray], object], Sequence[str]] = ...,
 ) -> tuple[object, str]:
-    """The result and its status. A function comes with its parameters' names, and makes it tw_fit_function."""
+    """The result and its status. With a function and its parameters' names, it is tw_fit_function."""
 
+def plot_fit(table: object, options: dict[str, Any], result: object) -> object: ...
 def fit_figures(result: object) -> dict[str, Any]: ...
 def fit_terms(result: object) -> dict[str, Any]: ...
 def fit_estimates(result: object) -> dict[str, bytearray]: ...
@@ -67,7 +68,7 @@ def describe_predictor(predictor: object) -> dict[str, Any]: ...
 def network_weights(
     predictor: object,
 ) -> tuple[list[tuple[bytes, bytes]], bytearray, bytearray, float, float]:
-    """Each layer's biases and weights in float32, then the centres and scales of the inputs and of the target."""
+    """Each layer's biases and weights, then the centres and scales of the inputs and of the target."""
 
 def open_reader(predictor: object, path: bytes) -> object:
     """The predictor must outlive it."""

@@ -115,10 +115,10 @@ def curve_fit(
 ) -> CurveFit:
     """Fits a curve by least squares. It takes the place of `scipy.optimize.curve_fit`.
 
-    `f` is a function `f(xdata, *parameters)`, whose parameters start at `p0` or at 1, or a formula. A formula has
-    exact derivatives, needs no start, and gives a model that predicts and can be saved. It is either "a*exp(-k*x)",
-    in which `xdata` is `x` (or `x1`, `x2`, ... for its rows, or a table's columns), or "y ~ a*exp(-k*t)" with a
-    table and no `ydata`. Its `p0` and `bounds` are dicts.
+    `f` is a function `f(xdata, *parameters)`, whose parameters start at `p0` or at 1, or a formula. A formula
+    has exact derivatives, needs no start, and gives a model that predicts and can be saved. It is either
+    "a*exp(-k*x)", in which `xdata` is `x` (or `x1`, `x2`, ... for its rows, or a table's columns), or "y ~
+    a*exp(-k*t)" with a table and no `ydata`. Its `p0` and `bounds` are dicts.
 
     SciPy's `jac`, `method` and `maxfev` only steer its search, so they are accepted and not used.
 
@@ -127,7 +127,9 @@ def curve_fit(
     [8.0, 0.693147]
     """
     names = None if isinstance(f, str) else _parameter_names(f, p0)
-    settings = library_options(options, RunOptions.__annotations__) | _limits(p0, bounds, names)
+    settings: dict[str, Any] = library_options(options, RunOptions.__annotations__) | _limits(
+        p0, bounds, names
+    )
     if (ydata is None) != (isinstance(f, str) and "~" in f):
         raise InputError("give either ydata, or a formula with a left side, such as 'y ~ a*exp(-k*x)'")
     table = _formula_table(xdata) if isinstance(f, str) else Table.empty(as_array(ydata).size)
@@ -141,10 +143,8 @@ def curve_fit(
         if columns_of(xdata) is not None:
             _core.find_missing(table.handle, settings.get("threads", 0))
         settings["formula"] = f if target is None else f"{target} ~ {f}"
-        return announced(CurveFit(*_core.fit(table.handle, settings), "curve"))
+        return announced(CurveFit(table, settings))
     function = (_sampling(f, xdata, table.rows), names or ())
     with np.errstate(all="ignore"):  # the search steps back from where the function is undefined
-        result = CurveFit(*_core.fit(table.handle, settings | {"target": target}, function), "curve")
-    result._fetch()
-    result._handle = None  # it has no predictor
+        result = CurveFit(table, settings | {"target": target}, function)
     return announced(result)

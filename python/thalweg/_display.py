@@ -1,9 +1,12 @@
 """Results as text for a terminal and as HTML for a notebook."""
 
+import contextlib
 import html
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+
+from ._pictures import Picture
 
 MOST_ROWS = 100
 
@@ -57,3 +60,19 @@ class Summary:
         return "".join(
             f"<p>{html.escape(part)}</p>" if isinstance(part, str) else part.html() for part in self.parts
         )
+
+
+class Shown:
+    """A result that shows as text, and in a notebook as tables with its picture."""
+
+    summary: Callable[..., Summary]
+    plot: Callable[..., Picture]
+
+    def __repr__(self) -> str:
+        return repr(self.summary())
+
+    def _repr_html_(self) -> str:
+        page = self.summary()._repr_html_()
+        with contextlib.suppress(Exception):  # plot() tells why, if it is asked
+            page += self.plot()._repr_html_()
+        return page

@@ -1,7 +1,7 @@
 """What the estimators share: scikit-learn's rules for X, y and sample_weight, on the library's tables.
 
-Its own checks copy X or read all of it, and take longer than a small fit. Some messages keep its words, by which its
-users and its tests know them."""
+Its own checks copy X or read all of it, and take longer than a small fit. Some messages keep its words, by
+which its users and its tests know them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core
 from ._columns import Categories, Cells, as_array, cells_of, columns_of, spell
 from ._display import Summary
 from ._errors import SUCCESSES, InputError, warn, warn_unless_successful
@@ -44,9 +43,8 @@ def _check_shape(shape: tuple[int, ...]) -> None:
             f"X must have 2 dimensions, not {len(shape)}. Reshape your data to a row for each sample"
         )
     if 0 in shape:
-        raise InputError(
-            f"X has 0 {'sample' if shape[0] == 0 else 'feature'}(s) (shape={shape}) while a minimum of 1 is required."
-        )
+        lacking = "sample" if shape[0] == 0 else "feature"
+        raise InputError(f"X has 0 {lacking}(s) (shape={shape}) while a minimum of 1 is required.")
 
 
 def target_array(y: ArrayLike | None, rows: int, *, many: bool = False) -> NDArray[Any]:
@@ -104,18 +102,17 @@ class Estimator(BaseEstimator):
                 self.feature_names_in_ = np.array(names, dtype=object)
             return names
         known: list[str] | None = self.feature_names_in_.tolist() if "feature_names_in_" in state else None
+        own = type(self).__name__
         if names and known and names != known:
             raise InputError(
                 f"The feature names should match those that were passed during fit: {known}, not {names}"
             )
         if count != self.n_features_in_:
             raise InputError(
-                f"X has {count} features, but {type(self).__name__} is expecting {self.n_features_in_} features as input"
+                f"X has {count} features, but {own} is expecting {self.n_features_in_} features as input"
             )
         if known and not names:
-            warn(
-                f"X does not have valid feature names, but {type(self).__name__} was fitted with feature names"
-            )
+            warn(f"X does not have valid feature names, but {own} was fitted with feature names")
         return known
 
     def _table(self, X: Any, *, fitting: bool) -> Table:
@@ -142,7 +139,7 @@ class Estimator(BaseEstimator):
             settings["categorical"] = [target]
         if weights is not None:
             settings["weights"] = table.add_beside("sample_weight", weights)
-        result = Fit(*_core.fit(table.handle, settings), model)
+        result = Fit(table, settings, keeps_data=False)
         if result.status not in SUCCESSES:
             warn_unless_successful(result.status, result.reason, ConvergenceWarning)
         return result
@@ -233,7 +230,7 @@ class Classifier(ClassifierMixin, Estimator):
         return Categories(classes.searchsorted(labels), values)
 
     def _places(self) -> list[int]:
-        """Of the library's classes among `classes_`. It has an order of its own, and lacks any without weight."""
+        """Of the library's classes in `classes_`. It has its own order, and lacks any without weight."""
         names = self.result_.classes
         places = {spell(value): place for place, value in enumerate(self.classes_.tolist())}
         return [places[name] for name in names]

@@ -1,5 +1,6 @@
 """`fit`: the command `thalweg fit` as a function."""
 
+import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._columns import cells_of, spell
 from ._errors import InputError, warn, warn_unless_successful
-from ._model import MODELS
+from ._model import MODELS, Path
 from ._options import LINE_SEARCHES, METHODS, Ranges, Texts, Values, choice, positive, ranges, texts, values
 from ._result import Fit
 from ._tables import Table
@@ -64,7 +65,7 @@ class FitOptions(RunOptions, total=False):
     line_search: str | None
     learning_rate: float | None
     momentum: float | None
-    memory: int | None
+    checkpoint: Path | None
     epochs: int | None
     batch_size: int | None
     schedule: str | None
@@ -73,8 +74,7 @@ class FitOptions(RunOptions, total=False):
     hidden: tuple[int, ...] | list[int] | None
     activation: str | None
     task: Literal["regression", "classification"] | None
-    validate: bool | None
-    validation_share: float | None
+    validation: float | None
     patience: int | None
 
 
@@ -118,29 +118,17 @@ _NAMED = {
     "activation": ACTIVATIONS,
     "task": TASKS,
 }
-_POSITIVE = [
-    "noise_sd",
-    "level",
-    "folds",
-    "tol",
-    "max_iter",
-    "max_time",
-    "threads",
-    "learning_rate",
-    "memory",
-    "epochs",
-    "batch_size",
-    "validation_share",
-    "patience",
-]
+_POSITIVE = ("noise_sd", "level", "folds", "tol", "max_iter", "max_time", "threads",
+             "learning_rate", "epochs", "batch_size", "patience")  # fmt: skip
 _CONVERTERS: dict[str, Callable[[Any], object]] = {
     **dict.fromkeys(("features", "exclude", "categorical", "subject_to", "test"), texts),
-    **dict.fromkeys(("std_errors", "average", "validate"), switch),
+    **dict.fromkeys(("std_errors", "average"), switch),
     **{key: partial(choice, key, names=names) for key, names in _NAMED.items()},
     **{key: partial(positive, key) for key in _POSITIVE},
     "baseline": _baselines,
     "positive": spell,
     "hidden": layers,
+    "checkpoint": os.fspath,
     "start": values,
     "bounds": ranges,
 }
@@ -156,6 +144,8 @@ def library_options(options: Mapping[str, Any], known: Mapping[str, object]) -> 
             continue
         if key == "prior":
             converted |= _prior(value)
+        elif key == "validation":
+            converted |= {"validate": switch(value != 0), "validation_share": value}
         elif key in ("intercept", "shuffle"):
             converted[f"no_{key}"] = not value
         else:
@@ -188,10 +178,10 @@ def fit(
 ) -> Fit:
     """Fits a model to a table, as `thalweg fit` does, and with its options.
 
-    `data` is a table of pandas, polars or Arrow, a dict of columns, a matrix of NumPy or SciPy (whose columns are
-    x1, x2, ...), or a file's path. `target`, `weights`, `trials`, `offset` and `cluster` each name a column or give
-    its values. In place of `target` and `model`, `curve` takes "y ~ a*exp(-k*t)", and `loglik` one row's
-    log-likelihood.
+    `data` is a table of pandas, polars or Arrow, a dict of columns, a matrix of NumPy or SciPy (whose columns
+    are x1, x2, ...), or a file's path. `target`, `weights`, `trials`, `offset` and `cluster` each name a
+    column or give its values. In place of `target` and `model`, `curve` takes "y ~ a*exp(-k*t)", and `loglik`
+    one row's log-likelihood.
 
     A row of a table that has a missing cell is dropped and counted. A status other than success gives a
     `StatusWarning`, and bad data or options an `InputError`.
@@ -216,4 +206,4 @@ def fit(
             settings[role] = table.add_beside("y" if role == "target" else role, cells_of(column))
     if table.is_frame:
         _core.find_missing(table.handle, threads)
-    return announced(Fit(*_core.fit(table.handle, settings), name, table.notes))
+    return announced(Fit(table, settings))

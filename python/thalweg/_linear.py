@@ -95,7 +95,8 @@ class LinearRegression(RegressorMixin, _Linear, ManyOutputs):
     """Least squares, as `sklearn.linear_model.LinearRegression`.
 
     Where features are collinear or outnumber the rows, the coefficients are the shortest that fit best.
-    `std_errors` is True, False, or "auto" for wherever they are cheap. X is never changed, whatever `copy_X` is.
+    `std_errors` is True, False, or "auto" for wherever they are cheap. X is never changed, whatever `copy_X`
+    is.
 
     >>> LinearRegression().fit([[1], [2], [3]], [3, 5, 7]).coef_
     array([2.])
@@ -208,8 +209,8 @@ class PoissonRegressor(RegressorMixin, _Linear):
 
 
 def _first_class(differences: Floats, lasso: float, ridge: float) -> Floats:
-    """The first class's coefficients, from each class's difference from them: the common shift that the penalty
-    prefers. It is a median of the differences and K + 1 other points (Li and Osher, 2009)."""
+    """The first class's coefficients, from each class's difference from them: the common shift that the
+    penalty prefers. It is a median of the differences and K + 1 other points (Li and Osher, 2009)."""
     classes = len(differences)
     reach = lasso / ridge / classes if ridge else np.abs(differences).max() * 2
     others = differences.mean(axis=0) + reach * np.arange(-classes, classes + 1, 2)[:, np.newaxis]
@@ -217,12 +218,13 @@ def _first_class(differences: Floats, lasso: float, ridge: float) -> Floats:
 
 
 class LogisticRegression(_Linear, Classifier):
-    """Logistic regression, or softmax for more than two classes, as `sklearn.linear_model.LogisticRegression`.
+    """Logistic regression, or softmax for more classes, as `sklearn.linear_model.LogisticRegression`.
 
-    It minimises `C` times the negative log-likelihood, plus `l1_ratio` times the sum of the coefficients' sizes,
-    plus `(1 - l1_ratio) / 2` times that of their squares. So `C=1` is a normal prior of standard deviation 1, and
-    `C=inf` is none. `penalty` is the older way to say the same. `solver`, `dual`, `intercept_scaling`,
-    `random_state`, `warm_start` and `verbose` do not change the answer, and are not used.
+    It minimises `C` times the negative log-likelihood, plus `l1_ratio` times the sum of the coefficients'
+    sizes, plus `(1 - l1_ratio) / 2` times that of their squares. So `C=1` is a normal prior of standard
+    deviation 1, and `C=inf` is none. `penalty` is the older way to say the same. `solver`, `dual`,
+    `intercept_scaling`, `random_state`, `warm_start` and `verbose` do not change the answer, and are not
+    used.
 
     >>> LogisticRegression().fit([[0], [1], [2], [3]], ["no", "no", "yes", "yes"]).predict([[2.5]]).tolist()
     ['yes']
@@ -314,8 +316,8 @@ class LogisticRegression(_Linear, Classifier):
         return self
 
     def _rows(self, column: Literal["estimate", "std_error"]) -> Floats:
-        """The library compares each class with its first. scikit-learn compares the second of two with the first,
-        and gives each of more its own coefficients."""
+        """The library compares each class with its first. scikit-learn compares the second of two with the
+        first, and gives each of more its own coefficients."""
         fit, places = self.result_, self._places()
         rows = fit._column(column).reshape(len(places) - 1, -1)
         if len(self.classes_) == 2:
@@ -342,7 +344,8 @@ class LogisticRegression(_Linear, Classifier):
     def decision_function(self, X: Any) -> Floats:
         """The log-odds of the second of two classes, or else `X @ coef_.T + intercept_`."""
         if len(self._places()) == len(self.classes_) == 2:
-            return self._compute(X, "link")[0] * (1 if self._places()[0] == 0 else -1)
+            link = self._compute(X, "link")[0]
+            return link if self._places()[0] == 0 else -link
         places = self._places()
         first = self._rows("estimate")[places[0], int(not self._has_intercept) :]
         first_scores = self._compute(X, "logits", np.tile(first, len(places) - 1))[0][:, 1:2]

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._display import Grid, Summary
+from ._display import Grid, Shown, Summary
 from ._limits import Vector
 from ._pictures import Picture
-from ._problem import Point, Problem, Shown, items
+from ._problem import Point, Problem, items
 
 _TW_LIMIT = np.dtype(
     [("value", float), ("multiplier", float), ("active", bool), ("in_conflict", bool)], align=True

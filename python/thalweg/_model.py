@@ -69,8 +69,8 @@ class Model:
     def predict(self, data: Any, *, skip_unseen: bool = False, threads: int | None = None) -> NDArray[Any]:
         """The mean for each row, or the name of a classifier's likeliest class.
 
-        `data` is anything that `fit` takes. A row with a missing cell gets NaN, or the class None. A level that
-        the fit never saw is an error, or with `skip_unseen` a missing cell."""
+        `data` is anything that `fit` takes. A row with a missing cell gets NaN, or the class None. A level
+        that the fit never saw is an error, or with `skip_unseen` a missing cell."""
         return self.predict_table(data, skip_unseen=skip_unseen, threads=threads)["prediction"]
 
     def predict_proba(

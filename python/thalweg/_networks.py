@@ -30,8 +30,9 @@ def _seed(random_state: Seed) -> int:
 
 
 def _pooled(X: Any, y: NDArray[Any], weights: Floats | None) -> tuple[Any, NDArray[Any], Floats]:
-    """Equal rows as one, with their total weight, and in an order of their own. In a single batch that changes only
-    the rounding of float32, by which the network would otherwise depend on how the same sample was listed."""
+    """Equal rows as one, with their total weight, and in an order of their own. In a single batch that
+    changes only the rounding of float32, by which the network would otherwise depend on how the same sample
+    was listed."""
     X = X.tocsr() if is_sparse(X) else as_array(X)
     if is_sparse(X):
         cells = [X.indices[a:b].tobytes() + X.data[a:b].tobytes() for a, b in pairwise(X.indptr)]
@@ -201,8 +202,8 @@ class _Network(Estimator):
 class MLPRegressor(RegressorMixin, _Network, ManyOutputs):
     """A network for numbers, with the main parameters of `sklearn.neural_network.MLPRegressor`.
 
-    The inputs and the target are scaled inside, and `alpha` and `learning_rate_init` refer to the scaled network.
-    Each column of y gets a network of its own."""
+    The inputs and the target are scaled inside, and `alpha` and `learning_rate_init` refer to the scaled
+    network. Each column of y gets a network of its own."""
 
     _LOSS_FACTOR = 0.5
 

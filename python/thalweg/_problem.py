@@ -1,6 +1,5 @@
 """A problem in any of its three forms: a formula, a .opt file, or Python's functions."""
 
-import contextlib
 import os
 import re
 import threading
@@ -12,7 +11,6 @@ import numpy as np
 
 from . import _core, _options
 from ._callables import Callables
-from ._display import Summary
 from ._errors import InputError, warn
 from ._limits import Function, read_bounds
 from ._pictures import Picture
@@ -29,22 +27,6 @@ def quiet_numpy() -> np.errstate:
     """A trial point may be far out, and a NaN only says that there is no value there."""
     actions: dict[str, Any] = {fault: "ignore" for fault, action in np.geterr().items() if action == "warn"}
     return np.errstate(**actions)
-
-
-class Shown:
-    """A result that shows as text, and in a notebook as tables with its picture."""
-
-    summary: Callable[..., Summary]
-    plot: Callable[..., Picture]
-
-    def __repr__(self) -> str:
-        return repr(self.summary())
-
-    def _repr_html_(self) -> str:
-        page = self.summary()._repr_html_()
-        with contextlib.suppress(Exception):  # plot() tells why, if it is asked
-            page += self.plot()._repr_html_()
-        return page
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """The result of a fit."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,9 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._display import Grid, Summary
-from ._errors import in_python_words
-from ._model import Model
+from ._display import Grid, Shown, Summary
+from ._errors import InputError, in_python_words
+from ._model import MODELS, Model
+from ._pictures import Picture
+from ._tables import Table
+
+Function = tuple[Callable[[bytearray], object], Sequence[str]]  # a curve, and its parameters' names
 
 _COLUMNS = {
     "estimate": "estimate",
@@ -40,8 +44,8 @@ def _listed(record: dict[str, float]) -> str:
     )
 
 
-class Fit(Model):
-    """A fitted model. Its attributes are named as in `thalweg fit --json`; a number that does not exist is NaN.
+class Fit(Shown, Model):
+    """A fitted model, with the attributes of `thalweg fit --json`. A number that does not exist is NaN.
 
     It prints as a report, and shows as one in a notebook."""
 
@@ -89,11 +93,23 @@ class Fit(Model):
     passes: int
     seconds: float
 
-    def __init__(self, handle: object, status: str, model: str, notes: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        table: Table,
+        settings: dict[str, Any],
+        function: Function | None = None,
+        *,
+        keeps_data: bool = True,
+    ) -> None:
+        """Runs the fit, with options as _core.fit takes them."""
+        handle, self.status = _core.fit(table.handle, settings, *([function] if function else []))
         super().__init__(handle)
-        self.status = status
-        self.model = model
-        self.notes = notes
+        self.model = MODELS[settings["model"]]
+        self.notes = table.notes
+        self._source = (table.handle, settings) if keeps_data and not function else None
+        if function:
+            self._fetch()
+            self._handle = None  # which has no predictor
 
     def _fetch(self) -> None:
         """Copying the result takes as long as a small fit, so it waits until the result is looked at."""
@@ -123,10 +139,10 @@ class Fit(Model):
     def __getstate__(self) -> dict[str, Any]:
         if "terms" not in vars(self):
             self._fetch()
-        return super().__getstate__()
+        return {**super().__getstate__(), "_source": None}
 
     def _column(self, key: str) -> NDArray[np.float64]:
-        """The estimates alone are quick to fetch. One that is absent counts as 0, as it does in predictions."""
+        """The estimates alone are quick to fetch. An absent one counts as 0, as in predictions."""
         if key != "estimate":
             return self.terms[key]
         estimates = (
@@ -182,8 +198,10 @@ class Fit(Model):
             ]
         )
 
-    def __repr__(self) -> str:
-        return repr(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
+    def plot(self) -> Picture:
+        """What `thalweg fit --plot` draws. It reads the data again."""
+        if self._source is None:
+            raise InputError(
+                "a picture needs the data, which estimators and pickles drop, and a curve needs a formula"
+            )
+        return Picture(_core.plot_fit(*self._source, self._handle))

@@ -29,12 +29,12 @@ else:
             raise ModuleNotFoundError("tags need scikit-learn")
 
     class ClassifierMixin:
-        def score(self: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        def score(self: Any, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
             """The share of rows whose class is predicted."""
             return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
 
     class RegressorMixin:
-        def score(self: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        def score(self: Any, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
             """R-squared, averaged over the outputs."""
             y = np.asarray(y, dtype=float)
             errors = (y - self.predict(X).reshape(y.shape), y - np.average(y, 0, sample_weight))

@@ -20,7 +20,7 @@ _TYPES[np.dtype(bool)] = _TYPES[np.dtype("u1")]
 
 
 def _readable(array: NDArray[Any]) -> NDArray[Any]:
-    """The array itself, unless the library could not read it in place. Times become days, since 1970 for dates."""
+    """The array itself, if the library can read it in place. Times become days, and dates days since 1970."""
     if array.dtype not in _TYPES:
         if array.dtype.kind in "Mm":
             spans = array - np.datetime64("1970-01-01") if array.dtype.kind == "M" else array

@@ -225,11 +225,31 @@ def test_a_failure_warns_and_is_not_saved(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"target": "price"},
+        {"target": "lift", "features": "area", "model": "logistic", "method": "gd"},
+        {"curve": "price ~ a*area^b"},
+        {"target": "price", "model": "mlp", "hidden": [4], "epochs": 5},
+    ],
+)
+def test_pictures(options, houses, tmp_path):
+    fit = thalweg.fit(houses, **options)
+    assert "<svg" in fit._repr_html_()
+    fit.plot().save(tmp_path / "fit.png")
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+    copy = pickle.loads(pickle.dumps(fit))
+    assert copy._repr_html_() == fit.summary()._repr_html_()
+    with pytest.raises(thalweg.InputError, match="needs the data"):
+        copy.plot()
+
+
 def test_the_report_as_text_and_as_html(houses):
     fit = thalweg.fit(houses.rename(columns={"area": "<b>"}), "price", test="town", cross_validate=True)
     for figure in (fit.estimates["<b>"], fit.r_squared, fit.test["statistic"], fit.held_out["rmse"]):
         assert f"{figure:.6g}" in str(fit) and f"{figure:.6g}" in fit._repr_html_()
-    assert "<b>" not in fit._repr_html_()
+    assert "<b>" not in fit.summary()._repr_html_()
 
 
 @pytest.mark.parametrize(
