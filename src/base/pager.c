@@ -5,6 +5,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/scratch.h"
+#include "base/threads.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -150,6 +151,7 @@ void tw_pager_touch(tw_pager *pager, const void *address) {
 
 static void *watch(void *context) {
     tw_pager *pager = context;
+    tw_thread_wake_promptly();
     for (usleep(WATCH_MICROSECONDS); pager->owners > 0; usleep(WATCH_MICROSECONDS)) {
         trim(pager);
     }

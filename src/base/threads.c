@@ -3,6 +3,8 @@
 #include "base/integers.h"
 
 #include <omp.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum {
     MOST_THREADS = 256
@@ -20,5 +22,21 @@ void tw_parallel(int threads, int64_t count, tw_task run, void *context) {
         for (int64_t task = 0; task < count; task++) {
             run(context, task, omp_get_thread_num());
         }
+    }
+}
+
+/* Since Linux 6.12 a thread with shorter slices goes first; earlier kernels ignore the length. The struct is
+ * the first version of sched_attr, which older C libraries do not declare. */
+void tw_thread_wake_promptly(void) {
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice_nanoseconds, deadline, period;
+    } settings = {0};
+    if (syscall(SYS_sched_getattr, 0, &settings, sizeof settings, 0) == 0 && settings.policy == 0) {
+        settings.slice_nanoseconds = 100000;
+        syscall(SYS_sched_setattr, 0, &settings, 0);
     }
 }

@@ -14,4 +14,7 @@ int tw_thread_count(int requested);
 /* Runs tasks 0 to count - 1, handed out in that order. BLAS and LAPACK are single-threaded inside. */
 void tw_parallel(int threads, int64_t count, tw_task run, void *context);
 
+/* For a thread that sleeps and does little: asks not to wait for its turn on a busy machine. */
+void tw_thread_wake_promptly(void);
+
 #endif

@@ -136,13 +136,24 @@ static double sending_cost(const tw_design *design, int64_t buckets) {
     return bytes * (tw_team_size(design->team) - 1) * NETWORK_SLOWNESS * OPERATIONS_PER_BYTE;
 }
 
+static double pass_cost(const tw_rows *rows) {
+    return (double)rows->design->all_rows * (double)(rows->row_bytes * rows->outputs) * OPERATIONS_PER_BYTE *
+           (rows->design->on_disk ? DISK_SLOWNESS : 1);
+}
+
+/* Newton's method takes the fewest passes, where the Hessian is formed in the time that the disk takes. A
+ * whole step cannot overflow a logistic loss, as it can Poisson's. */
+static bool suits_whole_steps(const tw_rows *rows, const tw_plan *plan) {
+    return rows->design->on_disk && (rows->loss == TW_LOSS_LOGISTIC || rows->loss == TW_LOSS_BINOMIAL) &&
+           plan->method == TW_METHOD_AUTO && tw_summary_is_exact(plan->summary) &&
+           2 * gram_cost(rows->design) <= pass_cost(rows);
+}
+
 /* Any fit but a linear one takes more passes, and needs the Hessian more than once. */
 static tw_summary cheapest_summary(const tw_rows *rows) {
     const bool curved = rows->loss != TW_LOSS_SQUARED;
-    const double count = (double)rows->design->all_rows;
     const double terms = (double)rows->design->size;
-    const double pass = count * (double)(rows->row_bytes * rows->outputs) * OPERATIONS_PER_BYTE *
-                        (rows->design->on_disk ? DISK_SLOWNESS : 1);
+    const double pass = pass_cost(rows);
     const double gram = gram_cost(rows->design);
     tw_summary best = EXACT_GRAM;
     double least = curved ? 5 * gram + 9 * pass : 2 * gram + 3 * pass;
@@ -208,10 +219,11 @@ static tw_code refuse(const tw_rows *rows, const tw_fit_options *options, int64_
                        " rows, which cannot settle them; %s, or %s",
                        design->size, design->all_rows, cause, other_way);
     }
-    return TW_FAIL(
-        rows->error, TW_ERROR_MEMORY,
-        "the model has %" PRId64 " terms, and would need %.3g GB of memory where there are %.3g; %s, or %s",
-        terms, 20e-9 * (double)terms * (double)terms, 1e-9 * tw_pager_limit(design->pager), cause, other_way);
+    return TW_FAIL(rows->error, TW_ERROR_MEMORY,
+                   "the model has %" PRId64 " terms, and would need %.3g GB of memory beside the table and "
+                                            "the program, where there are %.3g in all; %s, or %s",
+                   terms, 20e-9 * (double)terms * (double)terms, 1e-9 * tw_pager_limit(design->pager), cause,
+                   other_way);
 }
 
 /* It copies the rows with all their zeros. */
@@ -298,5 +310,7 @@ tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *pl
     } else {
         plan->summary = cheapest_summary(rows);
     }
+    plan->unsearched = suits_whole_steps(rows, plan);
+    plan->newton |= plan->unsearched;
     return consider_diagonal(rows, plan);
 }

@@ -14,6 +14,7 @@ typedef struct tw_plan {
     bool diagonal;      /* steer by the columns' variances alone */
     bool shared;        /* steer and check softmax by its shared form */
     bool newton;        /* a new summary for every step */
+    bool unsearched;    /* which is taken whole while that gains, since a search would cost another pass */
     bool precise;       /* sums in twice the precision */
     bool polish;        /* go on past the tolerance to the last digits, since passes are cheap */
     bool std_errors;

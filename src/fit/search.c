@@ -109,11 +109,12 @@ static int64_t patience(const tw_fitter *fit) {
 static tw_code propose(tw_fitter *fit, const history *past, tw_proposal *proposal) {
     const bool has_newton_step = fit->plan.by_products ? isfinite(fit->verdict.gap)
                                                        : tw_fit_has_exact_metric(fit) && !fit->plan.diagonal;
-    if (has_newton_step && (tw_fit_is_quadratic(fit) || fit->verdict.close)) {
+    const bool is_sure = tw_fit_is_quadratic(fit) || fit->verdict.close;
+    if (has_newton_step && (is_sure || (fit->plan.unsearched && fit->point.value <= past->least_value))) {
         tw_add_multiple(fit->objective.size, -1, fit->step, fit->point.x);
         fit->point.value = fmax(0, fit->point.value - fit->verdict.gap); /* in case no pass gets to see it */
         fit->iterations++;
-        *proposal = TW_PROPOSAL_CLOSE;
+        *proposal = is_sure ? TW_PROPOSAL_CLOSE : TW_PROPOSAL_UNFINISHED;
         return TW_OK;
     }
     fit->metric_has_steered |= !fit->plan.diagonal && !fit->plan.shared;

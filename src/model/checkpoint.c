@@ -20,6 +20,11 @@ static uint64_t hash_options(const tw_fit_options *options) {
         options->features,    options->exclude,      options->categorical,      options->baselines,
         options->curve.start, options->curve.bounds, options->curve.subject_to, inference->test};
     const int64_t choices[] = {options->no_intercept,
+                               options->shortest,
+                               options->fractional_counts,
+                               options->symmetric_prior,
+                               options->nonnegative,
+                               options->curve.known_noise,
                                options->model,
                                options->prior,
                                options->scale_choice,
@@ -43,9 +48,9 @@ static uint64_t hash_options(const tw_fit_options *options) {
                                network->task,
                                network->validate,
                                network->patience};
-    const double numbers[] = {options->prior_scale,     options->noise_sd,  options->tolerance,
-                              stepping->learning_rate,  stepping->momentum, inference->level,
-                              network->validation_share};
+    const double numbers[] = {options->prior_scale, options->normal_sd,       options->noise_sd,
+                              options->tolerance,   stepping->learning_rate,  stepping->momentum,
+                              inference->level,     network->validation_share};
     uint64_t hash = tw_hash(tw_hash(0, choices, sizeof choices), numbers, sizeof numbers);
     for (size_t k = 0; k < sizeof texts / sizeof *texts; k++) {
         hash = tw_hash_text(hash, texts[k]);
@@ -65,6 +70,10 @@ tw_code tw_checkpoint_open(tw_table *table, const tw_fit_options *options, tw_wa
     }
     if (!*options->checkpoint) {
         return TW_FAIL(error, TW_ERROR_INPUT, "the path of the checkpoint is empty");
+    }
+    if (options->curve.sampler) {
+        return TW_FAIL(error, TW_ERROR_INPUT,
+                       "a checkpoint cannot tell one callback from another; give a formula");
     }
     tw_journal_owner owner = {.path = options->checkpoint,
                               .options = hash_options(options),

@@ -59,8 +59,11 @@ static tw_code fit_terms(const tw_terms *terms, tw_fit_result *result, tw_error 
     return tw_predictor_attach(terms, result, error);
 }
 
-static tw_code limit_threads(tw_fit_options *options, tw_error *error) {
-    const int wanted = tw_thread_count(options->threads), allowed = tw_threads_within_limits(wanted);
+/* On a table that is paged, each thread has a few megabytes of every array that it reads in memory. */
+static tw_code limit_threads(tw_pager *pager, tw_fit_options *options, tw_error *error) {
+    const int wanted = tw_thread_count(options->threads);
+    const double affordable = tw_pager_is_paging(pager) ? tw_pager_limit(pager) / TW_LEAST_MEMORY : wanted;
+    const int allowed = tw_threads_within_limits((int)fmin(wanted, affordable));
     options->threads = allowed < wanted ? allowed : options->threads;
     return allowed > 0
                ? TW_OK
@@ -72,7 +75,7 @@ static tw_code limit_threads(tw_fit_options *options, tw_error *error) {
 static tw_code fit_part(tw_team *team, tw_table table, tw_fit_options options, tw_fit_result *result,
                         tw_error *error) {
     TW_TRY(tw_fit_check_options(&options, error));
-    TW_TRY(limit_threads(&options, error));
+    TW_TRY(limit_threads(table.pager, &options, error));
     TW_TRY(tw_ranks_begin(team, &table, &options, error));
     tw_terms terms = {0};
     tw_watch watch = {.deadline = options.max_seconds > 0 ? tw_seconds() + options.max_seconds : 0};

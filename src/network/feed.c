@@ -124,6 +124,7 @@ int64_t tw_feed_spikes(const tw_feed *feed, int64_t row, tw_spike *spikes) {
 }
 
 static void touch_row(const tw_feed *feed, int64_t row) {
+    tw_design_touch_pick(feed->design, row);
     for (const tw_part *part = feed->design->parts; part < parts_end(feed->design); part++) {
         tw_column_touch(part->column, tw_design_table_row(feed->design, row));
     }

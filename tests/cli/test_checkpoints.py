@@ -1,15 +1,20 @@
 """A fit that is killed goes on from its checkpoint, to the very same answer."""
 
+import contextlib
 import math
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import time
 import unittest
+from pathlib import Path
 
-from harness import HANG_SECONDS, LINE, THALWEG, TestCase, parse, run
+from harness import HANG_SECONDS, LINE, THALWEG, TestCase, parse
+from test_mpi import ENVIRONMENT, MPIRUN, launch
+from test_mpi import PROGRAM as MPI_PROGRAM
 
 RESUMED = "went on from the checkpoint"
 KILLS = 2
@@ -26,14 +31,24 @@ def write_table(path, rows):
     path.write_text("\n".join(lines) + "\n")
 
 
+def children(pid):
+    """The ranks of an mpirun."""
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for path in lists for child in path.read_text().split()]
+
+
 class Checkpoints(TestCase):
+    PROGRAM = tuple(THALWEG)
+
     def setUp(self):
         self.folder = self.scratch_folder()
         self.checkpoint = self.folder / "run.ckpt"
         write_table(self.folder / "t.csv", 4000)
 
     def fit(self, words, *more, **options):
-        return run("fit", "t.csv", *words.split(), "--json", *more, cwd=self.folder, **options)
+        return launch(
+            *self.PROGRAM, "fit", "t.csv", *words.split(), "--json", *more, cwd=self.folder, **options
+        )
 
     def outcome(self, done):
         """All but the times, and the files that were written."""
@@ -43,21 +58,22 @@ class Checkpoints(TestCase):
         return {**answer, "threads": None}, files
 
 
-class Kills(Checkpoints):
+class Killing(Checkpoints):
     def size(self):
         return self.checkpoint.stat().st_size if self.checkpoint.exists() else 0
 
     def kill(self, words, dice, after_size):
         """At a random moment after the checkpoint has grown beyond a size."""
-        command = [*THALWEG, "fit", "t.csv", *words.split(), "--checkpoint", self.checkpoint]
-        with subprocess.Popen(
-            command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        ) as fit:
-            while fit.poll() is None and self.size() <= after_size:
+        command = [*self.PROGRAM, "fit", "t.csv", *words.split(), "--checkpoint", self.checkpoint]
+        silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(command, cwd=self.folder, env=ENVIRONMENT, **silent) as process:
+            while process.poll() is None and self.size() <= after_size:
                 time.sleep(0.002)
             time.sleep(dice.uniform(0, 0.12))
-            fit.kill()
-            fit.wait(HANG_SECONDS)
+            if process.poll() is None:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(dice.choice(children(process.pid) or [process.pid]), signal.SIGKILL)
+            process.wait(HANG_SECONDS)
 
     def check(self, words):
         want = self.outcome(self.fit(words))
@@ -69,6 +85,8 @@ class Kills(Checkpoints):
         self.assertIn(RESUMED, done.stderr)
         self.checkpoint.unlink()
 
+
+class Kills(Killing):
     def test_textbook_method(self):
         self.check("--target sold --model logistic --features a,b,town --method gd --trace out.csv")
 
@@ -85,6 +103,22 @@ class Kills(Checkpoints):
         common = "--target y --features a,t,town --model mlp --hidden 16 --save out.json --trace out.csv"
         self.check(f"{common} --epochs 600 --patience 600 --prior normal:1")
         self.check(f"{common} --epochs 300 --method lbfgs")
+
+
+@unittest.skipUnless(MPI_PROGRAM.exists() and shutil.which("mpirun"), "needs Open MPI")
+class Ranks(Killing):
+    PROGRAM = (*MPIRUN, "--mca", "odls_base_sigkill_timeout", "0", "-n", "2", MPI_PROGRAM)
+
+    def test_one_rank_is_killed(self):
+        self.check("--target sold --model logistic --features a,b,town --method gd")
+        self.check("--target y --features a,b,town --method sgd --epochs 3000")
+
+    def test_a_cell_of_the_last_rank_counts(self):
+        self.fit("--target y", "--checkpoint", self.checkpoint)
+        table = self.folder / "t.csv"
+        table.write_text("1".join(table.read_text().rsplit("0", 1)))
+        done = self.fit("--target y", "--checkpoint", self.checkpoint)
+        self.assertEqual((done.returncode, done.stderr.count("other data")), (2, 1))
 
 
 class Replays(Checkpoints):
