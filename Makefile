@@ -9,7 +9,7 @@ FUZZ_SECONDS = 600
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 PEERS = $(BUILD)/peers
 
-.PHONY: all demo test fuzz bench pictures install clean
+.PHONY: all demo test fuzz bench pictures wheel install clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -36,7 +36,7 @@ fuzz:
 	@cd $(BUILD)/fuzz && ctest --output-on-failure --no-tests=error -j "$$(nproc)" -R "^fuzz_$(ONLY)"
 
 bench: $(BUILD)/build.ninja $(PEERS)/installed
-	@scripts/install-packages bench
+	@scripts/install-packages bench python
 	@$(CONFIGURE)
 	@cmake --build $(BUILD)
 	@$(PEERS)/bin/python bench/run.py $(BUILD) $(BENCH_FLAGS) $(ONLY)
@@ -47,6 +47,10 @@ $(PEERS)/installed: bench/requirements.txt
 
 pictures: all
 	@scripts/run-tutorial $(BUILD)/thalweg docs/tutorial
+
+wheel:
+	@scripts/install-packages build python
+	@scripts/make-wheel $(BUILD)/wheel dist
 
 install: all
 	@cmake --install $(BUILD) --prefix "$$(realpath -m "$(PREFIX:~/%=$(HOME)/%)")"

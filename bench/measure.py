@@ -47,13 +47,15 @@ class MemoryWatch(threading.Thread):
         self.ended = threading.Event()
         self.peak_bytes = 0
 
+    def present_bytes(self) -> int:
+        return sum(1024 * int(size) for size in re.findall(r"RssAnon:\s*(\d+) kB", self.status.read_text()))
+
     def run(self) -> None:
         while not self.ended.wait(MEMORY_SAMPLE_SECONDS):
             try:
-                sizes = re.findall(r"RssAnon:\s*(\d+) kB", self.status.read_text())
+                self.peak_bytes = max(self.peak_bytes, self.present_bytes())
             except (FileNotFoundError, ProcessLookupError):
                 return
-            self.peak_bytes = max([self.peak_bytes, *(1024 * int(size) for size in sizes)])
 
 
 @dataclass

@@ -109,7 +109,7 @@ MODULES = [
     "ranks",
     "constrained",
     "global",
-    "callables",
+    "callables", "estimators",
 ]
 NAMES = ["tiny", *BENCHMARKS, "lbfgs", *MODULES]
 

@@ -1,16 +1,8 @@
 # The one file that needs cairo and pango, as a library that src/plot/render.c loads when it is first asked to draw.
-if(CMAKE_CROSSCOMPILING)
-    option(THALWEG_PICTURES "Build the library that draws --plot and --report" OFF)
-else()
-    option(THALWEG_PICTURES "Build the library that draws --plot and --report" ON)
-endif()
-
 file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_source_files_properties(src/plot/render.c PROPERTIES COMPILE_DEFINITIONS TW_LIB_FROM_BIN="${lib_from_bin}")
 
 if(THALWEG_PICTURES)
-    find_package(PkgConfig REQUIRED)
-    pkg_check_modules(PANGOCAIRO REQUIRED QUIET IMPORTED_TARGET pangocairo>=1.44 cairo>=1.16)
     add_library(thalweg_cairo MODULE src/canvas/cairo.c)
     target_include_directories(thalweg_cairo PRIVATE include src)
     target_link_libraries(thalweg_cairo PRIVATE PkgConfig::PANGOCAIRO -lm)

@@ -12,7 +12,7 @@ LAYERS = [
     "check", "minimize", "prove", "global", "table", "rows", "fit", "curve", "prior", "terms", "network",
     "io", "predict", "infer", "model", "canvas", "plot",
 ]  # fmt: skip
-CLIENTS = ["include", "cli", "ampl", "examples", "bench"]
+CLIENTS = ["include", "cli", "python", "ampl", "examples", "bench"]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 
