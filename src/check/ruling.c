@@ -110,7 +110,14 @@ static tw_finding look_around(tw_check *check, tw_proposal proposal) {
     if (proposal == TW_PROPOSAL_UNFINISHED && site->inertia == TW_INERTIA_INDEFINITE) {
         return tw_check_probe(check, TW_POINT_SADDLE);
     }
-    return proposal == TW_PROPOSAL_STUCK && site->gate->differences > 0 ? tw_check_straddle(check) : NOTHING;
+    if (proposal != TW_PROPOSAL_STUCK) {
+        return NOTHING;
+    }
+    if (site->gate->differences > 0) {
+        return tw_check_straddle(check);
+    }
+    /* Far along a tail that ends in noise, Newton's step is all error, so the point may not look critical. */
+    return site->gate->constraint_count == 0 ? tw_check_read_tails(check) : NOTHING;
 }
 
 /* A method that stops within the tolerance of a flat minimum leaves a little for the probes to find. */

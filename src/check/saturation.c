@@ -40,7 +40,7 @@ static int64_t find_repeating(tw_check *check, const double *expected, double *n
                 return -1;
             }
             stepped = true;
-            if (farther[i] == site->values[i] || nearer[i] == farther[i]) {
+            if (farther[i] == site->values[i] || nearer[i] == site->values[i] || nearer[i] == farther[i]) {
                 return i;
             }
         }
