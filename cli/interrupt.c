@@ -3,6 +3,7 @@
 #include "clock.h"
 #include "exit.h"
 #include "progress.h"
+#include "ranks.h"
 #include "whole_file.h"
 
 #include <stdatomic.h>
@@ -19,7 +20,9 @@ static void exit_now(void) {
     static const char message[] = "thalweg: interrupted\n";
     progress_erase();
     abandon_whole_file();
-    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    if (is_first_rank()) {
+        (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    }
     _exit(EXIT_INTERRUPTED);
 }
 
