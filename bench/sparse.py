@@ -18,7 +18,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from measure import USER_ENVIRONMENT, log, median_seconds
-from peers import Job, NoAnswerError, peer_process
+from peers import Job, NoAnswerError, TimedCall, peer_process
 from race import PEER_GAP
 from results import Results, Row, duration
 from solvers import Array
@@ -26,16 +26,17 @@ from solvers import Array
 HEADING = ("Sparse table", "thalweg", "Passes", "Gap", "Best peer", "Its time", "Its gap", "Speed-up")
 ROWS, COLUMNS, ROW_LENGTH = 500_000, 100_000, 50
 KINDS = ("rows of length 1", "values of 1")
-PEER_SECONDS = 20.0
-RUNGS = 12  # of tolerances, each the last over the square root of 10
+PEER_SECONDS = 10.0
+RUNGS = 8  # of tolerances, each a tenth of the last
+HALVINGS = 3  # of the step from the last that fell short to the first that did not
 
 # The loosest tolerance to try. Likely winners come first, since the others are given up once they are slower.
 PEERS = {
-    "LIBLINEAR -s 7": 1.0,
-    "LIBLINEAR -s 0": 1e-3,
-    "scikit-learn newton-cg": 1e-6,
-    "scikit-learn lbfgs": 1e-6,
-    "scikit-learn sag": 1e-2,
+    "LIBLINEAR -s 0": 1e-2,
+    "LIBLINEAR -s 7": 10.0,
+    "scikit-learn newton-cg": 1e-5,
+    "scikit-learn lbfgs": 1e-5,
+    "scikit-learn sag": 1e-1,
 }
 
 
@@ -105,21 +106,31 @@ class SparseRace:
         command: list[str | Path] = [self.build / "bench/sparse_fit", self.path, str(tolerance)]
         return np.array(subprocess.check_output(command, env=USER_ENVIRONMENT).split(), dtype=np.float64)
 
+    def attempt(self, call: TimedCall, name: str, tolerance: float, limit: float) -> tuple[float, float]:
+        """The peer's seconds and its gap."""
+        seconds, slopes = call(2 * limit, tolerance)  # a looser tolerance might still win
+        gap = self.gap(slopes)
+        log(f"  {name} at {tolerance:.2g}: {seconds:.3g} s, gap {gap:.1e}")
+        return seconds, gap
+
     def run_peer(self, name: str, limit: float) -> tuple[float, float] | None:
-        """Its seconds and its gap, if it gets close in time."""
+        """The same at its loosest tolerance that gets close. None once a run that falls short is too slow."""
         with peer_process(partial(prepare, self.path, name)) as call:
-            for tolerance in PEERS[name] * np.logspace(0, (1 - RUNGS) / 2, RUNGS):
-                try:
-                    seconds, slopes = call(limit, tolerance)
-                except NoAnswerError as reason:
-                    log(f"  {name} at {tolerance:.2g}: {reason}")
+            tolerance, step, halvings = PEERS[name], 10.0, 0
+            best: tuple[float, float, float] | None = None
+            for _ in range(RUNGS + HALVINGS):
+                seconds, gap = self.attempt(call, name, tolerance, limit)
+                close = gap <= PEER_GAP
+                if close:
+                    best = (seconds, gap, tolerance)
+                elif seconds > limit:
                     return None
-                log(f"  {name} at {tolerance:.2g}: {seconds:.3g} s, gap {self.gap(slopes):.1e}")
-                if self.gap(slopes) <= PEER_GAP:
-                    break
-            else:
-                return None
-            return median_seconds(seconds, lambda: call(PEER_SECONDS, tolerance)[0]), self.gap(slopes)
+                if best and (halvings := halvings + 1) > HALVINGS:
+                    first, gap, tolerance = best
+                    return median_seconds(first, lambda: self.attempt(call, name, tolerance, limit)[0]), gap
+                step **= 0.5 if best else 1
+                tolerance *= step if close else 1 / step
+        return None
 
     def cells(self) -> Row:
         first = self.run_own(PEER_GAP)
@@ -128,7 +139,11 @@ class SparseRace:
         limit = PEER_SECONDS
         peer = ("none reached the gap", f"over {limit:.3g} s", "", f"over {limit / own:.1f}×")
         for name in PEERS:
-            outcome = self.run_peer(name, limit)
+            try:
+                outcome = self.run_peer(name, limit)
+            except NoAnswerError as reason:
+                log(f"  {name}: {reason}")
+                continue
             if outcome and outcome[0] < limit:
                 limit, gap = outcome
                 peer = (name, duration(limit), f"{gap:.0e}", f"{limit / own:.1f}×")

@@ -211,8 +211,9 @@ static tw_code refuse(const tw_rows *rows, const tw_fit_options *options, int64_
     }
     const bool by_choice =
         options->prior != TW_PRIOR_NONE || terms > design->size || suits_no_matrix(rows, false);
-    const char *other_way =
-        by_choice ? "use --method auto, without --std-errors" : "add a prior (--prior normal:1)";
+    const char *other_way = by_choice
+                                ? "use --method auto, without --std-errors, --robust, --cluster or --profile"
+                                : "add a prior (--prior normal:1)";
     if (options->prior == TW_PRIOR_NONE && terms == design->size && terms > design->all_rows) {
         return TW_FAIL(rows->error, TW_ERROR_INPUT,
                        "the model has %" PRId64 " terms but only %" PRId64
@@ -221,7 +222,7 @@ static tw_code refuse(const tw_rows *rows, const tw_fit_options *options, int64_
     }
     return TW_FAIL(rows->error, TW_ERROR_MEMORY,
                    "the model has %" PRId64 " terms, and would need %.3g GB of memory beside the table and "
-                                            "the program, where there are %.3g in all; %s, or %s",
+                   "the program, where there are %.3g in all; %s, or %s",
                    terms, 20e-9 * (double)terms * (double)terms, 1e-9 * tw_pager_limit(design->pager), cause,
                    other_way);
 }

@@ -1,9 +1,7 @@
 """LIBSVM files on the command line."""
 
-import tempfile
 import unittest
 from math import log
-from pathlib import Path
 
 from harness import TestCase, parse, run
 
@@ -21,15 +19,12 @@ class Libsvm(TestCase):
         self.assertAlmostEqual(slope, log(9))
 
     def test_any_other_table_needs_one(self):
-        done = run("fit", "-", table="x,y\n1,2\n2,3\n")
-        self.assertEqual(done.returncode, 2)
-        self.assertIn("--target", done.stderr)
+        self.assert_refused(run("fit", "-", table="x,y\n1,2\n2,3\n"), "--target")
 
     def test_a_saved_model_predicts_lines_with_other_indices(self):
-        with tempfile.TemporaryDirectory() as folder:
-            model = Path(folder) / "model.json"
-            run("fit", "-", "--model", "logistic", "--save", model, table=ODDS)
-            done = run("predict", model, "-", table="2:1 900:5\n0 7:1\n")
+        model = self.scratch_folder() / "model.json"
+        run("fit", "-", "--model", "logistic", "--save", model, table=ODDS)
+        done = run("predict", model, "-", table="2:1 900:5\n0 7:1\n")
         rows = [line.split(",") for line in done.stdout.splitlines()[1:]]
         self.assertEqual([row[0] for row in rows], ["1", "-1"], done.stderr)
         for row, chance in zip(rows, (0.75, 0.25), strict=True):
