@@ -102,6 +102,7 @@ MODULES = [
     "models",
     "curves",
     "priors",
+    "stochastic",
     "sparse",
     "network",
     "predict",
@@ -109,7 +110,8 @@ MODULES = [
     "ranks",
     "constrained",
     "global",
-    "callables", "estimators",
+    "callables",
+    "estimators",
 ]
 NAMES = ["tiny", *BENCHMARKS, "lbfgs", *MODULES]
 
