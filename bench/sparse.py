@@ -126,11 +126,13 @@ class SparseRace:
                 elif seconds > limit:
                     return None
                 if best and (halvings := halvings + 1) > HALVINGS:
-                    first, gap, tolerance = best
-                    return median_seconds(first, lambda: self.attempt(call, name, tolerance, limit)[0]), gap
+                    break
                 step **= 0.5 if best else 1
                 tolerance *= step if close else 1 / step
-        return None
+            if not best:
+                return None
+            first, gap, tolerance = best
+            return median_seconds(first, lambda: self.attempt(call, name, tolerance, limit)[0]), gap
 
     def cells(self) -> Row:
         first = self.run_own(PEER_GAP)
