@@ -153,13 +153,21 @@ static void formulas_agree(void **state) {
     (void)state;
     const tw_fit_options cases[] = {
         {.model = TW_CURVE,
-         .curve = {"decay ~ a*exp(-k*z) + b*x"},
+         .curve = {.formula = "decay ~ a*exp(-k*z) + b*x"},
          .weights = "weight",
          .inference.cluster = "group"},
-        {.model = TW_LIKELIHOOD, .curve = {"count*(a + b*x) - exp(a + b*x)"}, .inference.robust = true},
-        {.model = TW_CURVE, .curve = {"decay ~ a*exp(-k*z)"}, .inference.cross_validate = true, .folds = 2},
-        {.model = TW_CURVE, .curve = {"y ~ a + b*x + c*z"}, .prior = TW_PRIOR_NORMAL, .prior_scale = 1},
-        {.model = TW_LIKELIHOOD, .curve = {"-abs(y - m)", NAMES("m=0")}},
+        {.model = TW_LIKELIHOOD,
+         .curve = {.formula = "count*(a + b*x) - exp(a + b*x)"},
+         .inference.robust = true},
+        {.model = TW_CURVE,
+         .curve = {.formula = "decay ~ a*exp(-k*z)"},
+         .inference.cross_validate = true,
+         .folds = 2},
+        {.model = TW_CURVE,
+         .curve = {.formula = "y ~ a + b*x + c*z"},
+         .prior = TW_PRIOR_NORMAL,
+         .prior_scale = 1},
+        {.model = TW_LIKELIHOOD, .curve = {.formula = "-abs(y - m)", .start = NAMES("m=0")}},
     };
     compare_all(301, cases, COUNT_OF(cases), TW_CONVERGED);
     compare_all(5001, cases, 1, TW_CONVERGED);
@@ -174,7 +182,7 @@ static void stochastic_descent_agrees(void **state) {
         {"kind", TERMS, .model = TW_LOGISTIC, .method = TW_METHOD_SGD,
          .stepping = {.epochs = 2, .batch_size = 50, .no_shuffle = true}},
         {.model = TW_CURVE,
-         .curve = {"decay ~ a*exp(-k*z)", NAMES("a=2,k=1")},
+         .curve = {.formula = "decay ~ a*exp(-k*z)", .start = NAMES("a=2,k=1")},
          .method = TW_METHOD_ADAM,
          .stepping = {.epochs = 2, .batch_size = 500}},
     };

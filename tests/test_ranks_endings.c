@@ -30,8 +30,8 @@ static void a_bad_cell_ends_all(void **state) {
         {Z, -1, {"y", .features = NAMES("log(z)")}},
         {Z, INFINITY, {"y", .features = NAMES("z:group")}},
         {SITE, INFINITY, {"y", .features = NAMES("site"), .categorical = NAMES("site")}},
-        {Z, -1, {.model = TW_CURVE, .curve = {"log(z) ~ a*x"}}},
-        {Z, -1, {.model = TW_CURVE, .curve = {"y ~ a*log(z)"}}},
+        {Z, -1, {.model = TW_CURVE, .curve = {.formula = "log(z) ~ a*x"}}},
+        {Z, -1, {.model = TW_CURVE, .curve = {.formula = "y ~ a*log(z)"}}},
         {Z, 1e18, {"y", .features = NAMES("z", "z + x")}},
     };
     for (int k = 0; k < COUNT_OF(cases); k++) {
@@ -74,7 +74,9 @@ static const tw_fit_options LONG_FITS[] = {
     {"kind", X_AND_GROUP, .weights = "weight", .model = TW_LOGISTIC, .inference.cluster = "site"},
     {"ok", X_AND_GROUP, .model = TW_LOGISTIC, .inference.cross_validate = true, .folds = 2},
     {"y", X_AND_GROUP, .prior = TW_PRIOR_LAPLACE, .scale_choice = TW_SCALE_BY_CROSS_VALIDATION, .folds = 2},
-    {.model = TW_CURVE, .curve = {"decay ~ a*exp(-k*z)", START}, .inference.robust = true},
+    {.model = TW_CURVE,
+     .curve = {.formula = "decay ~ a*exp(-k*z)", .start = START},
+     .inference.robust = true},
     {"y", X_AND_GROUP, .method = TW_METHOD_SGD, .stepping.epochs = 2},
     {"y", X_AND_GROUP, .model = TW_MLP, .method = TW_METHOD_ADAM, .stepping.epochs = 2,
      .network.validation_share = 0.2},

@@ -10,11 +10,11 @@
 
 /* The best that every processor runs. */
 static tw_code agree_on_kernels(tw_team *team, const char **kernels, tw_error *error) {
-    static const char *const names[] = {"avx512", "avx2", "baseline"};
-    bool lacking[] = {!tw_kernels_find(names[0]), !tw_kernels_find(names[1]), false};
+    bool lacking[] = {!tw_kernels_find("avx512"), !tw_kernels_find("avx2")};
     TW_TRY(tw_team_any(team, lacking, sizeof lacking / sizeof *lacking, error));
-    for (int k = 0; !*kernels; k++) {
-        *kernels = lacking[k] ? NULL : names[k];
+    if (!*kernels) {
+        const char *narrower = lacking[1] ? "baseline" : "avx2";
+        *kernels = lacking[0] ? narrower : "avx512";
     }
     return TW_OK;
 }
