@@ -24,6 +24,7 @@ macro(add_kernels isa)
     list(APPEND objects $<TARGET_OBJECTS:thalweg_kernels_${isa}>)
 endmacro()
 
+set_source_files_properties(src/kernels/twofold.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 add_kernels(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
     add_kernels(avx2 -mavx2 -mfma)

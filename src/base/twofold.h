@@ -1,5 +1,5 @@
 /* Sums and products in twice the precision (Ogita, Rump and Oishi, 2005). They rely on the compiler not
- * contracting a * b + c, so the kernels must not use them. */
+ * contracting a * b + c, which of the kernels only twofold.c is kept from. */
 #ifndef TW_BASE_TWOFOLD_H
 #define TW_BASE_TWOFOLD_H
 
@@ -23,6 +23,12 @@ static inline void tw_add_product(tw_twofold *sum, tw_twofold a, tw_twofold b) {
     const double lost = fma(a.high, b.high, -product) + (a.high * b.low + a.low * b.high);
     const tw_twofold total = tw_exact_sum(sum->high, product);
     *sum = (tw_twofold){total.high, sum->low + (total.low + lost)};
+}
+
+/* (stored - centre) * scale, exactly if the scale is a power of two. */
+static inline tw_twofold tw_standardised(double stored, double centre, double scale) {
+    const tw_twofold centred = tw_exact_sum(stored, -centre);
+    return (tw_twofold){centred.high * scale, centred.low * scale};
 }
 
 static inline tw_twofold tw_widened(double value) {

@@ -3,6 +3,7 @@
 #ifndef TW_KERNELS_KERNELS_H
 #define TW_KERNELS_KERNELS_H
 
+#include "base/twofold.h"
 #include "kernels/front.h"
 
 #include <stdbool.h>
@@ -82,6 +83,13 @@ typedef struct tw_softmax_rows {
 } tw_softmax_rows;
 
 /* In the products, a NULL `centre` is all zeros. Their arithmetic is float64 whatever the storage. */
+/* Row i stands for (cells[i] - centre) * scale. */
+typedef struct tw_precise_column {
+    const double *cells;
+    int64_t count;
+    double centre, scale;
+} tw_precise_column;
+
 typedef struct tw_kernels {
     const char *name;
     /* eta[i] += sum over j of (x[i][j] - centre[j]) * coefficients[j] */
@@ -91,6 +99,10 @@ typedef struct tw_kernels {
     /* sums[j] += sum over i of (x[i][j] - centre[j])^2 * factors[i] */
     void (*accumulate_squares)(const tw_block *block, const double *centre, const double *factors,
                                double *sums);
+    /* As `predict` and `accumulate`, for one column, with each row's number as high[i] + low[i]. */
+    void (*predict_precisely)(const tw_precise_column *column, double coefficient, double *high, double *low);
+    void (*accumulate_precisely)(const tw_precise_column *column, const double *high, const double *low,
+                                 tw_twofold *total);
     /* Adds the block, or its transpose, times each vector of `in` to that vector of `out`. */
     void (*multiply_many)(const tw_block *block, bool transposed, tw_vectors in, tw_vectors out);
     /* Adds each standardised row, times its factor, to its row of the panel. */

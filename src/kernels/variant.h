@@ -14,6 +14,10 @@ void TW_VARIANT(tw_accumulate)(const tw_block *block, const double *centre, cons
                                double *sums);
 void TW_VARIANT(tw_accumulate_squares)(const tw_block *block, const double *centre, const double *factors,
                                        double *sums);
+void TW_VARIANT(tw_predict_precisely)(const tw_precise_column *column, double coefficient, double *high,
+                                      double *low);
+void TW_VARIANT(tw_accumulate_precisely)(const tw_precise_column *column, const double *high,
+                                         const double *low, tw_twofold *total);
 void TW_VARIANT(tw_add_to_panel)(const tw_block *block, const tw_standard *standard, const double *factors,
                                  const tw_panel *panel);
 void TW_VARIANT(tw_gram)(const tw_strips *strips, double *gram, int64_t gram_stride);

@@ -5,6 +5,7 @@
 #include "linalg/vectors.h"
 #include "rows/cursor.h"
 #include "rows/replay.h"
+#include "table/cells.h"
 
 #include <stdlib.h>
 
@@ -15,34 +16,86 @@ typedef struct precise_pass {
     int64_t lane_size;
 } precise_pass;
 
-static tw_twofold standardised(double stored, double centre, double scale) {
-    const tw_twofold centred = tw_exact_sum(stored, -centre);
-    return (tw_twofold){centred.high * scale, centred.low * scale};
+/* The block's cells of the intercept, or of a term in a dense part, in `sketched`. */
+static tw_precise_column load_term(const tw_cursor *cursor, const tw_part *part, int64_t term) {
+    const tw_frame *frame = &cursor->rows->frame;
+    if (part) {
+        const tw_block *block = &cursor->views[part - cursor->rows->design->parts].block;
+        const tw_type type = block->single ? TW_FLOAT32 : TW_FLOAT64;
+        const int64_t first = (term - part->first_term) * (block->by_columns ? block->stride : 1);
+        tw_cells_load((const char *)block->cells + (size_t)first * tw_type_size(type), type,
+                      block->by_columns ? 1 : block->stride, NULL, cursor->count, cursor->sketched);
+    }
+    for (int64_t i = 0; !part && i < cursor->count; i++) {
+        cursor->sketched[i] = cursor->rows->design->intercept;
+    }
+    return (tw_precise_column){cursor->sketched, cursor->count, frame->centre[term], frame->scale[term]};
 }
 
-/* For the squared loss, y is taken off before rounding, and the loss sees eta - y against a y of 0. */
-static void predict_rows(const precise_pass *job, const tw_cursor *cursor) {
-    const tw_design *design = cursor->rows->design;
-    const tw_frame *frame = &cursor->rows->frame;
-    const bool squared = cursor->rows->loss == TW_LOSS_SQUARED;
-    tw_zero(cursor->count, cursor->eta);
-    tw_cursor_add_offsets(cursor);
-    if (squared) {
-        tw_design_load_target(design, cursor->first, cursor->count, cursor->y);
+/* Adds the rows times theta to high + low or, given `sums`, adds the rows times high + low to those. */
+typedef struct product {
+    const double *theta;
+    tw_twofold *sums;
+    double *high, *low;
+} product;
+
+static void multiply_term(const tw_cursor *cursor, const tw_part *part, int64_t term, const product *job) {
+    const tw_precise_column column = load_term(cursor, part, term);
+    if (job->sums) {
+        cursor->rows->kernels->accumulate_precisely(&column, job->high, job->low, &job->sums[term]);
+    } else {
+        cursor->rows->kernels->predict_precisely(&column, job->theta[term], job->high, job->low);
     }
+}
+
+static void multiply_scattered(const tw_cursor *cursor, const product *job) {
+    const tw_frame *frame = &cursor->rows->frame;
     for (int64_t i = 0; i < cursor->count; i++) {
-        tw_twofold eta = tw_widened(cursor->eta[i]);
-        if (squared) {
-            eta = standardised(cursor->y[i], design->response.centre, -design->response.scale);
-            cursor->y[i] = 0;
-        }
-        const tw_listing row = tw_cursor_list_row(cursor, i, false);
+        const tw_listing row = tw_cursor_list_row(cursor, i, true);
+        tw_twofold own = {job->high[i], job->low[i]};
         for (int64_t e = 0; e < row.count; e++) {
             const int64_t j = row.terms[e];
-            tw_add_product(&eta, standardised(row.values[e], frame->centre[j], frame->scale[j]),
-                           tw_widened(job->theta[j]));
+            const tw_twofold cell = tw_standardised(row.values[e], frame->centre[j], frame->scale[j]);
+            tw_add_product(job->sums ? &job->sums[j] : &own, cell,
+                           job->sums ? own : tw_widened(job->theta[j]));
         }
-        const tw_twofold rounded = tw_exact_sum(eta.high, eta.low);
+        job->high[i] = own.high;
+        job->low[i] = own.low;
+    }
+}
+
+static void multiply(const tw_cursor *cursor, const product *job) {
+    const tw_design *design = cursor->rows->design;
+    bool scattered = false;
+    multiply_term(cursor, NULL, 0, job);
+    for (const tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
+        scattered |= !tw_part_is_dense(part);
+        for (int64_t j = 0; tw_part_is_dense(part) && j < part->terms; j++) {
+            multiply_term(cursor, part, part->first_term + j, job);
+        }
+    }
+    if (scattered) {
+        multiply_scattered(cursor, job);
+    }
+}
+
+/* Leaves eta, and in `factors` what rounding took off it. For the squared loss, y is taken off before
+ * rounding, and the loss sees eta - y against a y of 0. */
+static void predict_rows(const precise_pass *job, const tw_cursor *cursor) {
+    const tw_design *design = cursor->rows->design;
+    tw_zero(cursor->count, cursor->eta);
+    tw_zero(cursor->count, cursor->factors);
+    tw_cursor_add_offsets(cursor);
+    if (cursor->rows->loss == TW_LOSS_SQUARED) {
+        const tw_precise_column target = {cursor->y, cursor->count, design->response.centre,
+                                          design->response.scale};
+        tw_design_load_target(design, cursor->first, cursor->count, cursor->y);
+        cursor->rows->kernels->predict_precisely(&target, -1, cursor->eta, cursor->factors);
+        tw_zero(cursor->count, cursor->y);
+    }
+    multiply(cursor, &(product){.theta = job->theta, .high = cursor->eta, .low = cursor->factors});
+    for (int64_t i = 0; i < cursor->count; i++) {
+        const tw_twofold rounded = tw_exact_sum(cursor->eta[i], cursor->factors[i]);
         cursor->eta[i] = rounded.high;
         cursor->factors[i] = rounded.low;
     }
@@ -51,23 +104,17 @@ static void predict_rows(const precise_pass *job, const tw_cursor *cursor) {
 static void visit(void *context, tw_cursor *cursor, int64_t lane) {
     const precise_pass *job = context;
     const tw_rows *rows = cursor->rows;
-    const int64_t size = rows->design->size;
     tw_twofold *sums = job->sums + lane * job->lane_size;
     const double *weights = tw_cursor_load_response(cursor);
     predict_rows(job, cursor);
     const tw_loss_rows at = {cursor->count, cursor->eta,   cursor->y,
                              weights,       cursor->slope, cursor->curvature};
-    tw_add_product(&sums[size], tw_widened(rows->kernels->loss(rows->loss, &at)), tw_widened(1));
+    tw_add_product(&sums[rows->design->size], tw_widened(rows->kernels->loss(rows->loss, &at)),
+                   tw_widened(1));
     for (int64_t i = 0; i < cursor->count; i++) {
-        /* The curvature carries what rounding took off eta into the slope. */
-        const tw_twofold slope = {cursor->slope[i], cursor->curvature[i] * cursor->factors[i]};
-        const tw_listing row = tw_cursor_list_row(cursor, i, false);
-        for (int64_t e = 0; e < row.count; e++) {
-            const int64_t j = row.terms[e];
-            tw_add_product(&sums[j], standardised(row.values[e], rows->frame.centre[j], rows->frame.scale[j]),
-                           slope);
-        }
+        cursor->factors[i] *= cursor->curvature[i]; /* which carries what eta lost into the slope */
     }
+    multiply(cursor, &(product){.sums = sums, .high = cursor->slope, .low = cursor->factors});
 }
 
 static void add_sums(const void *count, void *state, void *later) {

@@ -88,7 +88,7 @@ tw_code tw_describe_counts(tw_design *design, int threads, const tw_seen *range,
                        tw_excerpt_of_name(target->name).text);
     }
     double table[TABULATED] = {0};
-    for (int k = 1; k < TABULATED; k++) {
+    for (int k = 1; k < TABULATED && (design->selection.trials || k <= range->high); k++) {
         table[k] = exact_surprise(k);
     }
     const tw_seen seen = tw_scan(design, threads, add_counts, table);
