@@ -198,12 +198,24 @@ static void cholesky_has_the_same_bits_on_any_threads(void **state) {
     free_subject(&many);
 }
 
+static void a_watch_stops_cholesky(void **state) {
+    (void)state;
+    const subject own = random_subject(301);
+    volatile sig_atomic_t cancel = 0;
+    tw_watch watch = {.cancel = &cancel};
+    assert_int_equal(tw_factor_cholesky_watched(&own.factor, own.noise, 1, &watch), TW_OK);
+    cancel = 1;
+    assert_int_equal(tw_factor_cholesky_watched(&own.factor, own.noise, 1, &watch), TW_STOPPED);
+    free_subject(&own);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(factors_invert_the_gram_matrix),
         cmocka_unit_test(the_later_of_dependent_columns_is_left_out),
         cmocka_unit_test(the_least_eigenvalue_shows_close_columns),
         cmocka_unit_test(cholesky_has_the_same_bits_on_any_threads),
+        cmocka_unit_test(a_watch_stops_cholesky),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

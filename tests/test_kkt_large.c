@@ -230,6 +230,20 @@ static void separate_systems_on_separate_threads(void **state) {
     }
 }
 
+static void a_watch_stops_a_factorisation_and_spoils_no_later_one(void **state) {
+    (void)state;
+    test_system s = control_system(60, 4);
+    tw_kkt *kkt = create_kkt(&s, 2, NULL);
+    tw_watch late = {.deadline = tw_seconds()}, idle = {0};
+    tw_kkt_watch(kkt, &late);
+    assert_int_equal(factor_kkt(kkt, &s, true), TW_INERTIA_SINGULAR);
+    assert_true(late.stopped);
+    tw_kkt_watch(kkt, &idle);
+    assert_int_equal(factor_kkt(kkt, &s, true), TW_INERTIA_RIGHT);
+    tw_kkt_free(kkt);
+    free_system(&s);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_shifted_grid_turns_at_its_least_eigenvalue),
@@ -241,6 +255,7 @@ int main(void) {
         cmocka_unit_test(a_long_chain_costs_a_few_solves),
         cmocka_unit_test(bits_do_not_depend_on_the_thread_count),
         cmocka_unit_test(separate_systems_on_separate_threads),
+        cmocka_unit_test(a_watch_stops_a_factorisation_and_spoils_no_later_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

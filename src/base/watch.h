@@ -28,6 +28,11 @@ double tw_seconds(void);
 /* Whether the run must stop. Any thread may ask; thread 0 also reports how far the stage is. */
 bool tw_watch_poll(tw_watch *watch, int thread, double fraction);
 
+/* The same for work that has no progress to report, and perhaps no watch. */
+static inline bool tw_watch_says_stop(tw_watch *watch) {
+    return watch && tw_watch_poll(watch, -1, 0);
+}
+
 static inline bool tw_watch_cancelled(const tw_watch *watch) {
     return watch->cancel && *watch->cancel && *watch->cancel != TW_OUT_OF_TIME;
 }

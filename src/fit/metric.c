@@ -194,19 +194,22 @@ static tw_code settle_suspects(tw_metric *metric, const tw_request *at) {
     return TW_OK;
 }
 
-/* Returns whether the columns that it kept can be told apart. */
-static bool factor_summary(tw_metric *metric) {
+/* `distinct` says whether the columns that it kept can be told apart. */
+static tw_code factor_summary(tw_metric *metric, bool *distinct) {
+    const tw_rows *rows = metric->objective->rows;
     if (metric->summary.reduction == TW_QR) {
         tw_factor_prune(&metric->factor, metric->noise, metric->work);
-        return true;
+        *distinct = true;
+        return TW_OK;
     }
     const double least = least_safe_eigenvalue(metric);
     const double margin = metric->method == TW_METHOD_NORMAL ? 2 : 64;
     for (int64_t j = 0; j < metric->factor.r.columns; j++) {
         metric->work[j] = fmax(sqrt(least) * metric->factor.norms[j], margin * metric->noise[j]);
     }
-    tw_factor_cholesky(&metric->factor, metric->work, metric->objective->rows->threads);
-    return tw_factor_least_eigenvalue(&metric->factor, metric->work) >= least;
+    TW_TRY(tw_factor_cholesky_watched(&metric->factor, metric->work, rows->threads, rows->watch));
+    *distinct = tw_factor_least_eigenvalue(&metric->factor, metric->work) >= least;
+    return TW_OK;
 }
 
 tw_code tw_metric_build(tw_metric *metric, tw_point *point, tw_request request, tw_summary summary) {
@@ -218,7 +221,9 @@ tw_code tw_metric_build(tw_metric *metric, tw_point *point, tw_request request, 
     TW_TRY(
         tw_objective_summarise(metric->objective, point, request, summary, metric->seed, metric->factor.r));
     measure_columns(metric);
-    if (!metric->finite || !factor_summary(metric)) {
+    bool distinct = false;
+    TW_TRY(metric->finite ? factor_summary(metric, &distinct) : TW_OK);
+    if (!distinct) {
         return TW_OK;
     }
     if (metric->finding_rank) {

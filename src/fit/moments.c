@@ -85,8 +85,7 @@ tw_code tw_moments_build_dual(tw_moments *moments, const double *theta) {
         moments->dual.left_out[i] = false;
         moments->row_work[i] = 1e-7 * sqrt(*tw_cell(moments->dual.r, i, i)); /* less is rounding */
     }
-    tw_factor_cholesky(&moments->dual, moments->row_work, rows->threads);
-    return TW_OK;
+    return tw_factor_cholesky_watched(&moments->dual, moments->row_work, rows->threads, rows->watch);
 }
 
 /* u becomes u - A'w, with w = inverse(I + A A') A u, which is inverse(I + A'A) u. Returns w . w. */

@@ -74,11 +74,20 @@ static void update_band(void *context, int64_t task, int thread) {
     tw_blas_subtract_product(rows, rows, tw_submatrix(r, column, column, rows.columns, rows.columns));
 }
 
-void tw_factor_cholesky(const tw_factor *factor, const double *least, int threads) {
+tw_code tw_factor_cholesky_watched(const tw_factor *factor, const double *least, int threads,
+                                   tw_watch *watch) {
     for (int64_t first = 0; first < factor->r.columns; first += TILE) {
+        if (first > 0 && tw_watch_says_stop(watch)) {
+            return TW_STOPPED;
+        }
         step at = {factor, first, tw_min(first + TILE, factor->r.columns)};
         factor_tile(&at, least);
         tw_parallel(threads, band_count(&at), solve_band, &at);
         tw_parallel(threads, band_count(&at), update_band, &at);
     }
+    return TW_OK;
+}
+
+void tw_factor_cholesky(const tw_factor *factor, const double *least, int threads) {
+    tw_factor_cholesky_watched(factor, least, threads, NULL);
 }

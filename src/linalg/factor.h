@@ -7,6 +7,7 @@
 #ifndef TW_LINALG_FACTOR_H
 #define TW_LINALG_FACTOR_H
 
+#include "base/watch.h"
 #include "linalg/blas.h"
 
 typedef struct tw_factor {
@@ -18,6 +19,10 @@ typedef struct tw_factor {
 /* Turns the Gram matrix in `r` into R. Columns that are marked already stay out, and so does each column
  * j whose distance from the earlier ones is at most least[j]. */
 void tw_factor_cholesky(const tw_factor *factor, const double *least, int threads);
+
+/* The same, unless the watch stops it. Then it returns TW_STOPPED, and the factor is of no use. */
+tw_code tw_factor_cholesky_watched(const tw_factor *factor, const double *least, int threads,
+                                   tw_watch *watch);
 
 /* Takes columns out of a triangle from a QR factorisation: those that are marked already, and each whose
  * distance from the earlier ones is within tw_factor_tolerance. `work` holds a vector. */

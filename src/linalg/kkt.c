@@ -46,6 +46,7 @@ struct tw_kkt {
     tw_workspace memory;
     tw_kkt_matrix matrix;
     tw_ldl ldl;
+    tw_watch *watch; /* or NULL */
     double *vectors;
     double operations;   /* that the next factorisation is expected to take */
     double replan_above; /* INFINITY once the order is final */
@@ -99,6 +100,10 @@ void tw_kkt_free(tw_kkt *kkt) {
         tw_workspace_free(&kkt->memory);
         free(kkt);
     }
+}
+
+void tw_kkt_watch(tw_kkt *kkt, tw_watch *watch) {
+    kkt->watch = watch;
 }
 
 /* An equation such as a stencil's is a stable pivot only together with the unknown that it determines, and
@@ -160,7 +165,8 @@ static bool pivots_hold(const tw_kkt *kkt) {
 /* Factors the matrix as it is now scaled. The verdict is `settled` unless more care could change it. */
 static tw_inertia attempt(tw_kkt *kkt, double threshold, bool stop_early, bool *settled) {
     const int64_t expected = kkt->matrix.present_constraints;
-    tw_ldl_job job = {&kkt->matrix.merged, kkt->matrix.scales, threshold, stop_early ? expected : INT64_MAX};
+    tw_ldl_job job = {&kkt->matrix.merged, kkt->matrix.scales, threshold, stop_early ? expected : INT64_MAX,
+                      kkt->watch};
     tw_pivot_tally tally;
     *settled = true;
     kkt->solvable = false;
@@ -171,6 +177,9 @@ static tw_inertia attempt(tw_kkt *kkt, double threshold, bool stop_early, bool *
     }
     if (outcome == TW_LDL_NO_MEMORY) {
         return TW_INERTIA_NO_MEMORY;
+    }
+    if (outcome == TW_LDL_STOPPED) {
+        return TW_INERTIA_SINGULAR;
     }
     if (stop_early && tally.surely_negative > expected) {
         return TW_INERTIA_INDEFINITE;
@@ -243,7 +252,8 @@ tw_inertia tw_kkt_factor(tw_kkt *kkt, tw_kkt_values values, bool stop_early) {
         return inertia;
     }
     inertia = match(kkt) ? attempt(kkt, CAREFUL_THRESHOLD, stop_early, &settled) : TW_INERTIA_NO_MEMORY;
-    return inertia == TW_INERTIA_SINGULAR && values.dual ? factor_with_larger_duals(kkt, values) : inertia;
+    const bool may_mend = inertia == TW_INERTIA_SINGULAR && values.dual && !tw_watch_says_stop(kkt->watch);
+    return may_mend ? factor_with_larger_duals(kkt, values) : inertia;
 }
 
 /* Sets the residual, and returns the largest share that it has of what was summed into its row (Oettli and

@@ -10,6 +10,8 @@
 #ifndef TW_LINALG_KKT_H
 #define TW_LINALG_KKT_H
 
+#include "base/watch.h"
+
 #include <thalweg/problem.h>
 
 typedef struct tw_kkt tw_kkt;
@@ -37,6 +39,9 @@ typedef enum tw_inertia {
 /* Orders and analyses the pattern. NULL if there is no room. `kernels` is a name, or NULL for the best. */
 tw_kkt *tw_kkt_create(tw_kkt_shape shape, int threads, const char *kernels);
 void tw_kkt_free(tw_kkt *kkt);
+
+/* From now on a long factorisation ends when the watch stops, as TW_INERTIA_SINGULAR and without factors. */
+void tw_kkt_watch(tw_kkt *kkt, tw_watch *watch);
 
 /* The values are copied. `stop_early` gives up as soon as the inertia is known to be wrong. */
 tw_inertia tw_kkt_factor(tw_kkt *kkt, tw_kkt_values values, bool stop_early);

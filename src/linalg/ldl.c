@@ -9,11 +9,12 @@
 #include <stdlib.h>
 
 enum {
-    SPARE_LEFT = 8,         /* a front may leave this many more rows than its border has */
-    SMALL_CROWD = 256,      /* of rows left to one front, which costs little whatever was planned */
-    SMALL_STRIDE = 48,      /* up to here a front is cleared in one go */
-    STRIP_COLUMNS = 32,     /* of a task in a shared update */
-    LEAST_SHARED_SIZE = 700 /* of a shared update; on a busy machine each costs a turn of the scheduler */
+    SPARE_LEFT = 8,          /* a front may leave this many more rows than its border has */
+    SMALL_CROWD = 256,       /* of rows left to one front, which costs little whatever was planned */
+    SMALL_STRIDE = 48,       /* up to here a front is cleared in one go */
+    STRIP_COLUMNS = 32,      /* of a task in a shared update */
+    LEAST_WATCHED_SIZE = 64, /* of a front, whose update then takes far longer than a look at the clock */
+    LEAST_SHARED_SIZE = 700  /* of a shared update; on a busy machine each costs a turn of the scheduler */
 };
 
 /* The work on one part. */
@@ -152,11 +153,15 @@ static void update_strip(void *context, int64_t task, int thread) {
     update->kernels->update_front(update->front, first, tw_min(first + STRIP_COLUMNS, update->front->size));
 }
 
-static void eliminate(const worker *w, tw_front *front) {
+/* False if the watch stopped it. */
+static bool eliminate(const worker *w, tw_front *front) {
     const tw_kernels *kernels = w->ldl->kernels;
     for (bool more = true; more && w->part->tally.surely_negative <= w->job->most_negative;) {
         more = kernels->choose_pivots(front);
         const int64_t rest = front->size - front->lower.columns;
+        if (rest >= LEAST_WATCHED_SIZE && tw_watch_says_stop(w->job->watch)) {
+            return false;
+        }
         if (w->threads > 1 && rest >= LEAST_SHARED_SIZE) {
             shared_update update = {kernels, front};
             tw_parallel(w->threads, tw_divide_up(rest, STRIP_COLUMNS), update_strip, &update);
@@ -164,6 +169,7 @@ static void eliminate(const worker *w, tw_front *front) {
             kernels->update_front(front, front->lower.columns, front->size);
         }
     }
+    return true;
 }
 
 static tw_ldl_outcome factor_front(const worker *w, int32_t index) {
@@ -186,7 +192,9 @@ static tw_ldl_outcome factor_front(const worker *w, int32_t index) {
             children_stack->count = tw_min(children_stack->count, child->cells);
         }
     }
-    eliminate(w, &front);
+    if (!eliminate(w, &front)) {
+        return TW_LDL_STOPPED;
+    }
     *record = (tw_ldl_front){.lower = part->lower.count,
                              .rows = part->rows.count,
                              .cells = stack->count,

@@ -6,6 +6,7 @@
 #ifndef TW_LINALG_LDL_H
 #define TW_LINALG_LDL_H
 
+#include "base/watch.h"
 #include "kernels/kernels.h"
 #include "linalg/tree.h"
 
@@ -18,6 +19,7 @@ typedef struct tw_pile {
 typedef enum tw_ldl_outcome {
     TW_LDL_FACTORED,
     TW_LDL_CROWDED, /* far more rows were left to one front than it has pivots to offer them */
+    TW_LDL_STOPPED, /* by the watch */
     TW_LDL_NO_MEMORY,
 } tw_ldl_outcome;
 
@@ -53,6 +55,7 @@ typedef struct tw_ldl_job {
     const double *scales;       /* a row whose scale is 0 is left out, and its entries are zeros */
     double threshold;           /* entries of L stay below its inverse, where they can */
     int64_t most_negative;      /* the work may stop once more pivots than this are surely negative */
+    tw_watch *watch;            /* or NULL */
 } tw_ldl_job;
 
 /* Completes an `ldl` that has its kernels, threads and tree. False if there is no room. */

@@ -145,8 +145,7 @@ static tw_code minimise_model(tw_descent *descent) {
     if (descent->prior == TW_PRIOR_LAPLACE) {
         return tw_laplace_minimise(model, descent->rough, descent->rows->watch);
     }
-    tw_normal_minimise(model, descent->rows->threads);
-    return tw_watch_poll(descent->rows->watch, 0, 1) ? TW_STOPPED : TW_OK;
+    return tw_normal_minimise(model, descent->rows->threads, descent->rows->watch);
 }
 
 /* Leaves the model's minimum in `scratch`, and sets the gap. */

@@ -1,10 +1,11 @@
+#include "base/error.h"
 #include "linalg/vectors.h"
 #include "prior/subproblem.h"
 
 /* A pivot must stand this far above the Hessian's rounding for its log to be of use. */
 static const double MARGIN = 16;
 
-void tw_normal_minimise(tw_subproblem *problem, int threads) {
+tw_code tw_normal_minimise(tw_subproblem *problem, int threads, tw_watch *watch) {
     const tw_factor *factor = &problem->factor;
     double *least = problem->work;
     double *step = problem->residual;
@@ -15,13 +16,14 @@ void tw_normal_minimise(tw_subproblem *problem, int threads) {
         least[j] = sqrt(MARGIN * problem->least_pivot) * problem->lengths[j];
         step[j] = problem->at.gradient[j] + problem->weights[j] * problem->at.x[j];
     }
-    tw_factor_cholesky(factor, least, threads);
+    TW_TRY(tw_factor_cholesky_watched(factor, least, threads, watch));
     tw_factor_solve(factor, step);
     for (int64_t j = 0; j < problem->size; j++) {
         problem->lost_pivot |= factor->left_out[j] && problem->lengths[j] > 0;
         problem->guess[j] = problem->at.x[j] - step[j];
     }
     tw_paraboloid_move(&problem->at, problem->guess);
+    return tw_watch_poll(watch, 0, 1) ? TW_STOPPED : TW_OK;
 }
 
 double tw_normal_log_determinant(const tw_subproblem *problem) {

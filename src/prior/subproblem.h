@@ -44,7 +44,7 @@ static inline double tw_laplace_excess(double slope, double weight, double lengt
     return length > 0 ? (pull - weight * (1 + 1e-12)) / length : -INFINITY;
 }
 
-void tw_normal_minimise(tw_subproblem *problem, int threads);
+tw_code tw_normal_minimise(tw_subproblem *problem, int threads, tw_watch *watch);
 
 /* After that: the log of the determinant of the penalised Hessian, less the logs of the weights; and the
  * effective number of terms, which is NaN if memory runs out. */

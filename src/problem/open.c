@@ -173,5 +173,8 @@ tw_kkt *tw_gate_kkt(tw_gate *gate) {
         gate->kkt = tw_kkt_create(shape, gate->threads, gate->kernels);
         gate->workspace->failed |= !gate->kkt;
     }
+    if (gate->kkt) {
+        tw_kkt_watch(gate->kkt, gate->watch);
+    }
     return gate->kkt;
 }
