@@ -2,6 +2,7 @@
  * start and memory, allocate for themselves, and stop at the same gradient norm. Arguments, if any, are
  * sizes. */
 #include "require.h"
+#include "valleys.h"
 
 #include <lbfgs.h>
 #include <math.h>
@@ -22,7 +23,7 @@ enum {
 
 typedef struct function {
     const char *name;
-    double (*evaluate)(int size, const double *x, double *gradient);
+    double (*evaluate)(int64_t size, const double *x, double *gradient);
     double start[2]; /* in turn */
 } function;
 
@@ -38,21 +39,9 @@ typedef struct course {
     nlopt_opt nlopt;
 } course;
 
-/* Rosenbrock's valley in each pair of unknowns. */
-static double valleys(int size, const double *x, double *gradient) {
-    double sum = 0;
-    for (int i = 0; i < size; i += 2) {
-        const double across = x[i + 1] - x[i] * x[i];
-        gradient[i] = -400 * x[i] * across - 2 * (1 - x[i]);
-        gradient[i + 1] = 200 * across;
-        sum += 100 * across * across + (1 - x[i]) * (1 - x[i]);
-    }
-    return sum;
-}
-
 /* Curvatures from 1 to 100. */
-static double bowl(int size, const double *x, double *gradient) {
-    const double rise = 99.0 / (size - 1);
+static double bowl(int64_t size, const double *x, double *gradient) {
+    const double rise = 99.0 / (double)(size - 1);
     double sum = 0;
     for (int i = 0; i < size; i++) {
         gradient[i] = (1 + rise * i) * x[i];
@@ -62,7 +51,7 @@ static double bowl(int size, const double *x, double *gradient) {
 }
 
 /* A chain of springs, drawn towards a sawtooth by a quartic. */
-static double chain(int size, const double *x, double *gradient) {
+static double chain(int64_t size, const double *x, double *gradient) {
     double sum = 0;
     double pull = 0; /* of the spring before */
     for (int i = 0; i < size; i++) {

@@ -5,6 +5,7 @@
 #include "exit.h"
 #include "pictures.h"
 #include "problem_input.h"
+#include "spared.h"
 
 #include <stdlib.h>
 
@@ -61,7 +62,7 @@ typedef struct shown_analysis {
 
 static tw_code plot(const void *shown, tw_figure **figure, tw_error *error) {
     const shown_analysis *own = shown;
-    char *title = problem_title(own->request->source, own->request->problem.subject_to.names);
+    char *title = problem_title(own->request->source, &own->request->problem);
     const tw_code code = tw_plot_analysis(own->answer->problem, own->answer->analysis, title, figure, error);
     free(title);
     return code;
@@ -99,7 +100,8 @@ static int analyze(const analyze_request *request, const tw_formula *formula, do
 }
 
 static int run_request(const analyze_request *request) {
-    if (!can_save_pictures(&request->pictures, request->source)) {
+    spare_input(request->source);
+    if (!can_save_pictures(&request->pictures)) {
         return EXIT_BAD_INPUT;
     }
     double start_seconds = clock_seconds();

@@ -131,6 +131,13 @@ void comparison_close(comparison *all) {
     }
 }
 
+void record_iterate(const comparison *all, const tw_iterate *iterate) {
+    tw_history *history = all->runs[all->done].history;
+    if (history != NULL) {
+        tw_history_add(history, iterate);
+    }
+}
+
 /* A checked answer beats a trained one, and that any other. */
 static int rank_of(tw_status status) {
     return status == TW_INTERRUPTED ? 3 : (status == TW_CONVERGED) + tw_status_is_success(status);

@@ -41,6 +41,9 @@ static inline const char *label_of(const variant *run) {
     return run->label[0] != '\0' ? run->label : NULL;
 }
 
+/* Adds to the history of the run under way, if it has one. */
+void record_iterate(const comparison *all, const tw_iterate *iterate);
+
 /* The run whose answer is the command's: the one that was interrupted, or else the best. */
 int chosen_run(const comparison *all, bool maximize);
 

@@ -19,9 +19,6 @@ typedef struct fit_answer {
     const comparison *compared;
 } fit_answer;
 
-/* Indexed by tw_model, and ends with NULL. */
-extern const char *const MODEL_NAMES[];
-
 static inline bool is_formula(const tw_fit_options *options) {
     return options->model == TW_CURVE || options->model == TW_LIKELIHOOD;
 }

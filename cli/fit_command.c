@@ -7,6 +7,7 @@
 #include "problem_input.h"
 #include "progress.h"
 #include "ranks.h"
+#include "spared.h"
 #include "trace.h"
 #include "whole_file.h"
 
@@ -14,13 +15,23 @@
 #include <string.h>
 #include <thalweg/predict.h>
 
+enum {
+    SPECIAL_COLUMNS = 5
+};
+
+/* The columns that may be files of their own. */
+typedef struct special_columns {
+    const char *names[SPECIAL_COLUMNS];
+} special_columns;
+
+static special_columns special_columns_of(const tw_fit_options *fit) {
+    return (special_columns){{fit->target, fit->weights, fit->trials, fit->offset, fit->inference.cluster}};
+}
+
 static tw_code read_input(const fit_request *request, tw_table **table, tw_error *error) {
     tw_code code = read_table(&request->table, &request->run, table, error);
-    const tw_fit_options *fit = &request->fit;
-    const char *const columns[] = {fit->target, fit->weights, fit->trials, fit->offset,
-                                   fit->inference.cluster};
-    for (size_t i = 0; code == TW_OK && i < sizeof columns / sizeof *columns; i++) {
-        code = add_column_if_file(*table, columns[i], error);
+    for (int i = 0; code == TW_OK && i < SPECIAL_COLUMNS; i++) {
+        code = add_column_if_file(*table, special_columns_of(&request->fit).names[i], error);
     }
     return code;
 }
@@ -38,10 +49,7 @@ typedef struct fit_job {
 
 static tw_reply observe(void *user, const tw_iterate *iterate) {
     fit_job *job = user;
-    tw_history *history = job->compared.runs[job->compared.done].history;
-    if (history != NULL) {
-        tw_history_add(history, iterate);
-    }
+    record_iterate(&job->compared, iterate);
     return trace_add(&job->log, iterate);
 }
 
@@ -176,9 +184,14 @@ static int fit_table(fit_job *job, const tw_table *table) {
 
 static bool open_outputs(fit_job *job) {
     const fit_request *request = job->request;
-    return (request->save_path == NULL || can_write_whole_file(request->save_path, request->path)) &&
-           can_save_pictures(&request->pictures, request->path) &&
-           trace_open(&job->log, request->method.trace_path, request->path);
+    for (int i = 0; i < SPECIAL_COLUMNS; i++) {
+        spare_column_if_file(special_columns_of(&request->fit).names[i]);
+    }
+    if (request->fit.checkpoint != NULL) {
+        spare_file(request->fit.checkpoint, "the checkpoint");
+    }
+    return reserve_output(request->save_path) && can_save_pictures(&request->pictures) &&
+           trace_open(&job->log, request->method.trace_path);
 }
 
 /* Complains unless `code` is TW_OK. */

@@ -192,7 +192,7 @@ void print_fit_json(const fit_answer *answer) {
     put_text("status", tw_status_name(result->status));
     put_text("reason", result->reason);
     put_text("optimum", result->status == TW_CONVERGED ? optimum : NULL);
-    put_text("model", MODEL_NAMES[answer->options->model]);
+    put_text("model", tw_model_name(answer->options->model));
     put_text("target", result->target);
     put_text("positive_class", result->positive_class);
     put_classes(result);

@@ -6,18 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const MODEL_NAMES[] = {[TW_LINEAR] = "linear",
-                                   [TW_LOGISTIC] = "logistic",
-                                   [TW_POISSON] = "poisson",
-                                   [TW_CURVE] = "curve",
-                                   [TW_LIKELIHOOD] = "likelihood",
-                                   [TW_MLP] = "mlp",
-                                   NULL};
-
+/* Curves and likelihoods have options of their own. */
 static const char *parse_model(const char *text, void *field) {
-    int choice = find_choice(text, MODEL_NAMES);
-    *(const char **)field = text;
-    return (choice >= 0 && choice < TW_CURVE) || choice == TW_MLP ? NULL : "linear, logistic, poisson or mlp";
+    fit_request *request = field;
+    request->model = text;
+    for (tw_model model = TW_LINEAR; tw_model_name(model) != NULL; model++) {
+        if (strcmp(text, tw_model_name(model)) == 0 && model != TW_CURVE && model != TW_LIKELIHOOD) {
+            request->fit.model = model;
+            return NULL;
+        }
+    }
+    return "linear, logistic, poisson or mlp";
 }
 
 static const char *parse_formula(const char *text, void *field) {
@@ -67,7 +66,7 @@ static const option_spec MODEL_SPECS[] = {
      "what to explain it by: columns, formulas such as age^2, and interactions a:b (default: every other "
      "column)"},
     {"exclude", "COLUMNS", parse_names, offsetof(fit_request, exclude), "leave these out of the features"},
-    {"model", "NAME", parse_model, offsetof(fit_request, model),
+    {"model", "NAME", parse_model, 0,
      "linear (the default), logistic for two or more classes, poisson for counts, or mlp for a neural "
      "network"},
     {"weights", "COLUMN", parse_text, offsetof(fit_request, fit.weights),
@@ -156,10 +155,6 @@ static const char *find_mistake(const fit_request *request) {
         (method->methods.count > 1 || method->learning_rates.count > 1 || method->line_searches.count > 1)) {
         return "a --checkpoint belongs to one run, so it cannot go with a list of runs to compare";
     }
-    if (fit->checkpoint != NULL && request->save_path != NULL &&
-        strcmp(fit->checkpoint, request->save_path) == 0) {
-        return "--checkpoint and --save need different files";
-    }
     if (request->covariance && fit->std_errors == TW_OFF) {
         return "--covariance needs the standard errors that --no-std-errors switches off";
     }
@@ -181,8 +176,6 @@ static void complete_options(fit_request *request) {
                            .subject_to = request->subject_to.names};
     if (fit->curve.formula != NULL) {
         fit->model = request->curve != NULL ? TW_CURVE : TW_LIKELIHOOD;
-    } else if (request->model != NULL) {
-        fit->model = (tw_model)find_choice(request->model, MODEL_NAMES);
     }
     if (fit->log_prior != NULL) {
         fit->prior = TW_PRIOR_FORMULA;

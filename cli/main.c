@@ -1,11 +1,8 @@
 /* The thalweg program: picks a command. docs/command-line.md is its manual. */
-#include "clock.h"
 #include "commands.h"
 #include "exit.h"
-#include "interrupt.h"
-#include "lost_file.h"
 #include "options.h"
-#include "text.h"
+#include "start.h"
 #include "values.h"
 
 #include <stdio.h>
@@ -63,9 +60,6 @@ static int dispatch(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    clock_start();
-    text_start();
-    interrupt_by_exiting();
-    report_lost_files();
+    start_program();
     return close_output(dispatch(argc, argv));
 }

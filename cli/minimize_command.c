@@ -6,6 +6,7 @@
 #include "pictures.h"
 #include "problem_input.h"
 #include "progress.h"
+#include "spared.h"
 #include "trace.h"
 #include "warm_start.h"
 
@@ -85,10 +86,7 @@ static tw_reply observe(void *user, const tw_iterate *iterate) {
     if (job->shows_progress) {
         progress_show_iterate(iterate);
     }
-    tw_history *history = job->compared.runs[job->compared.done].history;
-    if (history != NULL) {
-        tw_history_add(history, iterate);
-    }
+    record_iterate(&job->compared, iterate);
     return trace_add(&job->log, iterate);
 }
 
@@ -146,7 +144,7 @@ static tw_code plot(const void *finished, tw_figure **figure, tw_error *error) {
         const variant *run = &job->compared.runs[k];
         runs[k] = (tw_minimize_run){label_of(run), run->history, &job->found[k].best};
     }
-    char *title = problem_title(answer->source, job->request->problem.subject_to.names);
+    char *title = problem_title(answer->source, &job->request->problem);
     const tw_code code =
         answer->search != NULL
             ? tw_plot_global(answer->problem, answer->search, title, figure, error)
@@ -203,9 +201,11 @@ static int run_request(const minimize_request *request) {
     minimize_job job = {.request = request,
                         .shows_progress = progress_wanted(request->run.quiet),
                         .compared.evaluation_name = "evaluations"};
-    if (!can_save_pictures(&request->pictures, request->source) ||
+    spare_input(request->source);
+    spare_input(request->warm_start_path);
+    if (!can_save_pictures(&request->pictures) ||
         !comparison_open(&job.compared, &request->method, pictures_wanted(&request->pictures)) ||
-        !trace_open(&job.log, request->method.trace_path, request->source)) {
+        !trace_open(&job.log, request->method.trace_path)) {
         comparison_close(&job.compared);
         return EXIT_BAD_INPUT;
     }

@@ -1,5 +1,5 @@
-/* --report: the report for a person, as a page. While one is open, all that is printed to standard output
- * goes into it as text, whatever it holds. Markup gets in only through page_markup. */
+/* An HTML page in place of standard output. While one is open, all that is printed goes into it as text,
+ * whatever it holds. Markup gets in only through page_markup. */
 #ifndef CLI_PAGE_H
 #define CLI_PAGE_H
 

@@ -17,13 +17,8 @@ static inline bool pictures_wanted(const picture_options *options) {
     return options->plot_path != NULL || options->report_path != NULL;
 }
 
-/* Finds out, before a long run, whether the files can be made. `input` is the file that the command reads.
- * False after a message. */
-bool can_save_pictures(const picture_options *options, const char *input);
-
-/* Of a problem's pictures: its formula with any constraints, which end with NULL, or its file's name. Free
- * it. */
-char *problem_title(const char *source, const char *const *subject_to);
+/* Finds out, before a long run, whether the files can be made. False after a message. */
+bool can_save_pictures(const picture_options *options);
 
 /* What a command has to show. */
 typedef struct showing {

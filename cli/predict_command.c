@@ -2,6 +2,7 @@
 #include "exit.h"
 #include "paths.h"
 #include "predict_sheet.h"
+#include "spared.h"
 #include "table_input.h"
 #include "text.h"
 #include "whole_file.h"
@@ -180,7 +181,9 @@ static int write_predictions(const predict_request *request, const tw_predictor 
         complain("--offset needs as many files as there are tables, one for each");
         return EXIT_BAD_INPUT;
     }
-    if (path != NULL && !can_write_whole_file(path, request->paths[0])) {
+    spare_input(request->paths[0]);
+    spare_inputs(&request->offsets);
+    if (!reserve_output(path)) {
         return EXIT_BAD_INPUT;
     }
     predict_run run = {request, predictor, .stream = path != NULL ? start_whole_file(path) : stdout};

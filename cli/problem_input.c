@@ -4,6 +4,7 @@
 #include "memory.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -56,6 +57,19 @@ bool names_a_file(const char *word) {
     }
     bool has_arithmetic = strpbrk(word, "+*^()=<>") != NULL;
     return !has_arithmetic && ((point != NULL && is_extension(word, point)) || is_in_a_folder(word));
+}
+
+char *problem_title(const char *source, const problem_options *options) {
+    const char *slash = names_a_file(source) ? strrchr(source, '/') : NULL;
+    char *title = NULL;
+    size_t size = 0;
+    FILE *stream = allocated(open_memstream(&title, &size));
+    fputs(strcmp(source, "-") == 0 ? "The problem" : slash != NULL ? slash + 1 : source, stream);
+    for (size_t i = 0; i < options->subject_to.count; i++) {
+        fprintf(stream, "%s%s", i == 0 ? "  subject to  " : ",  ", options->subject_to.names[i]);
+    }
+    fclose(stream);
+    return allocated(title);
 }
 
 bool raises_e(const char *formula) {

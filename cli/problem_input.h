@@ -21,6 +21,9 @@ bool names_a_file(const char *word);
 tw_code read_problem(const char *word, bool is_file, const problem_options *options, const run_options *run,
                      tw_formula **formula, tw_error *error);
 
+/* For a problem's pictures: its formula with any constraints, or its file's name. The caller frees it. */
+char *problem_title(const char *source, const problem_options *options);
+
 /* Whether a formula has the name e as the base of a power, and the note for when that e is an unknown. */
 bool raises_e(const char *formula);
 void note_unknown_e(void);

@@ -3,7 +3,7 @@
 #include "paths.h"
 #include "progress.h"
 #include "ranks.h"
-#include "whole_file.h"
+#include "spared.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -103,7 +103,6 @@ option_group table_option_group(table_options *options) {
 }
 
 void table_options_free(table_options *options) {
-    spare_inputs(NULL);
     name_list_free(&options->categorical);
     name_list_free(&options->operands);
     name_list_free(&options->paths);
@@ -111,7 +110,7 @@ void table_options_free(table_options *options) {
 
 tw_code find_tables(table_options *options, tw_error *error) {
     tw_code code = expand_paths(options->operands.names, &options->paths, error);
-    spare_inputs(options->paths.names);
+    spare_inputs(&options->paths);
     /* An absent shard is worth knowing of before a long read. */
     for (size_t i = 1; code == TW_OK && i < options->paths.count; i++) {
         const char *path = options->paths.names[i];
@@ -144,9 +143,22 @@ static bool has_column(const tw_table *table, const char *name) {
     return false;
 }
 
-tw_code add_column_if_file(tw_table *table, const char *name, tw_error *error) {
+static bool names_arrays(const char *name) {
     const char *suffix = name != NULL ? strrchr(name, '.') : NULL;
-    if (suffix == NULL || strcasecmp(suffix, ".npy") != 0 || has_column(table, name)) {
+    return suffix != NULL && strcasecmp(suffix, ".npy") == 0;
+}
+
+void spare_column_if_file(const char *name) {
+    name_list paths = {0};
+    if (names_arrays(name) &&
+        expand_paths((const char *const[]){name, NULL}, &paths, &(tw_error){0}) == TW_OK) {
+        spare_inputs(&paths);
+    }
+    name_list_free(&paths);
+}
+
+tw_code add_column_if_file(tw_table *table, const char *name, tw_error *error) {
+    if (!names_arrays(name) || has_column(table, name)) {
         return TW_OK;
     }
     name_list paths = {0};

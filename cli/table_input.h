@@ -29,4 +29,7 @@ tw_code read_table(const table_options *options, const run_options *run, tw_tabl
  * name. */
 tw_code add_column_if_file(tw_table *table, const char *name, tw_error *error);
 
+/* Keeps any output from replacing those files. */
+void spare_column_if_file(const char *name);
+
 #endif

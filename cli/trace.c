@@ -19,12 +19,12 @@ static bool report_lost_rows(const trace *log) {
     return false;
 }
 
-bool trace_open(trace *log, const char *path, const char *input) {
+bool trace_open(trace *log, const char *path) {
     *log = (trace){.path = path};
     if (path == NULL) {
         return true;
     }
-    if (!can_write_whole_file(path, input)) {
+    if (!reserve_output(path)) {
         return false;
     }
     log->rows = tmpfile();

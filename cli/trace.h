@@ -12,8 +12,8 @@ typedef struct trace {
     bool constrained;
 } trace;
 
-/* `path` may be NULL. `input` is the file that the command reads. False after a message. */
-bool trace_open(trace *log, const char *path, const char *input);
+/* `path` may be NULL. False after a message. */
+bool trace_open(trace *log, const char *path);
 
 /* An observer for tw_stepping, whose `user` is a trace. */
 tw_reply trace_add(void *user, const tw_iterate *iterate);

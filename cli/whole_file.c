@@ -1,19 +1,14 @@
 #include "whole_file.h"
 
 #include "exit.h"
+#include "spared.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <thalweg/draft.h>
 #include <unistd.h>
 
 static tw_draft draft;
-static const char *const *spared;
-
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
 
 /* A pipe, a device and the program's own output cannot be replaced, so they are added to. */
 static bool is_stream(const char *path) {
@@ -70,28 +65,16 @@ void abandon_whole_file(void) {
     unlink(draft.name);
 }
 
-void spare_inputs(const char *const *paths) {
-    spared = paths;
-}
-
-static bool is_input(const struct stat *written, const char *input) {
-    struct stat read;
-    return input != NULL && stat(input, &read) == 0 && is_same_file(written, &read);
-}
-
-bool can_write_whole_file(const char *path, const char *input) {
-    if (is_stream(path)) {
+bool reserve_output(const char *path) {
+    if (path == NULL || is_stream(path)) {
         return true;
     }
-    struct stat written = {0};
-    bool clashes = stat(path, &written) == 0 && is_input(&written, input);
-    for (const char *const *other = spared; other != NULL && *other != NULL; other++) {
-        clashes |= is_input(&written, *other);
-    }
-    if (clashes) {
-        complain("cannot write %s: it is the input; choose another name", path);
+    const char *role = spared_role(path);
+    if (role != NULL) {
+        complain("cannot write %s: it is %s; choose another name", path, role);
         return false;
     }
+    spare_file(path, "named for two outputs");
     FILE *stream = start_whole_file(path);
     if (stream == NULL) {
         return false;

@@ -8,12 +8,9 @@
 
 /* Each of these says why it failed, on standard error. */
 
-/* Finds out, before a long run, whether the file can be written. It must not be `input`, which may be NULL.
- */
-bool can_write_whole_file(const char *path, const char *input);
-
-/* Nor may it be one of these, from now on. The list ends with NULL, and is not copied. */
-void spare_inputs(const char *const *paths);
+/* Finds out, before a long run, whether the file can be written and is not among those of spared.h, and then
+ * adds it to them. `path` may be NULL. */
+bool reserve_output(const char *path);
 
 FILE *start_whole_file(const char *path);
 bool finish_whole_file(FILE *stream, const char *path);

@@ -2,6 +2,7 @@
 #ifndef TW_TESTS_RUNS_H
 #define TW_TESTS_RUNS_H
 
+#include "../bench/valleys.h"
 #include "numerics.h"
 #include "solve/methods.h"
 
@@ -134,18 +135,6 @@ static inline double bowl(int64_t size, const double *x, double *gradient) {
     gradient[0] = x[0];
     gradient[1] = 5 * x[1];
     return x[0] * x[0] / 2 + 5 * x[1] * x[1] / 2;
-}
-
-/* Rosenbrock's valley in each pair of unknowns. */
-static inline double valleys(int64_t size, const double *x, double *gradient) {
-    double sum = 0;
-    for (int64_t i = 0; i < size; i += 2) {
-        const double across = x[i + 1] - x[i] * x[i];
-        gradient[i] = -400 * x[i] * across - 2 * (1 - x[i]);
-        gradient[i + 1] = 200 * across;
-        sum += 100 * across * across + (1 - x[i]) * (1 - x[i]);
-    }
-    return sum;
 }
 
 static const double BOWL_START[] = {5, 1}, ORIGIN[] = {0, 0}, VALLEY_START[] = {-1.2, 1}, ONES[] = {1, 1};

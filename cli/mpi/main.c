@@ -1,12 +1,10 @@
 /* thalweg-mpi: `thalweg fit` on several ranks. docs/clusters.md is its manual. */
-#include "../clock.h"
 #include "../commands.h"
 #include "../exit.h"
 #include "../interrupt.h"
-#include "../lost_file.h"
 #include "../options.h"
 #include "../ranks.h"
-#include "../text.h"
+#include "../start.h"
 #include "../values.h"
 
 #include <stdio.h>
@@ -38,11 +36,8 @@ int main(int argc, char **argv) {
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
     MPI_Comm world = MPI_COMM_WORLD;
     const tw_communicator communicator = tw_mpi_communicator(&world);
-    clock_start();
-    text_start();
-    interrupt_by_exiting();
+    start_program();
     interrupt_on_termination();
-    report_lost_files();
     ranks_start(&communicator);
     const int exit_code = ranks_finish(close_output(dispatch(argc, argv)));
     MPI_Finalize();

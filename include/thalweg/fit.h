@@ -149,6 +149,9 @@ TW_API tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_f
 TW_API tw_code tw_fit_function(const tw_table *table, const tw_curve_function *function,
                                const tw_fit_options *options, tw_fit_result *result, tw_error *error);
 
+/* As the JSON and a saved model spell it: "linear", "logistic", ... NULL past the last. */
+TW_API const char *tw_model_name(tw_model model);
+
 /* Safe after any call of tw_fit, whether it failed or not. */
 TW_API void tw_fit_result_free(tw_fit_result *result);
 

@@ -29,6 +29,7 @@ TW_API tw_code tw_formula_read(const char *path, const tw_formula_options *optio
  * right, or the middle of LOW <= A <= HIGH. */
 TW_API const tw_problem *tw_formula_problem(const tw_formula *formula);
 
+/* Frees its problem too. Accepts NULL. */
 TW_API void tw_formula_free(tw_formula *formula);
 
 #endif

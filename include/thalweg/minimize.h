@@ -79,12 +79,14 @@ TW_API void tw_minimize_result_free(tw_minimize_result *result);
  * reads `problem` at each solve: all but the sizes, the patterns and the set of callbacks may change. */
 typedef struct tw_solver tw_solver;
 
+/* The problem is not copied, and must outlive the solver. */
 TW_API tw_code tw_solver_create(const tw_problem *problem, tw_solver **solver, tw_error *error);
 
 /* The result's arrays belong to the solver, and last until its next solve, which may start warm from them. */
 TW_API tw_code tw_solve(tw_solver *solver, const tw_minimize_options *options, tw_minimize_result *result,
                         tw_error *error);
 
+/* Frees the last result's arrays too. Accepts NULL. */
 TW_API void tw_solver_free(tw_solver *solver);
 
 /* As the command line spells it: "minimum", "not-critical", ... */

@@ -14,6 +14,7 @@ struct tw_analysis;
 /* The iterates of one run. It has the first and the last, and thins out those between to bound its size. */
 typedef struct tw_history tw_history;
 
+/* Makes an empty one. */
 TW_API tw_code tw_history_create(tw_history **history, tw_error *error);
 
 /* An observer for tw_stepping, whose `user` is a history. It never stops a run: if it lacked memory, the
@@ -41,8 +42,9 @@ typedef struct tw_fit_run {
     const tw_fit_result *result;
 } tw_fit_run;
 
-/* These call the problem's functions at many points within its bounds: the slower they are, the fewer. A
- * reply of TW_STOP makes the call fail. */
+/* The figure of some runs of tw_minimize, of tw_minimize_globally, or of tw_analyze. These call the problem's
+ * functions at many points within its bounds: the slower they are, the fewer. A reply of TW_STOP makes the
+ * call fail. */
 TW_API tw_code tw_plot_minimize(const tw_problem *problem, const tw_minimize_run *runs, int64_t run_count,
                                 const char *title, tw_figure **figure, tw_error *error);
 TW_API tw_code tw_plot_global(const tw_problem *problem, const tw_global_result *result, const char *title,

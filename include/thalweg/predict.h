@@ -24,6 +24,7 @@ typedef struct tw_predictor_summary {
     int64_t estimate_count;    /* the fit's terms */
 } tw_predictor_summary;
 
+/* The summary lives as long as the predictor. */
 TW_API const tw_predictor_summary *tw_predictor_describe(const tw_predictor *predictor);
 
 /* All zeros are the defaults. */
@@ -65,6 +66,7 @@ TW_API tw_code tw_predict(const tw_predictor *predictor, const tw_table *table,
  * model's columns as the fit did, and no others. The predictor and `options->encoding` must outlive it. */
 typedef struct tw_reader tw_reader;
 
+/* The path "-" is standard input. Close the reader with tw_reader_close. */
 TW_API tw_code tw_reader_open(const tw_predictor *predictor, const char *path, const tw_read_options *options,
                               tw_reader **reader, tw_error *error);
 

@@ -58,7 +58,7 @@ typedef struct tw_sparse_matrix {
 TW_API tw_code tw_table_add_sparse(tw_table *table, const tw_sparse_matrix *matrix, const char *const *names,
                                    tw_error *error);
 
-/* The same for a view of a matrix, whose cell (i, j) is element i * row_stride + j * column_stride. A pass is
+/* A view of a matrix, whose cell (i, j) is element i * row_stride + j * column_stride. A pass is
  * quickest if either stride is 1. */
 typedef struct tw_strided {
     const void *cells;
@@ -68,6 +68,7 @@ typedef struct tw_strided {
     bool dates; /* they are days since 1970, so a saved model reads these columns of a file as dates */
 } tw_strided;
 
+/* The same as tw_table_add_matrix, for such a view. */
 TW_API tw_code tw_table_add_strided(tw_table *table, const tw_strided *matrix, const char *const *names,
                                     tw_error *error);
 
@@ -79,6 +80,7 @@ TW_API void tw_table_find_missing(tw_table *table, int threads);
 TW_API tw_code tw_table_add_codes(tw_table *table, const char *name, const int32_t *codes,
                                   const char *const *levels, int64_t level_count, tw_error *error);
 
+/* Its size, and the name of a column, counted from 0. That is NULL past the last. */
 TW_API int64_t tw_table_rows(const tw_table *table);
 TW_API int64_t tw_table_columns(const tw_table *table);
 TW_API const char *tw_table_column_name(const tw_table *table, int64_t column);

@@ -1,3 +1,4 @@
+#include <thalweg/fit.h>
 #include <thalweg/minimize.h>
 
 const char *tw_status_name(tw_status status) {
@@ -28,6 +29,14 @@ const char *tw_method_name(tw_method method) {
         [TW_METHOD_ADAM] = "adam",
     };
     return (size_t)method < sizeof names / sizeof *names ? names[method] : NULL;
+}
+
+const char *tw_model_name(tw_model model) {
+    static const char *const names[] = {
+        [TW_LINEAR] = "linear", [TW_LOGISTIC] = "logistic",     [TW_POISSON] = "poisson",
+        [TW_CURVE] = "curve",   [TW_LIKELIHOOD] = "likelihood", [TW_MLP] = "mlp",
+    };
+    return (size_t)model < sizeof names / sizeof *names ? names[model] : NULL;
 }
 
 const char *tw_point_kind_name(tw_point_kind kind) {

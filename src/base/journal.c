@@ -292,7 +292,7 @@ static tw_code keep(tw_journal *journal, const tw_journal_memo *memo, tw_error *
 
 /* A run that is ending takes other turns, and a broken team's sums are unfinished. */
 static bool has_ended(const tw_journal *journal) {
-    return tw_watch_poll(journal->owner.watch, 1, 0) || (journal->owner.team && journal->owner.team->broken);
+    return tw_watch_says_stop(journal->owner.watch) || (journal->owner.team && journal->owner.team->broken);
 }
 
 tw_code tw_journal_record(const tw_journal_memo *memo, tw_error *error) {

@@ -39,7 +39,8 @@ static tw_interval logarithm(tw_op op, tw_interval a) {
     return a.high > pole ? monotone(op, (tw_interval){tw_greater(a.low, pole), a.high}) : TW_EMPTY;
 }
 
-tw_interval tw_quarter_turns(tw_interval a) {
+/* The whole numbers k for which k * pi/2 may lie in a. Empty if there are none. */
+static tw_interval quarter_turns(tw_interval a) {
     const double first = ceil(tw_around(a.low * M_2_PI).low), last = floor(tw_around(a.high * M_2_PI).high);
     return first <= last ? (tw_interval){first, last} : TW_EMPTY;
 }
@@ -52,7 +53,7 @@ static bool has_remainder(tw_interval turns, int remainder, int period) {
 }
 
 tw_interval tw_interval_sine(tw_op op, tw_interval a) {
-    const tw_interval turns = tw_quarter_turns(a);
+    const tw_interval turns = quarter_turns(a);
     const int crest = op == TW_SIN;
     const bool has_crest = has_remainder(turns, crest, 4), has_trough = has_remainder(turns, crest + 2, 4);
     const tw_interval ends = has_crest && has_trough ? UNIT : tw_intersect(monotone(op, a), UNIT);
@@ -60,7 +61,7 @@ tw_interval tw_interval_sine(tw_op op, tw_interval a) {
 }
 
 static bool holds_tangent_pole(tw_interval a) {
-    return has_remainder(tw_quarter_turns(a), 1, 2);
+    return has_remainder(quarter_turns(a), 1, 2);
 }
 
 static tw_interval power_at(double base, double exponent) {

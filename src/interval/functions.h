@@ -7,9 +7,6 @@
 /* The exact value of a function of the C library that returned this. A 0 is taken as exact. */
 tw_interval tw_around(double value);
 
-/* The whole numbers k for which k * pi/2 may lie in a. Empty if there are none. */
-tw_interval tw_quarter_turns(tw_interval a);
-
 /* Whether a is one whole number, small enough for tw_interval_whole_power. */
 static inline bool tw_is_whole(tw_interval a) {
     return a.low == a.high && fabs(a.low) < 0x1p53 && a.low == (double)(int64_t)a.low;

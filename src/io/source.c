@@ -71,7 +71,8 @@ tw_code tw_source_peek(tw_source *source, tw_bytes *room, tw_span *start, tw_err
     return tw_refuse_foreign(*start, source->name, error);
 }
 
-tw_code tw_source_pour(tw_source *source, tw_spool *spool, tw_error *error) {
+/* Adds all of the source's content to the spool. */
+static tw_code pour(tw_source *source, tw_spool *spool, tw_error *error) {
     TW_TRY(open_source(source, error));
     tw_flow *flow = NULL;
     tw_bytes piece = {0};
@@ -98,7 +99,7 @@ tw_code tw_source_unpack(tw_source *source, bool at_any_size, tw_error *error) {
         return code == TW_ERROR_MEMORY ? TW_OK : code;
     }
     tw_spool spool = {.pager = pager};
-    return tw_bytes_from_spool(&spool, tw_source_pour(source, &spool, error), &source->bytes, error);
+    return tw_bytes_from_spool(&spool, pour(source, &spool, error), &source->bytes, error);
 }
 
 tw_code tw_source_rest(tw_source *source, tw_code code, tw_error *error) {

@@ -53,7 +53,4 @@ tw_code tw_source_unpack(tw_source *source, bool at_any_size, tw_error *error);
  * for a file that changed meanwhile. */
 tw_code tw_source_rest(tw_source *source, tw_code code, tw_error *error);
 
-/* Adds all of the source's content to the spool. */
-tw_code tw_source_pour(tw_source *source, tw_spool *spool, tw_error *error);
-
 #endif

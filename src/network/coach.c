@@ -12,13 +12,12 @@
 static const double DEFAULT_TOLERANCE = 1e-4;
 static const double BLOWN_UP = 2; /* times the loss of the best constant, which is near the start's */
 
-/* The sums are unfinished if the watch stops. It is polled as by a helper thread, to leave the progress be.
- */
+/* The sums are unfinished if the watch stops. */
 static tw_outcome score(const tw_coach *coach, const float *parameters, tw_feed_rows rows) {
     const int64_t most = coach->pass->signals.capacity;
     tw_outcome outcome = {0};
-    tw_watch_poll(coach->watch, 1, 0); /* or a rank without such rows would miss a stop */
-    for (int64_t first = 0; first < rows.count && !tw_watch_poll(coach->watch, 1, 0); first += most) {
+    tw_watch_says_stop(coach->watch); /* or a rank without such rows would miss a stop */
+    for (int64_t first = 0; first < rows.count && !tw_watch_says_stop(coach->watch); first += most) {
         tw_pass_score(coach->pass, parameters,
                       (tw_feed_rows){rows.rows + first, tw_min(most, rows.count - first)}, &outcome);
     }

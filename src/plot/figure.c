@@ -199,7 +199,8 @@ static void add_field(tw_plot_panel *panel, tw_layer_kind kind, tw_field field, 
     }
 }
 
-void tw_add_density(tw_plot_panel *panel, tw_field counts, tw_style style) {
+/* A node of `counts` is a cell's centre. */
+static void add_density(tw_plot_panel *panel, tw_field counts, tw_style style) {
     add_field(panel, TW_LAYER_DENSITY, counts, 0, style);
 }
 
@@ -247,5 +248,5 @@ void tw_add_scatter(tw_plot_panel *panel, const double *x, const double *y, int6
     if (style.label) {
         style.label = tw_figure_text(panel->figure, "%s (darker where denser)", style.label);
     }
-    tw_add_density(panel, counts, style);
+    add_density(panel, counts, style);
 }

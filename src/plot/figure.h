@@ -193,7 +193,6 @@ void tw_add_scatter(tw_plot_panel *panel, const double *x, const double *y, int6
 tw_field tw_figure_field(tw_figure *figure, tw_range x, tw_range y, int64_t columns, int64_t rows);
 
 /* These take a field from tw_figure_field, on linear axes. */
-void tw_add_density(tw_plot_panel *panel, tw_field counts, tw_style style); /* a node is a cell's centre */
 void tw_add_contours(tw_plot_panel *panel,
                      tw_field field); /* shaded and labelled, at round levels of its own */
 void tw_add_level(tw_plot_panel *panel, tw_field field, double level, tw_style style); /* one contour */

@@ -14,8 +14,7 @@ enum {
 #define TW_MODEL_FORMAT "thalweg model"
 #define TW_DATE_UNIT "days since 1970-01-01"
 
-/* By their enums' values. Each list ends with NULL. */
-extern const char *const tw_model_words[];
+/* By the values of tw_date_order. It ends with NULL. */
 extern const char *const tw_date_order_words[];
 
 /* Each function that makes JSON gives NULL if memory runs out or a text is not UTF-8, and so does each that

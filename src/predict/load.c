@@ -185,14 +185,16 @@ static tw_code read_summary(const loader *from, json_t *root, members *found) {
     while (summary->status < TW_TRAINED && strcmp(tw_status_name(summary->status), status) != 0) {
         summary->status++;
     }
-    if (find_word(tw_model_words, model) < 0 || strcmp(tw_status_name(summary->status), status) != 0) {
+    while (tw_model_name(summary->model) && strcmp(tw_model_name(summary->model), model) != 0) {
+        summary->model++;
+    }
+    if (!tw_model_name(summary->model) || strcmp(tw_status_name(summary->status), status) != 0) {
         return damaged(from, "the model or the status is of no known kind");
     }
     if (!read_positive(noise_sd, NAN, &predictor->noise_sd) ||
         !read_positive(degrees, INFINITY, &predictor->degrees) || predictor->degrees == 0) {
         return damaged(from, "the noise level or the degrees of freedom are out of range");
     }
-    summary->model = (tw_model)find_word(tw_model_words, model);
     summary->class_count = (int64_t)json_array_size(found->classes);
     summary->target_is_formula = target_is_formula;
     summary->reason = strdup(reason);

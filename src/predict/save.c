@@ -13,13 +13,6 @@
 #include <stdlib.h>
 #include <thalweg/draft.h>
 
-const char *const tw_model_words[] = {[TW_LINEAR] = "linear",
-                                      [TW_LOGISTIC] = "logistic",
-                                      [TW_POISSON] = "poisson",
-                                      [TW_CURVE] = "curve",
-                                      [TW_LIKELIHOOD] = "likelihood",
-                                      [TW_MLP] = "mlp",
-                                      NULL};
 const char *const tw_date_order_words[] = {
     [TW_DATES_AUTO] = "", [TW_DAY_FIRST] = "dmy", [TW_MONTH_FIRST] = "mdy", NULL};
 
@@ -96,7 +89,7 @@ static json_t *model_json(const tw_predictor *predictor) {
     json_t *reason = json_string(summary->reason); /* a long one may have been cut inside a character */
     json_t *model = json_pack("{ss si}", "format", TW_MODEL_FORMAT, "version",
                               summary->network ? TW_NETWORK_VERSION : TW_MODEL_VERSION);
-    model = with(model, "model", json_string(tw_model_words[summary->model]));
+    model = with(model, "model", json_string(tw_model_name(summary->model)));
     model = with(model, "status", json_string(tw_status_name(summary->status)));
     model = with(model, "reason", reason ? reason : json_string(""));
     model = with(model, "target", json_string(summary->target));
