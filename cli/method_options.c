@@ -63,22 +63,13 @@ static const char *parse_rates(const char *text, void *field) {
 }
 
 static const char *parse_schedule(const char *text, void *field) {
-    static const char *const names[] = {
-        [TW_SCHEDULE_AUTO] = "auto",
-        [TW_SCHEDULE_CONSTANT] = "constant",
-        [TW_SCHEDULE_LINEAR] = "linear",
-        [TW_SCHEDULE_CUBIC] = "cubic",
-        [TW_SCHEDULE_COSINE] = "cosine",
-        [TW_SCHEDULE_INVERSE] = "inverse",
-        [TW_SCHEDULE_INVERSE_SQRT] = "inverse-sqrt",
-        NULL,
-    };
-    int choice = find_choice(text, names);
-    if (choice < 0) {
-        return SCHEDULES;
+    for (tw_schedule schedule = TW_SCHEDULE_AUTO; tw_schedule_name(schedule) != NULL; schedule++) {
+        if (strcmp(text, tw_schedule_name(schedule)) == 0) {
+            *(tw_schedule *)field = schedule;
+            return NULL;
+        }
     }
-    *(tw_schedule *)field = (tw_schedule)choice;
-    return NULL;
+    return SCHEDULES;
 }
 
 static const option_spec SPECS[] = {

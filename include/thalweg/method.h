@@ -79,4 +79,7 @@ typedef struct tw_stepping {
 /* The method as the command line spells it: "auto", "gd", "trust-region", ... NULL past the last. */
 TW_API const char *tw_method_name(tw_method method);
 
+/* Likewise: "auto", "constant", "inverse-sqrt", ... */
+TW_API const char *tw_schedule_name(tw_schedule schedule);
+
 #endif

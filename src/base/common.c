@@ -31,6 +31,19 @@ const char *tw_method_name(tw_method method) {
     return (size_t)method < sizeof names / sizeof *names ? names[method] : NULL;
 }
 
+const char *tw_schedule_name(tw_schedule schedule) {
+    static const char *const names[] = {
+        [TW_SCHEDULE_AUTO] = "auto",
+        [TW_SCHEDULE_CONSTANT] = "constant",
+        [TW_SCHEDULE_LINEAR] = "linear",
+        [TW_SCHEDULE_CUBIC] = "cubic",
+        [TW_SCHEDULE_COSINE] = "cosine",
+        [TW_SCHEDULE_INVERSE] = "inverse",
+        [TW_SCHEDULE_INVERSE_SQRT] = "inverse-sqrt",
+    };
+    return (size_t)schedule < sizeof names / sizeof *names ? names[schedule] : NULL;
+}
+
 const char *tw_model_name(tw_model model) {
     static const char *const names[] = {
         [TW_LINEAR] = "linear", [TW_LOGISTIC] = "logistic",     [TW_POISSON] = "poisson",

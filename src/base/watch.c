@@ -1,11 +1,16 @@
 #include "base/watch.h"
 
+#include <math.h>
 #include <time.h>
 
 double tw_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double tw_watch_seconds_left(const tw_watch *watch) {
+    return watch->deadline > 0 ? fmax(watch->deadline - tw_seconds(), 1e-9) : 0;
 }
 
 bool tw_watch_poll(tw_watch *watch, int thread, double fraction) {

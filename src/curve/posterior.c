@@ -40,16 +40,15 @@ static const char *fault_in(const tw_fit_options *options) {
 
 tw_code tw_posterior_begin(tw_posterior *posterior, const tw_table *table, const tw_fit_options *options,
                            tw_error *error) {
-    *posterior = (tw_posterior){
-        .options = options,
-        .journal = table->journal,
-        .workspace.pager = table->pager,
-        .noise_sd = options->noise_sd > 0 ? options->noise_sd : 1,
-        .watch = {.cancel = options->cancel,
-                  .deadline = options->max_seconds > 0 ? tw_seconds() + options->max_seconds : 0,
-                  .progress = options->progress,
-                  .user = options->user,
-                  .stage = "fitting"}};
+    *posterior = (tw_posterior){.options = options,
+                                .journal = table->journal,
+                                .workspace.pager = table->pager,
+                                .noise_sd = options->noise_sd > 0 ? options->noise_sd : 1,
+                                .watch = {.cancel = options->cancel,
+                                          .deadline = tw_deadline(tw_seconds(), options->max_seconds),
+                                          .progress = options->progress,
+                                          .user = options->user,
+                                          .stage = "fitting"}};
     const char *fault = fault_in(options);
     return fault ? TW_FAIL(error, TW_ERROR_INPUT, "%s", fault) : TW_OK;
 }

@@ -196,7 +196,7 @@ static tw_code solve(tw_fitter *fit) {
     if (code != TW_STOPPED) {
         return code;
     }
-    fit->status = fit->halted || tw_watch_cancelled(&fit->watch) ? TW_INTERRUPTED : TW_LIMIT;
+    fit->status = tw_watch_status(&fit->watch, fit->halted);
     fit->verdict = (tw_verdict){.gap = INFINITY};
     fit->objective.loss = fit->point.value - fit->design.response.saturated -
                           tw_objective_penalise(&fit->objective, fit->point.x, NULL);
@@ -235,7 +235,7 @@ tw_fitter tw_fitter_start(const tw_fit_options *options, tw_workspace *workspace
                        .most_iterations =
                            options->max_iterations > 0 ? options->max_iterations : TW_FIT_ITERATIONS,
                        .watch = {.cancel = options->cancel,
-                                 .deadline = options->max_seconds > 0 ? began + options->max_seconds : 0,
+                                 .deadline = tw_deadline(began, options->max_seconds),
                                  .progress = options->progress,
                                  .user = options->user}};
 }

@@ -121,8 +121,7 @@ static tw_code measure_columns(const search *self) {
                                  (tw_request){.sums = fit->moments.sums, .squares = fit->moments.squares}));
     if (!isfinite(tw_sum(self->size, squares))) {
         TW_TRY(tw_rows_survey(&fit->rows)); /* which names a cell that is not finite */
-        return TW_FAIL(fit->rows.error, TW_ERROR_INPUT,
-                       "sums over the table overflow; divide its largest columns by a constant");
+        return tw_rows_refuse_overflow(&fit->rows);
     }
     double longest = 0;
     self->units[0] = self->means[0] = self->lengths[0] = 0;

@@ -53,8 +53,7 @@ static tw_code begin(tw_fitter *fit, bool first) {
         TW_TRY(tw_fit_summarise(fit, summary));
     }
     if (!is_finite(fit)) {
-        return TW_FAIL(fit->rows.error, TW_ERROR_INPUT,
-                       "sums over the table overflow; divide its largest columns by a constant");
+        return tw_rows_refuse_overflow(&fit->rows);
     }
     TW_TRY(tw_fit_make_safe(fit));
     if (fit->metric.finding_rank) {

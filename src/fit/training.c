@@ -252,7 +252,7 @@ static tw_code train(course *self) {
     fit->rows.passes += fit->training.epochs;
     fit->status = fit->options->tolerance > 0 && fit->verdict.converged ? TW_CONVERGED : fit->training.status;
     if (code == TW_STOPPED && fit->status == TW_TRAINED) {
-        fit->status = tw_watch_cancelled(&fit->watch) ? TW_INTERRUPTED : TW_LIMIT;
+        fit->status = tw_watch_status(&fit->watch, false);
     }
     return code == TW_STOPPED ? evaluate_after_stop(self, x) : code;
 }

@@ -108,7 +108,7 @@ static tw_code run_solver(tw_descents *self, const double *x, tw_start_kind kind
         options.max_iterations = GUESS_ITERATIONS;
     }
     if (self->watch->deadline > 0) {
-        options.max_seconds = fmax(self->watch->deadline - tw_seconds(), 1e-9);
+        options.max_seconds = tw_watch_seconds_left(self->watch);
     }
     tw_minimize_result earlier = self->latest; /* x may be its point */
     const tw_code code =

@@ -150,7 +150,7 @@ static void explain_gap(const tw_global_search *self, tw_global_result *result) 
                result->bound);
     }
     if (self->ending >= TW_ENDED_MEMORY && best->status != TW_NO_MINIMUM) {
-        best->status = tw_watch_cancelled(&self->watch) ? TW_INTERRUPTED : TW_LIMIT;
+        best->status = tw_watch_status(&self->watch, false);
     }
 }
 

@@ -151,7 +151,7 @@ static tw_code run_stages(tw_study *study) {
 /* The run did not do all that it was asked to, so its status says so. */
 static void report_stop(const tw_study *study) {
     tw_fit_result *result = study->result;
-    result->status = tw_watch_cancelled(&study->watch) ? TW_INTERRUPTED : TW_LIMIT;
+    result->status = tw_watch_status(&study->watch, false);
     result->reason[0] = '\0';
     TW_SAY(result, "the estimates converged, but %s during %s",
            result->status == TW_LIMIT ? "the time ran out" : "the run was interrupted", study->watch.stage);
@@ -176,14 +176,13 @@ tw_code tw_infer(const tw_terms *terms, tw_engine engine, tw_fit_result *result,
     if (!wants_more && result->rows_dropped == 0) {
         return hash_sample(terms->table, options, result, (tw_used_rows){terms->table->rows, NULL}, error);
     }
-    const double seconds_left = options->max_seconds - result->seconds;
     tw_study study = {.table = terms->table,
                       .options = options,
                       .engine = engine,
                       .result = result,
                       .error = error,
                       .watch = {.cancel = options->cancel,
-                                .deadline = options->max_seconds > 0 ? tw_seconds() + seconds_left : 0,
+                                .deadline = tw_deadline(tw_seconds() - result->seconds, options->max_seconds),
                                 .progress = options->progress,
                                 .user = options->user},
                       .threads = tw_thread_count(options->threads)};

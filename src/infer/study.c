@@ -157,7 +157,7 @@ tw_code tw_study_refit(tw_study *study, const tw_fit_options *options, const dou
         return TW_STOPPED;
     }
     tw_fit_options timed = *options;
-    timed.max_seconds = study->watch.deadline > 0 ? fmax(study->watch.deadline - tw_seconds(), 1e-9) : 0;
+    timed.max_seconds = tw_watch_seconds_left(&study->watch);
     tw_error error;
     const tw_code code = weights || study->design.picks ? fit_masked(study, &timed, weights, refit, &error)
                                                         : study->engine(study->table, &timed, refit, &error);

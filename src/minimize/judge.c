@@ -129,7 +129,7 @@ static void keep_point(tw_solver *solver) {
 static tw_status status_of(const tw_solver *solver, const tw_ruling *ruling) {
     const tw_gate *gate = &solver->gate;
     if (gate->watch->stopped) {
-        return gate->halted || tw_watch_cancelled(gate->watch) ? TW_INTERRUPTED : TW_LIMIT;
+        return tw_watch_status(gate->watch, gate->halted);
     }
     const bool would_go_on = ruling->status == TW_STALLED && (!ruling->critical || solver->persistent);
     return would_go_on && solver->run.iterations >= solver->most_iterations ? TW_LIMIT : ruling->status;

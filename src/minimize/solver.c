@@ -32,8 +32,8 @@ tw_code tw_solve(tw_solver *solver, const tw_minimize_options *options, tw_minim
     const double began = tw_seconds();
     const tw_minimize_options defaults = {0};
     options = options ? options : &defaults;
-    solver->own_watch = (tw_watch){.cancel = options->cancel,
-                                   .deadline = options->max_seconds > 0 ? began + options->max_seconds : 0};
+    solver->own_watch =
+        (tw_watch){.cancel = options->cancel, .deadline = tw_deadline(began, options->max_seconds)};
     solver->own_workspace.taken = 0;
     solver->own_workspace.failed = false;
     solver->gate.threads = tw_thread_count(options->threads);

@@ -78,10 +78,10 @@ static tw_code fit_part(tw_team *team, tw_table table, tw_fit_options options, t
     TW_TRY(limit_threads(table.pager, &options, error));
     TW_TRY(tw_ranks_begin(team, &table, &options, error));
     tw_terms terms = {0};
-    tw_watch watch = {.deadline = options.max_seconds > 0 ? tw_seconds() + options.max_seconds : 0};
+    tw_watch watch = {.deadline = tw_deadline(tw_seconds(), options.max_seconds)};
     tw_code code = tw_checkpoint_open(&table, &options, &watch, error);
-    if (options.checkpoint && watch.deadline > 0) {
-        options.max_seconds = fmax(watch.deadline - tw_seconds(), 1e-9);
+    if (options.checkpoint) {
+        options.max_seconds = tw_watch_seconds_left(&watch);
     }
     code = code == TW_OK ? tw_terms_create(&table, &options, &terms, error) : code;
     code = code == TW_OK ? fit_terms(&terms, result, error) : code;
@@ -93,8 +93,7 @@ static tw_code fit_part(tw_team *team, tw_table table, tw_fit_options options, t
 
 tw_code tw_fit(const tw_table *table, const tw_fit_options *options, tw_fit_result *result, tw_error *error) {
     const double began = tw_seconds();
-    tw_team joined = {.cancel = options->cancel,
-                      .deadline = options->max_seconds > 0 ? began + options->max_seconds : 0};
+    tw_team joined = {.cancel = options->cancel, .deadline = tw_deadline(began, options->max_seconds)};
     tw_team *team = tw_team_join(&joined, options->communicator);
     tw_error unread; /* by this rank's caller, but perhaps not by another's */
     error = error ? error : &unread;

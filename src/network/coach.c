@@ -146,12 +146,11 @@ static void explain(const tw_coach *coach, double loss) {
     const tw_network_result *record = &result->network;
     const bool validates = coach->result->network.validation_rows > 0;
     if (coach->watch->stopped) {
-        const bool cancelled = coach->halted || tw_watch_cancelled(coach->watch);
-        result->status = cancelled ? TW_INTERRUPTED : TW_LIMIT;
+        result->status = tw_watch_status(coach->watch, coach->halted);
         result->reason[0] = '\0';
         TW_SAY(result, "%s after %" PRId64 " of %" PRId64 " epochs",
-               cancelled ? "the run was interrupted" : "the time ran out", record->epoch_count,
-               coach->options->stepping.epochs);
+               result->status == TW_INTERRUPTED ? "the run was interrupted" : "the time ran out",
+               record->epoch_count, coach->options->stepping.epochs);
     } else if (result->status == TW_TRAINED && has_diverged(coach, loss)) {
         result->status = TW_STALLED;
         result->reason[0] = '\0';

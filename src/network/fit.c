@@ -172,7 +172,7 @@ tw_code tw_fit_network(const tw_table *table, const tw_fit_options *options, tw_
                    error,
                    .workspace.pager = table->pager,
                    .watch = {.cancel = options->cancel,
-                             .deadline = options->max_seconds > 0 ? began + options->max_seconds : 0,
+                             .deadline = tw_deadline(began, options->max_seconds),
                              .progress = options->progress,
                              .user = options->user}};
     run.coach =

@@ -26,10 +26,7 @@ static tw_code find_moments(tw_rows *rows, tw_request *request) {
         tw_rows_reframe(rows);
         TW_TRY(tw_rows_evaluate(rows, request));
     }
-    return isfinite(tw_sum(size, request->sums))
-               ? TW_OK
-               : TW_FAIL(rows->error, TW_ERROR_INPUT,
-                         "sums over the table overflow; divide its largest columns by a constant");
+    return isfinite(tw_sum(size, request->sums)) ? TW_OK : tw_rows_refuse_overflow(rows);
 }
 
 /* A row at random from each of equal stretches: those that this rank has. */

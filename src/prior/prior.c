@@ -254,7 +254,7 @@ static tw_code fit_normal(const tw_prior_run *run, const tw_table *table, tw_fit
     options.scale_choice = TW_SCALE_GIVEN;
     options.prior_scale = tw_prior_scale_of(run, run->walk.descent.strength);
     options.noise_sd = options.model == TW_LINEAR ? tw_prior_noise_sd(run) : 0;
-    options.max_seconds = options.max_seconds > 0 ? fmax(fit->watch.deadline - tw_seconds(), 1e-9) : 0;
+    options.max_seconds = tw_watch_seconds_left(&fit->watch);
     TW_TRY(tw_fit_design(table, &options, result, fit->rows.error));
     result->passes += fit->rows.passes + run->rotated.rows.passes;
     return TW_OK;
@@ -271,7 +271,7 @@ static tw_code solve(tw_prior_run *run, const tw_table *table, tw_fit_result *re
     TW_TRY(check_shape(fit));
     const tw_code code = search(run, table);
     if (code == TW_STOPPED) {
-        fit->status = fit->halted || tw_watch_cancelled(&fit->watch) ? TW_INTERRUPTED : TW_LIMIT;
+        fit->status = tw_watch_status(&fit->watch, fit->halted);
     } else if (code != TW_OK) {
         return code;
     }

@@ -152,6 +152,9 @@ tw_code tw_rows_lengths(tw_rows *rows, const tw_request *at, tw_matrix direction
 /* Fills in rows->survey, once. A cell that is not finite is an error. */
 tw_code tw_rows_survey(tw_rows *rows);
 
+/* The error for sums that are not finite though every cell is. */
+tw_code tw_rows_refuse_overflow(const tw_rows *rows);
+
 /* Corrects the scales that the survey shows to be far off, and says whether there were any. */
 bool tw_rows_reframe(tw_rows *rows);
 

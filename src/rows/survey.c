@@ -154,3 +154,8 @@ tw_code tw_rows_survey(tw_rows *rows) {
     rows->survey = finish(&job);
     return TW_OK;
 }
+
+tw_code tw_rows_refuse_overflow(const tw_rows *rows) {
+    return TW_FAIL(rows->error, TW_ERROR_INPUT,
+                   "sums over the table overflow; divide its largest columns by a constant");
+}

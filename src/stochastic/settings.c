@@ -45,17 +45,10 @@ double tw_training_rate(const tw_training *training, double curvature, double sl
 }
 
 void tw_training_describe(const tw_training *training, char *text, size_t size) {
-    static const char *const courses[] = {[TW_SCHEDULE_AUTO] = "",
-                                          [TW_SCHEDULE_CONSTANT] = "constant",
-                                          [TW_SCHEDULE_LINEAR] = "linear",
-                                          [TW_SCHEDULE_CUBIC] = "cubic",
-                                          [TW_SCHEDULE_COSINE] = "cosine",
-                                          [TW_SCHEDULE_INVERSE] = "inverse",
-                                          [TW_SCHEDULE_INVERSE_SQRT] = "inverse-sqrt"};
     const tw_stepping *stepping = &training->stepping;
     const char *sgd = stepping->momentum > 0 ? "SGD with momentum" : "SGD";
     snprintf(text, size, "%s in batches of %" PRId64 ", with %s rate of %.3g on the %s schedule%s",
              training->method == TW_METHOD_ADAM ? "Adam" : sgd, stepping->batch_size,
              stepping->learning_rate > 0 ? "a learning" : "its own", training->rate,
-             courses[stepping->schedule], training->averaged ? ", averaged" : "");
+             tw_schedule_name(stepping->schedule), training->averaged ? ", averaged" : "");
 }

@@ -1,11 +1,10 @@
 """--method sgd and adam, as a user meets them."""
 
 import csv
-import json
 import math
 import unittest
 
-from harness import LINE, LONGLEY, SEPARATED, WORKED, TestCase, estimates, fit, fit_json, parse, run
+from harness import LINE, LONGLEY, SEPARATED, TestCase, estimates, fit, fit_json, parse, run
 
 DECAY = "t,y\n" + "".join(f"{t / 8},{3 * math.exp(-0.7 * t / 8) + 0.02 * (-1) ** t}\n" for t in range(40))
 
@@ -15,13 +14,6 @@ def fit_formula(*words):
 
 
 class Stochastic(TestCase):
-    def test_the_worked_cases(self):
-        cases = json.loads((WORKED / "stochastic.json").read_text(encoding="utf-8"))
-        self.assertTrue(cases)
-        for case in cases:
-            with self.subTest(case["name"]):
-                self.assert_case(case, WORKED)
-
     def test_two_steps_by_hand(self):
         """From zero, row (-2, -2) has the residual 2, and then row (-1, -3) has 1.8."""
         path = self.scratch_folder() / "trace.csv"

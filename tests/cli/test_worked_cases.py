@@ -7,8 +7,14 @@ from harness import WORKED, TestCase
 
 
 class WorkedCases(TestCase):
-    def test_every_case(self):
-        cases = json.loads((WORKED / "tables.json").read_text(encoding="utf-8"))
+    def test_tables(self):
+        self.assert_cases("tables.json")
+
+    def test_stochastic_descent(self):
+        self.assert_cases("stochastic.json")
+
+    def assert_cases(self, name):
+        cases = json.loads((WORKED / name).read_text(encoding="utf-8"))
         self.assertTrue(cases)
         for case in cases:
             with self.subTest(case["name"]):
