@@ -83,8 +83,9 @@ static void arrays_keep_their_cells_when_their_pages_go(void **state) {
 /* The limits put the move to a file before the first piece, amid the pieces, and nowhere. */
 static void a_spool_gives_back_its_bytes_wherever_they_lie(void **state) {
     (void)state;
-    for (int64_t limit = 1; limit <= 1 << 30; limit <<= 10) {
-        tw_spool spool = {.pager = tw_pager_create(limit)};
+    static const int64_t limits[] = {1, 28 << 20, 1 << 30};
+    for (size_t k = 0; k < sizeof limits / sizeof *limits; k++) {
+        tw_spool spool = {.pager = tw_pager_create(limits[k])};
         const int64_t count = 1 << 19;
         for (int64_t i = 0; i < count; i++) {
             assert_int_equal(tw_spool_add(&spool, &i, sizeof i, NULL), TW_OK);

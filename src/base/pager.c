@@ -15,14 +15,17 @@
 #include <unistd.h>
 
 enum {
-    SMALL_ARRAY = 1 << 14, /* not worth counting */
-    SURELY_FITS = 1 << 24, /* in any share of a limit that was not given, which takes time to find */
+    SMALL_ARRAY = 1 << 14,    /* not worth counting */
+    SURELY_FITS = 1 << 24,    /* in any share of a limit that was not given, which takes time to find */
+    PROGRAM_BYTES = 24 << 20, /* its code, its stacks, and what it does not count */
     LEAST_TO_SHED = 1 << 22,
     WATCH_MICROSECONDS = 500,
     RECENT_GRANULES = 251
 };
 
-static const double MOST_MAPPED = 4e9; /* at a time: more would gain nothing */
+static const double HEAP_SHARE = 0.375;
+static const double UNWATCHED_SHARE = 0.75; /* of the limit, for all that is counted */
+static const double MOST_MAPPED = 4e9;      /* at a time: more would gain nothing */
 
 typedef struct region {
     void *memory;
@@ -73,7 +76,7 @@ tw_pager *tw_pager_share(tw_pager *pager) {
 }
 
 void tw_pager_close(tw_pager *pager) {
-    if (!pager || --pager->owners > 0) {
+    if (!pager || atomic_fetch_sub(&pager->owners, 1) > 1) {
         return;
     }
     if (atomic_exchange(&pager->paging, false)) {
@@ -87,7 +90,10 @@ void tw_pager_close(tw_pager *pager) {
 
 /* A tiny limit still sends everything to disk, though the process cannot keep to it. */
 static double asked_limit(tw_pager *pager) {
-    return pager->limit > 0 ? pager->limit : (pager->limit = tw_memory_limit());
+    if (pager->limit == 0) {
+        pager->limit = tw_memory_limit();
+    }
+    return pager->limit;
 }
 
 double tw_pager_limit(tw_pager *pager) {
@@ -95,7 +101,8 @@ double tw_pager_limit(tw_pager *pager) {
 }
 
 bool tw_pager_fits(tw_pager *pager, double bytes, double share) {
-    return (!pager->is_given && bytes <= share * SURELY_FITS) || bytes <= share * asked_limit(pager);
+    return (!pager->is_given && bytes <= share * SURELY_FITS) ||
+           bytes <= share * (asked_limit(pager) - PROGRAM_BYTES);
 }
 
 bool tw_pager_has_room(tw_pager *pager, double bytes) {
@@ -160,8 +167,8 @@ static void *watch(void *context) {
 
 /* With the lock held. */
 static void consider_paging(tw_pager *pager) {
-    const double all = (double)(pager->heap + pager->mapped) + pager->expected + SURELY_FITS / 2.0;
-    if (pager->paging || pager->mapped == 0 || tw_pager_fits(pager, all, 0.75)) {
+    const double all = (double)(pager->heap + pager->mapped) + pager->expected;
+    if (pager->paging || pager->mapped == 0 || tw_pager_fits(pager, all, UNWATCHED_SHARE)) {
         return;
     }
     pager->meter = tw_memory_open_meter();
@@ -179,8 +186,9 @@ void tw_pager_expect(tw_pager *pager, double bytes) {
 }
 
 bool tw_pager_count_heap(tw_pager *pager, int64_t bytes) {
-    const int64_t total = (pager->heap += bytes);
-    if (bytes <= 0 || tw_pager_fits(pager, (double)total, 0.375)) {
+    const int64_t total = atomic_fetch_add(&pager->heap, bytes) + bytes;
+    if (bytes <= 0 || tw_pager_fits(pager, (double)total, HEAP_SHARE)) {
+        tw_pager_expect(pager, 0); /* mapped pages may now have to give way */
         return true;
     }
     pager->heap -= bytes;

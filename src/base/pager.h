@@ -31,7 +31,7 @@ void tw_pager_close(tw_pager *pager);
 /* In bytes, and at least TW_LEAST_MEMORY. */
 double tw_pager_limit(tw_pager *pager);
 
-/* Whether so many bytes fit in a share of the limit. It is quick for a few. */
+/* Whether so many bytes fit in a share of what the program leaves of the limit. It is quick for a few. */
 bool tw_pager_fits(tw_pager *pager, double bytes, double share);
 
 /* The same for arrays that must be in memory, beside those that the pager has put there. */
