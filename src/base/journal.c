@@ -18,7 +18,7 @@
 
 static const char MAGIC[24] = "thalweg checkpoint 1\n";
 static const double LEAST_SECONDS = 0.1; /* between two writes */
-static const double RUN_TO_WRITING = 30; /* the least ratio of their times */
+static const double RUN_TO_WRITING = 20; /* the least ratio of their times */
 static const double MEMORY_SHARE = 0.25;
 static const int64_t RECORD_OVERHEAD = 96;
 

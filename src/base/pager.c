@@ -134,7 +134,8 @@ static void trim(tw_pager *pager) {
         for (int k = 0; k < RECENT_GRANULES; k++) {
             atomic_store_explicit(&pager->recent[k], 0, memory_order_relaxed);
         }
-        for (const region *own = pager->regions; own < pager->regions + pager->count; own++) {
+        for (int64_t k = 0; k < pager->count; k++) {
+            const region *own = &pager->regions[k];
             if (own->is_mapped) {
                 madvise(own->memory, (size_t)own->bytes, MADV_DONTNEED);
             }
@@ -326,7 +327,8 @@ tw_code tw_pager_conclude(tw_pager *pager, tw_code code, tw_error *error) {
         code = TW_FAIL(error, pager->failure.code, "%s", pager->failure.message);
     }
     pager->failure.code = TW_OK;
-    for (const region *own = pager->regions; own < pager->regions + pager->count; own++) {
+    for (int64_t k = 0; k < pager->count; k++) {
+        const region *own = &pager->regions[k];
         if (has_changed(own)) {
             code =
                 TW_FAIL(error, TW_ERROR_FILE,

@@ -4,6 +4,7 @@
 #include "base/growth.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "io/foreign.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -70,6 +71,19 @@ tw_code tw_bytes_read(int file, const char *source, int64_t size, tw_bytes *byte
     return TW_OK;
 }
 
+/* So that a long stream which is no table does not fill the disk first. */
+static tw_code check_start(const tw_bytes *piece, const char *source, tw_error *error) {
+    const char *bytes = piece->storage.memory;
+    if (piece->size < TW_BYTES_STEP) {
+        return TW_OK;
+    }
+    if (bytes[0] == 0 && memcmp(bytes, bytes + 1, TW_BYTES_STEP - 1) == 0) {
+        return TW_FAIL(error, TW_ERROR_INPUT, "%s starts with a megabyte of zeros, so it is no table",
+                       source);
+    }
+    return tw_refuse_foreign(tw_bytes_span(piece), source, error);
+}
+
 /* What cannot be mapped, such as a pipe. */
 static tw_code spool_file(int file, const char *source, tw_bytes *bytes, tw_error *error) {
     tw_spool spool = {.pager = bytes->storage.pager};
@@ -78,6 +92,7 @@ static tw_code spool_file(int file, const char *source, tw_bytes *bytes, tw_erro
     do {
         piece.size = 0;
         code = tw_bytes_read(file, source, TW_BYTES_STEP, &piece, error);
+        code = code == TW_OK && spool.size == 0 ? check_start(&piece, source, error) : code;
         code = code == TW_OK ? tw_spool_add(&spool, piece.storage.memory, piece.size, error) : code;
     } while (code == TW_OK && piece.size == TW_BYTES_STEP);
     tw_storage_release(piece.storage);

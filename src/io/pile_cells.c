@@ -139,7 +139,8 @@ static void interpret_field(void *context, int64_t index, int thread) {
     const int64_t located_before = (field->slots - sheet->slots) / tw_max(sheet->rows, 1);
     const int64_t stride = 1 + sheet->width - pile->plain_count;
     tw_slot *slots = field->slots;
-    for (const int64_t *run = pile->runs; run < pile->runs + pile->run_count; run += stride) {
+    for (int64_t k = 0; k < pile->run_count; k += stride) {
+        const int64_t *run = pile->runs + k;
         const char *places = sheet->text.begin + run[1 + located_before];
         tw_pager_touch(sheet->pager, places);
         memcpy(slots, places, (size_t)*run * sizeof *slots);

@@ -62,7 +62,7 @@ static int64_t place_within(const tw_column *first, const tw_column *column) {
 static void add_cells(hashing *job, const tw_table *table) {
     const tw_column *const end = table->columns + table->column_count, *last_by_rows = NULL;
     const tw_compressed *last_matrix = NULL;
-    for (const tw_column *column = table->columns; column < end && table->rows > 0; column++) {
+    for (const tw_column *column = table->columns; column < end; column++) {
         if (column->fault || (last_by_rows && place_within(last_by_rows, column) >= 0)) {
             continue;
         }
@@ -90,7 +90,8 @@ static void add_later(const void *context, void *state, void *later) {
 tw_code tw_table_fingerprint(const tw_table *table, int threads, tw_watch *watch, uint64_t *hash,
                              tw_error *error) {
     hashing job = {.pager = table->pager, .threads = threads, .watch = watch, .hash = (uint64_t)table->rows};
-    for (const tw_column *column = table->columns; column < table->columns + table->column_count; column++) {
+    for (int64_t j = 0; j < table->column_count; j++) {
+        const tw_column *column = &table->columns[j];
         const int64_t kind[] = {column->type, column->index, column->level_count, column->fault != NULL,
                                 column->is_row_label};
         job.hash = tw_hash(tw_hash_text(job.hash, column->name), kind, sizeof kind);
@@ -98,7 +99,9 @@ tw_code tw_table_fingerprint(const tw_table *table, int threads, tw_watch *watch
             job.hash = tw_hash_text(job.hash, column->levels[level]);
         }
     }
-    add_cells(&job, table);
+    if (table->rows > 0 && table->column_count > 0) {
+        add_cells(&job, table);
+    }
     *hash = job.hash;
     if (watch->stopped) {
         return TW_STOPPED;

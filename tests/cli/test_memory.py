@@ -140,6 +140,9 @@ class Failures(OnDisk):
             subprocess.CompletedProcess([], process.returncode, output, message), "X.npy shrank"
         )
 
+    def test_an_endless_device(self):
+        self.assert_refused(self.fit("/dev/zero", "--target", "y"), "zeros")
+
     def test_no_temporary_file_outlives_a_kill(self):
         write_table(self.folder / "t.csv", 5000)
         words = ["t.csv", "--target", "y", "--memory", "1K", "--method", "sgd", "--epochs", "100000000"]
