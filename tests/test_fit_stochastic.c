@@ -1,5 +1,6 @@
 /* The built-in models by stochastic descent: against the same models written as formulas, whose steps share
  * no code with theirs but the rule, and against the fits that converge. */
+#include "base/sort.h"
 #include "sparse_samples.h"
 
 static const char *const GROUP[] = {"g", NULL};
@@ -111,10 +112,6 @@ static void every_model_nears_its_optimum_and_measures_the_gap(void **state) {
     }
 }
 
-static int by_target(const void *one, const void *other) {
-    return (*(const double *)one > *(const double *)other) - (*(const double *)one < *(const double *)other);
-}
-
 /* Statistical efficiency is a gap of about terms / rows. One epoch in the table's own order is far off. */
 static void one_epoch_suffices_on_a_badly_scaled_table_sorted_by_its_target(void **state) {
     (void)state;
@@ -124,7 +121,7 @@ static void one_epoch_suffices_on_a_badly_scaled_table_sorted_by_its_target(void
         *cell(&data, i, 2) = 1.7e18 + 1e9 * *cell(&data, i, 2);
         *cell(&data, i, 3) *= 1e-12;
     }
-    qsort(data.x, (size_t)data.rows, 4 * sizeof(double), by_target);
+    qsort(data.x, (size_t)data.rows, 4 * sizeof(double), tw_by_value);
     for (int64_t i = 0; i < data.rows; i++) {
         data.y[i] = *cell(&data, i, 1);
         *cell(&data, i, 1) = (double)(i % 3);

@@ -1,9 +1,6 @@
 /* Likelihoods and priors that are written as formulas, against closed forms and the built-in models. */
+#include "base/sort.h"
 #include "curves.h"
-
-static int by_value(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 static void the_normal_distribution_has_its_closed_form(void **state) {
     const rows *data = *state;
@@ -30,7 +27,7 @@ static void the_laplace_distribution_gives_the_median(void **state) {
     const rows *data = *state;
     double *sorted = zeros(data->count, sizeof *sorted);
     memcpy(sorted, data->cells[T], (size_t)data->count * sizeof *sorted);
-    qsort(sorted, (size_t)data->count, sizeof *sorted, by_value);
+    tw_sort(data->count, sorted);
     tw_fit_result result = fit_rows(data, (tw_fit_options){.curve = {.formula = "-abs(t - m)"}});
     assert_int_equal(result.status, TW_CONVERGED);
     assert_relative(result.terms[0].estimate, sorted[data->count / 2], 1e-8);

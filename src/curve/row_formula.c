@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/sentence.h"
 #include "expr/derive.h"
+#include "kernels/refusal.h"
 #include "lang/parser.h"
 
 #include <math.h>
@@ -269,8 +270,7 @@ tw_code tw_row_formula_create(const tw_table *table, const tw_row_source *source
     *formula = NULL;
     const tw_operator_kernels *kernels = tw_operator_kernels_find(source->kernels);
     if (!kernels) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "this processor has no kernels called \"%s\"",
-                       tw_excerpt_of_name(source->kernels).text);
+        return tw_refuse_kernels(source->kernels, error);
     }
     whole *made = calloc(1, sizeof *made);
     if (!made) {

@@ -3,6 +3,7 @@
  * verdict is refused, and the cell is named. */
 #include "base/error.h"
 #include "base/integers.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "fit/fitter.h"
 
@@ -13,10 +14,6 @@
 enum {
     SAMPLE = 63
 };
-
-static int compare(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 /* The lower quartile of the gaps between a few cells, in order of size; 0 if they are all equal. Fillers in
  * any number of rows add only one or two gaps. */
@@ -32,15 +29,15 @@ static double usual_gap(const tw_design *design, const tw_column *column) {
     if (tw_team_sum(design->team, cells, count, NULL) != TW_OK) {
         return 0;
     }
-    qsort(cells, (size_t)count, sizeof *cells, compare);
-    size_t gaps = 0;
+    tw_sort(count, cells);
+    int64_t gaps = 0;
     for (int64_t i = 1; i < count; i++) {
         const double gap = cells[i] - cells[i - 1];
         if (gap > 1e3 * tw_metric_rounding(column) * fabs(cells[i])) { /* else they differ by rounding */
             cells[gaps++] = gap;
         }
     }
-    qsort(cells, gaps, sizeof *cells, compare);
+    tw_sort(gaps, cells);
     return gaps > 0 ? cells[gaps / 4] : 0;
 }
 

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/threads.h"
 #include "fit/training.h"
+#include "kernels/refusal.h"
 #include "solve/methods.h"
 
 #include <math.h>
@@ -99,8 +100,7 @@ static tw_code open_rows(tw_fitter *fit, int threads, tw_error *error) {
                           .watch = &fit->watch,
                           .error = error};
     if (!fit->rows.kernels) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "this processor cannot run the kernels '%s'; its best are '%s'",
-                       options->kernels, tw_kernels_find(NULL)->name);
+        return tw_refuse_kernels(options->kernels, error);
     }
     /* Where the prior outweighs a column's rows, the prior sets the column's scale. */
     fit->rows.frame.largest_scale =

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "expr/evaluator.h"
+#include "kernels/refusal.h"
 #include "lang/parameters.h"
 #include "lang/parser.h"
 
@@ -121,8 +122,7 @@ static tw_code make(job *own, const tw_formula_options *options, tw_formula **ma
     own->options = options ? *options : (tw_formula_options){0};
     const tw_operator_kernels *kernels = tw_operator_kernels_find(own->options.kernels);
     if (!kernels && own->options.kernels) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "this processor has no kernels called \"%s\"",
-                       tw_excerpt_of_name(own->options.kernels).text);
+        return tw_refuse_kernels(own->options.kernels, error);
     }
     if (!own->text && !own->path) {
         return TW_FAIL(error, TW_ERROR_INPUT, "the formula's text or path is NULL");

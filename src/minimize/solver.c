@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/threads.h"
-#include "kernels/kernels.h"
+#include "kernels/refusal.h"
 
 #include <stdlib.h>
 
@@ -38,11 +38,8 @@ tw_code tw_solve(tw_solver *solver, const tw_minimize_options *options, tw_minim
     solver->own_workspace.failed = false;
     solver->gate.threads = tw_thread_count(options->threads);
     solver->gate.kernels = options->kernels;
-    tw_code code =
-        tw_kernels_find(options->kernels)
-            ? tw_solver_search(solver, options, error)
-            : TW_FAIL(error, TW_ERROR_INPUT, "this processor cannot run the kernels '%s'; its best are '%s'",
-                      options->kernels, tw_kernels_find(NULL)->name);
+    tw_code code = tw_kernels_find(options->kernels) ? tw_solver_search(solver, options, error)
+                                                     : tw_refuse_kernels(options->kernels, error);
     *result = (tw_minimize_result){0};
     code = code == TW_OK ? tw_solver_fill_result(solver, result, error) : code;
     result->seconds = tw_seconds() - began;

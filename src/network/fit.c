@@ -7,6 +7,7 @@
 #include "base/threads.h"
 #include "fit/fit.h"
 #include "fit/folds.h"
+#include "kernels/refusal.h"
 #include "network/coach.h"
 #include "network/settings.h"
 #include "network/start.h"
@@ -112,9 +113,7 @@ static tw_code open_feed(session *run) {
                           .error = run->error,
                           .frame.largest_scale = INFINITY};
     if (!run->rows.kernels) {
-        return TW_FAIL(run->error, TW_ERROR_INPUT,
-                       "this processor cannot run the kernels '%s'; its best are '%s'", run->options.kernels,
-                       tw_kernels_find(NULL)->name);
+        return tw_refuse_kernels(run->options.kernels, run->error);
     }
     TW_TRY(tw_rows_open(&run->rows));
     run->feed = (tw_feed){.design = &run->design, .network = run->result->network.model};

@@ -1,6 +1,7 @@
 #include "plot/contour.h"
 
 #include "base/growth.h"
+#include "base/sort.h"
 #include "plot/axis.h"
 
 #include <float.h>
@@ -93,17 +94,13 @@ bool tw_trace_contour(const tw_field *field, double level, tw_contour *contour) 
     return traced;
 }
 
-static int compare_numbers(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 int64_t tw_sort_finite(double *values, int64_t count) {
     int64_t kept = 0;
     for (int64_t i = 0; i < count; i++) {
         values[kept] = values[i];
         kept += isfinite(values[i]) != 0;
     }
-    qsort(values, (size_t)kept, sizeof *values, compare_numbers);
+    tw_sort(kept, values);
     return kept;
 }
 

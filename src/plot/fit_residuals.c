@@ -1,5 +1,6 @@
 /* How a model of numbers misses its rows. */
 #include "base/integers.h"
+#include "base/sort.h"
 #include "fit/distributions.h"
 #include "plot/observed.h"
 
@@ -48,11 +49,6 @@ static const char *residual_name(const tw_observed *seen) {
     return weights.low == 1 && weights.high == 1 ? "residual" : "weighted residual";
 }
 
-static int by_value(const void *a, const void *b) {
-    const double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 /* The normal score of the i-th of `count` sorted values. */
 static double normal_score(int64_t i, int64_t count) {
     const double below = ((double)i + 0.5) / (double)count;
@@ -66,7 +62,7 @@ static void add_quantiles(const tw_observed *seen, double *residuals) {
     const int64_t count = seen->count;
     double x[MOST_QUANTILES], y[MOST_QUANTILES];
     int64_t shown = 0;
-    qsort(residuals, (size_t)count, sizeof *residuals, by_value);
+    tw_sort(count, residuals);
     const double farthest = -normal_score(0, count);
     for (int64_t k = 0, last = -1; k < tw_min(count, MOST_QUANTILES); k++) {
         const double score = farthest * (2 * (double)k / (MOST_QUANTILES - 1) - 1);

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/threads.h"
 #include "fit/distributions.h"
+#include "kernels/refusal.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -260,8 +261,7 @@ static tw_code settle_options(const tw_table *table, tw_predict_options *options
                        options->level);
     }
     if (!tw_kernels_find(options->kernels)) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "this processor cannot run the kernels '%s'",
-                       tw_excerpt_of_name(options->kernels).text);
+        return tw_refuse_kernels(options->kernels, error);
     }
     options->row_count = options->row_count > 0 ? options->row_count : table->rows - options->first_row;
     options->threads = tw_thread_count(options->threads);

@@ -6,6 +6,7 @@
 #include "base/threads.h"
 #include "fit/fit.h"
 #include "fit/training.h"
+#include "kernels/refusal.h"
 #include "linalg/vectors.h"
 #include "prior/run.h"
 #include "solve/methods.h"
@@ -70,8 +71,7 @@ static tw_code open_rows(tw_prior_run *run, const tw_table *table, tw_error *err
                           .error = error,
                           .frame.largest_scale = INFINITY};
     if (!fit->rows.kernels) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "this processor cannot run the kernels '%s'",
-                       fit->options->kernels);
+        return tw_refuse_kernels(fit->options->kernels, error);
     }
     TW_TRY(tw_rows_open(&fit->rows));
     const int64_t size = tw_rows_unknowns(&fit->rows);
