@@ -87,6 +87,8 @@ static void every_option_agrees(void **state) {
         {.inference = {.robust = true}},
         {.inference = {.cluster = "g"}, .exclude = (const char *const[]){"x2", NULL}},
         {.inference = {.cross_validate = true, .test = (const char *const[]){"x1", NULL}}, .folds = 2},
+        {.prior = TW_PRIOR_NORMAL, .scale_choice = TW_SCALE_BY_CROSS_VALIDATION, .folds = 2},
+        {.prior = TW_PRIOR_NORMAL, .scale_choice = TW_SCALE_BY_EVIDENCE},
         {.prior = TW_PRIOR_LAPLACE, .scale_choice = TW_SCALE_BY_CROSS_VALIDATION, .folds = 2},
     };
     for (int k = 0; k < 2 * COUNT_OF(options); k++) {

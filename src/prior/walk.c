@@ -29,12 +29,14 @@ void tw_walk_free(tw_walk *walk) {
 
 /* The strength at which the coefficients begin to move, of those that could gain more than `least_gain`.
  * 0 if there are none. */
-static double waking_strength(const tw_descent *descent, double least_gain) {
+static double waking_strength(const tw_walk *walk, double least_gain) {
+    const tw_descent *descent = &walk->descent;
     const double least_slope = sqrt(2 * least_gain) + tw_descent_noise(descent);
     double strength = 0;
     for (int64_t k = 0; k < descent->size; k++) {
         const int64_t j = tw_descent_term(descent, k);
-        const double slope = fabs(descent->gradient[k]), length = descent->lengths[k];
+        const double slope = fabs(descent->gradient[k]),
+                     length = walk->spreads ? walk->spreads[j] : descent->lengths[k];
         if (j == 0 || !(slope > length * least_slope)) {
             continue;
         }
@@ -72,7 +74,7 @@ static double next_strength(const tw_walk *walk) {
     if (walk->count == 1 || walk->stations[walk->count - 2].loss - descent->loss > SLIGHT_FALL * unit) {
         return next;
     }
-    return fmin(next, waking_strength(descent, SLIGHT_PULL * unit));
+    return fmin(next, waking_strength(walk, SLIGHT_PULL * unit));
 }
 
 /* The log-likelihood for a value of the loss. With the penalty added to it, the prior's exponent comes too.
@@ -185,8 +187,23 @@ static tw_code refine(tw_walk *walk) {
     return TW_OK;
 }
 
+/* Softmax's are halved, as its lengths are. */
+static tw_code measure_spreads(tw_walk *walk) {
+    tw_rows *rows = walk->descent.rows;
+    const int64_t terms = rows->design->size;
+    double *sums = walk->descent.scratch, *squares = walk->spreads = tw_take(&walk->memory, terms);
+    TW_TRY(squares ? TW_OK : tw_out_of_memory(rows->error));
+    TW_TRY(tw_rows_evaluate(rows, &(tw_request){.theta = walk->start, .sums = sums, .squares = squares}));
+    for (int64_t j = 0; j < terms; j++) {
+        const double mean = rows->design->intercept ? sums[j] / sums[0] : 0;
+        squares[j] = sqrt(fmax(0, squares[j] - mean * sums[j])) / (rows->outputs > 1 ? 2 : 1);
+    }
+    return TW_OK;
+}
+
 tw_code tw_walk_along(tw_walk *walk) {
-    const double first = waking_strength(&walk->descent, 0);
+    TW_TRY(walk->descent.prior == TW_PRIOR_NORMAL ? measure_spreads(walk) : TW_OK);
+    const double first = waking_strength(walk, 0);
     walk->best_sign = INFINITY;
     TW_TRY(visit(walk, first > 0 ? first : 1));
     while (first > 0 && next_strength(walk) > 0) {

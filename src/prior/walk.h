@@ -21,6 +21,9 @@ typedef struct tw_walk {
     tw_descent descent;
     const double *start; /* the null model */
     double dispersion;   /* 0 until it is estimated */
+    /* Under a normal prior: each term's length about its mean, at the null model. The stations follow from
+     * these, and so do not depend on how the table is stored or centred. */
+    double *spreads;
     bool by_evidence;
     const tw_partition *folds; /* or else by these */
     bool splits_rows;
