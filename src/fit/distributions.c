@@ -50,16 +50,23 @@ double tw_student_tails(double t, double degrees) {
     return 1 - 2 * front * beta_fraction(odds * x, 0.5, a);
 }
 
+static double student_density(double t, double degrees) {
+    if (isinf(degrees)) {
+        return exp(-t * t / 2) / sqrt(2 * M_PI);
+    }
+    return exp(-(degrees + 1) / 2 * log1p(t * t / degrees) - log_beta_half(degrees / 2)) / sqrt(degrees);
+}
+
+/* The tails are convex in t, so Newton's method rises to the root from any point below it. */
 double tw_student_critical(double probability, double degrees) {
-    double low = 0;
-    double high = 2;
-    while (tw_student_tails(high, degrees) > probability) {
-        low = high;
-        high *= 2;
+    double t = 0;
+    while (tw_student_tails(2 * t + 1.5, degrees) > probability) {
+        t = 2 * t + 1.5;
     }
-    while (high - low > 4 * DBL_EPSILON * high) {
-        const double middle = (low + high) / 2;
-        *(tw_student_tails(middle, degrees) > probability ? &low : &high) = middle;
+    double step = INFINITY;
+    while (step > 1e-9 * t) { /* the next would be about its square */
+        step = (tw_student_tails(t, degrees) - probability) / (2 * student_density(t, degrees));
+        t += step;
     }
-    return (low + high) / 2;
+    return t;
 }
