@@ -8,6 +8,7 @@
 #include <jansson.h>
 #include <string.h>
 #include <thalweg/thalweg.h>
+#include <unistd.h>
 
 #define NAMES(...) ((const char *[]){__VA_ARGS__, NULL})
 
@@ -54,6 +55,7 @@ static double summarise_fit(const tw_fit_result *result) {
     return sum;
 }
 
+/* A fit with a checkpoint also has its table on disk. */
 static tw_code read_and_fit(const void *input, double *answer, tw_error *error) {
     const fit_case *each = input;
     tw_fit_options options = each->options;
@@ -62,7 +64,8 @@ static tw_code read_and_fit(const void *input, double *answer, tw_error *error) 
     tw_figure *figure = NULL;
     options.threads = 1;
     const char *const *shards = NAMES(each->path, strstr(each->path, "title") ? each->path : NULL);
-    tw_code code = tw_table_read_shards(shards, &(tw_read_options){.threads = 1}, &table, error);
+    tw_code code = tw_table_read_shards(
+        shards, &(tw_read_options){.threads = 1, .memory = options.checkpoint != NULL}, &table, error);
     code = code == TW_OK ? tw_fit(table, &options, &result, error) : code;
     code = code == TW_OK
                ? tw_plot_fit(table, &options, &(tw_fit_run){.result = &result}, 1, NULL, &figure, error)
@@ -119,6 +122,23 @@ static void fits_survive(void **state) {
         snprintf(name, sizeof name, "fit %zu", k);
         faults += count_faults(read_and_fit, &cases[k], name);
     }
+    assert_int_equal(faults, 0);
+}
+
+static tw_code start_and_go_on(const void *input, double *answer, tw_error *error) {
+    const fit_case *each = input;
+    remove(each->options.checkpoint);
+    const tw_code code = read_and_fit(input, answer, error);
+    return code == TW_OK ? read_and_fit(input, answer, error) : code;
+}
+
+static void checkpoints_survive(void **state) {
+    (void)state;
+    char path[] = "/tmp/thalweg-XXXXXX";
+    close(mkstemp(path));
+    const fit_case own = {TW_TEST_DATA "/inference/trial.csv", {"y", NAMES("x", "g"), .checkpoint = path}};
+    const int faults = count_faults(start_and_go_on, &own, "checkpoint");
+    remove(path);
     assert_int_equal(faults, 0);
 }
 
@@ -266,6 +286,7 @@ static void formulas_survive(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fits_survive),
+        cmocka_unit_test(checkpoints_survive),
         cmocka_unit_test(saved_models_survive),
         cmocka_unit_test(formulas_survive),
     };
