@@ -35,5 +35,6 @@ if(THALWEG_SANITIZE)
 endif()
 if(THALWEG_SANITIZE STREQUAL "fuzz")
     add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize=function) # which needs the C++ runtime
+    add_compile_options(-Wno-pass-failed) # loops with probes are not vectorised
     set(THALWEG_KERNEL_FLAGS -fno-sanitize=all) # they parse nothing, and Clang takes minutes to instrument each
 endif()

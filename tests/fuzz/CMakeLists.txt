@@ -13,7 +13,7 @@ function(add_fuzz_test name target)
              -timeout=25 -malloc_limit_mb=1000000000 -artifact_prefix=${name}- corpus/${name})
     # Input within the limits may ask for gigabytes. It is refused here, which tests those paths too.
     set_tests_properties(fuzz_${name} PROPERTIES TIMEOUT 0 ENVIRONMENT
-        "ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=8;UBSAN_OPTIONS=print_stacktrace=1")
+        "ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=32;UBSAN_OPTIONS=print_stacktrace=1")
 endfunction()
 
 file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
