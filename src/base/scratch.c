@@ -57,7 +57,11 @@ tw_code tw_scratch_write(int file, const void *bytes, int64_t size, tw_error *er
 tw_code tw_scratch_map(int64_t size, void **memory, tw_error *error) {
     int file = -1;
     TW_TRY(tw_scratch_open(&file, error));
-    int cause = EINTR;
+    /* Asking for more than there is would fill the disk before it failed. */
+    struct statfs disk;
+    const bool is_hopeless = fstatfs(file, &disk) == 0 && disk.f_blocks > 0 &&
+                             (double)size > (double)disk.f_bfree * (double)disk.f_bsize;
+    int cause = is_hopeless ? ENOSPC : EINTR;
     while (cause == EINTR) {
         cause = posix_fallocate(file, 0, size);
     }
