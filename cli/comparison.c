@@ -31,17 +31,20 @@ static bool goes_elsewhere(unsigned takers, unsigned listed, tw_method method) {
     return (takers & listed) != 0 && (takers >> method & 1) == 0;
 }
 
-static void keep_own_settings(variant *run, unsigned listed) {
+/* Every method of a network has epochs, and its L-BFGS has no rate. */
+static void keep_own_settings(variant *run, unsigned listed, bool of_network) {
     tw_stepping *own = &run->stepping;
+    const unsigned with_rate = of_network ? BIT(AUTO) | STOCHASTIC : WITH_RATE;
     if (goes_elsewhere(STOCHASTIC, listed, run->method)) {
         *own = (tw_stepping){.line_search = own->line_search,
                              .learning_rate = own->learning_rate,
                              .momentum = own->momentum,
-                             .memory = own->memory};
+                             .memory = own->memory,
+                             .epochs = of_network ? own->epochs : 0};
     }
     own->line_search =
         goes_elsewhere(SEARCHING, listed, run->method) ? TW_LINE_SEARCH_AUTO : own->line_search;
-    own->learning_rate = goes_elsewhere(WITH_RATE, listed, run->method) ? 0 : own->learning_rate;
+    own->learning_rate = goes_elsewhere(with_rate, listed, run->method) ? 0 : own->learning_rate;
     own->momentum = goes_elsewhere(WITH_MOMENTUM, listed, run->method) ? 0 : own->momentum;
     own->memory = goes_elsewhere(WITH_MEMORY, listed, run->method) ? 0 : own->memory;
 }
@@ -89,7 +92,7 @@ static bool list_runs(comparison *all, const method_options *options) {
         variant run = {options->methods.items[k / rates / searches].method, options->stepping, .label = ""};
         run.stepping.line_search = options->line_searches.items[k / rates % searches].line_search;
         run.stepping.learning_rate = options->learning_rates.items[k % rates].number;
-        keep_own_settings(&run, listed);
+        keep_own_settings(&run, listed, all->of_networks);
         write_label(&run);
         if (is_listed(all, &run)) {
             continue;

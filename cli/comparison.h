@@ -26,6 +26,7 @@ typedef struct comparison {
     int count;
     int done;                    /* fewer, after Ctrl-C */
     const char *evaluation_name; /* "evaluations", or a fit's "passes" */
+    bool of_networks;            /* whose methods take other settings */
 } comparison;
 
 /* False after a message. Close it either way. */

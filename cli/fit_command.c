@@ -137,6 +137,15 @@ static bool save_model(const tw_fit_result *result, const char *path) {
     return finish_whole_file(stream, path);
 }
 
+/* Networks are compared on the rows that they were not trained on, if there are any. */
+static double objective_to_compare(const tw_fit_result *result) {
+    const tw_network_result *network = &result->network;
+    if (network->model == NULL) {
+        return result->objective;
+    }
+    return network->validation_rows > 0 ? network->validation.loss : network->training.loss;
+}
+
 static tw_code fit_each_way(fit_job *job, const tw_table *table, tw_error *error) {
     for (comparison *all = &job->compared; has_runs_left(all); all->done++) {
         variant *run = &all->runs[all->done];
@@ -146,7 +155,7 @@ static tw_code fit_each_way(fit_job *job, const tw_table *table, tw_error *error
         if (code != TW_OK) {
             return code;
         }
-        run->end = (run_end){result->status,     result->reason, result->objective,
+        run->end = (run_end){result->status,     result->reason, objective_to_compare(result),
                              result->iterations, result->passes, result->seconds};
     }
     return TW_OK;
@@ -203,7 +212,8 @@ static bool all_went_well(tw_code code, const tw_error *error) {
 }
 
 static int run_request(const fit_request *request) {
-    fit_job job = {.request = request, .compared.evaluation_name = "passes"};
+    fit_job job = {.request = request,
+                   .compared = {.evaluation_name = "passes", .of_networks = request->fit.model == TW_MLP}};
     tw_table *table = NULL;
     int exit_code = EXIT_BAD_INPUT;
     tw_error error;

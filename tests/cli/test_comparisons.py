@@ -52,6 +52,16 @@ class Comparisons(TestCase):
         self.assertEqual(answer["runs"][0]["iterations"], 4 * 5)
         self.assert_holds(estimates(answer), {"intercept": 1, "x": 2}, 1e-9)
 
+    def test_the_network_with_the_least_loss_is_the_answer(self):
+        network = [LINE, "--model", "mlp", "--hidden", "4", "--epochs", "30"]
+        for share, key in (("0", "loss"), ("0.4", "validation_loss")):
+            answer = fit_json(*network, "--learning-rate", "1e-9,0.02,1e-8", "--validation", share)
+            losses = [run["objective"] for run in answer["runs"]]
+            self.assertEqual(answer["network"][key], min(losses))
+        answer = fit_json(*network, "--method", "adam,lbfgs", "--learning-rate", "1e-9")
+        self.assertEqual(labels(answer), ["adam, rate 1e-09", "lbfgs"])
+        self.assertEqual(answer["network"], fit_json(*network, "--method", "lbfgs")["network"])
+
     def test_refusals(self):
         trace = self.scratch_folder() / "trace.csv"
         self.assert_refused(
