@@ -26,7 +26,16 @@ static PyObject *method_names(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(n
     return names;
 }
 
+static PyObject *schedule_names(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
+    PyObject *names = PyList_New(0);
+    for (tw_schedule schedule = 0; names && tw_schedule_name(schedule); schedule++) {
+        append_new(&names, new_text(tw_schedule_name(schedule)));
+    }
+    return names;
+}
+
 static PyMethodDef MODULE_FUNCTIONS[] = {
+    {"schedule_names", schedule_names, METH_NOARGS, NULL},
     {"method_names", method_names, METH_NOARGS, NULL},
     {0},
 };

@@ -6,11 +6,13 @@ import datetime
 import decimal
 import numbers
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._errors import InputError
 
 
 class Categories(NamedTuple):
@@ -24,6 +26,13 @@ class Categories(NamedTuple):
 
 
 Cells = NDArray[Any] | Categories
+
+
+class NestedError(InputError):
+    """Of a column whose cells are lists or records."""
+
+    def __init__(self) -> None:
+        super().__init__("a column must hold numbers, text or dates, not lists or records")
 
 
 def is_from(package: str, value: object, *classes: str) -> bool:
@@ -53,6 +62,8 @@ def _by_values(column: Categories) -> Cells:
 
 
 def _from_objects(values: list[object]) -> Cells:
+    if not all(issubclass(kind, Hashable) for kind in set(map(type, values))):
+        raise NestedError
     known: dict[object, int] = {}
     codes = [
         -1 if value is None or value != value else known.setdefault(value, len(known)) for value in values
@@ -61,6 +72,8 @@ def _from_objects(values: list[object]) -> Cells:
 
 
 def _from_numpy(array: NDArray[Any]) -> Cells:
+    if array.ndim > 1:
+        raise NestedError
     match array.dtype.kind:
         case "b":
             return Categories(array, (False, True), are_flags=True)
@@ -78,7 +91,10 @@ def _from_pandas(series: Any) -> Cells:
         return _from_numpy(series.to_numpy())
     if series.dtype.kind in "fiu":
         return np.asarray(series.to_numpy(float, na_value=np.nan))
-    codes, values = series.factorize()
+    try:
+        codes, values = series.factorize()
+    except (TypeError, NotImplementedError):
+        raise NestedError from None
     return _by_values(Categories(codes, values.tolist()))
 
 
@@ -136,3 +152,12 @@ def columns_of(data: Any) -> list[tuple[object, Any]] | None:
     if is_from("pyarrow", data, "Table", "RecordBatch"):
         return list(zip(data.column_names, data.columns, strict=True))
     return None
+
+
+def own_name(data: Any, column: Any) -> str | None:
+    """The name of `column` if it is one of the table's own, as frame["y"] is."""
+    if not (is_from("pandas", column, "Series") or is_from("polars", column, "Series")):
+        return None
+    namesakes = (own for name, own in columns_of(data) or () if name == column.name)
+    is_own = any(type(own) is type(column) and column.equals(own) for own in namesakes)
+    return str(column.name) if is_own else None

@@ -8,6 +8,9 @@ VERSION: str
 def method_names() -> list[str]:
     """In the order of tw_method."""
 
+def schedule_names() -> list[str]:
+    """In the order of tw_schedule."""
+
 def read_formula(
     source: bytes, is_file: bool, options: dict[str, Any]
 ) -> tuple[object, list[str], list[str], bool]:

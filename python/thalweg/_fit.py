@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._columns import cells_of, spell
+from ._columns import cells_of, own_name, spell
 from ._errors import InputError, warn, warn_unless_successful
 from ._model import MODELS, Path
 from ._options import LINE_SEARCHES, METHODS, Ranges, Texts, Values, choice, positive, ranges, texts, values
@@ -17,7 +17,7 @@ from ._result import Fit
 from ._tables import Table
 
 PRIORS = ("none", "normal", "laplace", "formula")
-SCHEDULES = ("auto", "constant", "linear", "cosine", "inverse", "inverse-sqrt")
+SCHEDULES = _core.schedule_names()
 ACTIVATIONS = ("relu", "tanh", "sigmoid", "identity")
 TASKS = ("auto", "regression", "classification")
 
@@ -192,6 +192,8 @@ def fit(
     if sum(given is not None for given in (model, curve, loglik)) > 1:
         raise InputError("model, curve and loglik each give the model; choose one")
     name = "curve" if curve is not None else "likelihood" if loglik is not None else model or "linear"
+    if options.get("method") != "sgd":  # for which 0 is the default
+        positive("momentum", options.get("momentum"))
     settings = library_options(options, FitOptions.__annotations__)
     settings |= {"target": target, "model": choice("model", name, MODELS), "formula": curve or loglik}
     threads = settings.get("threads", 0)
@@ -203,7 +205,9 @@ def fit(
     )
     for role in ("target", "weights", "trials", "offset", "cluster"):
         if not isinstance(column := settings.get(role), str | None):
-            settings[role] = table.add_beside("y" if role == "target" else role, cells_of(column))
+            settings[role] = own_name(data, column) or table.add_beside(
+                "y" if role == "target" else role, cells_of(column)
+            )
     if table.is_frame:
         _core.find_missing(table.handle, threads)
     return announced(Fit(table, settings))

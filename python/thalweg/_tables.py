@@ -1,15 +1,15 @@
 """The library's tables, which point into the caller's arrays."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._columns import Categories, Cells, as_array, cells_of, columns_of, spell
-from ._errors import InputError
+from ._columns import Categories, Cells, NestedError, as_array, cells_of, columns_of, spell
+from ._errors import InputError, warn
 
 # By their numbers as a tw_type.
 _TYPES = {
@@ -33,6 +33,14 @@ def _readable(array: NDArray[Any]) -> NDArray[Any]:
 
 def is_sparse(data: object) -> bool:
     return hasattr(data, "tocsr")
+
+
+def _plain_columns(columns: Sequence[tuple[object, Any]]) -> Iterator[tuple[str, Cells]]:
+    for name, column in columns:
+        try:
+            yield str(name), cells_of(column)
+        except NestedError:
+            warn(f"the column {name!r} holds lists or records, and is left out")
 
 
 class Table:
@@ -84,7 +92,7 @@ class Table:
         if read_options.get("encoding"):
             raise InputError("encoding is for a table that is read from a file")
         if (columns := columns_of(data)) is not None:
-            return cls.of_columns([(str(name), cells_of(column)) for name, column in columns])
+            return cls.of_columns(list(_plain_columns(columns)))
         matrix = data if is_sparse(data) else as_array(data)
         if matrix.ndim not in (1, 2):
             raise InputError(

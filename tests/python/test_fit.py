@@ -78,6 +78,36 @@ def test_every_kind_of_table_gives_the_command_lines_answer(kind, houses, file, 
     assert_same(thalweg.fit(KINDS[kind](houses), "price"), answer)
 
 
+@pytest.mark.parametrize("kind", ["pandas", "polars"])
+def test_a_tables_own_column_is_no_feature_too(kind, houses):
+    frame = KINDS[kind](houses)
+    by_name = thalweg.fit(frame, "price", weights="rooms")
+    assert thalweg.fit(frame, frame["price"], weights=frame["rooms"]).estimates == by_name.estimates
+    assert "rooms" in thalweg.fit(frame, "price", weights=frame["rooms"] * 2).estimates
+
+
+@pytest.mark.parametrize("kind", ["pandas", "polars", "Arrow", "lists"])
+@pytest.mark.parametrize("cell", [[1, 2], {"a": 1}])
+def test_a_nested_column_is_left_out(kind, cell, houses):
+    with pytest.warns(UserWarning, match="'tags' holds lists or records"):
+        fit = thalweg.fit(KINDS[kind](houses.assign(tags=[cell] * len(houses))), "price")
+    assert fit.estimates == pytest.approx(thalweg.fit(houses, "price").estimates)
+
+
+@pytest.mark.parametrize("schedule", ["constant", "linear", "cubic", "cosine", "inverse", "inverse-sqrt"])
+def test_each_schedule_is_the_command_lines(schedule, file, command_line):
+    words = f"--target price --epochs 2 --schedule {schedule} --json --quiet".split()
+    assert_same(
+        thalweg.fit(file, "price", epochs=2, schedule=schedule), json.loads(command_line("fit", file, *words))
+    )
+
+
+def test_no_momentum_is_not_taken_for_the_default(houses):
+    assert thalweg.fit(houses, "price", method="sgd", epochs=1, momentum=0).status == "trained"
+    with pytest.raises(thalweg.InputError, match="momentum must be above 0"):
+        thalweg.fit(houses, "price", method="adam", momentum=0)
+
+
 def test_parquet_and_xlsx(houses, tmp_path):
     houses.to_parquet(tmp_path / "h.parquet")
     houses.to_excel(tmp_path / "h.xlsx", index=False)
