@@ -45,6 +45,25 @@ static void ticks_are_few_distinct_and_on_the_axis_at_any_scale(void **state) {
     }
 }
 
+static void dates_have_ticks_on_the_calendar(void **state) {
+    (void)state;
+    enum {
+        NEW_YEAR_2020 = 18262
+    };
+    const struct {
+        double days, second_tick;
+        const char *label;
+    } cases[] = {{3650, 731, "2022"}, {360, 91, "2020-04"}, {4, 1, "2020-01-02"}, {1, 0.25, "01-01 06:00"}};
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        const tw_axis axis = {.kind = TW_AXIS_DATES, .range = {NEW_YEAR_2020, NEW_YEAR_2020 + cases[k].days}};
+        tw_ticks ticks;
+        tw_choose_ticks(&axis, 5, &ticks);
+        assert_true(ticks.values[0] == NEW_YEAR_2020 &&
+                    ticks.values[1] == NEW_YEAR_2020 + cases[k].second_tick);
+        assert_string_equal(ticks.labels[1].text, cases[k].label);
+    }
+}
+
 static tw_field field_of(tw_figure *figure, double (*function)(tw_xy), int64_t side) {
     const tw_field field = tw_figure_field(figure, (tw_range){-2, 2}, (tw_range){-2, 2}, side, side);
     for (int64_t row = 0; row < side; row++) {
@@ -251,6 +270,7 @@ static void no_text_overlaps_or_leaves_the_page(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_short_and_exact),
+        cmocka_unit_test(dates_have_ticks_on_the_calendar),
         cmocka_unit_test(ticks_are_few_distinct_and_on_the_axis_at_any_scale),
         cmocka_unit_test(contours_enclose_the_right_area),
         cmocka_unit_test(levels_leave_no_large_part_bare_even_in_a_narrow_valley),

@@ -73,6 +73,17 @@ static void a_line_has_its_rows_and_residuals(void **state) {
     discard(&made);
 }
 
+/* The line is y = 0, with a standard error of 1 at x = 0. Student's upper quartile on 1 degree is 1. */
+static void the_band_has_the_level_that_was_asked_for(void **state) {
+    (void)state;
+    const double x[] = {0, 1, 2}, unit = 1 / sqrt(5), y[] = {unit, -2 * unit, unit};
+    drawing made = draw(3, x, y, (tw_fit_options){.target = "y", .inference.level = 0.5});
+    const tw_plot_layer *band = find(&made, "Data and fit", TW_LAYER_AREA);
+    assert_string_equal(band->style.label, "50% band");
+    assert_true(band->points[0].x == 0 && fabs(fabs(band->points[0].y) - 1) < 1e-9);
+    discard(&made);
+}
+
 static void deviance_residuals_add_up_to_the_deviance(void **state) {
     (void)state;
     const double x[] = {0, 1, 2, 3, 4, 5}, y[] = {0, 2, 1, 6, 4, 11};
@@ -121,6 +132,7 @@ static void many_rows_become_a_density_that_counts_them_all(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_line_has_its_rows_and_residuals),
+        cmocka_unit_test(the_band_has_the_level_that_was_asked_for),
         cmocka_unit_test(deviance_residuals_add_up_to_the_deviance),
         cmocka_unit_test(the_area_counts_ties_as_halves),
         cmocka_unit_test(many_rows_become_a_density_that_counts_them_all),

@@ -5,9 +5,12 @@
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static const double PADDING = 0.04;      /* around the layers, as a share of their range */
 static const double NEEDS_OFFSET = 2e-5; /* a range's length, relative to its numbers */
+static const double DAY = 86400;         /* seconds */
+static const double MONTH = 30.436875;   /* days, on average */
 
 static void append_power(tw_numeral *numeral, long exponent) {
     static const char *const raised[] = {"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
@@ -145,7 +148,7 @@ static void add_tick(const tw_axis *axis, tw_ticks *ticks, double value, tw_nume
 static void choose_even_ticks(const tw_axis *axis, int wanted, tw_ticks *ticks) {
     const tw_range range = axis->range;
     double step = tw_round_step(range.high / wanted - range.low / wanted);
-    step = axis->kind == TW_AXIS_LINEAR || axis->kind == TW_AXIS_LOG ? step : fmax(step, 1);
+    step = axis->kind == TW_AXIS_WHOLE || axis->kind == TW_AXIS_LOG_COUNT ? fmax(step, 1) : step;
     ticks->offset = tw_offset_for(range);
     const double first = floor((range.low - ticks->offset) / step);
     const double largest = fmax(fabs(range.low - ticks->offset), fabs(range.high - ticks->offset));
@@ -176,12 +179,63 @@ static void choose_log_ticks(const tw_axis *axis, int wanted, tw_ticks *ticks) {
         const double power = pow(10, (double)exponent);
         tw_numeral label = {""};
         append_power(&label, exponent);
-        add_tick(axis, ticks, power, plain || exponent == 0 ? tw_numeral_of(power, 1) : label);
+        if (!counts || subdivided || exponent > 0) { /* a count's 1 would crowd its 0 */
+            add_tick(axis, ticks, power, plain || exponent == 0 ? tw_numeral_of(power, 1) : label);
+        }
         if (subdivided) {
             add_tick(axis, ticks, 2 * power, tw_numeral_of(2 * power, 1));
             add_tick(axis, ticks, 5 * power, tw_numeral_of(5 * power, 1));
         }
     }
+}
+
+static void add_date_tick(const tw_axis *axis, tw_ticks *ticks, time_t moment, const char *format) {
+    struct tm date;
+    tw_numeral label = {""};
+    if (gmtime_r(&moment, &date) && strftime(label.text, sizeof label.text, format, &date) > 0) {
+        add_tick(axis, ticks, (double)moment / DAY, label);
+    }
+}
+
+/* The first of the rising steps that is not below `least`, or 0 as they end. */
+static double step_among(const double *steps, double least) {
+    while (*steps > 0 && *steps < least) {
+        steps++;
+    }
+    return *steps;
+}
+
+static void choose_month_ticks(const tw_axis *axis, int wanted, tw_ticks *ticks) {
+    const double least = (axis->range.high - axis->range.low) / wanted / MONTH;
+    const double step =
+        least <= 12 ? step_among((const double[]){1, 2, 3, 6, 12}, least) : 12 * tw_round_step(least / 12);
+    const double first = floor((1970 * 12 + axis->range.low / MONTH) / step);
+    for (int k = 0; k <= wanted + 1; k++) {
+        struct tm date = {.tm_year = -1900, .tm_mon = (int)((first + k) * step), .tm_mday = 1};
+        add_date_tick(axis, ticks, timegm(&date), step < 12 ? "%Y-%m" : "%Y");
+    }
+}
+
+/* At round times, or at the starts of days, months or years. */
+static void choose_date_ticks(const tw_axis *axis, int wanted, tw_ticks *ticks) {
+    static const double seconds[] = {1,     2,     5,      15,     30,     60,      120,
+                                     300,   900,   1800,   3600,   7200,   10800,   21600,
+                                     43200, 86400, 172800, 345600, 604800, 1209600, 0};
+    const double step = step_among(seconds, (axis->range.high - axis->range.low) / wanted * DAY);
+    if (step == 0) {
+        choose_month_ticks(axis, wanted, ticks);
+        return;
+    }
+    const char *time_of_day = step < 60 ? "%H:%M:%S" : "%m-%d %H:%M";
+    const double first = floor(axis->range.low * DAY / step);
+    for (int k = 0; k <= wanted + 1; k++) {
+        add_date_tick(axis, ticks, (time_t)((first + k) * step), step < DAY ? time_of_day : "%Y-%m-%d");
+    }
+}
+
+/* Shorter than a few seconds, or beyond the year 9999, it is an axis of numbers. */
+static bool suits_calendar(tw_range days) {
+    return (days.high - days.low) * DAY > 4 && fmax(-days.low, days.high) < 8030 * 12 * MONTH;
 }
 
 void tw_choose_ticks(const tw_axis *axis, int wanted, tw_ticks *ticks) {
@@ -193,6 +247,8 @@ void tw_choose_ticks(const tw_axis *axis, int wanted, tw_ticks *ticks) {
         }
     } else if (axis->kind == TW_AXIS_LOG || axis->kind == TW_AXIS_LOG_COUNT) {
         choose_log_ticks(axis, wanted, ticks);
+    } else if (axis->kind == TW_AXIS_DATES && suits_calendar(axis->range)) {
+        choose_date_ticks(axis, wanted, ticks);
     } else {
         choose_even_ticks(axis, wanted, ticks);
     }

@@ -85,6 +85,7 @@ typedef enum tw_axis_kind {
     TW_AXIS_WHOLE,     /* with ticks at whole numbers only */
     TW_AXIS_LOG,       /* a value that is not positive is left out */
     TW_AXIS_LOG_COUNT, /* log(1 + value), for counts from 0 */
+    TW_AXIS_DATES,     /* days since 1970-01-01 */
     TW_AXIS_NAMES,     /* vertical only: value i is names[i], from the top down */
 } tw_axis_kind;
 

@@ -49,8 +49,8 @@ static const char *caption_of(const tw_observed *seen) {
     const char *sample = seen->count < result->rows_used
                              ? tw_figure_text(seen->figure, ", of which %" PRId64 " are drawn", seen->count)
                              : "";
-    return tw_figure_text(seen->figure, "%" PRId64 " rows%s. Status: %s%s", result->rows_used, sample,
-                          tw_status_name(result->status),
+    return tw_figure_text(seen->figure, "%" PRId64 " row%s%s. Status: %s%s", result->rows_used,
+                          result->rows_used == 1 ? "" : "s", sample, tw_status_name(result->status),
                           failed ? ", so this is only the best point that was found." : ".");
 }
 

@@ -44,6 +44,8 @@ tw_code tw_add_decision_regions(const tw_observed *seen, tw_error *error) {
         tw_add_panel(seen->figure, "Decision boundary", tw_axis_name(seen, 0), tw_axis_name(seen, 1));
     panel->x.range = tw_range_padded(tw_range_of(seen->x[0], seen->count), 0.05);
     panel->y.range = tw_range_padded(tw_range_of(seen->x[1], seen->count), 0.05);
+    panel->x.kind = tw_axis_kind_of(seen, 0);
+    panel->y.kind = tw_axis_kind_of(seen, 1);
     const int64_t nodes = (int64_t)COLUMNS * ROWS;
     double *x = tw_take(&seen->figure->memory, (2 + seen->classes) * nodes);
     TW_TRY(x ? TW_OK : tw_out_of_memory(error));

@@ -86,12 +86,13 @@ static tw_code add_mean(tw_plot_panel *panel, const tw_observed *seen, double *x
                                 .prediction_upper = wide ? ends[3] : NULL};
     TW_TRY(tw_predict_on_axes(seen, (double *[]){x, NULL}, level, POINTS, out, error));
     const tw_colour colour = seen->level ? tw_series_style(level, NULL).colour : TW_VERMILION;
+    const double percent = 100 * seen->result->inference.level;
     if (sure) {
-        const char *label = seen->level ? NULL : "95% band";
+        const char *label = seen->level ? NULL : tw_figure_text(seen->figure, "%.4g%% band", percent);
         tw_add_band(panel, x, ends[0], ends[1], POINTS, (tw_style){label, colour, .loose = true});
     }
     for (int side = 2; wide && side < 4; side++) {
-        const char *label = "95% of new rows";
+        const char *label = tw_figure_text(seen->figure, "%.4g%% of new rows", percent);
         tw_add_line(panel, x, ends[side], POINTS,
                     (tw_style){label, colour, .width = 0.8, .dashed = true, .loose = true});
     }
@@ -141,7 +142,8 @@ tw_code tw_add_fitted_curves(const tw_observed *seen, tw_error *error) {
     const tw_range range = tw_range_of(seen->x[0], seen->count);
     double x[POINTS];
     const double *xy[] = {seen->x[0], heights_of(seen)};
-    spread(range, POINTS, x);
+    spread(tw_range_padded(range, 0), POINTS, x);
+    panel->x.kind = tw_axis_kind_of(seen, 0);
     panel->x.range = tw_range_padded(range, 0.04);
     panel->y.range = tw_range_padded(tw_range_of(xy[1], seen->count), seen->classes > 0 ? 0.03 : 0.1);
     if (seen->classes > 2) {
@@ -196,12 +198,12 @@ tw_code tw_add_fitted_density(const tw_observed *seen, tw_error *error) {
     for (int64_t i = 0; i < points; i++) {
         y[i] /= mass;
     }
-    panel->x.kind = counts ? TW_AXIS_WHOLE : TW_AXIS_LINEAR;
+    panel->x.kind = counts ? TW_AXIS_WHOLE : tw_axis_kind_of(seen, 0);
     tw_add_histogram(panel, seen, seen->x[0], counts ? (tw_range){range.low - 0.5, range.high + 0.5} : range,
                      counts ? points : lround(2 * cbrt((double)seen->count)), 0,
                      (tw_style){.label = "data", .colour = TW_BLUE});
     tw_add_line(panel, x, y, points,
-                (tw_style){"fit, scaled to this range", TW_VERMILION, .width = 1.8,
+                (tw_style){"exp(formula), scaled to this range", TW_VERMILION, .width = 1.8,
                            .mark = counts ? TW_MARK_CIRCLE : TW_MARK_NONE});
     return TW_OK;
 }

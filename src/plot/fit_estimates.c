@@ -59,7 +59,7 @@ void tw_add_coefficients(tw_figure *figure, const tw_fit_result *result) {
     const tw_term *terms[MOST_TERMS + 1];
     const int64_t all = choose_terms(result, terms), count = tw_min(all, MOST_TERMS);
     const char **names = (const char **)tw_take_items(&figure->memory, count + 1, sizeof *names);
-    if (count == 0 || !names) {
+    if (count == 0 || !names || result->status == TW_NO_MINIMUM) {
         return;
     }
     tw_range errors = TW_EMPTY_RANGE;

@@ -66,12 +66,12 @@ static void add_roc(tw_plot_panel *panel, const bet *bets, int64_t count, tw_sty
 
 /* Bins of about equal counts, which never part equal chances, each with Wilson's 95% interval. */
 static void add_calibration(tw_plot_panel *panel, const bet *bets, int64_t count) {
-    const int64_t bins = tw_clamp(count / ROWS_IN_BIN, 3, MOST_BINS);
+    const int64_t size = tw_divide_up(count, tw_clamp(count / ROWS_IN_BIN, 3, MOST_BINS));
     const tw_style style = {"a bin of rows, with its 95% interval", TW_BLUE, .mark = TW_MARK_CIRCLE};
-    for (int64_t bin = 1, i = 0; bin <= bins && i < count; bin++) {
+    for (int64_t i = 0; i < count;) {
+        const int64_t end = count - i < size + size / 2 ? count : i + size;
         double weight = 0, squares = 0, chance = 0, won = 0;
-        for (; i < count && (i < count * bin / bins || weight == 0 || bets[i].chance == bets[i - 1].chance);
-             i++) {
+        for (; i < count && (i < end || weight == 0 || bets[i].chance == bets[i - 1].chance); i++) {
             const double own = bets[i].won + bets[i].lost;
             weight += own;
             squares += own * own;

@@ -93,6 +93,7 @@ void tw_add_residuals(const tw_observed *seen) {
         seen->figure, "Residuals", by_axis ? tw_axis_name(seen, 0) : "fitted value", residual_name(seen));
     const tw_range range = tw_range_of(residuals, seen->count);
     const double largest = fmax(-range.low, range.high);
+    panel->x.kind = by_axis ? tw_axis_kind_of(seen, 0) : TW_AXIS_LINEAR;
     panel->y.range = tw_range_padded((tw_range){-largest, largest}, 0.05);
     tw_add_scatter(panel, by_axis ? seen->x[0] : seen->mean, residuals, seen->count, ROWS);
     tw_add_rule(panel, (tw_xy){0, 0}, (tw_xy){1, 0}, GUIDE);

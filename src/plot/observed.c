@@ -18,8 +18,9 @@ enum {
 typedef struct forecast {
     const tw_predictor *predictor;
     const tw_table *table;
-    int refusals;
     tw_error *error;
+    double level; /* of the intervals */
+    int refusals;
 } forecast;
 
 static double *from(double *array, int64_t first) {
@@ -55,7 +56,7 @@ static tw_code predict_leniently(forecast *job, tw_row_range rows, tw_prediction
     for (int64_t done = 0, count = rows.count; done < rows.count;) {
         count = tw_min(count, rows.count - done);
         const tw_predict_options options = {
-            .first_row = rows.first + done, .row_count = count, .skip_unseen = true};
+            .first_row = rows.first + done, .row_count = count, .skip_unseen = true, .level = job->level};
         const tw_predictions rest = rows_from(job, out, done);
         const tw_code code = tw_predict(job->predictor, job->table, &options, &rest, job->error);
         if (code == TW_ERROR_INPUT && count > 1 && job->refusals++ < MOST_REFUSALS) {
@@ -94,7 +95,7 @@ tw_code tw_predict_on_axes(const tw_observed *seen, double *const x[2], int64_t 
         code = tw_table_add_numbers(table, tw_axis_name(seen, axis), x[axis], error);
     }
     code = code == TW_OK && seen->axes.category >= 0 ? add_level(seen, level, table, error) : code;
-    forecast job = {seen->predictor, table, 0, error};
+    forecast job = {seen->predictor, table, error, .level = seen->result->inference.level};
     code = code == TW_OK ? predict_leniently(&job, (tw_row_range){0, rows}, out) : code;
     tw_table_free(table);
     return code;
@@ -237,7 +238,7 @@ static tw_code add_blocks(tw_observed *seen, response *own, const tw_table *tabl
     TW_TRY(find_column(table, options->trials, own, &own->trials, error));
     const int64_t all = tw_divide_up(table->rows, BLOCK), blocks = tw_min(all, MOST_BLOCKS);
     TW_TRY(make_room(seen, tw_min(table->rows, blocks * BLOCK)) ? TW_OK : tw_out_of_memory(error));
-    forecast job = {seen->predictor, table, 0, error};
+    forecast job = {seen->predictor, table, .error = error};
     for (int64_t block = 0; block < blocks; block++) {
         const int64_t first = block * all / blocks * BLOCK;
         TW_TRY(add_block(seen, own, &job, (tw_row_range){first, tw_min(BLOCK, table->rows - first)}));

@@ -50,6 +50,10 @@ static inline const char *tw_axis_name(const tw_observed *seen, int axis) {
     return tw_variable_name(&seen->predictor->recipe, seen->axes.variables[axis]);
 }
 
+static inline tw_axis_kind tw_axis_kind_of(const tw_observed *seen, int axis) {
+    return seen->predictor->readings[seen->axes.variables[axis]].dates ? TW_AXIS_DATES : TW_AXIS_LINEAR;
+}
+
 static inline tw_range tw_range_of(const double *values, int64_t count) {
     tw_range range = TW_EMPTY_RANGE;
     for (int64_t i = 0; i < count; i++) {
