@@ -17,12 +17,16 @@ from ._scipy import scipy_method
 
 # The estimators are imported on first use, since scikit-learn takes a second to load.
 if TYPE_CHECKING:
-    from ._linear import LinearRegression, LogisticRegression, PoissonRegressor
+    from ._linear import LinearRegression, PoissonRegressor
+    from ._logistic import LogisticRegression
     from ._networks import MLPClassifier, MLPRegressor
 else:
     _ESTIMATORS = {
-        **dict.fromkeys(("LinearRegression", "LogisticRegression", "PoissonRegressor"), "._linear"),
-        **dict.fromkeys(("MLPClassifier", "MLPRegressor"), "._networks"),
+        "LinearRegression": "._linear",
+        "LogisticRegression": "._logistic",
+        "MLPClassifier": "._networks",
+        "MLPRegressor": "._networks",
+        "PoissonRegressor": "._linear",
     }
 
     def __getattr__(name):

@@ -64,11 +64,11 @@ def _by_values(column: Categories) -> Cells:
 def _from_objects(values: list[object]) -> Cells:
     if not all(issubclass(kind, Hashable) for kind in set(map(type, values))):
         raise NestedError
-    known: dict[object, int] = {}
-    codes = [
-        -1 if value is None or value != value else known.setdefault(value, len(known)) for value in values
-    ]
-    return _by_values(Categories(np.array(codes, dtype=np.int32), list(known)))
+    missing = getattr(sys.modules.get("pandas"), "NA", None)  # which has no truth value
+    distinct = dict.fromkeys(values)
+    levels = [value for value in distinct if value is not None and value is not missing and value == value]
+    codes = {level: code for code, level in enumerate(levels)}
+    return _by_values(Categories(np.array([codes.get(value, -1) for value in values], np.int32), levels))
 
 
 def _from_numpy(array: NDArray[Any]) -> Cells:

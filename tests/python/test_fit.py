@@ -67,6 +67,9 @@ KINDS = {
         pa.table(part.astype({"town": "category"}).reset_index(drop=True)) for part in (frame[:2], frame[2:])
     ),
     "lists": lambda frame: pa.table(frame).to_pydict(),
+    "lists with pandas' NA": lambda frame: {
+        name: list(cells) for name, cells in frame.convert_dtypes().items()
+    },
     "records": lambda frame: frame.to_records(index=False),
 }
 

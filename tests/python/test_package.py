@@ -17,7 +17,7 @@ import scipy.sparse
 import threadpoolctl
 
 import thalweg
-from thalweg import _curve_fit, _fit, _linear
+from thalweg import _curve_fit, _fit, _linear, _logistic
 
 X = np.random.default_rng(0).normal(size=(20_000, 100))
 Y = X @ np.linspace(-1, 1, 100) + np.sin(X[:, 0])
@@ -41,7 +41,7 @@ print(json.dumps([line.score([[1], [3]], [2, 4]), classes.score([[0], [1]], ["a"
     assert json.loads(printed) == [-1, 0.5, thalweg.LinearRegression(fit_intercept=False).get_params()]
 
 
-@pytest.mark.parametrize("module", [_curve_fit, _fit, _linear])
+@pytest.mark.parametrize("module", [_curve_fit, _fit, _linear, _logistic])
 def test_the_examples_in_docstrings(module):
     failed, attempted = doctest.testmod(module)
     assert attempted and not failed
