@@ -167,9 +167,10 @@ void tw_walk_choose(tw_walk *walk) {
 }
 
 /* Under a normal prior the evidence is smooth, so parabolas through the best station and its neighbours close
- * in on the peak. */
+ * in on the peak. They magnify the scores' rounding, which differs with the ranks, so the moves are coarse.
+ */
 static tw_code refine(tw_walk *walk) {
-    const double tolerance = 100 * sqrt(tw_walk_aim(walk));
+    const double tolerance = 100 * sqrt(tw_walk_aim(walk)), grain = tolerance / 16;
     for (int round = 0; round < MOST_REFINEMENTS && walk->chosen > 0 && walk->chosen + 1 < walk->count;
          round++) {
         const tw_station *best = &walk->stations[walk->chosen];
@@ -181,7 +182,7 @@ static tw_code refine(tw_walk *walk) {
         if (!(fabs(move) > tolerance)) {
             break;
         }
-        TW_TRY(visit(walk, best->strength * exp(move)));
+        TW_TRY(visit(walk, best->strength * exp(grain * rint(move / grain))));
         tw_walk_choose(walk);
     }
     return TW_OK;
