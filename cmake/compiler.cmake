@@ -34,7 +34,8 @@ if(THALWEG_SANITIZE)
     add_link_options(${sanitizers})
 endif()
 if(THALWEG_SANITIZE STREQUAL "fuzz")
-    add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize=function) # which needs the C++ runtime
+    # Of these checks the first needs the C++ runtime, and the second refuses NULL + 0, the end of an empty array.
+    add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize=function,pointer-overflow)
     add_compile_options(-Wno-pass-failed) # loops with probes are not vectorised
     set(THALWEG_KERNEL_FLAGS -fno-sanitize=all) # they parse nothing, and Clang takes minutes to instrument each
 endif()
