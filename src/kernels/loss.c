@@ -12,15 +12,17 @@ SPECIALISED derivatives squared(vdouble eta, vdouble y) {
 }
 
 /* log(1 + t) for t from 0 to 1, as 2 atanh(s) with s = t / (2 + t). Each term of the series is at most a
- * ninth of the one before. A general logarithm takes three times as long. */
+ * ninth of the one before. Four chains of Horner's rule run side by side, as one would wait on itself. */
 SPECIALISED vdouble log_one_plus(vdouble t) {
     const vdouble twice = t / (1 + t / 2);
     const vdouble square = twice * twice / 4;
-    vdouble series = splat(0);
-    UNROLLED for (int power = 31; power > 0; power -= 2) {
-        series = series * square + 1.0 / power;
+    const vdouble fourth = square * square, eighth = fourth * fourth;
+    vdouble chains[4];
+    UNROLLED for (int term = 15; term >= 0; term--) {
+        const double coefficient = 1.0 / (2 * term + 1);
+        chains[term % 4] = term < 12 ? chains[term % 4] * eighth + coefficient : splat(coefficient);
     }
-    return twice * series;
+    return twice * (chains[0] + (chains[1] * square + (chains[2] + chains[3] * square) * fourth));
 }
 
 /* With the margin m = eta for y = 1 and -eta for y = 0, the loss is log(1 + exp(-m)). All three come
@@ -36,12 +38,26 @@ SPECIALISED derivatives logistic(vdouble eta, vdouble y) {
                          -sign * choose(wrong, likelier, rarer), likelier * rarer};
 }
 
-/* mean - y - y log(mean / y), from the mean and its logarithm. Its parts are of the order of y, and what is
- * left of them is of the order of 1, so they must not be rounded first. */
+/* exp(u) - 1 - u for |u| up to 1/2, by Taylor's series. A general expm1 takes five times as long. */
+SPECIALISED vdouble exp_beyond_tangent(vdouble u) {
+    const vdouble square = u * u;
+    vdouble even = splat(0), odd = splat(0);
+    double factorial = 1307674368000; /* of 15 */
+    UNROLLED for (int power = 15; power > 1; power -= 2) {
+        odd = odd * square + 1 / factorial;
+        even = even * square + power / factorial;
+        factorial /= power * (power - 1);
+    }
+    return square * (even + odd * u);
+}
+
+/* mean - y - y log(mean / y), from the mean and its logarithm. Near y its parts are of the order of y, and
+ * what is left of them is of the order of 1, so they must not be rounded first. */
 SPECIALISED vdouble half_deviance(vdouble y, vdouble mean, vdouble log_mean) {
     const vmask none = y == 0;
     const vdouble excess = log_mean - VECTOR_FUNCTION(log)(choose(none, splat(1), y));
-    return choose(none, mean, y * (VECTOR_FUNCTION(expm1)(excess) - excess));
+    const vmask near = excess * excess < 0.25;
+    return choose(none, mean, choose(near, y * exp_beyond_tangent(excess), mean - y - y * excess));
 }
 
 SPECIALISED derivatives poisson(vdouble eta, vdouble y) {

@@ -3,11 +3,13 @@
  * A block is a set of lines: its rows, or its columns if those lie together. Each product is then one of
  * two loops: a dot product along every line, or a combination of the lines. A pass runs one of each on a
  * block, and each prefetches half of the next block, so that memory is never idle. */
+#include "base/integers.h"
 #include "kernels/variant.h"
 #include "kernels/vector.h"
 
 enum {
-    GROUP = VECTOR_REGISTERS / 4 /* lines at a time */
+    GROUP = VECTOR_REGISTERS / 4, /* lines at a time */
+    NARROW = 8 * LANES            /* cells in a line */
 };
 
 typedef enum centring {
@@ -19,6 +21,7 @@ typedef enum centring {
 /* The constants that a loop is compiled for. */
 typedef struct form {
     bool single, squared, dot;
+    bool sums_rows; /* it combines lines that are rows */
     centring centring;
 } form;
 
@@ -114,8 +117,11 @@ SPECIALISED void run_long_group(const lines *at, int64_t first, int count, form 
         const int64_t last = at->length - LANES;
         step(at, first, count, last, (vmask)load(lane_numbers) >= cell - last, held, form);
     }
-    UNROLLED for (int k = 0; k < count * form.dot; k++) {
-        at->out[first + k] += add_lanes(held[k]);
+    if (form.dot && count == 1) {
+        at->out[first] += add_lanes(held[0]);
+    }
+    UNROLLED for (int k = 0; k + LANES <= count * form.dot; k += LANES) {
+        store(at->out + first + k, load(at->out + first + k) + add_lanes_of_each(held + k));
     }
 }
 
@@ -153,8 +159,53 @@ SPECIALISED void run_group(const lines *at, int64_t first, int count, form form)
     }
 }
 
+/* Combines the first `count` lines from `cell` on, for one vector, of which the cells from `fresh` count. */
+SPECIALISED void combine_strip(const lines *at, int64_t count, int64_t cell, int64_t fresh, form form) {
+    const int64_t end = tw_min(cell + LANES, at->length);
+    double centres[LANES] = {0};
+    for (int64_t j = cell; form.centring != UNCENTRED && j < end; j++) {
+        centres[j - cell] = at->centre[j];
+    }
+    lines strip = *at;
+    strip.cells = cell_address(at->cells, cell, form.single);
+    strip.centre = centres;
+    vdouble sums[GROUP] = {0};
+    for (int64_t line = 0; line < count; line += GROUP) {
+        UNROLLED for (int k = 0; k < GROUP; k++) {
+            sums[k] += fetch(&strip, line + k, 0, form) * at->in[line + k];
+            if (k % 2 == 0) {
+                prefetch(
+                    cell_address(at->cells, (at->count + line + k) / 2 * at->stride + fresh, form.single),
+                    at->ahead);
+            }
+        }
+    }
+    UNROLLED for (int k = 1; k < GROUP; k++) {
+        sums[0] += sums[k];
+    }
+    for (int64_t j = fresh; j < end; j++) {
+        at->out[j] += sums[0][j - cell];
+    }
+}
+
+static inline bool is_narrow(const lines *at) {
+    return at->length < NARROW && at->stride >= tw_max(at->length, 1) && at->stride - at->length < LANES;
+}
+
+/* With narrow rows, each group would wait for the sums that the one before it stored. So here they stay in
+ * registers. A line that is too short for a vector is read with what follows it, unless it is among the last.
+ * Returns the lines that it did. */
+SPECIALISED int64_t combine_narrow(const lines *at, form form) {
+    const int64_t spared = at->length < LANES ? tw_divide_up(LANES - at->length, at->stride) : 0;
+    const int64_t count = tw_max(at->count - spared, 0) / GROUP * GROUP;
+    for (int64_t fresh = 0; count > 0 && fresh < at->length; fresh += LANES) {
+        combine_strip(at, count, tw_clamp(at->length - LANES, 0, fresh), fresh, form);
+    }
+    return count;
+}
+
 SPECIALISED void run(const lines *at, form form) {
-    int64_t line = 0;
+    int64_t line = form.sums_rows && is_narrow(at) ? combine_narrow(at, form) : 0;
     for (; line + GROUP <= at->count; line += GROUP) {
         run_group(at, line, GROUP, form);
     }
@@ -178,7 +229,7 @@ SPECIALISED void multiply(const tw_block *block, const double *centre, const dou
     const int64_t count = block->by_columns ? block->columns : block->rows;
     const int64_t length = block->by_columns ? block->rows : block->columns;
     const lines at = {block->cells, count, length, block->stride, block->ahead, centre, in, out};
-    const form by_rows = {.squared = squared, .dot = per_row};
+    const form by_rows = {.squared = squared, .dot = per_row, .sums_rows = !per_row};
     const form by_columns = {.squared = squared, .dot = !per_row};
     form form = by_rows;
     if (block->by_columns && centre) {

@@ -91,6 +91,31 @@ SPECIALISED double add_lanes(vdouble value) {
 #endif
 }
 
+/* add_lanes of LANES vectors, each in the same order, for a third of the work. */
+SPECIALISED vdouble add_lanes_of_each(const vdouble *values) {
+#if VECTOR_BYTES == 64
+    vdouble fours[4], twos[2];
+    UNROLLED for (int k = 0; k < 4; k++) {
+        const vdouble a = values[k + k / 2 * 2], b = values[k + k / 2 * 2 + 2];
+        fours[k] = _mm512_shuffle_f64x2(a, b, 0x44) + _mm512_shuffle_f64x2(a, b, 0xEE);
+    }
+    UNROLLED for (int k = 0; k < 2; k++) {
+        const vdouble a = fours[k], b = fours[k + 2];
+        twos[k] = _mm512_shuffle_f64x2(a, b, 0x88) + _mm512_shuffle_f64x2(a, b, 0xDD);
+    }
+    return _mm512_unpacklo_pd(twos[0], twos[1]) + _mm512_unpackhi_pd(twos[0], twos[1]);
+#elif VECTOR_BYTES == 32
+    vdouble twos[2];
+    UNROLLED for (int k = 0; k < 2; k++) {
+        const vdouble a = values[k], b = values[k + 2];
+        twos[k] = _mm256_permute2f128_pd(a, b, 0x20) + _mm256_permute2f128_pd(a, b, 0x31);
+    }
+    return _mm256_hadd_pd(twos[0], twos[1]);
+#else
+    return (vdouble){add_lanes(values[0]), add_lanes(values[1])};
+#endif
+}
+
 SPECIALISED int64_t cell_size(bool single) {
     return single ? 4 : 8;
 }
