@@ -1,105 +1,21 @@
 #include "fit/moments.h"
 
-#include "base/error.h"
-#include "base/integers.h"
-#include "base/memory.h"
-#include "base/threads.h"
 #include "linalg/vectors.h"
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
-
-enum {
-    BAND = 64
-};
 
 void tw_moments_free(tw_moments *moments) {
-    free(moments->a_transposed.cells);
-    free(moments->dual.r.cells);
-    free(moments->dual.left_out);
-    free(moments->row_work);
+    tw_dual_free(&moments->dual);
 }
 
 static double per_weight(const tw_moments *moments) {
     return moments->collinear[0] ? 0 : 1 / moments->sums[0];
 }
 
-static bool allocate_dual(tw_moments *moments) {
-    const int64_t size = moments->objective->size;
-    const int64_t count = moments->objective->rows->design->all_rows;
-    moments->a_transposed = (tw_matrix){tw_allocate(size * count, sizeof(double)), size, count, size};
-    moments->dual.r = (tw_matrix){tw_allocate(count * count, sizeof(double)), count, count, count};
-    moments->dual.left_out = tw_allocate(count, sizeof(bool));
-    moments->row_work = tw_allocate(count, sizeof(double));
-    return moments->a_transposed.cells && moments->dual.r.cells && moments->dual.left_out &&
-           moments->row_work;
-}
-
-static void centre_band(void *context, int64_t band, int thread) {
-    (void)thread;
-    const tw_moments *moments = context;
-    const tw_matrix a = moments->a_transposed;
-    for (int64_t i = band * BAND; i < tw_min(a.columns, (band + 1) * BAND); i++) {
-        double *row = tw_cell(a, 0, i);
-        const double share = row[0] * per_weight(moments);
-        for (int64_t j = 1; j < a.rows; j++) {
-            row[j] = (row[j] - share * moments->sums[j]) / sqrt(moments->objective->precisions[j]);
-        }
-        row[0] = 0;
-    }
-}
-
-static void multiply_band(void *context, int64_t task, int thread) {
-    const tw_moments *moments = context;
-    const tw_matrix a = moments->a_transposed;
-    const int64_t end = a.columns - task * BAND; /* the tallest first */
-    const int64_t first = tw_max(0, end - BAND);
-    const tw_matrix band = tw_submatrix(moments->dual.r, 0, first, end, end - first);
-    const double left = (double)end / (double)a.columns;
-    if (tw_watch_poll(moments->objective->rows->watch, thread, 1 - left * left)) {
-        return;
-    }
-    tw_zero(band.columns * band.stride, band.cells);
-    tw_blas_subtract_product(tw_submatrix(a, 0, 0, a.rows, end),
-                             tw_submatrix(a, 0, first, a.rows, band.columns), band);
-    tw_scale(band.columns * band.stride, -1, band.cells);
-    for (int64_t i = first; i < end; i++) {
-        *tw_cell(moments->dual.r, i, i) += 1;
-    }
-}
-
 tw_code tw_moments_build_dual(tw_moments *moments, const double *theta) {
-    tw_rows *rows = moments->objective->rows;
-    const int64_t count = rows->design->all_rows;
-    if (!moments->a_transposed.cells && !allocate_dual(moments)) {
-        return tw_out_of_memory(rows->error);
-    }
-    TW_TRY(tw_rows_copy(rows, theta, moments->a_transposed));
-    tw_parallel(rows->threads, tw_divide_up(count, BAND), centre_band, moments);
-    tw_parallel(rows->threads, tw_divide_up(count, BAND), multiply_band, moments);
-    if (rows->watch->stopped) {
-        return TW_STOPPED;
-    }
-    for (int64_t i = 0; i < count; i++) {
-        moments->dual.left_out[i] = false;
-        moments->row_work[i] = 1e-7 * sqrt(*tw_cell(moments->dual.r, i, i)); /* less is rounding */
-    }
-    return tw_factor_cholesky_watched(&moments->dual, moments->row_work, rows->threads, rows->watch);
-}
-
-/* u becomes u - A'w, with w = inverse(I + A A') A u, which is inverse(I + A'A) u. Returns w . w. */
-static double solve_dual(const tw_moments *moments, double *u) {
-    const tw_matrix a = moments->a_transposed;
-    double *w = moments->row_work;
-    for (int64_t i = 0; i < a.columns; i++) {
-        w[i] = tw_dot(a.rows, tw_cell(a, 0, i), u);
-    }
-    tw_factor_solve(&moments->dual, w);
-    for (int64_t i = 0; i < a.columns; i++) {
-        tw_add_multiple(a.rows, -w[i], tw_cell(a, 0, i), u);
-    }
-    return tw_dot(a.columns, w, w);
+    return tw_dual_build(&moments->dual, moments->objective, theta,
+                         moments->collinear[0] ? NULL : moments->sums);
 }
 
 double tw_moments_variation(const tw_moments *moments, int64_t term) {
@@ -123,7 +39,7 @@ static void divide_by_roots(const tw_moments *moments, double *vector) {
 /* For any w, u' inverse(I + A'A) u <= |u - A'w|^2 + |w|^2. So the bound holds however inexact w is. */
 static double solve_by_rows(const tw_moments *moments, double *vector) {
     divide_by_roots(moments, vector);
-    double bound = solve_dual(moments, vector);
+    double bound = tw_dual_solve(&moments->dual, vector);
     bound += tw_dot(moments->objective->size - 1, vector + 1, vector + 1);
     divide_by_roots(moments, vector);
     return bound;
@@ -193,7 +109,7 @@ static double solve_with_means(const tw_moments *moments, double *vector) {
 }
 
 static double solve_one_class(const tw_moments *moments, bool prior_only, double *vector) {
-    if (moments->a_transposed.cells) {
+    if (moments->dual.copy.cells) {
         return solve_by_rows(moments, vector);
     }
     const bool keeps_means = moments->collinear[0] && moments->total > 0 && !prior_only;

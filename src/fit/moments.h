@@ -4,8 +4,7 @@
 #ifndef TW_FIT_MOMENTS_H
 #define TW_FIT_MOMENTS_H
 
-#include "fit/objective.h"
-#include "linalg/factor.h"
+#include "fit/dual.h"
 
 typedef struct tw_moments {
     tw_objective *objective;
@@ -13,16 +12,13 @@ typedef struct tw_moments {
     double *sums, *squares; /* as tw_request gives them */
     double total;           /* likewise; 0 if it was not asked for */
     bool prior_only;        /* the diagonal leaves out the rows' variances */
-
-    /* With P for the prior's precisions, the centred Hessian is sqrt(P) (I + A'A) sqrt(P). */
-    tw_matrix a_transposed; /* no cells until tw_moments_build_dual */
-    tw_factor dual;         /* of I + A A' */
-    double *row_work;
+    tw_dual dual;
 } tw_moments;
 
 void tw_moments_free(tw_moments *moments);
 
-/* Factors the dual form at a point whose sums are up to date. It takes a pass, and a copy of the rows. */
+/* Factors the dual form at a point whose sums are up to date. It takes a pass, and at first a copy of the
+ * rows. */
 tw_code tw_moments_build_dual(tw_moments *moments, const double *theta);
 
 /* A term's sum of squares about its mean. */

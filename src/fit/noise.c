@@ -46,8 +46,8 @@ static tw_code count_freedom(const tw_fitter *fit, double *freedom) {
         return tw_conjugate_freedom(&(tw_hessian){&fit->moments, {.theta = fit->point.x}}, fit->options->seed,
                                     freedom);
     }
-    double *diagonal = dual ? fit->moments.row_work : fit->metric.work;
-    if (!tw_factor_inverse_diagonal(dual ? &fit->moments.dual : &fit->metric.factor, fit->rows.threads,
+    double *diagonal = dual ? fit->moments.dual.work : fit->metric.work;
+    if (!tw_factor_inverse_diagonal(dual ? &fit->moments.dual.factor : &fit->metric.factor, fit->rows.threads,
                                     diagonal)) {
         return tw_out_of_memory(fit->rows.error);
     }

@@ -139,9 +139,11 @@ void tw_rows_free_matrix(tw_matrix matrix);
 tw_code tw_rows_summarise(tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed,
                           tw_matrix matrix);
 
-/* Column i of `transposed` becomes row i of all the ranks', standardised and times the square root of its c.
- */
-tw_code tw_rows_copy(tw_rows *rows, const double *theta, tw_matrix transposed);
+/* Vector i of `copy` becomes row i of all the ranks': standardised, less the shifts, times the stretches. */
+tw_code tw_rows_copy(tw_rows *rows, const double *shifts, const double *stretches, tw_vectors copy);
+
+/* The c of each row of all the ranks'. */
+tw_code tw_rows_curvatures(tw_rows *rows, const double *theta, double *curvatures);
 
 /* eta[i] = z . theta, at least for the rows where `wanted` is true or NULL. */
 tw_code tw_rows_predict(tw_rows *rows, const double *theta, const bool *wanted, double *eta);
