@@ -29,6 +29,7 @@ static const double CHEAP_CELLS = 4e6;
 static const double CHEAP_GRAM = 2e9;       /* operations */
 static const double AFFORDABLE_GRAM = 5e11; /* a few seconds */
 static const double SPARSE_GRAM = 2e10;    /* beyond which a prior on sparse rows is far quicker without it */
+static const double USUAL_PASSES = 15;     /* of a fit without it */
 static const double ROW_OVERHEAD = 2000;   /* of any summary, which counts where there are many */
 static const double ORDERS_TO_GAIN = 23.2; /* log(1e10), and a little */
 
@@ -181,14 +182,21 @@ static bool can_factor(const tw_design *design) {
            tw_plan_has_room(design, design->size);
 }
 
-static bool suits_no_matrix(const tw_rows *rows, bool prior) {
+/* Whether the matrix would only steer: it is wanted neither for standard errors nor for the noise. */
+static bool only_steers(const tw_rows *rows, const tw_fit_options *options) {
+    return options->std_errors == TW_OFF && rows->outputs == 1 &&
+           (rows->loss != TW_LOSS_SQUARED || options->noise_sd > 0);
+}
+
+static bool suits_no_matrix(const tw_rows *rows, const tw_fit_options *options) {
     const tw_design *design = rows->design;
     const bool sparse = tw_rows_are_sparse(design);
-    if (!prior) {
+    if (options->prior == TW_PRIOR_NONE) {
         return sparse && rows->outputs == 1 && design->size <= design->all_rows && !can_factor(design);
     }
-    const bool costly =
-        sparse && tw_rows_unknowns(rows) > FEW_SPARSE_TERMS && hessian_cost(rows) > SPARSE_GRAM;
+    const double most =
+        fmin(SPARSE_GRAM, only_steers(rows, options) ? USUAL_PASSES * pass_cost(rows) : INFINITY);
+    const bool costly = sparse && tw_rows_unknowns(rows) > FEW_SPARSE_TERMS && hessian_cost(rows) > most;
     return costly || design->size > MOST_TERMS_UNDER_PRIOR || !can_factor(design);
 }
 
@@ -210,7 +218,7 @@ static tw_code refuse(const tw_rows *rows, const tw_fit_options *options, int64_
                  tw_excerpt_of_name(widest->column->name).text, widest->terms);
     }
     const bool by_choice =
-        options->prior != TW_PRIOR_NONE || terms > design->size || suits_no_matrix(rows, false);
+        options->prior != TW_PRIOR_NONE || terms > design->size || suits_no_matrix(rows, options);
     const char *other_way = by_choice
                                 ? "use --method auto, without --std-errors, --robust, --cluster or --profile"
                                 : "add a prior (--prior normal:1)";
@@ -290,7 +298,7 @@ tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *pl
     plan->dual = prior && !needs_matrix && rows->outputs == 1 && options->method == TW_METHOD_AUTO &&
                  suits_dual_form(design);
     plan->can_factor = !plan->dual && rows->outputs == 1 && can_factor(design);
-    if (plan->dual || (!needs_matrix && suits_no_matrix(rows, prior))) {
+    if (plan->dual || (!needs_matrix && suits_no_matrix(rows, options))) {
         plan->std_errors = false;
         plan->matrix_free = plan->diagonal = true;
         plan->by_products = !prior;

@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-static const double LAST_DIGITS = 1e-26; /* a relative gap */
+static const double LAST_DIGITS = 1e-26; /* a relative gap, as are the next two */
+static const double LAST_HESSIAN = 1e-21, LAST_STEERING = 1e-10;
 
 enum {
     DIAGONAL_PATIENCE = 12, /* iterations before the sketch is built after all */
@@ -131,12 +132,24 @@ static bool leave_diagonal(tw_fitter *fit) {
     return true;
 }
 
+/* Newton's step from a minimum that is already checked moves the Hessian by about the root of the gap. That
+ * is too little to matter to the next step, and in the end to the standard errors. */
+static bool hessian_stands(const tw_fitter *fit) {
+    const double most_gap = fit->plan.std_errors ? LAST_HESSIAN : LAST_STEERING;
+    return fit->verdict.converged && tw_fit_has_exact_metric(fit) && !fit->plan.diagonal &&
+           !fit->plan.newton && fit->verdict.gap <= most_gap * fit->point.value;
+}
+
 /* Evaluates the proposal. Unless the model is linear, the Hessian has moved with it. */
 static tw_code examine(tw_fitter *fit, const history *past, tw_proposal proposal) {
     const bool changed = proposal == TW_PROPOSAL_UNFINISHED && leave_diagonal(fit);
     if (tw_fit_is_quadratic(fit) && !changed) {
         tw_fit_name_stage(fit, "checking");
         return tw_objective_evaluate(&fit->objective, &fit->point, (tw_request){0});
+    }
+    if (past->rounds > 0 && hessian_stands(fit)) {
+        tw_fit_name_stage(fit, "checking");
+        return tw_objective_evaluate(&fit->objective, &fit->point, request_for_check(fit));
     }
     tw_summary summary = fit->plan.summary;
     if (proposal != TW_PROPOSAL_CLOSE || fit->plan.std_errors) {
