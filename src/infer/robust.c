@@ -2,115 +2,64 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
-#include "base/threads.h"
 #include "fit/sandwich.h"
 #include "infer/study.h"
 #include "linalg/vectors.h"
+#include "rows/cursor.h"
 
 enum {
-    STRIP = 16,     /* places in a task: a cache line of float32 cells */
-    BATCH = 256,    /* rows */
-    SMALL = 1 << 16 /* cells, below which one thread does it all */
+    MOST_LANES = 16,
+    MOST_CELLS = 1 << 24 /* in the lanes' totals together */
 };
 
-/* Each task adds up its own places over all the rows, so no two share a total. */
+/* Lane 0 works in place, and each other has totals of its own. */
 typedef struct totalling {
     const tw_surface *surface;
     const int32_t *clusters;
     tw_matrix totals;
+    double *others;
 } totalling;
 
-static void add_scores(const totalling *job, int64_t place, int64_t first, int64_t count, const double *z) {
-    const tw_surface *surface = job->surface;
-    for (int64_t k = 0; k < surface->rows.outputs; k++) {
-        const double *slopes = tw_cell(surface->slopes, first, k);
-        for (int64_t i = 0; i < count; i++) {
-            *tw_cell(job->totals, k * surface->rows.design->size + place, job->clusters[first + i]) +=
-                slopes[i] * z[i];
-        }
-    }
-}
-
-static void total_numbers(const totalling *job, int64_t place, int64_t first, int64_t count) {
-    const tw_rows *rows = &job->surface->rows;
-    double z[BATCH];
-    if (place > 0) {
-        tw_design_load(rows->design, rows->design->terms[place].column, first, count, z);
-    }
-    for (int64_t i = 0; i < count; i++) {
-        z[i] = place > 0 ? (z[i] - rows->frame.centre[place]) * rows->frame.scale[place] : 1;
-    }
-    add_scores(job, place, first, count, z);
-}
-
-static void total_strip(const totalling *job, int64_t begin, int thread) {
-    const tw_rows *rows = &job->surface->rows;
-    const tw_design *design = rows->design;
-    const int64_t end = tw_min(begin + STRIP, design->size);
-    while (begin < end && tw_term_is_scattered(&design->terms[begin])) {
-        begin++;
-    }
-    for (int64_t first = 0; begin < end && first < design->rows; first += BATCH) {
-        if (first % SMALL == 0 && tw_watch_poll(rows->watch, thread, (double)begin / (double)design->size)) {
-            return;
-        }
-        for (int64_t place = begin; place < end; place++) {
-            if (!tw_term_is_scattered(&design->terms[place])) {
-                total_numbers(job, place, first, tw_min(BATCH, design->rows - first));
-            }
-        }
-    }
-}
-
-static void total_levels(const totalling *job, const tw_part *part) {
-    const tw_rows *rows = &job->surface->rows;
-    const int32_t *codes = part->column->cells;
-    for (int64_t row = 0; part->layout == TW_BY_LEVELS && row < rows->design->rows; row++) {
-        const int64_t place = part->level_terms[codes[tw_design_table_row(rows->design, row)]];
-        if (place < rows->design->size) {
-            add_scores(job, place, row, 1, &rows->frame.scale[place]);
-        }
-    }
-}
-
-static void total_entries(const totalling *job, const tw_part *part) {
-    const tw_rows *rows = &job->surface->rows;
-    for (int64_t row = 0; part->layout == TW_BY_ENTRIES && row < rows->design->rows; row++) {
-        const int64_t *starts = tw_column_starts(part->column) + tw_design_table_row(rows->design, row);
-        for (int64_t k = starts[0]; k < starts[1]; k++) {
-            if (tw_part_place(part, k) != TW_NO_PLACE) {
-                const int64_t place = part->first_term + tw_part_place(part, k);
-                const double z = tw_frame_standardise(&rows->frame, place,
-                                                      tw_entry_value(part->column->matrix->entries, k));
-                add_scores(job, place, row, 1, &z);
-            }
-        }
-    }
-}
-
-static void total_task(void *context, int64_t task, int thread) {
+static void add_scores(void *context, tw_cursor *cursor, int64_t lane) {
     const totalling *job = context;
-    const tw_design *design = job->surface->rows.design;
-    if (task < design->part_count) {
-        total_levels(job, &design->parts[task]);
-        total_entries(job, &design->parts[task]);
-    } else {
-        total_strip(job, (task - design->part_count) * STRIP, thread);
+    const tw_rows *rows = cursor->rows;
+    tw_matrix totals = job->totals;
+    totals.cells = lane > 0 ? job->others + (lane - 1) * totals.rows * totals.columns : totals.cells;
+    for (int64_t i = 0; i < cursor->count; i++) {
+        const tw_listing row = tw_cursor_list_row(cursor, i, false);
+        for (int64_t k = 0; k < rows->outputs; k++) {
+            const double slope = *tw_cell(job->surface->slopes, cursor->first + i, k);
+            double *total = tw_cell(totals, k * rows->design->size, job->clusters[cursor->first + i]);
+            for (int64_t e = 0; e < row.count; e++) {
+                total[row.terms[e]] +=
+                    slope * tw_frame_standardise(&rows->frame, row.terms[e], row.values[e]);
+            }
+        }
     }
+}
+
+static tw_code total_by_clusters(tw_study *study, const int32_t *clusters, tw_matrix totals) {
+    tw_rows *rows = &study->surface.rows;
+    const int64_t cells = totals.rows * totals.columns;
+    const int64_t affordable = tw_min(rows->design->rows / (8 * totals.columns), MOST_CELLS / cells);
+    const int64_t lanes = tw_clamp(affordable, 1, tw_min(MOST_LANES, rows->lanes));
+    totalling job = {&study->surface, clusters, totals, tw_take(&study->workspace, (lanes - 1) * cells)};
+    if (study->workspace.failed) {
+        return tw_out_of_memory(study->error);
+    }
+    tw_zero(cells, totals.cells);
+    tw_zero((lanes - 1) * cells, job.others);
+    TW_TRY(tw_rows_sweep_lanes(rows, lanes, add_scores, &job));
+    for (int64_t lane = 1; lane < lanes; lane++) {
+        tw_add_multiple(cells, 1, job.others + (lane - 1) * cells, totals.cells);
+    }
+    return tw_team_sum(rows->design->team, totals.cells, cells, study->error);
 }
 
 static tw_code find_totals(tw_study *study, const tw_partition *clusters, tw_matrix totals) {
-    const tw_design *design = &study->design;
     TW_TRY(tw_surface_visit(&study->surface, study->surface.theta));
-    if (!clusters->of_row) {
-        return tw_surface_score_root(&study->surface, totals);
-    }
-    tw_zero(totals.rows * totals.columns, totals.cells);
-    tw_parallel(design->rows * design->size < SMALL ? 1 : study->threads,
-                design->part_count + tw_divide_up(design->size, STRIP), total_task,
-                &(totalling){&study->surface, clusters->of_row, totals});
-    TW_TRY(tw_team_sum(design->team, totals.cells, totals.rows * totals.columns, study->error));
-    return tw_watch_poll(&study->watch, 0, 1) ? TW_STOPPED : TW_OK;
+    return clusters->of_row ? total_by_clusters(study, clusters->of_row, totals)
+                            : tw_surface_score_root(&study->surface, totals);
 }
 
 /* A term's column is inverse(H) times the gradient of its estimate, so the sandwich is in the table's units.
