@@ -1,13 +1,20 @@
 /* Setting a search up: checking its options, choosing a method, and taking its memory. */
 #include "base/error.h"
+#include "base/integers.h"
 #include "linalg/vectors.h"
 #include "minimize/solver.h"
 #include "solve/methods.h"
 
 enum {
     DEFAULT_ITERATIONS = 10000,
-    MOST_FOR_BFGS = 100
+    MOST_FOR_BFGS = 100,
+    COSTLY_HESSIAN = 250000, /* entries, if they are also this many for each unknown: */
+    CROWDED_ROW = 100,
+    TRIAL_ITERATIONS = 300
 };
+
+/* Newton's method ends far inside the tolerance, and what stands in for it must too. */
+static const double TRIAL_STRICTNESS = 1e-3;
 
 static const char *fault_in(const tw_minimize_options *options) {
     if (!tw_method_name(options->method)) {
@@ -108,6 +115,55 @@ static tw_code allocate(tw_solver *solver, tw_error *error) {
     return TW_OK;
 }
 
+/* Factoring a dense Hessian costs as much as thousands of gradients. */
+static bool is_worth_a_trial(const tw_solver *solver) {
+    const tw_gate *gate = &solver->gate;
+    return solver->options.method == TW_METHOD_AUTO && solver->persistent &&
+           solver->method != TW_METHOD_LBFGS && gate->constraint_count == 0 && !gate->problem->round_kinks &&
+           gate->problem->hessian_product && solver->options.gradient_goal == 0 &&
+           gate->hessian.count > tw_max(COSTLY_HESSIAN, CROWDED_ROW * gate->size);
+}
+
+/* Returns whether its answer stands. */
+static bool run_trial(tw_solver *solver, bool shown) {
+    if (allocate(solver, NULL) != TW_OK) {
+        return false;
+    }
+    solver->check.site.tolerance *= TRIAL_STRICTNESS;
+    solver->run.stepping.observe = shown ? solver->run.stepping.observe : NULL;
+    if (tw_solver_find_start(solver, NULL) != TW_OK) {
+        return false;
+    }
+    tw_solver_descend(solver);
+    tw_answer_copy(&solver->gate, &solver->answer, &solver->best);
+    const tw_ruling *ruling = &solver->best.ruling;
+    return solver->gate.watch->stopped ||
+           (ruling->status == TW_CONVERGED && ruling->kind == TW_POINT_MINIMUM && !ruling->adrift);
+}
+
+/* A short descent by L-BFGS, checked by the Hessian's products alone. It is forgotten unless it ends at a
+ * strict minimum, so an observer sees only a second run of it. */
+static bool settle_without_entries(tw_solver *solver) {
+    tw_gate *gate = &solver->gate;
+    const tw_method method = solver->method;
+    const int64_t taken = gate->workspace->taken, most = solver->most_iterations;
+    gate->has_hessian = false;
+    solver->method = TW_METHOD_LBFGS;
+    solver->most_iterations = tw_min(most, TRIAL_ITERATIONS);
+    bool stands = run_trial(solver, false);
+    if (stands && solver->options.stepping.observe && !gate->watch->stopped) {
+        gate->workspace->taken = taken;
+        stands = run_trial(solver, true);
+    }
+    solver->most_iterations = most;
+    if (!stands) {
+        gate->workspace->taken = taken;
+        gate->has_hessian = true;
+        solver->method = method;
+    }
+    return stands;
+}
+
 tw_code tw_solver_search(tw_solver *solver, const tw_minimize_options *options, tw_error *error) {
     const char *fault = fault_in(options);
     if (fault) {
@@ -124,6 +180,9 @@ tw_code tw_solver_search(tw_solver *solver, const tw_minimize_options *options, 
         (options->method == TW_METHOD_AUTO && !trains && options->stepping.learning_rate == 0 &&
          options->stepping.line_search != TW_LINE_SEARCH_NONE);
     TW_TRY(check_method(solver, error));
+    if (is_worth_a_trial(solver) && settle_without_entries(solver)) {
+        return solver->gate.workspace->failed ? tw_out_of_memory(error) : TW_OK;
+    }
     TW_TRY(allocate(solver, error));
     TW_TRY(tw_solver_find_start(solver, error));
     if (trains) {
