@@ -111,6 +111,7 @@ MODULES = [
     "constrained",
     "global",
     "callables",
+    "survey",
     "estimators",
 ]
 NAMES = ["tiny", *BENCHMARKS, "lbfgs", *MODULES]
