@@ -95,6 +95,28 @@ static void a_run_that_diverges_does_not_take_the_view_with_it(void **state) {
     tw_figure_free(figure);
 }
 
+static void the_best_point_is_that_of_the_best_run(void **state) {
+    (void)state;
+    tw_formula *formula = NULL;
+    assert_int_equal(tw_formula_parse("x^2", &(tw_formula_options){.start = LIST("x=8")}, &formula, NULL),
+                     TW_OK);
+    const tw_problem *problem = tw_formula_problem(formula);
+    tw_minimize_result results[2];
+    tw_minimize_run runs[2];
+    for (int k = 0; k < 2; k++) {
+        const tw_minimize_options options = {.stepping.learning_rate = k ? 0.25 : 0.01, .max_iterations = 2};
+        assert_int_equal(tw_minimize(problem, &options, &results[k], NULL), TW_OK);
+        runs[k] = (tw_minimize_run){.result = &results[k]};
+    }
+    tw_figure *figure = NULL;
+    assert_int_equal(tw_plot_minimize(problem, runs, 2, NULL, &figure, NULL), TW_OK);
+    assert_true(find_layer(figure->panels, "best point reached")->points[0].x == 2);
+    tw_figure_free(figure);
+    tw_minimize_result_free(&results[0]);
+    tw_minimize_result_free(&results[1]);
+    tw_formula_free(formula);
+}
+
 static void a_parabola_has_its_vertex_at_newtons_next_iterate(void **state) {
     (void)state;
     const tw_minimize_options newton = {.method = TW_METHOD_NEWTON,
@@ -253,6 +275,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scales_are_equal_where_the_units_allow),
         cmocka_unit_test(a_run_that_diverges_does_not_take_the_view_with_it),
+        cmocka_unit_test(the_best_point_is_that_of_the_best_run),
         cmocka_unit_test(a_parabola_has_its_vertex_at_newtons_next_iterate),
         cmocka_unit_test(the_infeasible_region_and_the_gradient_are_the_problems),
         cmocka_unit_test(the_plane_of_the_main_directions_holds_a_flat_path),

@@ -64,10 +64,12 @@ static void add_roc(tw_plot_panel *panel, const bet *bets, int64_t count, tw_sty
     }
 }
 
-/* Bins of about equal counts, which never part equal chances, each with Wilson's 95% interval. */
+/* Bins of about equal counts, which never part equal chances, each with Wilson's 95% interval. The view
+ * closes in on the chances of a rare class. */
 static void add_calibration(tw_plot_panel *panel, const bet *bets, int64_t count) {
     const int64_t size = tw_divide_up(count, tw_clamp(count / ROWS_IN_BIN, 3, MOST_BINS));
     const tw_style style = {"a bin of rows, with its 95% interval", TW_BLUE, .mark = TW_MARK_CIRCLE};
+    double highest = 0;
     for (int64_t i = 0; i < count;) {
         const int64_t end = count - i < size + size / 2 ? count : i + size;
         double weight = 0, squares = 0, chance = 0, won = 0;
@@ -85,7 +87,9 @@ static void add_calibration(tw_plot_panel *panel, const bet *bets, int64_t count
         tw_add_segment(panel, (tw_xy){at.x, middle - half}, (tw_xy){at.x, middle + half},
                        (tw_style){.colour = TW_BLUE, .width = 1});
         tw_add_mark(panel, at, style);
+        highest = fmax(highest, fmax(at.x, middle + half));
     }
+    panel->x.range = panel->y.range = highest < 0.5 ? tw_range_padded((tw_range){0, highest}, 0.03) : UNIT;
 }
 
 static tw_plot_panel *add_square(tw_figure *figure, const char *title, const char *x_title,

@@ -11,6 +11,7 @@
 enum {
     BLOCK = 4096,
     MOST_BLOCKS = 512,    /* a longer table gives this many, evenly spread */
+    ROW_BYTES = 160,      /* at most, in all the arrays of the panels */
     MOST_REFUSALS = 1000, /* after which a block that is refused is not searched for its good rows */
     MOST_REMEMBERED = 1024
 };
@@ -229,6 +230,15 @@ static bool make_room(tw_observed *seen, int64_t rows) {
     return !memory->failed;
 }
 
+/* The rows that are drawn may take a quarter of the limit on memory. */
+static int64_t blocks_to_draw(const tw_table *table) {
+    int64_t blocks = tw_min(tw_divide_up(table->rows, BLOCK), MOST_BLOCKS);
+    while (blocks > 1 && !tw_pager_fits(table->pager, (double)blocks * BLOCK * ROW_BYTES, 0.25)) {
+        blocks /= 2;
+    }
+    return blocks;
+}
+
 static tw_code add_blocks(tw_observed *seen, response *own, const tw_table *table,
                           const tw_fit_options *options, tw_error *error) {
     const char *target = options->model == TW_LIKELIHOOD ? NULL : seen->result->target;
@@ -236,7 +246,7 @@ static tw_code add_blocks(tw_observed *seen, response *own, const tw_table *tabl
     TW_TRY(find_column(table, target, own, &own->target, error));
     TW_TRY(find_column(table, options->weights, own, &own->weights, error));
     TW_TRY(find_column(table, options->trials, own, &own->trials, error));
-    const int64_t all = tw_divide_up(table->rows, BLOCK), blocks = tw_min(all, MOST_BLOCKS);
+    const int64_t all = tw_divide_up(table->rows, BLOCK), blocks = blocks_to_draw(table);
     TW_TRY(make_room(seen, tw_min(table->rows, blocks * BLOCK)) ? TW_OK : tw_out_of_memory(error));
     forecast job = {seen->predictor, table, .error = error};
     for (int64_t block = 0; block < blocks; block++) {

@@ -47,6 +47,17 @@ static tw_code make_figure(const tw_problem *problem, tw_scene *scene, const cha
     return tw_figure_finish(figure, tw_add_scene(*figure, scene, problem, error), error);
 }
 
+/* The point at which a search for a minimum gave up may be anywhere, so it does not count. */
+static const tw_minimize_result *best_of(const tw_minimize_run *runs, int64_t count, bool maximize) {
+    const tw_minimize_result *best = NULL;
+    for (int64_t k = 0; k < count; k++) {
+        const tw_minimize_result *result = runs[k].result;
+        const bool leads = !best || (maximize ? -1 : 1) * (best->objective - result->objective) > 0;
+        best = leads && result->status != TW_NO_MINIMUM ? result : best;
+    }
+    return best;
+}
+
 tw_code tw_plot_minimize(const tw_problem *problem, const tw_minimize_run *runs, int64_t run_count,
                          const char *title, tw_figure **figure, tw_error *error) {
     tw_scene scene = {0};
@@ -57,16 +68,14 @@ tw_code tw_plot_minimize(const tw_problem *problem, const tw_minimize_run *runs,
                             runs[k].history, result->status, error));
         scene.routes.each[k].is_newton = result->method == TW_METHOD_NEWTON;
     }
-    /* The point at which a search for a minimum gave up may be anywhere, so it is no landmark. */
     for (int64_t k = 0; k < run_count; k++) {
         if (runs[k].result->status == TW_CONVERGED) {
             tw_add_landmark(&scene, answer_of(problem, runs[k].result));
         }
     }
-    for (int64_t k = 0; k < run_count && scene.landmark_count == 0; k++) {
-        if (runs[k].result->status != TW_NO_MINIMUM) {
-            tw_add_landmark(&scene, answer_of(problem, runs[k].result));
-        }
+    const tw_minimize_result *best = best_of(runs, run_count, problem->maximize);
+    if (best && scene.landmark_count == 0) {
+        tw_add_landmark(&scene, answer_of(problem, best));
     }
     return make_figure(problem, &scene, title, figure, error);
 }

@@ -114,6 +114,8 @@ class Limit(OnDisk):
     def test_the_arrays_of_a_narrow_one_count_too(self):
         generate(self.folder, 4000000, 2)
         self.assert_within("X.npy", "--target", "y_logistic.npy", "--model", "logistic", "--robust")
+        if "THALWEG_PICTURES:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text():
+            self.assert_within("X.npy", "--target", "y_linear.npy", "--plot", "fit.png")
 
     def test_text(self):
         write_table(self.folder / "part.csv", 5000)
