@@ -138,7 +138,7 @@ static void a_model_predicts_other_columns(void **state) {
     assert_int_equal(fit.term_count, 61);
 
     int pieces = 0;
-    const char *const texts[] = {"0 1:10\n", "0 0:9 1:10 61:9\n", "spam 1:10 4000000000:9\n", "60:5\n"};
+    const char *const texts[] = {"0 1:10\n", "0 1:10 61:9\n", "spam 1:10 4000000000:9\n", "60:5\n"};
     for (int k = 0; k < COUNT_OF(texts); k++) {
         assert_within(predict_in_pieces(fit.predictor, texts[k], strlen(texts[k]), &pieces), 21, 1e-12);
     }

@@ -41,6 +41,10 @@ static tw_span boolean_spelling(tw_span text) {
     return tw_span_among(text, falsehoods) ? tw_span_of("FALSE") : text;
 }
 
+bool tw_is_boolean(tw_span text) {
+    return boolean_spelling(text).begin != text.begin;
+}
+
 static bool code_cell(coding *job, tw_span text, int32_t *code) {
     if (tw_is_missing(text)) {
         *code = TW_MISSING_LEVEL;

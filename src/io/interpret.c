@@ -102,10 +102,21 @@ static bool labels_are_meant(const inquiry *ask, int64_t filled) {
     return recurring || (!survey->has_digit_label && (quoted || coded));
 }
 
+/* A model takes booleans for numbers. */
+static content demanded_content(const inquiry *ask) {
+    if (ask->field->demand->reading->dates) {
+        return DATES;
+    }
+    const tw_tally *words = &ask->survey.kinds[TW_KIND_WORD];
+    const bool are_booleans = words->count > 0 && count_of(ask, TW_KIND_NUMBER) == 0 &&
+                              tw_is_boolean(tw_span_of(cell_at(ask, words->first).text));
+    return are_booleans ? TEXT : NUMBERS;
+}
+
 static content content_of(const inquiry *ask) {
     const tw_survey *survey = &ask->survey;
     if (ask->field->demand) {
-        return ask->field->demand->reading->dates ? DATES : NUMBERS;
+        return demanded_content(ask);
     }
     const int64_t measures = measures_are_numbers(survey) ? count_of(ask, TW_KIND_MEASURE) : 0;
     const int64_t numbers = count_of(ask, TW_KIND_NUMBER) + measures;

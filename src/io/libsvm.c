@@ -211,6 +211,21 @@ static tw_code add_labels(const tw_sheet *sheet, const tw_libsvm_lines *lines, t
     return present > 0 ? tw_table_append(sheet->table, "qid", queries, error) : TW_OK;
 }
 
+/* scikit-learn writes files that count from 0, while an array's first column is x1. */
+static tw_code refuse_shift(const tw_sheet *sheet, tw_error *error) {
+    const tw_table *wanted = sheet->demands->names;
+    if (tw_table_index(sheet->table, "x0") < 0 || tw_table_index(wanted, "x0") >= 0 ||
+        tw_table_index(wanted, "x1") < 0) {
+        return TW_OK;
+    }
+    return TW_FAIL(
+        error, TW_ERROR_INPUT,
+        "%s has the index 0, but the model's columns begin with x1, so each may be shifted by one; "
+        "write it with indices from 1 (zero_based=False in scikit-learn), or, if the fit's file counted "
+        "from 0 too, without the index 0",
+        sheet->source);
+}
+
 tw_code tw_libsvm_read(tw_sheet *sheet, tw_error *error) {
     tw_libsvm_lines lines;
     TW_TRY(tw_libsvm_parse(sheet, &lines, error));
@@ -224,5 +239,5 @@ tw_code tw_libsvm_read(tw_sheet *sheet, tw_error *error) {
     tw_code code = number_columns(sheet, &lines, &numbers, error);
     code = code == TW_OK ? add_entries(sheet, &lines, &numbers, error) : code;
     free(numbers.listed);
-    return code;
+    return code == TW_OK && sheet->demands ? refuse_shift(sheet, error) : code;
 }

@@ -134,6 +134,9 @@ tw_code tw_sheet_keep_readings(const tw_sheet *sheet, tw_origin *origin, tw_erro
 bool tw_field_interpret(const tw_sheet *sheet, tw_field *field);
 bool tw_field_categorise(const tw_sheet *sheet, tw_field *field);
 
+/* Whether it is true or false, in any case. */
+bool tw_is_boolean(tw_span text);
+
 /* Whether the text is a label such as "Total". */
 bool tw_is_total_label(tw_span text);
 

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static tw_code find_column(const tw_table *table, const char *name, tw_column *column, tw_error *error) {
     const int64_t index = tw_table_index(table, name);
@@ -66,6 +67,25 @@ static tw_code match_levels(const tw_inputs *inputs, const tw_dictionary *levels
     return finder.failed ? tw_out_of_memory(error) : TW_OK;
 }
 
+/* Where the model needs numbers, FALSE and TRUE are 0 and 1. */
+static tw_code count_booleans(const tw_inputs *inputs, tw_column *column, tw_error *error) {
+    for (int64_t k = 0; k < column->level_count; k++) {
+        if (strcmp(column->levels[k], "FALSE") != 0 && strcmp(column->levels[k], "TRUE") != 0) {
+            return TW_FAIL(error, TW_ERROR_INPUT,
+                           "column '%s' holds text such as '%s', and the model needs numbers there",
+                           tw_excerpt_of_name(column->name).text, tw_excerpt_of_name(column->levels[k]).text);
+        }
+    }
+    const int32_t *codes = column->cells;
+    double *numbers = tw_allocate(inputs->rows, sizeof *numbers);
+    TW_TRY(tw_table_keep(inputs->table, (tw_storage){.memory = numbers}, error));
+    for (int64_t row = 0; row < inputs->rows; row++) {
+        numbers[row] = codes[row] == TW_MISSING_LEVEL ? NAN : (double)(*column->levels[codes[row]] == 'T');
+    }
+    *column = (tw_column){.name = column->name, .cells = numbers, .stride = 1, .has_missing = true};
+    return TW_OK;
+}
+
 static tw_code bind_column(const tw_table *table, const tw_predict_options *options, int64_t variable,
                            tw_inputs *inputs, tw_error *error) {
     const tw_recipe *recipe = &inputs->predictor->recipe;
@@ -79,11 +99,7 @@ static tw_code bind_column(const tw_table *table, const tw_predict_options *opti
         TW_TRY(match_levels(inputs, levels, input, error));
         return options->skip_unseen ? TW_OK : refuse_unseen(inputs, input, error);
     }
-    if (column.levels) {
-        return TW_FAIL(error, TW_ERROR_INPUT, "column '%s' holds text, and the model needs numbers there",
-                       tw_excerpt_of_name(column.name).text);
-    }
-    return TW_OK;
+    return column.levels ? count_booleans(inputs, &input->column, error) : TW_OK;
 }
 
 /* Only formulas look their columns up, so a model without one is spared this. */

@@ -30,6 +30,12 @@ class Libsvm(TestCase):
         for row, chance in zip(rows, (0.75, 0.25), strict=True):
             self.assertAlmostEqual(float(row[2]), chance)
 
+    def test_indices_that_may_be_shifted_are_refused(self):
+        model = self.scratch_folder() / "model.json"
+        run("fit", "-", "--save", model, table="1 1:1\n2 1:2\n4 1:3\n")
+        self.assert_refused(run("predict", model, "-", table="1 0:1\n"), "has the index 0")
+        self.assertEqual(run("predict", model, "-", table="1 1:1\n").stderr, "")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -241,6 +241,17 @@ def test_a_grid_search_in_processes_and_a_pickle():
     assert str(copy.best_estimator_[-1].summary()) == str(ours.best_estimator_[-1].summary())
 
 
+def test_a_saved_estimator_reads_its_booleans(tmp_path, command_line):
+    X, y, classes, _ = sample()
+    frame = pd.get_dummies(pd.DataFrame({"x": X[:, 0], "kind": classes.astype(str)}), drop_first=True)
+    model = LinearRegression().fit(frame, y)
+    model.save(tmp_path / "model.json")
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    printed = command_line("predict", tmp_path / "model.json", tmp_path / "new.csv").split()[1:]
+    np.testing.assert_allclose(np.array(printed, float), model.predict(frame))
+    np.testing.assert_allclose(thalweg.load(tmp_path / "model.json").predict(frame), model.predict(frame))
+
+
 def test_frames_have_names_and_categories_and_no_missing_cells():
     X, y, classes, _ = sample()
     frame = pd.DataFrame({"y": X[:, 0], "flag": X[:, 1] > 1, "kind": np.array(["a", "b", "c"])[classes]})
