@@ -20,7 +20,9 @@ void put_new(PyObject **dict, const char *key, PyObject *value) {
 
 static const char *read_text(PyObject *text, PyObject *owner) {
     const char *characters = NULL;
-    return PyArg_Parse(text, "s", &characters) && PyList_Append(owner, text) == 0 ? characters : NULL;
+    return PyArg_Parse(text, PyBytes_Check(text) ? "y" : "s", &characters) && PyList_Append(owner, text) == 0
+               ? characters
+               : NULL;
 }
 
 const char *const *read_texts(PyObject *sequence, PyObject *owner) {

@@ -10,6 +10,7 @@ static const field READ_OPTIONS[] = {
     {"encoding", FIELD_TEXT, offsetof(tw_read_options, encoding)},
     {"categorical", FIELD_TEXTS, offsetof(tw_read_options, categorical)},
     {"threads", FIELD_INT, offsetof(tw_read_options, threads)},
+    {"memory", FIELD_COUNT, offsetof(tw_read_options, memory)},
     {0},
 };
 
@@ -54,19 +55,20 @@ static PyObject *create_table(PyObject *Py_UNUSED(module), PyObject *arguments) 
 }
 
 static PyObject *read_table(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *path = NULL;
-    PyObject *dict = NULL;
+    PyObject *sequence = NULL, *dict = NULL;
     tw_read_options options = {0};
-    PyObject *owner = PyArg_ParseTuple(arguments, "yO!", &path, &PyDict_Type, &dict)
+    PyObject *owner = PyArg_ParseTuple(arguments, "OO!", &sequence, &PyDict_Type, &dict)
                           ? read_fields(dict, READ_OPTIONS, &options)
                           : NULL;
-    if (!owner) {
+    const char *const *paths = owner ? read_texts(sequence, owner) : NULL;
+    if (!paths) {
+        Py_XDECREF(owner);
         return NULL;
     }
     tw_table *table = NULL;
     tw_error error;
     library_run run = begin_run();
-    const bool done = end_run(&run, tw_table_read(path, &options, &table, &error), &error);
+    const bool done = end_run(&run, tw_table_read_shards(paths, &options, &table, &error), &error);
     Py_DECREF(owner);
     if (!done) {
         tw_table_free(table);

@@ -59,6 +59,7 @@ class FitOptions(RunOptions, total=False):
     positive: object
     intercept: bool
     encoding: str | None
+    memory: int | None
     start: Values | None
     bounds: Ranges | None
     method: str | None
@@ -119,7 +120,7 @@ _NAMED = {
     "task": TASKS,
 }
 _POSITIVE = ("noise_sd", "level", "folds", "tol", "max_iter", "max_time", "threads",
-             "learning_rate", "epochs", "batch_size", "patience")  # fmt: skip
+             "learning_rate", "epochs", "batch_size", "patience", "memory")  # fmt: skip
 _CONVERTERS: dict[str, Callable[[Any], object]] = {
     **dict.fromkeys(("features", "exclude", "categorical", "subject_to", "test"), texts),
     **dict.fromkeys(("std_errors", "average"), switch),
@@ -179,7 +180,7 @@ def fit(
     """Fits a model to a table, as `thalweg fit` does, and with its options.
 
     `data` is a table of pandas, polars or Arrow, a dict of columns, a matrix of NumPy or SciPy (whose columns
-    are x1, x2, ...), or a file's path. `target`, `weights`, `trials`, `offset` and `cluster` each name a
+    are x1, x2, ...), or the paths of files. `target`, `weights`, `trials`, `offset` and `cluster` each name a
     column or give its values. In place of `target` and `model`, `curve` takes "y ~ a*exp(-k*t)", and `loglik`
     one row's log-likelihood.
 
@@ -200,6 +201,7 @@ def fit(
     table = Table.of(
         data,
         encoding=settings.pop("encoding", None),
+        memory=settings.pop("memory", None),
         categorical=settings.get("categorical"),
         threads=threads,
     )

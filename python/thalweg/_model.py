@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._errors import SUCCESSES, InputError, warn_unless_successful
 from ._options import choice, positive
-from ._tables import Table
+from ._tables import Table, paths_of
 
 MODELS = ("linear", "logistic", "poisson", "curve", "likelihood", "mlp")
 
@@ -20,6 +20,8 @@ Path = str | os.PathLike[str]
 
 class Model:
     """What `load` gives, and what a `Fit` is too. It finds its columns in new data by their names."""
+
+    _width: int | None = None  # of the matrix that it was fitted to, if that is known
 
     def __init__(self, handle: object) -> None:
         self._handle = handle
@@ -55,15 +57,19 @@ class Model:
 
     def _predict(self, data: Any, outputs: list[str], **options: Any) -> dict[str, NDArray[Any]]:
         positive("threads", options["threads"])
-        if not isinstance(data, str | os.PathLike):
-            return self._compute(Table.of(data), outputs, **options)
+        if not (paths := paths_of(data)):
+            table = Table.of(data)
+            if self._width and table.width and table.width != self._width:
+                raise InputError(f"the matrix has {table.width} columns, and the fit's had {self._width}")
+            return self._compute(table, outputs, **options)
         # A file is read in pieces, and each of its columns as the fit's was.
-        reader = _core.open_reader(self._handle, os.fsencode(data))
         pieces: list[dict[str, NDArray[Any]]] = []
         rows_before = 0
-        while piece := _core.read_piece(reader):
-            pieces.append(self._compute(Table(*piece), outputs, rows_before=rows_before, **options))
-            rows_before += piece[1]
+        for path in paths:
+            reader = _core.open_reader(self._handle, path)
+            while piece := _core.read_piece(reader):
+                pieces.append(self._compute(Table(*piece), outputs, rows_before=rows_before, **options))
+                rows_before += piece[1]
         return {name: np.concatenate([piece[name] for piece in pieces]) for name in outputs}
 
     def predict(self, data: Any, *, skip_unseen: bool = False, threads: int | None = None) -> NDArray[Any]:

@@ -106,6 +106,7 @@ class Fit(Shown, Model):
         super().__init__(handle)
         self.model = MODELS[settings["model"]]
         self.notes = table.notes
+        self._width = table.width
         self._source = (table.handle, settings) if keeps_data and not function else None
         if function:
             self._fetch()

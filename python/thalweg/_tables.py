@@ -1,5 +1,6 @@
 """The library's tables, which point into the caller's arrays."""
 
+import glob
 import os
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
@@ -35,6 +36,18 @@ def is_sparse(data: object) -> bool:
     return hasattr(data, "tocsr")
 
 
+def paths_of(data: Any) -> list[bytes]:
+    """The files of a path, a pattern or a list of them. Any other data have none."""
+    given = data if isinstance(data, list | tuple) else [data]
+    if not all(isinstance(path, str | os.PathLike) for path in given):
+        return []
+    paths = []
+    for path in map(os.fsencode, given):
+        matches = [] if os.path.lexists(path) else sorted(glob.glob(path))  # noqa: PTH207
+        paths += matches or [path]
+    return paths
+
+
 def _plain_columns(columns: Sequence[tuple[object, Any]]) -> Iterator[tuple[str, Cells]]:
     for name, column in columns:
         try:
@@ -53,6 +66,7 @@ class Table:
         self.notes: list[str] = []
         self.beside: list[str] = []  # the columns that `add_beside` added
         self.is_frame = False
+        self.width: int | None = None  # of a matrix
 
     @classmethod
     def empty(cls, rows: int) -> Self:
@@ -67,6 +81,7 @@ class Table:
         else:
             table._add_numbers(matrix, names)
         table.names += names or ()
+        table.width = matrix.shape[1]
         return table
 
     @classmethod
@@ -83,14 +98,14 @@ class Table:
     @classmethod
     def of(cls, data: Any, **read_options: object) -> Self:
         """From whatever `fit` takes as its data."""
-        if isinstance(data, str | os.PathLike):
-            handle = _core.read_table(os.fsencode(data), read_options)
+        if paths := paths_of(data):
+            handle = _core.read_table(paths, read_options)
             rows, names, notes = _core.describe_table(handle)
             table = cls(handle, rows)
             table.names, table.notes = names, notes
             return table
-        if read_options.get("encoding"):
-            raise InputError("encoding is for a table that is read from a file")
+        if read_options.get("encoding") or read_options.get("memory"):
+            raise InputError("encoding and memory are for a table that is read from a file")
         if (columns := columns_of(data)) is not None:
             return cls.of_columns(list(_plain_columns(columns)))
         matrix = data if is_sparse(data) else as_array(data)

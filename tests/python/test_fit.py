@@ -111,6 +111,21 @@ def test_no_momentum_is_not_taken_for_the_default(houses):
         thalweg.fit(houses, "price", method="adam", momentum=0)
 
 
+def test_shards_are_one_table(houses, file, tmp_path):
+    shards = [tmp_path / f"part-{k}.csv" for k in range(3)]
+    for shard, part in zip(shards, (houses[:7], houses[:0], houses[7:]), strict=True):
+        part.to_csv(shard, index=False)
+    whole = thalweg.fit(file, "price")
+    for data in (shards, tmp_path / "part-*.csv"):
+        assert thalweg.fit(data, "price", memory=1 << 26).estimates == pytest.approx(whole.estimates)
+        np.testing.assert_array_equal(whole.predict(data), whole.predict(file))
+
+
+def test_a_matrix_of_another_width_is_not_predicted():
+    with pytest.raises(thalweg.InputError, match="3 columns, and the fit's had 1"):
+        thalweg.fit([1, 2, 3], [1, 2, 4]).predict(np.eye(3))
+
+
 def test_parquet_and_xlsx(houses, tmp_path):
     houses.to_parquet(tmp_path / "h.parquet")
     houses.to_excel(tmp_path / "h.xlsx", index=False)
