@@ -1,4 +1,5 @@
 #include "canvas/canvas.h"
+#include "canvas/png.h"
 
 #include <cairo-pdf.h>
 #include <cairo-svg.h>
@@ -161,7 +162,7 @@ static const char *close_canvas(tw_canvas *canvas) {
     cairo_surface_t *surface = cairo_get_target(canvas->cairo);
     cairo_status_t status = cairo_status(canvas->cairo);
     if (canvas->png && status == CAIRO_STATUS_SUCCESS) {
-        status = cairo_surface_write_to_png_stream(surface, put_bytes, canvas->png);
+        status = tw_write_png(surface, canvas->png);
     }
     cairo_surface_finish(surface);
     status = status == CAIRO_STATUS_SUCCESS ? cairo_surface_status(surface) : status;

@@ -3,6 +3,7 @@
 import struct
 import subprocess
 import unittest
+import zlib
 from xml.etree import ElementTree
 
 from harness import BUILD, EXAMPLES, LINE, TestCase, fit, minimize, minimize_json, run
@@ -39,6 +40,9 @@ class Pictures(TestCase):
         width, height = map(int, ElementTree.parse(folder / "a.svg").getroot().get("viewBox").split()[2:])
         png = (folder / "a.PNG").read_bytes()
         self.assertEqual((png[1:4], struct.unpack(">II", png[16:24])), (b"PNG", (2 * width, 2 * height)))
+        self.assertEqual(zlib.crc32(png[37:-16]).to_bytes(4, "big"), png[-16:-12])
+        rows = zlib.decompress(png[41:-16])
+        self.assertEqual((len(rows), rows[:4]), (2 * height * (1 + 6 * width), b"\0\xff\xff\xff"))
         self.assertRegex((folder / "a.pdf").read_bytes(), rb"(?s)\A%PDF-.*%%EOF\n\Z")
 
     def test_a_picture_does_not_change_the_answer(self):
