@@ -25,10 +25,14 @@ tw_tiles tw_tiles_begin(const tw_rows *rows, tw_request *request, tw_summary sum
 /* `first` is the place of the cursor's first row among those that the tiles are of. */
 static void set_factors(const tw_tiles *tiles, const tw_cursor *cursor, uint64_t seed, int64_t first) {
     const double share = 1 / (double)tiles->summary.copies;
+    const tw_rows *rows = cursor->rows;
+    const bool alike = rows->loss == TW_LOSS_SQUARED && !tw_design_is_weighted(rows->design) &&
+                       !tiles->tally.request->curvatures;
+    const double root = sqrt(share);
     for (int64_t i = 0; i < cursor->count; i++) {
-        cursor->factors[i] = sqrt(cursor->curvature[i] * share);
+        cursor->factors[i] = alike ? root : sqrt(cursor->curvature[i] * share);
     }
-    const int64_t in_word = tw_min(64, cursor->rows->block_rows); /* signs */
+    const int64_t in_word = tw_min(64, rows->block_rows); /* signs */
     uint64_t signs = 0;
     for (int64_t i = 0; tiles->summary.buckets && i < cursor->count; i++, signs >>= 1) {
         const int64_t bit = (first + i) & (in_word - 1);
