@@ -152,8 +152,15 @@ class Prediction(Fit):
     def figures(self, output: bytes) -> Figures:
         return [float(pl.read_csv(output).to_numpy()[:, -1].mean())]
 
-    def call(self, _thalweg: Any, _size: Size) -> None:
-        return None
+    def call(self, thalweg: Any, _size: Size) -> Attempt:
+        def attempt(_tolerance: float) -> Answer:
+            model = thalweg.load("model.json")
+            columns = model.predict_table(self.shape.paths()[0], std_errors=self.has_errors)
+            columns.pop("prediction" if model.classes else "", None)  # an array of objects
+            pl.DataFrame(columns).write_csv(io.BytesIO())
+            return lambda: [float([*columns.values()][-1].mean())]
+
+        return attempt
 
     def answer(self, peer: Peer, data: Data, _tolerance: float) -> Answer:
         link = peer.solve(data, np.load("terms.npy"))
