@@ -5,9 +5,8 @@
 #include <float.h>
 #include <math.h>
 
-static const double FIRST_STEP = 6e-6;  /* relative: the cube root of the rounding */
-static const double SMALL_ERROR = 1e-9; /* of a slope, relative */
-static const double MOST_CHANGE = 1e3;  /* in a step, from one try to the next */
+static const double FIRST_STEP = 6e-6; /* relative: the cube root of the rounding */
+static const double MOST_CHANGE = 1e3; /* in a step, from one try to the next */
 
 enum {
     MOST_TRIES = 5
@@ -86,7 +85,7 @@ static double better_step(const tw_sampler *self, int64_t j) {
         return step < fmax(fabs(self->x[j]), 1) / MOST_CHANGE ? MOST_CHANGE : 1;
     }
     const double factor = fmax(1 / MOST_CHANGE, fmin(cbrt(rounding / (bend * bend)), MOST_CHANGE));
-    return rounding + bend * bend <= SMALL_ERROR || (factor > 0.25 && factor < 4) ? 1 : factor;
+    return rounding + bend * bend <= TW_SAMPLED_SLOPE_ERROR || (factor > 0.25 && factor < 4) ? 1 : factor;
 }
 
 static void sample_slopes(tw_sampler *self, int64_t j) {

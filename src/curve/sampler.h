@@ -9,7 +9,7 @@
 
 #include <thalweg/fit.h>
 
-#define TW_SAMPLED_SLOPE_ERROR 1e-10 /* relative, and typical */
+#define TW_SAMPLED_SLOPE_ERROR 1e-9 /* relative; a step is kept once its slopes seem that good */
 
 typedef struct tw_sampler {
     const tw_curve_function *function;
