@@ -177,6 +177,24 @@ static bool afford(planner *self, int64_t first_id, int64_t end_id) {
     return self->work_left >= 0;
 }
 
+/* A bound from below on the entries of the matrix's own rows: each has those of its longest run. */
+static int64_t least_entries(const planner *self) {
+    int64_t entries = 0;
+    for (int64_t id = self->first_own_row; id < self->end_row && self->multiple_count > 0; id++) {
+        const int32_t *starts = &self->starts[id - self->first_row];
+        int64_t longest = 0;
+        for (int32_t k = starts[0]; k < starts[1]; k++) {
+            const tw_row source = self->matrices->rows[self->parts[k]];
+            if (self->parts[k] >= self->unknown_count && source.is_run) {
+                const int64_t reach = last_column(self, id) + 1 - self->matrices->indices[source.begin];
+                longest = tw_max(longest, tw_min(source.end - source.begin, reach));
+            }
+        }
+        entries += longest;
+    }
+    return entries;
+}
+
 /* The matrix's own rows do not depend on each other, so their work is known, and may be refused, beforehand.
  */
 static bool lay_out_rows(planner *self) {
@@ -191,7 +209,8 @@ static bool lay_out_rows(planner *self) {
     for (int64_t id = self->first_row; id < self->end_row && fits; id++) {
         if (id == self->first_own_row) {
             plan->first_entry = matrices->slot_count;
-            fits = afford(self, id, self->end_row);
+            fits = afford(self, id, self->end_row) &&
+                   matrices->slot_count + least_entries(self) <= self->most_slots;
         }
         if (self->starts[id - self->first_row] < self->starts[id - self->first_row + 1]) {
             fits = fits && (id >= self->first_own_row || afford(self, id, id + 1));
