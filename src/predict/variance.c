@@ -1,13 +1,14 @@
 /* The variance g'Vg of a prediction, where g is its gradient by the estimates and V their covariance. */
 #include "predict/block.h"
 
-#include "linalg/blas.h"
+#include "base/integers.h"
 #include "linalg/vectors.h"
 
 #include <math.h>
 
 enum {
-    BLAS_SHARE = 4 /* a product of matrices pays once one entry in so many is not zero */
+    BAND = 32,      /* rows of V */
+    DENSE_SHARE = 4 /* a product of matrices pays once one entry in so many is not zero */
 };
 
 /* V is known to a few units of rounding, so a smaller share of the sum's terms has under two right digits. */
@@ -68,6 +69,28 @@ static double sparse_form(const double *covariance, int64_t size, const double *
     return sum;
 }
 
+/* Adds one part of each band of V, times g, to the products: the square on the diagonal, or all before it. */
+static void add_bands(const tw_forecaster *block, bool on_diagonal) {
+    const tw_predictor *predictor = block->job->inputs.predictor;
+    const int64_t size = predictor->size, rows = block->rows.count;
+    for (int64_t first = 0; first < size; first += BAND) {
+        const int64_t height = tw_min(BAND, size - first), left = on_diagonal ? first : 0;
+        const tw_block part = {predictor->covariance + left * size + first, height,
+                               on_diagonal ? height : first, size, .by_columns = true};
+        block->job->kernels->multiply_many(&part, false, (tw_vectors){block->gradients + left, rows, size},
+                                           (tw_vectors){block->products + first, rows, size});
+    }
+}
+
+/* V is symmetric, so its lower half, doubled, gives the same form. */
+static void multiply_by_half(const tw_forecaster *block) {
+    const int64_t cells = block->job->inputs.predictor->size * block->rows.count;
+    tw_zero(cells, block->products);
+    add_bands(block, false);
+    tw_scale(cells, 2, block->products);
+    add_bands(block, true);
+}
+
 void tw_block_find_variance(const tw_forecaster *block) {
     const tw_forecast *job = block->job;
     const tw_predictor *predictor = job->inputs.predictor;
@@ -76,16 +99,13 @@ void tw_block_find_variance(const tw_forecaster *block) {
     const int64_t rows = block->rows.count;
     (predictor->formula ? fill_formula_gradients : fill_design_gradients)(block, size);
     const bool is_dense =
-        !job->has_gaps && !predictor->formula && BLAS_SHARE * recipe->feature_count >= recipe->term_count;
+        !job->has_gaps && !predictor->formula && DENSE_SHARE * recipe->feature_count >= recipe->term_count;
     if (is_dense) {
-        memset(block->products, 0, (size_t)(size * rows) * sizeof *block->products);
-        tw_blas_subtract_product((tw_matrix){predictor->covariance, size, size, size},
-                                 (tw_matrix){block->gradients, size, rows, size},
-                                 (tw_matrix){block->products, size, rows, size});
+        multiply_by_half(block);
     }
     for (int64_t i = 0; i < rows; i++) {
         const double *g = block->gradients + i * size;
-        const double variance = is_dense ? 0 - tw_dot(size, g, block->products + i * size)
+        const double variance = is_dense ? tw_dot(size, g, block->products + i * size)
                                          : sparse_form(predictor->covariance, size, g, block->places);
         double bound = 0;
         for (int64_t j = 0; j < size; j++) {
