@@ -169,7 +169,7 @@ static PyObject *new_column(field_kind kind, const char *first, size_t size, int
     }
     PyObject *bytes = PyByteArray_FromStringAndSize(NULL, count * (Py_ssize_t)sizeof(double));
     char *cells = bytes ? PyByteArray_AsString(bytes) : NULL;
-    for (size_t i = 0; cells && i < (size_t)count; i++) {
+    for (size_t i = 0; first && cells && i < (size_t)count; i++) {
         memcpy(cells + i * sizeof(double), first + i * size, sizeof(double));
     }
     return bytes;
