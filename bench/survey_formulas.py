@@ -241,6 +241,8 @@ class Formula(Case):
 
 IPOPT, LBFGSB, CG = Peer("Ipopt", by_ipopt, DIRECT), scipy("L-BFGS-B"), scipy("CG")
 LONG = (3, 2003, 20_011)
+# thalweg goes to a distance of 1e-6, or this much of the objective. Under limits, Ipopt stays further off.
+Free = partial(Formula, accuracy=1e-11)
 METHODS = {
     "gd": CG,
     "momentum": CG,
@@ -253,27 +255,25 @@ METHODS = {
 
 CASES: list[Case] = [
     *(
-        Formula(f"minimize by {own}", springs, LONG, {"method": own}, peers=(peer,))
+        Free(f"minimize by {own}", springs, LONG, {"method": own}, peers=(peer,))
         for own, peer in METHODS.items()
     ),
-    Formula(
-        "minimize by bfgs", springs, (3, 53, 503), {"method": "bfgs"}, peers=(scipy("BFGS"),), growth=100
-    ),
+    Free("minimize by bfgs", springs, (3, 53, 503), {"method": "bfgs"}, peers=(scipy("BFGS"),), growth=100),
     *(
         Formula(
             f"minimize by {own}",
             springs,
-            (2, 4, 12),
+            (2, 3, 6),
             {"method": own, "max_iter": 10**6},
             peers=(scipy("Nelder-Mead"),),
-            growth=27,
+            growth=8,
         )
         for own in ("nelder-mead", "random")
     ),
     Formula("minimize, bounds", propped, LONG, peers=(LBFGSB, IPOPT)),
-    Formula("minimize, a grid", surface, (2, 53, 503), peers=(LBFGSB, IPOPT)),
-    Formula("minimize, a dense Hessian", soft_maximum, LONG, peers=(LBFGSB,)),
-    Formula("minimize, factors", factors, (2, 101, 1009), peers=(LBFGSB, IPOPT)),
+    Free("minimize, a grid", surface, (2, 53, 503), peers=(LBFGSB, IPOPT)),
+    Free("minimize, a dense Hessian", soft_maximum, LONG, peers=(LBFGSB,)),
+    Free("minimize, factors", factors, (2, 101, 1009), peers=(LBFGSB, IPOPT)),
     Formula("minimize, kinks", deviations, (3, 503, 5003), peers=(IPOPT,)),
     Formula("minimize, dense constraints", entropy, (9, 503, 5003), peers=(IPOPT,)),
     Formula("minimize, a linear program", transport, (2, 101, 1009), peers=(IPOPT,)),
