@@ -8,6 +8,7 @@
 #include "rows/cursor.h"
 
 enum {
+    AHEAD = 4, /* rows, to the total that is prefetched */
     MOST_LANES = 16,
     MOST_CELLS = 1 << 24 /* in the lanes' totals together */
 };
@@ -20,20 +21,35 @@ typedef struct totalling {
     double *others;
 } totalling;
 
+/* The terms that come in order, as dense ones do, run in vector code. */
+static void add_row(const tw_frame *frame, tw_listing row, double slope, double *restrict total) {
+    int64_t in_order = 0;
+    while (in_order < row.count && row.terms[in_order] == in_order) {
+        in_order++;
+    }
+    for (int64_t j = 0; j < in_order; j++) {
+        total[j] += slope * tw_frame_standardise(frame, j, row.values[j]);
+    }
+    for (int64_t e = in_order; e < row.count; e++) {
+        total[row.terms[e]] += slope * tw_frame_standardise(frame, row.terms[e], row.values[e]);
+    }
+}
+
 static void add_scores(void *context, tw_cursor *cursor, int64_t lane) {
     const totalling *job = context;
     const tw_rows *rows = cursor->rows;
     tw_matrix totals = job->totals;
     totals.cells = lane > 0 ? job->others + (lane - 1) * totals.rows * totals.columns : totals.cells;
+    const int32_t *clusters = job->clusters + cursor->first;
     for (int64_t i = 0; i < cursor->count; i++) {
         const tw_listing row = tw_cursor_list_row(cursor, i, false);
+        const double *later = tw_cell(totals, 0, clusters[tw_min(i + AHEAD, cursor->count - 1)]);
+        for (int64_t e = 0; e < row.count; e += 8) {
+            __builtin_prefetch(later + e);
+        }
         for (int64_t k = 0; k < rows->outputs; k++) {
-            const double slope = *tw_cell(job->surface->slopes, cursor->first + i, k);
-            double *total = tw_cell(totals, k * rows->design->size, job->clusters[cursor->first + i]);
-            for (int64_t e = 0; e < row.count; e++) {
-                total[row.terms[e]] +=
-                    slope * tw_frame_standardise(&rows->frame, row.terms[e], row.values[e]);
-            }
+            add_row(&rows->frame, row, *tw_cell(job->surface->slopes, cursor->first + i, k),
+                    tw_cell(totals, k * rows->design->size, clusters[i]));
         }
     }
 }
