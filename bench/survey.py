@@ -195,7 +195,7 @@ class Survey:
             if re.search(pattern, case.name):
                 try:
                     rows.append(self.row(case, read_rate))
-                except (subprocess.CalledProcessError, NoAnswerError) as error:
+                except (subprocess.CalledProcessError, NoAnswerError, EOFError) as error:
                     rows.append((0, (case.name, case.front, "", f"failed: {error}")))
                 log(" | ".join(rows[-1][1]))
         return [(HEADING, row) for _, row in sorted(rows)]
