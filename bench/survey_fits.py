@@ -154,11 +154,13 @@ class Prediction(Fit):
 
     def call(self, thalweg: Any, _size: Size) -> Attempt:
         def attempt(_tolerance: float) -> Answer:
-            model = thalweg.load("model.json")
-            columns = model.predict_table(self.shape.paths()[0], std_errors=self.has_errors)
-            columns.pop("prediction" if model.classes else "", None)  # an array of objects
-            pl.DataFrame(columns).write_csv(io.BytesIO())
-            return lambda: [float([*columns.values()][-1].mean())]
+            model, path = thalweg.load("model.json"), self.shape.paths()[0]
+            if model.classes:
+                frame = pl.DataFrame(model.predict_proba(path))
+            else:
+                frame = pl.DataFrame(model.predict_table(path, std_errors=self.has_errors))
+            frame.write_csv(io.BytesIO())
+            return lambda: [float(frame.to_numpy()[:, -1].mean())]
 
         return attempt
 
