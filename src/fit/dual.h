@@ -2,7 +2,7 @@
  * precisions, the centred Hessian is sqrt(P) (I + A'A) sqrt(P), which is inverted through I + A A'.
  *
  * A is R (I - 1 s') B, for the rows' roots R and shares s. Only those change with the point and the prior's
- * scale, so the rows are copied and multiplied once. */
+ * scale, so the rows are multiplied once. */
 #ifndef TW_FIT_DUAL_H
 #define TW_FIT_DUAL_H
 
@@ -12,8 +12,9 @@
 /* All zeros is one that is not yet built. */
 typedef struct tw_dual {
     const tw_objective *objective;
-    double ridge;       /* when the rows were copied; 0 to have them copied again */
-    tw_vectors copy;    /* the rows of B */
+    double ridge; /* that B is scaled for; 0 to have B made again */
+    tw_vectors b; /* its rows, from term 1 on: in the table, or else in `copy` */
+    double *copy;
     tw_matrix products; /* B B', in the upper triangle */
     tw_factor factor;   /* of I + A A' */
     double *roots, *shares, *work;
