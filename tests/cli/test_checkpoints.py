@@ -210,7 +210,7 @@ class Refusals(Checkpoints):
     def test_a_full_disk_leaves_the_last_checkpoint_whole(self):
         def limit():
             signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-            resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024))  # what Clang's OpenMP needs for itself
 
         done = self.fit(self.WORDS, "--checkpoint", self.checkpoint, preexec_fn=limit)
         self.assert_refused(done, "cannot write", "run.ckpt")

@@ -158,7 +158,7 @@ class Failures(OnDisk):
         generate(self.folder, 20000, 2)
         write_table(self.folder / "t.csv", 5000)
         for size, words in [
-            (1000, ["t.csv", "--target", "y"]),
+            (1024, ["t.csv", "--target", "y"]),
             (100000, ["X.npy", "--target", "y_logistic.npy", "--model", "logistic"]),
         ]:
 
