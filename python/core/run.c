@@ -32,12 +32,9 @@ static bool catch_interrupt(void) {
     return true;
 }
 
-/* Idle OpenMP threads spin on the cores that NumPy wants next, and a forked child waits for them for ever.
- * LLVM's runtime sees to both by itself, and hangs in the child of a process that was paused. */
+/* Idle OpenMP threads spin on the cores that NumPy wants next, and a forked child waits for them for ever. */
 static void dismiss_threads(void) {
-#ifndef KMP_VERSION_MAJOR
     omp_pause_resource_all(omp_pause_soft);
-#endif
 }
 
 void prepare_runs(void) {

@@ -17,6 +17,7 @@ static const double MOST_DAMPING = 1e12;
 static const double LEVEL =
     1e-9; /* the share of the loss that may be left to gain; polishing does the rest */
 static const double NEAR_LEVEL = 1e-7;
+static const double DIFFERENCE_ERROR = 1e-10; /* relative, in the slopes of a curve that is a callback */
 
 /* In order of appearance, each parameter whose second derivatives with itself and those so far are zero. */
 static void find_linear(tw_proposer *self) {
@@ -78,7 +79,8 @@ static forecast solve_squares(const tw_proposer *self, const tw_sums *at) {
     }
     tw_triangle_stack(self->passes->formula->kernels, r, self->extra);
     self->factor.left_out[size] = false;
-    tw_triangle_prune(&self->factor, self->passes->in_hand, 0, self->work);
+    tw_triangle_prune(&self->factor, self->passes->in_hand, self->passes->sampler ? DIFFERENCE_ERROR : 0,
+                      self->work);
     tw_copy(size, tw_cell(r, 0, size), self->step);
     const double rest = self->factor.left_out[size] ? 0 : *tw_cell(r, size, size);
     const forecast model = {tw_dot(size, self->step, self->step) / 2, rest * rest / 2, true};

@@ -118,8 +118,9 @@ def test_the_function_stays_within_the_bounds():
     assert fit.estimates["a"] == pytest.approx((Y - 0.5) @ np.exp(-X) / np.exp(-2 * X).sum())
 
 
-def test_parameters_that_cannot_be_told_apart_are_named():
-    fit = thalweg.curve_fit(lambda x, a, b, k, c: a * b * np.exp(-k * x) + c, X, Y)
+@pytest.mark.parametrize("b", range(1, 21))
+def test_parameters_that_cannot_be_told_apart_are_named(b):
+    fit = thalweg.curve_fit(lambda x, a, b, k, c: a * b * np.exp(-k * x) + c, X, Y, p0=[1, b, 1, 1])
     assert fit.terms["collinear"].any()
     assert fit.deviance == pytest.approx(thalweg.curve_fit(decay, X, Y).deviance)
 

@@ -7,6 +7,7 @@ import signal
 import threading
 import time
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -110,6 +111,9 @@ def test_threadpoolctl_sets_the_threads_and_they_change_no_bit():
     assert results[0].estimates == results[1].estimates
 
 
+@pytest.mark.skipif(
+    "/libomp" in Path("/proc/self/maps").read_text(), reason="LLVM's OpenMP can hang in a forked child"
+)
 def test_no_thread_outlives_a_fit_and_a_forked_child_can_fit(new_python):
     printed = new_python("""
 import multiprocessing, os, time, numpy, thalweg
@@ -117,8 +121,7 @@ X = numpy.random.default_rng(0).normal(size=(20000, 100))
 def fit(_): return thalweg.fit(X, X[:, 0] + X[:, 1] ** 2, threads=3).deviance
 before = len(os.listdir("/proc/self/task"))
 own = fit(0)
-left = 0
-for _ in range(0 if "libomp" in open("/proc/self/maps").read() else 500):  # LLVM's threads stay, asleep
+for _ in range(500):
     if left := len(os.listdir("/proc/self/task")) - before: time.sleep(0.01)
 with multiprocessing.get_context("fork").Pool(2) as pool:
     print(left, pool.map(fit, range(2)) == [own, own])
