@@ -8,7 +8,7 @@
 
 static inline tw_code tw_refuse_kernels(const char *name, tw_error *error) {
     return TW_FAIL(error, TW_ERROR_INPUT, "this processor cannot run the kernels '%s'; its best are '%s'",
-                   tw_excerpt_of_name(name).text, tw_kernels_find(NULL)->name);
+                   tw_excerpt_of_name(name ? name : "").text, tw_kernels_find(NULL)->name);
 }
 
 #endif

@@ -114,7 +114,7 @@ static void visit(void *context, tw_cursor *cursor, int64_t lane) {
     for (int64_t i = 0; i < cursor->count; i++) {
         cursor->factors[i] *= cursor->curvature[i]; /* which carries what eta lost into the slope */
     }
-    multiply(cursor, &(product){.sums = sums, .high = cursor->slope, .low = cursor->factors});
+    multiply(cursor, &(product){job->theta, sums, cursor->slope, cursor->factors});
 }
 
 static void add_sums(const void *count, void *state, void *later) {

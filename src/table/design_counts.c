@@ -63,13 +63,13 @@ static tw_code reject_row(const tw_design *design, int64_t row, tw_error *error)
     if (selection->trials) {
         tw_design_load(design, selection->trials, row, 1, &trials);
     }
-    if (is_count(design, y) && is_count(design, trials)) {
+    if (selection->trials && is_count(design, y) && is_count(design, trials)) {
         return TW_FAIL(error, TW_ERROR_INPUT,
                        "data row %" PRId64 " has %.0f successes in '%s' but only %.0f trials in '%s'", place,
                        y, tw_excerpt_of_name(selection->target->name).text, trials,
                        tw_excerpt_of_name(selection->trials->name).text);
     }
-    const bool in_target = !is_count(design, y);
+    const bool in_target = !selection->trials || !is_count(design, y);
     const char *advice = selection->trials
                              ? "give the number of successes, not their share"
                              : "for a rate, give the count and the log of the exposure as --offset";
