@@ -9,6 +9,7 @@
 enum {
     LEAST_ROWS_IN_CLASS = 5, /* on average */
     MOST_GRADES = 5,         /* more values than this have a tail to look at */
+    MOST_CODES = 10,         /* more labels than this are numbered in order */
 };
 
 static const double THIN_TAIL = 0.05; /* the greatest value's share of the rows, over the commonest one's */
@@ -22,6 +23,9 @@ static const char *doubt_in_classes(const tw_design *design) {
     }
     if (design->all_rows < LEAST_ROWS_IN_CLASS * response->classes) {
         return "the target has too few rows for each value to be classes";
+    }
+    if (response->classes > MOST_CODES && response->class_values[0] != 0 && response->class_values[0] != 1) {
+        return "the target has many values, which are not numbered from 0 or 1 as labels are";
     }
     double commonest = 0;
     for (int64_t k = 0; k < response->classes; k++) {

@@ -61,6 +61,7 @@ class Task(TestCase):
         counts = [value for value in range(8) for _ in range(2 ** (7 - value))]
         for targets in ([0.5, 1.5, 2.5] * 9, [*range(60)] * 6, [1, 4, 9, 4, 1], counts):
             self.assertEqual(self.task(targets), "regression", targets)
+        self.assertEqual(self.task(list(range(20, 61)) * 6), "regression")
 
     def test_options_overrule_the_guess(self):
         self.assertEqual(self.task([1, 2, 3, 4, 5] * 9, "--task", "regression"), "regression")
