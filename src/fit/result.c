@@ -135,13 +135,14 @@ tw_code tw_fit_name_target(const tw_design *design, tw_fit_result *result, tw_er
     result->target = strdup(design->selection.target->name);
     bool named = result->target != NULL;
     if (response->classes == 2) {
-        result->positive_class = tw_design_class_name(design, response->positive);
+        result->positive_class = tw_column_spell(design->selection.target, response->positive);
         named &= result->positive_class != NULL;
     } else if (response->classes > 2) {
         result->classes = tw_allocate(response->classes, sizeof *result->classes);
         named &= result->classes != NULL;
         for (int64_t k = 0; named && k < response->classes; k++) {
-            result->classes[result->class_count++] = tw_design_class_name(design, response->class_values[k]);
+            result->classes[result->class_count++] =
+                tw_column_spell(design->selection.target, response->class_values[k]);
             named = result->classes[k] != NULL;
         }
     }

@@ -217,14 +217,7 @@ void tw_add_region(tw_plot_panel *panel, tw_field field, double level, tw_style 
 }
 
 static tw_range range_to_count(const tw_axis *axis, const double *values, int64_t count) {
-    if (axis->range.low < axis->range.high) {
-        return axis->range;
-    }
-    tw_range range = TW_EMPTY_RANGE;
-    for (int64_t i = 0; i < count; i++) {
-        tw_range_hold(&range, values[i]);
-    }
-    return tw_range_padded(range, 0);
+    return axis->range.low < axis->range.high ? axis->range : tw_range_padded(tw_range_of(values, count), 0);
 }
 
 void tw_add_scatter(tw_plot_panel *panel, const double *x, const double *y, int64_t count, tw_style style) {

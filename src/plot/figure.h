@@ -64,6 +64,14 @@ static inline void tw_range_hold(tw_range *range, double value) {
     }
 }
 
+static inline tw_range tw_range_of(const double *values, int64_t count) {
+    tw_range range = TW_EMPTY_RANGE;
+    for (int64_t i = 0; i < count; i++) {
+        tw_range_hold(&range, values[i]);
+    }
+    return range;
+}
+
 static inline bool tw_range_holds(tw_range range, double value) {
     return value >= range.low && value <= range.high;
 }

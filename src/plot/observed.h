@@ -54,14 +54,6 @@ static inline tw_axis_kind tw_axis_kind_of(const tw_observed *seen, int axis) {
     return seen->predictor->readings[seen->axes.variables[axis]].dates ? TW_AXIS_DATES : TW_AXIS_LINEAR;
 }
 
-static inline tw_range tw_range_of(const double *values, int64_t count) {
-    tw_range range = TW_EMPTY_RANGE;
-    for (int64_t i = 0; i < count; i++) {
-        tw_range_hold(&range, values[i]);
-    }
-    return range;
-}
-
 /* Scatters the rows whose entry in `groups` is `group`, or all of them if that is NULL. The panel has both
  * its ranges. */
 void tw_scatter_group(tw_plot_panel *panel, const tw_observed *seen, const double *const xy[2],

@@ -113,9 +113,6 @@ tw_journal_memo tw_design_memo(const tw_design *design);
 /* The term's name, to be freed. NULL if memory runs out. */
 char *tw_design_term_name(const tw_design *design, int64_t term);
 
-/* The name of the class that is stored as this value, likewise. */
-char *tw_design_class_name(const tw_design *design, double value);
-
 static inline int64_t tw_design_table_row(const tw_design *design, int64_t row) {
     return design->picks ? design->picks[row] : row;
 }

@@ -85,10 +85,6 @@ static tw_code list_classes(tw_design *design, tw_error *error) {
     return TW_OK;
 }
 
-char *tw_design_class_name(const tw_design *design, double value) {
-    return tw_column_spell(design->selection.target, value);
-}
-
 /* A number may be asked for in any spelling that begins with its own and goes on with zeros, as 1.0. */
 static bool is_called(const char *name, const char *wanted, bool number) {
     const size_t length = strlen(name);
@@ -105,7 +101,7 @@ static tw_code choose_positive(tw_design *design, const char *wanted, tw_error *
     const tw_column *target = design->selection.target;
     char known[TW_MESSAGE_SIZE / 2] = "";
     for (int64_t k = 0; k < response->classes; k++) {
-        char *name = tw_design_class_name(design, response->class_values[k]);
+        char *name = tw_column_spell(target, response->class_values[k]);
         if (!name) {
             return tw_out_of_memory(error);
         }
