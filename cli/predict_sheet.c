@@ -4,9 +4,9 @@
 #include "memory.h"
 
 #include <math.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <thalweg/threads.h>
 
 enum {
     TEXT_BYTES = 1 << 21,
@@ -107,27 +107,28 @@ static char *put_row(const prediction_sheet *sheet, int64_t row, char *room) {
     return end;
 }
 
-static int team_size(int threads, int64_t bytes) {
-    const int most = threads > 0 ? threads : omp_get_max_threads();
-    if (bytes < LEAST_SHARED_BYTES) {
-        return 1;
+typedef struct sheet_parts {
+    const prediction_sheet *sheet;
+    int64_t rows;
+    char *begins[PARTS], *ends[PARTS];
+} sheet_parts;
+
+static void put_part(void *context, int64_t part, int thread) {
+    (void)thread;
+    sheet_parts *parts = context;
+    const int64_t first = parts->rows * part / PARTS;
+    char *end = parts->begins[part] = parts->sheet->text + first * parts->sheet->row_size;
+    for (int64_t row = first; row < parts->rows * (part + 1) / PARTS; row++) {
+        end = put_row(parts->sheet, row, end);
     }
-    return most < PARTS ? most : PARTS;
+    parts->ends[part] = end;
 }
 
 void sheet_write_rows(const prediction_sheet *sheet, int64_t rows, int threads, FILE *stream) {
-    char *begins[PARTS], *ends[PARTS];
-#pragma omp parallel for schedule(dynamic) num_threads(team_size(threads, rows * sheet->row_size))
+    sheet_parts parts = {.sheet = sheet, .rows = rows};
+    tw_parallel(rows * sheet->row_size < LEAST_SHARED_BYTES ? 1 : threads, PARTS, put_part, &parts);
     for (int part = 0; part < PARTS; part++) {
-        const int64_t first = rows * part / PARTS;
-        char *end = begins[part] = sheet->text + first * sheet->row_size;
-        for (int64_t row = first; row < rows * (part + 1) / PARTS; row++) {
-            end = put_row(sheet, row, end);
-        }
-        ends[part] = end;
-    }
-    for (int part = 0; part < PARTS; part++) {
-        fwrite(begins[part], 1, (size_t)(ends[part] - begins[part]), stream);
+        fwrite(parts.begins[part], 1, (size_t)(parts.ends[part] - parts.begins[part]), stream);
     }
 }
 

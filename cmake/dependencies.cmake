@@ -19,7 +19,7 @@ endfunction()
 find_package(OpenMP QUIET COMPONENTS C)
 
 # Debian keeps each build of OpenBLAS in a folder of its own, and points the plain name at the pthread
-# build if that is installed. We need the OpenMP build, which shares our threads, so we name its folder,
+# build if that is installed. We need the OpenMP build, which we can hold to one thread, so we name its folder,
 # and record that in the run path of whatever we link.
 find_path(OPENBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas-openmp openblas)
 find_library(OPENBLAS_LIBRARY NAMES openblaso openblas PATH_SUFFIXES openblas-openmp)

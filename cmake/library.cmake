@@ -45,3 +45,4 @@ endforeach()
 set_target_properties(thalweg_shared PROPERTIES EXPORT_NAME thalweg VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_options(thalweg_shared PRIVATE LINKER:--exclude-libs,ALL) # LAPACKE's symbols stay hidden
+target_link_options(thalweg_shared PRIVATE LINKER:-z,nodelete) # its idle threads may outlast a dlclose

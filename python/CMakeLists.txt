@@ -15,7 +15,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/thalweg)
 file(GLOB sources CONFIGURE_DEPENDS core/*.c)
 add_library(thalweg_python MODULE ${sources})
 target_compile_definitions(thalweg_python PRIVATE Py_LIMITED_API=0x030B0000)
-target_link_libraries(thalweg_python PRIVATE thalweg_static Python3::Module OpenMP::OpenMP_C)
+target_link_libraries(thalweg_python PRIVATE thalweg_static Python3::Module)
 target_link_options(thalweg_python PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(thalweg_python PROPERTIES PREFIX "" OUTPUT_NAME _core SUFFIX .abi3.so
                       LIBRARY_OUTPUT_DIRECTORY ${package})

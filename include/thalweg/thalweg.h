@@ -1,7 +1,7 @@
 /* thalweg: fast optimisation and model fitting, with checked answers.
  *
- * The library keeps no global state, prints nothing and never exits. Separate calls may run on
- * separate threads, and may share a table. */
+ * The library keeps no global state but its idle threads, prints nothing and never exits. Separate calls may
+ * run on separate threads, and may share a table. */
 #ifndef THALWEG_THALWEG_H
 #define THALWEG_THALWEG_H
 
@@ -19,5 +19,6 @@
 #include <thalweg/problem.h>
 #include <thalweg/read.h>
 #include <thalweg/table.h>
+#include <thalweg/threads.h>
 
 #endif

@@ -57,6 +57,5 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (!done) {
         Py_CLEAR(module);
     }
-    prepare_runs();
     return module;
 }

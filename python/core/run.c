@@ -1,7 +1,5 @@
 #include "run.h"
 
-#include <omp.h>
-#include <pthread.h>
 #include <unistd.h>
 
 /* Python only notes a signal, and acts on it when its main thread next runs. So while that thread is in the
@@ -32,15 +30,6 @@ static bool catch_interrupt(void) {
     return true;
 }
 
-/* Idle OpenMP threads spin on the cores that NumPy wants next, and a forked child waits for them for ever. */
-static void dismiss_threads(void) {
-    omp_pause_resource_all(omp_pause_soft);
-}
-
-void prepare_runs(void) {
-    pthread_atfork(dismiss_threads, NULL, NULL);
-}
-
 library_run begin_run(void) {
     const bool main_thread = gettid() == getpid();
     return (library_run){.cancel = main_thread ? &interrupted : NULL,
@@ -58,7 +47,6 @@ void leave_python(library_run *run) {
 }
 
 bool end_run(library_run *run, tw_code code, const tw_error *error) {
-    dismiss_threads();
     if (run->catches_interrupt) {
         sigaction(SIGINT, &pythons_action, NULL);
         interrupted = 0;

@@ -10,9 +10,6 @@ typedef struct library_run {
     bool catches_interrupt;
 } library_run;
 
-/* Once, when the module is loaded. */
-void prepare_runs(void);
-
 /* Releases the GIL. Runs may nest. */
 library_run begin_run(void);
 

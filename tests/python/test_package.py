@@ -7,7 +7,6 @@ import signal
 import threading
 import time
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -111,9 +110,6 @@ def test_threadpoolctl_sets_the_threads_and_they_change_no_bit():
     assert results[0].estimates == results[1].estimates
 
 
-@pytest.mark.skipif(
-    "/libomp" in Path("/proc/self/maps").read_text(), reason="LLVM's OpenMP can hang in a forked child"
-)
 def test_no_thread_outlives_a_fit_and_a_forked_child_can_fit(new_python):
     printed = new_python("""
 import multiprocessing, os, time, numpy, thalweg
