@@ -41,6 +41,11 @@ static void convex_problems_are_proven(void **state) {
              "var x[1..3000] in [0, 1]\nminimize sum(i in 1..2999, i*(x[i+1] - x[i])^2 + x[i]*log(x[i]))"},
         {.text = "var x[1..3000]\nminimize sum(i in 1..3000, x[i]^2) - sum(i in 1..2999, x[i]*x[i+1])"},
         {.text = "var x[1..30]\nminimize sum(i in 1..30, j in 1..30, min(i, j)*x[i]*x[j])"},
+        {.text = "var x[1..9]\nminimize sum(i in 1..9, exp(-i)*x[i]^4)"},
+        {.text = "var x[1..9]\nminimize sum(i in 1..9, x[i]^2) + sum(i in 1..8, x[i]*x[i+1]/(i - 4.5)/2)"},
+        {.text = "var x[1..9]; var y\nminimize max(i in 1..9, (x[i] - i)^2) + x[1]^2 + x[1]*y + y^2\n"
+                 "subject to [i in 1..9]: sqrt(x[i]^2 + sin(i)*x[i]*y + y^2 + i) <= 9"},
+        {.text = "var x[1..999]\nminimize sum(i in 1..999, x[i]*sum(j in 1..999, 0.5^abs(i - j)*x[j]))"},
         {.text = "var x[1..9]\nminimize log(sum(i in 1..9, exp(x[i]))) + max(i in 1..9, abs(x[i]))\n"
                  "subject to sqrt(sum(i in 1..9, (x[i] - i)^2)) <= 1"},
     };
@@ -66,6 +71,11 @@ static void others_are_not(void **state) {
         {.text = "x + y", .constraints = "x^2 + y^2 >= 1"},
         {.text = "var x[1..9]\nminimize sum(i in 1..9, (i - 2)*x[i]^2)"},
         {.text = "var x[i in 1..9] in [i - 2, 9]\nminimize sum(i in 1..9, x[i]^3)"},
+        {.text = "var x[1..9]; var y\nminimize y\nsubject to [i in 1..9]: x[i]^2 + i*x[i]*y/4.4 + y^2 <= 1"},
+        {.text = "var x[1..9]; var y\nminimize sum(i in 1..9, sqrt(x[i]^2 + y^2 + x[i]*y + 8 - i))"},
+        {.text = "var x[1..9]\nminimize sum(i in 1..9, x[i]^2) + sum(i in 1..8, x[i]*x[i+1]/(i - 4.9))"},
+        {.text = "var x[1..9]\nminimize max(i in 1..1, x[i]*x[i+1]) + x[1]^2"},
+        {.text = "var u[1..9]; var v[1..5]\nminimize sum(i in 1..9, j in 1..5, (u[i]*v[j] - i)^2)"},
         {.text = "var x[1..4] in [0, 1]\nmaximize prod(i in 1..4, x[i])^0.5"},
     };
     assert_verdicts(examples, sizeof examples / sizeof *examples, false);

@@ -17,6 +17,7 @@ static void precompute(tw_expr_model *model, tw_node_id id) {
         node->op = TW_FETCH;
         node->a = graph->nodes[fetch].a;
         node->c = graph->nodes[fetch].c;
+        model->arrays[node->a].used = true;
     }
 }
 

@@ -9,7 +9,6 @@ enum {
 
 typedef struct walk {
     tw_shaper shaper;
-    const tw_expr_model *model;
     tw_shape *arrays; /* what holds for every element that has been written so far */
     bool *written;
     int shapeless; /* nodes */
@@ -27,8 +26,8 @@ static bool has_curved_equality(const tw_problem *problem) {
 
 /* The least of `lower` and the greatest of `upper` in the places that a fetch reads. */
 static tw_interval span_of(const walk *self, tw_node_id fetch, const double *lower, const double *upper) {
-    const tw_places places = tw_fetched(self->model, fetch).places;
-    const int64_t count = self->model->domains[self->model->graph.nodes[fetch].domain].count;
+    const tw_places places = tw_fetched(self->shaper.model, fetch).places;
+    const int64_t count = self->shaper.model->domains[self->shaper.model->graph.nodes[fetch].domain].count;
     tw_interval span = {INFINITY, -INFINITY};
     for (int64_t turn = 0; turn < count; turn++) {
         const int64_t place = tw_place(places, turn);
@@ -38,12 +37,12 @@ static tw_interval span_of(const walk *self, tw_node_id fetch, const double *low
 }
 
 static tw_shape fetched(const walk *self, tw_node_id id) {
-    const tw_node *node = &self->model->graph.nodes[id];
+    const tw_node *node = &self->shaper.model->graph.nodes[id];
     const tw_problem *problem = self->shaper.problem;
     if (node->a == TW_UNKNOWNS) {
         return tw_linear_shape(span_of(self, id, problem->lower, problem->upper), false);
     }
-    const tw_array *array = &self->model->arrays[node->a];
+    const tw_array *array = &self->shaper.model->arrays[node->a];
     if (array->degree == 0) {
         return tw_linear_shape(array->used ? span_of(self, id, array->values, array->values) : TW_REALS,
                                true);
@@ -54,7 +53,7 @@ static tw_shape fetched(const walk *self, tw_node_id id) {
 /* The shape of each sum of a loop's body. */
 static tw_shape summed(const walk *self, const tw_loop *loop, tw_shape body) {
     tw_interval lengths = {INFINITY, 0};
-    for (int64_t k = 0; k < self->model->arrays[loop->array].count; k++) {
+    for (int64_t k = 0; k < self->shaper.model->arrays[loop->array].count; k++) {
         lengths = tw_hull(lengths, tw_exactly(loop->starts[k + 1] - loop->starts[k]));
     }
     body.range = tw_interval_multiply(lengths, body.range);
@@ -76,7 +75,7 @@ static tw_shape either(tw_shape a, tw_shape b) {
 static bool suits_limits(walk *self, const tw_loop *loop) {
     const tw_problem *problem = self->shaper.problem;
     const int curvature = tw_settled_curvature(&self->shaper, loop->body);
-    const int64_t count = curvature == TW_AFFINE ? 0 : self->model->domains[loop->domain].count;
+    const int64_t count = curvature == TW_AFFINE ? 0 : self->shaper.model->domains[loop->domain].count;
     for (int64_t turn = 0; turn < count; turn++) {
         const int64_t i = tw_place(loop->targets, turn);
         if (!tw_suits(curvature, problem->constraint_lower[i], problem->constraint_upper[i])) {
@@ -87,18 +86,18 @@ static bool suits_limits(walk *self, const tw_loop *loop) {
 }
 
 /* False if the problem is now known to be beyond the rules. */
-static bool write_array(walk *self, const tw_loop *loop) {
-    if (loop->array == TW_CONSTRAINTS) {
-        return suits_limits(self, loop);
+static bool write_array(walk *self, tw_loop loop) {
+    if (loop.array == TW_CONSTRAINTS) {
+        return suits_limits(self, &loop);
     }
-    if (loop->array == TW_OBJECTIVE) {
+    if (loop.array == TW_OBJECTIVE) {
         const int wanted = self->shaper.problem->maximize ? TW_CONCAVE : TW_CONVEX;
-        return tw_settled_curvature(&self->shaper, loop->body) & wanted;
+        return tw_settled_curvature(&self->shaper, loop.body) & wanted;
     }
-    tw_shape shape = self->shaper.shapes[loop->body];
-    shape = loop->starts ? summed(self, loop, shape) : shape;
-    self->arrays[loop->array] = self->written[loop->array] ? either(self->arrays[loop->array], shape) : shape;
-    self->written[loop->array] = true;
+    tw_shape shape = self->shaper.shapes[loop.body];
+    shape = loop.starts ? summed(self, &loop, shape) : shape;
+    self->arrays[loop.array] = self->written[loop.array] ? either(self->arrays[loop.array], shape) : shape;
+    self->written[loop.array] = true;
     return true;
 }
 
@@ -119,15 +118,15 @@ static bool has_promise(walk *self, const tw_node *node, const tw_shape *shape) 
 }
 
 static bool take_step(walk *self, tw_node_id id) {
-    const tw_node *node = &self->model->graph.nodes[id];
+    const tw_node *node = &self->shaper.model->graph.nodes[id];
     tw_shape *shape = &self->shaper.shapes[id];
     switch (node->op) {
     case TW_KEY:
         return true;
     case TW_STORE:
-        return write_array(self, &(tw_loop){.body = node->a, .array = node->c, .targets.first = node->b});
+        return write_array(self, tw_loop_of_store(node));
     case TW_LOOP:
-        return write_array(self, &self->model->loops[node->a]);
+        return write_array(self, self->shaper.model->loops[node->a]);
     case TW_FETCH:
         *shape = fetched(self, id);
         return true;
@@ -141,8 +140,8 @@ static bool follows_rules(walk *self) {
     tw_arena *arena = self->shaper.arena;
     const int64_t count = tw_evaluator_of(self->shaper.problem)->written_count;
     self->shaper.shapes = tw_arena_take(arena, count, sizeof(tw_shape));
-    self->arrays = tw_arena_take(arena, self->model->array_count, sizeof(tw_shape));
-    self->written = tw_arena_zeros(arena, self->model->array_count, sizeof(bool));
+    self->arrays = tw_arena_take(arena, self->shaper.model->array_count, sizeof(tw_shape));
+    self->written = tw_arena_zeros(arena, self->shaper.model->array_count, sizeof(bool));
     for (tw_node_id id = 0; id < count; id++) {
         if (!take_step(self, id)) {
             return false;
@@ -151,37 +150,19 @@ static bool follows_rules(walk *self) {
     return true;
 }
 
-typedef struct proof {
-    tw_arena arena;
-    tw_flat *flat;
-    bool convex;
-} proof;
-
-static void prove(proof *own, const tw_problem *problem) {
-    if (setjmp(own->arena.escape) != 0) {
-        return;
+static bool prove(const tw_problem *problem, tw_arena *arena) {
+    if (setjmp(arena->escape) != 0) {
+        return false;
     }
     const tw_expr_model *model = tw_evaluator_of(problem)->model;
-    walk self = {{problem, &model->graph, .arena = &own->arena}, .model = model};
-    own->convex = follows_rules(&self);
-    if (!own->convex && self.shaper.needs_unrolling) {
-        own->flat = tw_flatten(problem, (tw_flat_options){.order = TW_VALUES, .negate = problem->maximize});
-    }
-    if (own->flat) {
-        const tw_shape *shapes = tw_flat_shapes(problem, own->flat, own->flat->bounds, &own->arena);
-        own->convex = shapes[own->flat->functions[0].value].curvature & TW_CONVEX &&
-                      tw_has_convex_constraints(own->flat, shapes);
-    }
+    walk self = {.shaper = {problem, &model->graph, arena, .model = model}};
+    return follows_rules(&self);
 }
 
 bool tw_formula_is_convex(const tw_formula *formula) {
     const tw_problem *problem = tw_formula_problem(formula);
-    if (has_curved_equality(problem)) {
-        return false;
-    }
-    proof own = {0};
-    prove(&own, problem);
-    tw_flat_free(own.flat);
-    tw_arena_free(&own.arena);
-    return own.convex;
+    tw_arena arena = {0};
+    const bool convex = !has_curved_equality(problem) && prove(problem, &arena);
+    tw_arena_free(&arena);
+    return convex;
 }

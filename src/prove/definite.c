@@ -72,12 +72,14 @@ static double scale_of(const tw_interval *lower, int64_t i) {
 static double scaled_middle(int64_t size, const tw_interval *lower, tw_interval *work) {
     double largest = 0;
     for (int64_t i = 0; i < size; i++) {
-        const double scale = scale_of(lower, i);
+        work[i].high = scale_of(lower, i);
+    }
+    for (int64_t i = 0; i < size; i++) {
         double radii = 0;
         for (int64_t j = 0; j < size; j++) {
             const tw_interval entry = lower[tw_packed(i, j)];
             const double middle = i == j ? entry.low : entry.low / 2 + entry.high / 2;
-            const double both = scale * scale_of(lower, j);
+            const double both = work[i].high * work[j].high;
             work[tw_packed(i, j)].low = middle * both;
             radii += i == j ? 0 : fmax(entry.high - middle, middle - entry.low) * both;
         }
@@ -89,9 +91,23 @@ static double scaled_middle(int64_t size, const tw_interval *lower, tw_interval 
     return largest;
 }
 
+static double dot_of_lows(int64_t count, const tw_interval *a, const tw_interval *b) {
+    double sums[4] = {0}; /* so that no addition waits for the last */
+    int64_t k = 0;
+    for (; k + 4 <= count; k += 4) {
+        for (int lane = 0; lane < 4; lane++) {
+            sums[lane] += a[k + lane].low * b[k + lane].low;
+        }
+    }
+    for (; k < count; k++) {
+        sums[0] += a[k].low * b[k].low;
+    }
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
 /* If Cholesky's method gets through A - cI in floating point, with c above about (n + 1) u trace(A), then A
- * is positive definite (Rump, 2006). Here the diagonal is below 4, and c has room for its own rounding and
- * for underflow. */
+ * is positive definite (Rump, 2006), in whatever order it adds. Here the diagonal is below 4, and c has room
+ * for its own rounding and for underflow. */
 static bool by_cholesky(int64_t size, const tw_interval *lower, tw_interval *work) {
     for (int64_t i = 0; i < size; i++) {
         if (!(lower[tw_packed(i, i)].low > 0x1p-900 && lower[tw_packed(i, i)].low < 0x1p900)) {
@@ -108,10 +124,7 @@ static bool by_cholesky(int64_t size, const tw_interval *lower, tw_interval *wor
         row[i].low -= shift;
         for (int64_t j = first; j <= i; j++) {
             const tw_interval *above = &work[tw_packed(j, 0)];
-            double rest = row[j].low;
-            for (int64_t k = first; k < j; k++) {
-                rest -= row[k].low * above[k].low;
-            }
+            const double rest = row[j].low - dot_of_lows(j - first, row + first, above + first);
             if (j == i && !(rest > 0)) {
                 return false;
             }

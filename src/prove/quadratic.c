@@ -1,15 +1,15 @@
 #include "prove/quadratic.h"
 
 #include "prove/definite.h"
+#include "prove/summands.h"
 
 enum {
-    MOST_DENSE = 1000,       /* rows of a matrix that is kept whole */
-    STEPS_FOR_EACH_NODE = 64 /* bounds the multiplying out, which shared nodes could make exponential */
+    MOST_DENSE = 1000 /* rows of a matrix that is kept whole */
 };
 
-/* weight * node, or once it is multiplied out, weight * the unknown of that row. */
+/* weight * the unknown of a row */
 typedef struct term {
-    int32_t item;
+    int32_t row;
     tw_interval weight;
 } term;
 
@@ -27,49 +27,15 @@ typedef struct row {
 
 typedef struct tw_form {
     tw_shaper *shaper;
-    int64_t steps_left;
-    bool failed;
+    tw_summands sums;
     bool homogeneous; /* the constant 1 counts as one more unknown */
     int32_t *row_of;  /* each unknown, plus one; 0 if it has none */
     row *rows;
     int64_t size, row_capacity;
     tw_interval *lower, *work; /* twice the form's matrix */
     int64_t lower_capacity, work_capacity;
-    terms pending, products, factors[2];
+    terms factors[2];
 } tw_form;
-
-static void push(const tw_form *form, terms *list, int32_t item, tw_interval weight) {
-    list->items =
-        tw_arena_grow(form->shaper->arena, list->items, &list->capacity, list->count + 1, sizeof(term));
-    list->items[list->count++] = (term){item, weight};
-}
-
-/* Lists the terms of a sum that are not sums themselves, without those below this degree. */
-static void list_terms(tw_form *form, tw_node_id root, int least_degree, terms *found) {
-    const tw_graph *graph = form->shaper->graph;
-    const tw_shape *shapes = form->shaper->shapes;
-    found->count = form->pending.count = 0;
-    push(form, &form->pending, root, tw_exactly(1));
-    while (form->pending.count > 0 && --form->steps_left > 0) {
-        const term top = form->pending.items[--form->pending.count];
-        const tw_node *node = &graph->nodes[top.item];
-        if (node->degree < least_degree) {
-            continue;
-        }
-        const tw_multiple multiple = tw_multiple_of(graph, shapes, top.item);
-        if (multiple.node != top.item) {
-            push(form, &form->pending, multiple.node, tw_interval_multiply(top.weight, multiple.factor));
-        } else if (node->op == TW_ADD || node->op == TW_SUBTRACT) {
-            push(form, &form->pending, node->a, top.weight);
-            push(form, &form->pending, node->b,
-                 node->op == TW_ADD ? top.weight : tw_interval_negate(top.weight));
-        } else if (node->op == TW_FETCH && node->degree > 0 && node->a != TW_UNKNOWNS) {
-            form->failed = form->shaper->needs_unrolling = true;
-        } else if (node->degree < TW_NO_POLYNOMIAL) {
-            push(form, found, top.item, top.weight);
-        }
-    }
-}
 
 static int32_t row_for(tw_form *form, int64_t unknown) {
     if (!form->row_of[unknown]) {
@@ -86,15 +52,22 @@ static int32_t row_for(tw_form *form, int64_t unknown) {
     return form->row_of[unknown] - 1;
 }
 
-static void expand_linear(tw_form *form, tw_node_id id, terms *found) {
+static void expand_linear(tw_form *form, tw_node_id id, int32_t turn, terms *found) {
     const tw_shaper *shaper = form->shaper;
-    list_terms(form, id, !form->homogeneous, found);
-    for (term *each = found->items; each < found->items + found->count; each++) {
-        const tw_node *node = &shaper->graph->nodes[each->item];
+    const int64_t mark = tw_summands_open(&form->sums, id, turn);
+    found->count = 0;
+    for (tw_summand each; tw_summands_next(&form->sums, mark, !form->homogeneous, &each);) {
+        const tw_node *node = &shaper->graph->nodes[each.node];
+        int64_t unknown = node->b;
         if (node->degree == 0) {
-            each->weight = tw_interval_multiply(each->weight, shaper->shapes[each->item].range);
+            unknown = shaper->problem->size;
+            each.weight = tw_weighted(each.weight, tw_value_on_turn(shaper, each.node, each.turn));
+        } else if (node->domain) {
+            unknown = tw_place(shaper->model->places[node->c], each.turn);
         }
-        each->item = row_for(form, node->degree ? node->b : shaper->problem->size);
+        found->items =
+            tw_arena_grow(shaper->arena, found->items, &found->capacity, found->count + 1, sizeof(term));
+        found->items[found->count++] = (term){row_for(form, unknown), each.weight};
     }
 }
 
@@ -111,19 +84,19 @@ static void add_entry(tw_form *form, int32_t i, int32_t j, tw_interval weight) {
     }
 }
 
-static void add_product(tw_form *form, term product) {
-    const tw_node *node = &form->shaper->graph->nodes[product.item];
+static void add_product(tw_form *form, tw_summand product) {
+    const tw_node *node = &form->shaper->graph->nodes[product.node];
     const bool whole = node->degree == 2;
     const tw_node_id second = node->op == TW_SQUARE ? node->a : node->b;
-    expand_linear(form, whole ? node->a : product.item, &form->factors[0]);
-    expand_linear(form, whole ? second : TW_ONE, &form->factors[1]);
-    form->steps_left -= form->factors[0].count * form->factors[1].count;
-    for (int64_t i = 0; i < form->factors[0].count && form->steps_left > 0; i++) {
+    expand_linear(form, whole ? node->a : product.node, product.turn, &form->factors[0]);
+    expand_linear(form, whole ? second : TW_ONE, product.turn, &form->factors[1]);
+    form->sums.steps_left -= form->factors[0].count * form->factors[1].count;
+    for (int64_t i = 0; i < form->factors[0].count && form->sums.steps_left > 0; i++) {
         const term left = form->factors[0].items[i];
-        const tw_interval weight = tw_interval_multiply(product.weight, left.weight);
+        const tw_interval weight = tw_weighted(product.weight, left.weight);
         for (int64_t j = 0; j < form->factors[1].count; j++) {
             const term right = form->factors[1].items[j];
-            add_entry(form, left.item, right.item, tw_interval_multiply(weight, right.weight));
+            add_entry(form, left.row, right.row, tw_weighted(weight, right.weight));
         }
     }
 }
@@ -133,30 +106,25 @@ static tw_form *cleared_form(tw_shaper *shaper) {
         shaper->form = tw_arena_take(shaper->arena, 1, sizeof(tw_form));
         *shaper->form =
             (tw_form){.shaper = shaper,
-                      .steps_left = STEPS_FOR_EACH_NODE * (shaper->graph->count + 256),
+                      .sums = tw_summands_start(shaper),
                       .row_of = tw_arena_zeros(shaper->arena, shaper->problem->size + 1, sizeof(int32_t))};
     }
     tw_form *form = shaper->form;
     while (form->size > 0) {
         form->row_of[form->rows[--form->size].unknown] = 0;
     }
-    form->failed = false;
     return form;
 }
 
 /* NULL if it cannot be multiplied out. */
-static tw_form *expand(tw_shaper *shaper, tw_node_id id, bool homogeneous) {
-    if (shaper->graph->nodes[id].domain) {
-        shaper->needs_unrolling = true;
-        return NULL;
-    }
+static tw_form *expand(tw_shaper *shaper, tw_node_id id, int32_t turn, bool homogeneous) {
     tw_form *form = cleared_form(shaper);
     form->homogeneous = homogeneous;
-    list_terms(form, id, homogeneous ? 0 : 2, &form->products);
-    for (int64_t k = 0; k < form->products.count && !form->failed; k++) {
-        add_product(form, form->products.items[k]);
+    const int64_t mark = tw_summands_open(&form->sums, id, turn);
+    for (tw_summand product; tw_summands_next(&form->sums, mark, homogeneous ? 0 : 2, &product);) {
+        add_product(form, product);
     }
-    return form->failed || form->steps_left <= 0 ? NULL : form;
+    return form->sums.steps_left > 0 ? form : NULL;
 }
 
 static void negate(tw_form *form) {
@@ -182,21 +150,35 @@ static tw_definiteness definiteness_of(tw_form *form) {
     return TW_SEMIDEFINITE;
 }
 
+static int64_t turns_of(const tw_shaper *shaper, tw_node_id id) {
+    return shaper->model ? shaper->model->domains[shaper->graph->nodes[id].domain].count : 1;
+}
+
 int tw_quadratic_curvature(tw_shaper *shaper, tw_node_id id, uint64_t *strict) {
-    tw_form *form = expand(shaper, id, false);
-    if (!form) {
-        return 0;
+    int curvature = TW_AFFINE;
+    for (int32_t turn = 0; turn < turns_of(shaper, id) && curvature; turn++) {
+        tw_form *form = expand(shaper, id, turn, false);
+        if (!form) {
+            return 0;
+        }
+        const tw_definiteness up = definiteness_of(form);
+        negate(form);
+        const tw_definiteness down = definiteness_of(form);
+        const bool definite = (up == TW_DEFINITE || down == TW_DEFINITE) && turns_of(shaper, id) == 1;
+        for (int64_t i = 0; i < form->size && definite; i++) {
+            *strict |= tw_bit_of(form->rows[i].unknown);
+        }
+        curvature &= (up ? TW_CONVEX : 0) | (down ? TW_CONCAVE : 0);
     }
-    const tw_definiteness up = definiteness_of(form);
-    negate(form);
-    const tw_definiteness down = definiteness_of(form);
-    for (int64_t i = 0; i < form->size && (up == TW_DEFINITE || down == TW_DEFINITE); i++) {
-        *strict |= tw_bit_of(form->rows[i].unknown);
-    }
-    return (up ? TW_CONVEX : 0) | (down ? TW_CONCAVE : 0);
+    return curvature;
 }
 
 bool tw_is_sum_of_squares(tw_shaper *shaper, tw_node_id id) {
-    tw_form *form = expand(shaper, id, true);
-    return form && definiteness_of(form) != TW_MAYBE_INDEFINITE;
+    for (int32_t turn = 0; turn < turns_of(shaper, id); turn++) {
+        tw_form *form = expand(shaper, id, turn, true);
+        if (!form || definiteness_of(form) == TW_MAYBE_INDEFINITE) {
+            return false;
+        }
+    }
+    return true;
 }

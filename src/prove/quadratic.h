@@ -4,8 +4,8 @@
 
 #include "prove/shape.h"
 
-/* For a node outside loops, whose arguments have their shapes. Returns TW_CONVEX or TW_CONCAVE for the sum of
- * its quadratic terms, or both, or neither. If the form is definite, `strict` gets its unknowns. */
+/* For a node whose arguments have their shapes. Returns TW_CONVEX or TW_CONCAVE for the sum of its quadratic
+ * terms on every turn, or both, or neither. If the form is definite, `strict` gets its unknowns. */
 int tw_quadratic_curvature(tw_shaper *shaper, tw_node_id id, uint64_t *strict);
 
 /* Whether a node of degree 2 is a sum of squares of linear functions, so that its root is a norm. */

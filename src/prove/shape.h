@@ -23,10 +23,14 @@ typedef struct tw_shaper {
     const tw_problem *problem;
     const tw_graph *graph;
     tw_arena *arena;
-    tw_shape *shapes;     /* of the nodes */
-    struct tw_form *form; /* for prove/quadratic.c */
-    bool needs_unrolling; /* a quadratic form could not be tested, since it runs through loops */
+    tw_shape *shapes;           /* of the nodes */
+    struct tw_form *form;       /* for prove/quadratic.c */
+    const tw_expr_model *model; /* whose graph it is; NULL for a flat one */
 } tw_shaper;
+
+static inline tw_loop tw_loop_of_store(const tw_node *store) {
+    return (tw_loop){.body = store->a, .array = store->c, .targets.first = store->b};
+}
 
 /* Only the first 64 unknowns have a place in `strict`. */
 static inline uint64_t tw_bit_of(int64_t unknown) {
