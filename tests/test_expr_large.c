@@ -10,6 +10,8 @@ static const char *const shapes[] = {
      "subject to [i in 1..n-1, j in 1..n-1]: x[i+1,j]*x[i,j+1] == e[i,j]"),
     ("param n = 140; var x[1..n]; minimize sum(i in 1..2*n, softplus(sum(j in 1..n, cos(i*j)*x[j])/9))\n"
      "subject to [i in 1..n]: sum(j in 1..i, x[j]^2)^2 <= prod(j in i..n, 1 + x[j]/9)"),
+    ("param n = 200; var x[1..n]; var idle[1..9]; var y\n"
+     "minimize log(sum(i in 2..n, exp(x[i]*x[i-1]))) + sum(i in 1..n, (y*x[i])^2)"),
 };
 
 /* One after another: the value, the gradient, the constraints, and the products of the Jacobian and of the
@@ -21,10 +23,12 @@ typedef struct answers {
 
 static void multiply(tw_pattern pattern, const double *entries, bool symmetric, const double *vector,
                      double *product) {
-    for (int64_t k = 0; k < pattern.count; k++) {
-        product[pattern.rows[k]] += entries[k] * vector[pattern.columns[k]];
-        if (symmetric && pattern.rows[k] != pattern.columns[k]) {
-            product[pattern.columns[k]] += entries[k] * vector[pattern.rows[k]];
+    for (int64_t k = 0, row = 0; k < pattern.count; k++) {
+        row = pattern.rows ? pattern.rows[k] : row + (k == (row + 1) * (row + 2) / 2);
+        const int64_t column = pattern.rows ? pattern.columns[k] : k - row * (row + 1) / 2;
+        product[row] += entries[k] * vector[column];
+        if (symmetric && row != column) {
+            product[column] += entries[k] * vector[row];
         }
     }
 }

@@ -47,9 +47,11 @@ static void combine(const tw_matrices *matrices, const tw_elimination *which) {
         for (; multiple < own.end_multiple; multiple++) {
             add_multiple(matrices, values[multiple], matrices->rows[indices[multiple]], own.last_column);
         }
+        const bool full = which->full && own.row.begin >= which->first_entry;
         for (int32_t slot = own.row.begin; slot < own.row.end; slot++) {
-            values[slot] += sums[indices[slot]];
-            sums[indices[slot]] = 0;
+            const int32_t column = full ? slot - own.row.begin : indices[slot];
+            values[slot] += sums[column];
+            sums[column] = 0;
         }
     }
     if (which == &matrices->hessian && which->combination_count > 0) {

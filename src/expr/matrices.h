@@ -21,6 +21,7 @@ typedef struct tw_elimination {
     struct tw_combination *combinations;
     int64_t feed_count, combination_count;
     int64_t first_slot, first_entry, end_slot; /* the matrix's own entries come last */
+    bool full; /* those are the whole lower triangle, row by row, and have no indices and no listed pattern */
     tw_pattern pattern;
 } tw_elimination;
 

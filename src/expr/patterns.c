@@ -14,6 +14,7 @@ enum {
     WORK_PER_PART = 100,
     MOST_SLOTS = 1000000000,
     SHORTEST_RUN = 24,
+    LEAST_FULL = 64, /* unknowns, from which a Hessian that is half full is taken as full */
     RUN_SPEEDUP = 8
 };
 
@@ -55,6 +56,10 @@ static tw_places weight_rows(const planner *self, tw_places cells) {
 /* The Hessian's rows end at the diagonal. */
 static int64_t last_column(const planner *self, int64_t row) {
     return row >= self->row_count - self->unknown_count ? self->row_count - 1 - row : self->unknown_count - 1;
+}
+
+static int64_t triangle_of(int64_t side) {
+    return side * (side + 1) / 2;
 }
 
 static inline bool has_part(const planner *self, const stream *own, int64_t turn) {
@@ -128,33 +133,39 @@ static inline int32_t slot_for(const planner *self, int64_t begin, int32_t colum
     return self->latest[column];
 }
 
+/* Gives the row that is being laid out the columns of another. */
+static void add_columns(const planner *self, int64_t begin, int64_t last, tw_row source) {
+    const tw_matrices *matrices = self->matrices;
+    for (int32_t slot = source.begin; slot < source.end && matrices->slot_count - begin <= last; slot++) {
+        if (matrices->indices[slot] <= last) {
+            slot_for(self, begin, matrices->indices[slot]);
+        }
+    }
+}
+
 static void lay_out_row(planner *self, int64_t id) {
     tw_matrices *matrices = self->matrices;
-    const int64_t begin = matrices->slot_count, last = last_column(self, id),
-                  first_multiple = self->next_multiple;
-    reserve_slots(self, self->unknown_count);
+    const bool full = self->plan->full;
+    const int64_t last = last_column(self, id), first_multiple = self->next_multiple;
+    const int64_t begin = full ? self->plan->first_entry + triangle_of(last) : matrices->slot_count;
+    reserve_slots(self, full ? 0 : self->unknown_count);
     int32_t *indices = matrices->indices;
     const int32_t *starts = &self->starts[id - self->first_row];
     for (int32_t *part = self->parts + starts[0], *end = self->parts + starts[1]; part < end; part++) {
         if (*part < self->unknown_count) {
-            *part = slot_for(self, begin, *part);
+            *part = full ? (int32_t)begin + *part : slot_for(self, begin, *part);
             continue;
         }
         if (self->next_multiple == first_multiple || indices[self->next_multiple - 1] != *part) {
             indices[self->next_multiple++] = *part;
-            const tw_row source = matrices->rows[*part];
-            for (int32_t slot = source.begin; slot < source.end && matrices->slot_count - begin <= last;
-                 slot++) {
-                if (indices[slot] <= last) {
-                    slot_for(self, begin, indices[slot]);
-                }
-            }
+            add_columns(self, begin, last, full ? (tw_row){0} : matrices->rows[*part]);
         }
         *part = (int32_t)self->next_multiple - 1;
     }
-    const int64_t count = matrices->slot_count - begin;
-    const tw_row row = {(int32_t)begin, (int32_t)matrices->slot_count,
-                        count >= SHORTEST_RUN && tw_places_advance_by(tw_listed(indices), begin, count, 1)};
+    const int64_t count = full ? last + 1 : matrices->slot_count - begin;
+    const tw_row row = {(int32_t)begin, (int32_t)(begin + count),
+                        !full && count >= SHORTEST_RUN &&
+                            tw_places_advance_by(tw_listed(indices), begin, count, 1)};
     matrices->rows[id] = row;
     if (self->next_multiple > first_multiple) {
         self->plan->combinations[self->plan->combination_count++] =
@@ -177,7 +188,8 @@ static bool afford(planner *self, int64_t first_id, int64_t end_id) {
     return self->work_left >= 0;
 }
 
-/* A bound from below on the entries of the matrix's own rows: each has those of its longest run. */
+/* A bound from below on the entries of the matrix's own rows: each has those of its longest source,
+ * but for the columns that may lie beyond its last. */
 static int64_t least_entries(const planner *self) {
     int64_t entries = 0;
     for (int64_t id = self->first_own_row; id < self->end_row && self->multiple_count > 0; id++) {
@@ -185,9 +197,11 @@ static int64_t least_entries(const planner *self) {
         int64_t longest = 0;
         for (int32_t k = starts[0]; k < starts[1]; k++) {
             const tw_row source = self->matrices->rows[self->parts[k]];
-            if (self->parts[k] >= self->unknown_count && source.is_run) {
-                const int64_t reach = last_column(self, id) + 1 - self->matrices->indices[source.begin];
-                longest = tw_max(longest, tw_min(source.end - source.begin, reach));
+            const int64_t length = source.end - source.begin;
+            if (self->parts[k] >= self->unknown_count) {
+                const int64_t first =
+                    source.is_run ? self->matrices->indices[source.begin] : self->unknown_count - length;
+                longest = tw_max(longest, tw_min(length, last_column(self, id) + 1 - first));
             }
         }
         entries += longest;
@@ -196,7 +210,15 @@ static int64_t least_entries(const planner *self) {
 }
 
 /* The matrix's own rows do not depend on each other, so their work is known, and may be refused, beforehand.
- */
+ * A full Hessian needs no search for its columns, so it costs nothing until its entries are asked for. */
+static bool begin_own_rows(planner *self) {
+    const int64_t first = self->plan->first_entry = self->matrices->slot_count;
+    const int64_t least = least_entries(self), all = triangle_of(self->unknown_count);
+    self->plan->full = self->plan == &self->matrices->hessian && self->unknown_count >= LEAST_FULL &&
+                       2 * least >= all && first + all <= self->most_slots;
+    return afford(self, self->first_own_row, self->end_row) && first + least <= self->most_slots;
+}
+
 static bool lay_out_rows(planner *self) {
     tw_matrices *matrices = self->matrices;
     tw_elimination *plan = self->plan;
@@ -208,9 +230,7 @@ static bool lay_out_rows(planner *self) {
     bool fits = true;
     for (int64_t id = self->first_row; id < self->end_row && fits; id++) {
         if (id == self->first_own_row) {
-            plan->first_entry = matrices->slot_count;
-            fits = afford(self, id, self->end_row) &&
-                   matrices->slot_count + least_entries(self) <= self->most_slots;
+            fits = begin_own_rows(self);
         }
         if (self->starts[id - self->first_row] < self->starts[id - self->first_row + 1]) {
             fits = fits && (id >= self->first_own_row || afford(self, id, id + 1));
@@ -220,6 +240,7 @@ static bool lay_out_rows(planner *self) {
             fits &= matrices->slot_count <= self->most_slots;
         }
     }
+    matrices->slot_count += plan->full ? triangle_of(self->unknown_count) : 0;
     plan->end_slot = matrices->slot_count;
     return fits;
 }
@@ -244,6 +265,10 @@ static void make_feeds(const planner *self) {
 static void list_pattern(const planner *self) {
     tw_elimination *plan = self->plan;
     const int64_t count = plan->end_slot - plan->first_entry;
+    if (plan->full) {
+        plan->pattern.count = count;
+        return;
+    }
     int64_t *rows = tw_arena_take(self->arena, count, sizeof *rows);
     int64_t *columns = tw_arena_take(self->arena, count, sizeof *columns);
     for (int64_t id = self->first_own_row; id < self->end_row; id++) {

@@ -10,6 +10,7 @@ enum {
     MOST_FOR_BFGS = 100,
     COSTLY_HESSIAN = 250000, /* entries, if they are also this many for each unknown: */
     CROWDED_ROW = 100,
+    COSTLY_SIDE = 128, /* of a full Hessian */
     TRIAL_ITERATIONS = 300
 };
 
@@ -31,10 +32,7 @@ static const char *fault_in(const tw_minimize_options *options) {
 }
 
 /* A setting that belongs to one method chooses it. */
-static tw_method choose_method(const tw_solver *solver) {
-    const tw_gate *gate = &solver->gate;
-    const bool exact_hessian = gate->differences == 0 && gate->has_hessian;
-    const tw_stepping *stepping = &solver->options.stepping;
+static tw_method method_implied_by(const tw_stepping *stepping) {
     if (tw_asks_for_training(TW_METHOD_AUTO, stepping)) {
         return TW_METHOD_SGD;
     }
@@ -44,9 +42,11 @@ static tw_method choose_method(const tw_solver *solver) {
     if (stepping->momentum > 0) {
         return TW_METHOD_MOMENTUM;
     }
-    if (stepping->learning_rate > 0) {
-        return TW_METHOD_GD;
-    }
+    return stepping->learning_rate > 0 ? TW_METHOD_GD : TW_METHOD_AUTO;
+}
+
+static tw_method choose_method(const tw_gate *gate) {
+    const bool exact_hessian = gate->differences == 0 && gate->has_hessian;
     if (gate->constraint_count > 0 || (gate->bounded && exact_hessian)) {
         return TW_METHOD_INTERIOR;
     }
@@ -117,11 +117,13 @@ static tw_code allocate(tw_solver *solver, tw_error *error) {
 
 /* Factoring a dense Hessian costs as much as thousands of gradients. */
 static bool is_worth_a_trial(const tw_solver *solver) {
-    const tw_gate *gate = &solver->gate;
-    return solver->options.method == TW_METHOD_AUTO && solver->persistent &&
-           solver->method != TW_METHOD_LBFGS && gate->constraint_count == 0 && !gate->problem->round_kinks &&
-           gate->problem->hessian_product && solver->options.gradient_goal == 0 &&
-           gate->hessian.count > tw_max(COSTLY_HESSIAN, CROWDED_ROW * gate->size);
+    const tw_problem *problem = solver->gate.problem;
+    const tw_pattern pattern = problem->hessian_pattern;
+    const bool costly = pattern.rows ? pattern.count > tw_max(COSTLY_HESSIAN, CROWDED_ROW * problem->size)
+                                     : problem->size >= COSTLY_SIDE;
+    return costly && problem->hessian && problem->hessian_product && tw_problem_has_gradient(problem) &&
+           problem->constraint_count == 0 && !problem->round_kinks && solver->method == TW_METHOD_AUTO &&
+           solver->options.stepping.line_search != TW_LINE_SEARCH_NONE && solver->options.gradient_goal == 0;
 }
 
 /* Returns whether its answer stands. */
@@ -145,23 +147,42 @@ static bool run_trial(tw_solver *solver, bool shown) {
  * strict minimum, so an observer sees only a second run of it. */
 static bool settle_without_entries(tw_solver *solver) {
     tw_gate *gate = &solver->gate;
-    const tw_method method = solver->method;
     const int64_t taken = gate->workspace->taken, most = solver->most_iterations;
-    gate->has_hessian = false;
     solver->method = TW_METHOD_LBFGS;
-    solver->most_iterations = tw_min(most, TRIAL_ITERATIONS);
+    solver->persistent = true;
+    solver->most_iterations = tw_min(most, tw_min(gate->size, TRIAL_ITERATIONS));
     bool stands = run_trial(solver, false);
     if (stands && solver->options.stepping.observe && !gate->watch->stopped) {
         gate->workspace->taken = taken;
         stands = run_trial(solver, true);
     }
     solver->most_iterations = most;
-    if (!stands) {
-        gate->workspace->taken = taken;
-        gate->has_hessian = true;
-        solver->method = method;
-    }
     return stands;
+}
+
+/* Opens the gate and chooses the method, unless a trial has `settled` the problem by then. */
+static tw_code begin(tw_solver *solver, bool *settled, tw_error *error) {
+    tw_gate *gate = &solver->gate;
+    const int64_t taken = gate->workspace->taken;
+    const tw_method asked = solver->options.method;
+    solver->method = asked == TW_METHOD_AUTO ? method_implied_by(&solver->options.stepping) : asked;
+    gate->by_products = is_worth_a_trial(solver);
+    TW_TRY(tw_gate_open(gate, error));
+    if (gate->by_products) {
+        TW_TRY(tw_method_check(TW_METHOD_LBFGS, &solver->options.stepping, gate->size, error));
+        *settled = settle_without_entries(solver);
+        if (*settled) {
+            return TW_OK;
+        }
+        const int64_t evaluations = gate->evaluations;
+        gate->workspace->taken = taken;
+        gate->by_products = false;
+        solver->method = TW_METHOD_AUTO;
+        TW_TRY(tw_gate_open(gate, error));
+        gate->evaluations = evaluations;
+    }
+    solver->method = solver->method == TW_METHOD_AUTO ? choose_method(gate) : solver->method;
+    return TW_OK;
 }
 
 tw_code tw_solver_search(tw_solver *solver, const tw_minimize_options *options, tw_error *error) {
@@ -171,8 +192,11 @@ tw_code tw_solver_search(tw_solver *solver, const tw_minimize_options *options, 
     }
     solver->options = *options;
     solver->most_iterations = options->max_iterations > 0 ? options->max_iterations : DEFAULT_ITERATIONS;
-    TW_TRY(tw_gate_open(&solver->gate, error));
-    solver->method = options->method == TW_METHOD_AUTO ? choose_method(solver) : options->method;
+    bool settled = false;
+    TW_TRY(begin(solver, &settled, error));
+    if (settled) {
+        return solver->gate.workspace->failed ? tw_out_of_memory(error) : TW_OK;
+    }
     const bool trains = tw_method_is_stochastic(solver->method);
     solver->options.skip_curvature |= trains && options->tolerance == 0; /* no minimum will be claimed */
     solver->persistent =
@@ -180,9 +204,6 @@ tw_code tw_solver_search(tw_solver *solver, const tw_minimize_options *options, 
         (options->method == TW_METHOD_AUTO && !trains && options->stepping.learning_rate == 0 &&
          options->stepping.line_search != TW_LINE_SEARCH_NONE);
     TW_TRY(check_method(solver, error));
-    if (is_worth_a_trial(solver) && settle_without_entries(solver)) {
-        return solver->gate.workspace->failed ? tw_out_of_memory(error) : TW_OK;
-    }
     TW_TRY(allocate(solver, error));
     TW_TRY(tw_solver_find_start(solver, error));
     if (trains) {

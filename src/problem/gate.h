@@ -31,7 +31,8 @@ typedef struct tw_gate {
     /* tw_gate_hessian works: there is a callback, or the problem is small enough for a dense matrix from
      * products or differences. Without it, `hessian` is empty. */
     bool has_hessian;
-    int differences; /* the orders of derivative that are not exact: 0, the second (1), or both (2) */
+    bool by_products; /* set before opening, this leaves the entries out, and spares their listing */
+    int differences;  /* the orders of derivative that are not exact: 0, the second (1), or both (2) */
     tw_memo last_value, last_constraints;
 
     /* A method that is far from its goal may set this, to get missing first derivatives for half the calls,

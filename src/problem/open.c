@@ -83,12 +83,13 @@ static tw_code open_patterns(tw_gate *gate, tw_error *error) {
     const bool first_exact =
         tw_problem_has_gradient(problem) && (problem->jacobian || gate->constraint_count == 0);
     gate->differences = first_exact ? !problem->hessian && !problem->hessian_product : 2;
-    gate->has_hessian = problem->hessian || gate->size <= MOST_DENSE_UNKNOWNS;
+    gate->has_hessian = !gate->by_products && (problem->hessian || gate->size <= MOST_DENSE_UNKNOWNS);
     const matrix_kind jacobian = {"jacobian", gate->constraint_count, false};
     const matrix_kind hessian = {"hessian", gate->has_hessian ? gate->size : 0, true};
     TW_TRY(list_entries(gate, problem->jacobian_pattern, jacobian, &gate->jacobian, error));
-    return list_entries(gate, problem->hessian ? problem->hessian_pattern : (tw_pattern){0}, hessian,
-                        &gate->hessian, error);
+    const tw_pattern given =
+        gate->has_hessian && problem->hessian ? problem->hessian_pattern : (tw_pattern){0};
+    return list_entries(gate, given, hessian, &gate->hessian, error);
 }
 
 static double *fill_limits(tw_gate *gate, int64_t count, const double *given, double none) {
