@@ -29,7 +29,7 @@ static special_columns special_columns_of(const tw_fit_options *fit) {
 }
 
 static tw_code read_input(const fit_request *request, tw_table **table, tw_error *error) {
-    tw_code code = read_table(&request->table, &request->run, table, error);
+    tw_code code = read_table(&request->table, &request->run, &request->fit, table, error);
     for (int i = 0; code == TW_OK && i < SPECIAL_COLUMNS; i++) {
         code = add_column_if_file(*table, special_columns_of(&request->fit).names[i], error);
     }

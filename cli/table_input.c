@@ -125,9 +125,11 @@ tw_code find_tables(table_options *options, tw_error *error) {
     return code;
 }
 
-tw_code read_table(const table_options *options, const run_options *run, tw_table **table, tw_error *error) {
+tw_code read_table(const table_options *options, const run_options *run, const tw_fit_options *fit,
+                   tw_table **table, tw_error *error) {
     tw_read_options read = options->read;
     read.categorical = options->categorical.names;
+    read.fit = fit;
     read.threads = run->threads;
     read.communicator = ranks_communicator();
     read.progress = progress_bar(run->quiet);

@@ -5,6 +5,7 @@
 #include "run_options.h"
 #include "values.h"
 
+#include <thalweg/fit.h>
 #include <thalweg/read.h>
 
 /* All zeros are the defaults. */
@@ -23,7 +24,8 @@ void table_options_free(table_options *options);
 /* Fills in the paths, which no output may then replace. */
 tw_code find_tables(table_options *options, tw_error *error);
 
-tw_code read_table(const table_options *options, const run_options *run, tw_table **table, tw_error *error);
+tw_code read_table(const table_options *options, const run_options *run, const tw_fit_options *fit,
+                   tw_table **table, tw_error *error);
 
 /* If `name` is not a column's, but is that of .npy files as in paths.h, adds them as a column of the same
  * name. */

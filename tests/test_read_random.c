@@ -1,6 +1,8 @@
 /* Properties of the text reader, on seeded random files. */
 #include "files.h"
 
+#include <thalweg/fit.h>
+
 typedef struct draft {
     FILE *out;
     char *text;
@@ -48,7 +50,8 @@ static void numbers_are_correctly_rounded(void **state) {
                 snprintf(text + length, 3, i == point ? ".%d" : "%d", draw(&file, 3) ? draw(&file, 10) : 0);
         }
         if (draw(&file, 3) == 0) {
-            snprintf(text + length, 8, "e%+d", draw(&file, 630) - 350);
+            snprintf(text + length, 8, "e%+d",
+                     draw(&file, 2) ? draw(&file, 630) - 350 : draw(&file, 60) - 30);
         }
         expected[row] = strtod(text, NULL);
         fprintf(file.out, "%s,%s%s\n", text, *text == '-' ? "" : "$", text); /* y takes the slower path */
@@ -194,6 +197,46 @@ static void late_surprises_keep_their_lines(void **state) {
     end(&file);
 }
 
+/* The empty remark in the last row is all that tells one column's sum from data. */
+static tw_table *read_orders(draft *file, const tw_fit_options *fit) {
+    begin(file, 0);
+    fputs("Remark,y\n", file->out);
+    for (int row = 1; row <= 1000; row++) {
+        fprintf(file->out, row == 7 ? "Total,%d\n" : "\"order, no. %d\",%d\n", row, row);
+    }
+    fputs(",500500\n", file->out);
+    fflush(file->out);
+    return read_bytes(file->text, file->size, &(tw_read_options){.fit = fit});
+}
+
+static void only_unused_text_is_passed_over(void **state) {
+    (void)state;
+    const char *const remark[] = {"Remark", NULL}, *const other[] = {"y^2", NULL};
+    const char *const product[] = {"y", "y:REMARK", NULL};
+    const tw_fit_options fits[] = {{.exclude = remark},
+                                   {.features = other},
+                                   {.curve.formula = "y ~ a"},
+                                   {.target = "y"},
+                                   {.features = product},
+                                   {.features = other, .target = "remark"},
+                                   {.exclude = remark, .inference.cluster = "Remark"},
+                                   {.exclude = remark, .checkpoint = "kept"}};
+    for (size_t k = 0; k < sizeof fits / sizeof *fits; k++) {
+        draft file;
+        tw_table *table = read_orders(&file, &fits[k]);
+        assert_int_equal(table->rows, 1000);
+        assert_says(tw_table_note(table, 1), "labelled 'Total'");
+        if (k < 3) {
+            assert_says(table->columns[0].fault, "not read");
+        } else {
+            assert_null(table->columns[0].fault);
+            assert_int_equal(table->columns[0].level_count, 1000);
+        }
+        tw_table_free(table);
+        end(&file);
+    }
+}
+
 static void assert_sound(const tw_table *table) {
     assert_true(table->rows > 0);
     for (const tw_column *column = table->columns; column < table->columns + table->column_count; column++) {
@@ -240,6 +283,7 @@ int main(void) {
         cmocka_unit_test(any_dialect_reads_back),
         cmocka_unit_test(any_thread_count_reads_back),
         cmocka_unit_test(late_surprises_keep_their_lines),
+        cmocka_unit_test(only_unused_text_is_passed_over),
         cmocka_unit_test(damaged_files_give_a_table_or_a_message),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -42,6 +42,10 @@ typedef struct tw_read_options {
     /* With one, every rank reads the same paths, and gets its own part of the rows or the same error. Fit
      * such a table with the same communicator. It is not for tw_reader_open. */
     const tw_communicator *communicator;
+
+    /* If the table is read for this fit alone, columns of many different texts that it does not use are
+     * passed over. Using one of them after all is an error. */
+    const struct tw_fit_options *fit;
 } tw_read_options;
 
 /* Reads delimited text (plain, gzip or zstd) or maps a .npy array, whose columns are named x1, x2, ...

@@ -13,7 +13,7 @@ enum {
 
 #define AT(member) offsetof(tw_fit_options, member)
 
-static const field OPTIONS[] = {
+const field FIT_OPTIONS[] = {
     {"target", FIELD_TEXT, AT(target)},
     {"features", FIELD_TEXTS, AT(features)},
     {"exclude", FIELD_TEXTS, AT(exclude)},
@@ -124,7 +124,7 @@ static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments) {
                           &parameters)) {
         return NULL;
     }
-    PyObject *owner = read_fields(dict, OPTIONS, &options);
+    PyObject *owner = read_fields(dict, FIT_OPTIONS, &options);
     tw_curve_function function = {.values = evaluate, .user = &call};
     if (owner && call.function) {
         function.parameters = read_texts(parameters, owner);
@@ -156,7 +156,7 @@ static PyObject *plot_fit(PyObject *Py_UNUSED(module), PyObject *arguments) {
         PyArg_ParseTuple(arguments, "O&O!O", to_table, &table, &PyDict_Type, &dict, &capsule)
             ? fit_outcome_of(capsule)
             : NULL;
-    PyObject *owner = outcome ? read_fields(dict, OPTIONS, &options) : NULL;
+    PyObject *owner = outcome ? read_fields(dict, FIT_OPTIONS, &options) : NULL;
     if (!owner) {
         return NULL;
     }

@@ -2,10 +2,11 @@
 #ifndef THALWEG_PYTHON_FIT_H
 #define THALWEG_PYTHON_FIT_H
 
-#include "module.h"
+#include "fields.h"
 
 #include <thalweg/plot.h>
 
+extern const field FIT_OPTIONS[]; /* of a tw_fit_options */
 extern PyMethodDef FIT_FUNCTIONS[], FIT_RESULT_FUNCTIONS[], PREDICT_FUNCTIONS[];
 
 typedef struct fit_outcome {

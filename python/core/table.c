@@ -2,6 +2,7 @@
 
 #include "arrays.h"
 #include "fields.h"
+#include "fit.h"
 #include "run.h"
 
 static const char TABLE[] = "thalweg.table";
@@ -55,11 +56,14 @@ static PyObject *create_table(PyObject *Py_UNUSED(module), PyObject *arguments) 
 }
 
 static PyObject *read_table(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *sequence = NULL, *dict = NULL;
-    tw_read_options options = {0};
-    PyObject *owner = PyArg_ParseTuple(arguments, "OO!", &sequence, &PyDict_Type, &dict)
-                          ? read_fields(dict, READ_OPTIONS, &options)
-                          : NULL;
+    PyObject *sequence = NULL, *dict = NULL, *fit_dict = NULL;
+    tw_fit_options fit = {0};
+    tw_read_options options = {.fit = &fit};
+    PyObject *owner =
+        PyArg_ParseTuple(arguments, "OO!O!", &sequence, &PyDict_Type, &dict, &PyDict_Type, &fit_dict)
+            ? read_fields(dict, READ_OPTIONS, &options)
+            : NULL;
+    append_new(&owner, owner ? read_fields(fit_dict, FIT_OPTIONS, &fit) : NULL);
     const char *const *paths = owner ? read_texts(sequence, owner) : NULL;
     if (!paths) {
         Py_XDECREF(owner);

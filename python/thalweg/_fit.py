@@ -198,18 +198,14 @@ def fit(
     settings = library_options(options, FitOptions.__annotations__)
     settings |= {"target": target, "model": choice("model", name, MODELS), "formula": curve or loglik}
     threads = settings.get("threads", 0)
-    table = Table.of(
-        data,
-        encoding=settings.pop("encoding", None),
-        memory=settings.pop("memory", None),
-        categorical=settings.get("categorical"),
-        threads=threads,
-    )
-    for role in ("target", "weights", "trials", "offset", "cluster"):
-        if not isinstance(column := settings.get(role), str | None):
-            settings[role] = own_name(data, column) or table.add_beside(
-                "y" if role == "target" else role, cells_of(column)
-            )
+    reading = {key: settings.pop(key, None) for key in ("encoding", "memory")}
+    roles = ("target", "weights", "trials", "offset", "cluster")
+    given = {role: settings.pop(role) for role in roles if not isinstance(settings.get(role), str | None)}
+    table = Table.of(data, settings, categorical=settings.get("categorical"), threads=threads, **reading)
+    for role, column in given.items():
+        settings[role] = own_name(data, column) or table.add_beside(
+            "y" if role == "target" else role, cells_of(column)
+        )
     if table.is_frame:
         _core.find_missing(table.handle, threads)
     return announced(Fit(table, settings))

@@ -96,10 +96,10 @@ class Table:
         return table
 
     @classmethod
-    def of(cls, data: Any, **read_options: object) -> Self:
-        """From whatever `fit` takes as its data."""
+    def of(cls, data: Any, fit: dict[str, Any] | None = None, **read_options: object) -> Self:
+        """From whatever `fit` takes as its data. Given a fit's settings, a file is read for that alone."""
         if paths := paths_of(data):
-            handle = _core.read_table(paths, read_options)
+            handle = _core.read_table(paths, read_options, fit or {})
             rows, names, notes = _core.describe_table(handle)
             table = cls(handle, rows)
             table.names, table.notes = names, notes

@@ -12,6 +12,7 @@
 
 enum {
     MOST_COMPARED_LEVELS = 10000, /* more are identifiers, in which case counts */
+    LEVELS_IF_UNUSED = 256,       /* enough to meet a label that recurs, such as "Total" */
     CACHE_BITS = 9,
     BYTES_FOR_LEVEL = 100, /* beside its text, while it is found and sorted */
 };
@@ -83,6 +84,14 @@ static bool refuse_levels(const coding *job) {
     return job->field->column.fault != NULL;
 }
 
+/* The remaining rows get the first level. Only a last row that is empty still says something of the table. */
+static void abridge(const coding *job, int64_t row) {
+    const int64_t last = job->sheet->rows - 1;
+    job->field->is_abridged = true;
+    memset(job->codes + row, 0, (size_t)(last + 1 - row) * sizeof *job->codes);
+    job->codes[last] = tw_is_missing(tw_sheet_cell(job->sheet, job->field, last)) ? TW_MISSING_LEVEL : 0;
+}
+
 /* Most columns repeat a few short texts, which a small cache answers without cleaning or searching. */
 static bool code_cells(coding *job) {
     const tw_sheet *sheet = job->sheet;
@@ -96,8 +105,14 @@ static bool code_cells(coding *job) {
             tw_dictionary_prefetch(&job->texts,
                                    tw_sheet_cell(sheet, job->field, tw_min(row + 8, sheet->rows - 1)));
             *entry = key;
+            const int64_t known = job->texts.count;
             if (!code_cell(job, text, &entry->code)) {
                 return false;
+            }
+            if (entry->code == known && known == LEVELS_IF_UNUSED &&
+                !tw_field_may_be_used(sheet, job->field)) {
+                abridge(job, row);
+                return true;
             }
             if (entry->code % 1024 == 1023 && has_too_many_levels(job)) {
                 return refuse_levels(job);

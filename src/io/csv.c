@@ -38,6 +38,7 @@ void tw_field_clear(tw_field *field) {
     free(field->column.fault);
     free(field->note);
     field->note = NULL;
+    field->is_abridged = false;
     field->column = (tw_column){.is_row_label = field->column.is_row_label};
 }
 
@@ -66,15 +67,21 @@ static bool is_empty(const tw_column *column, int64_t rows) {
     return row == rows;
 }
 
+/* False if there is no memory. */
+static bool mark_unread(tw_field *field) {
+    free(field->column.fault);
+    field->column.fault = tw_format("column '%s' was not read, since the model does not use it",
+                                    tw_excerpt_of_name(field->name).text);
+    return field->column.fault != NULL;
+}
+
 void tw_field_finish(const tw_sheet *sheet, tw_field *field) {
     field->column.source = sheet->source;
     field->column.cells = field->slots;
     field->column.type = TW_FLOAT64;
     field->column.stride = 1;
     if (sheet->demands && !field->demand) {
-        field->column.fault = tw_format("column '%s' was not read, since the model does not use it",
-                                        tw_excerpt_of_name(field->name).text);
-        field->failed = !field->column.fault;
+        field->failed = !mark_unread(field);
     } else {
         field->failed = field->located && !tw_field_interpret(sheet, field);
     }
@@ -135,6 +142,9 @@ static tw_code add_column_note(tw_sheet *sheet, const char *note, tw_error *erro
 
 static tw_code append_field(tw_sheet *sheet, tw_field *field, tw_error *error) {
     const tw_excerpt name = tw_excerpt_of_name(field->name);
+    if (field->is_abridged && !mark_unread(field)) {
+        return tw_out_of_memory(error);
+    }
     if (!sheet->demands && field->is_empty) {
         if (field->unnamed) {
             return TW_OK;

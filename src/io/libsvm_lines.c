@@ -65,12 +65,14 @@ const char *tw_libsvm_number(tw_span text, double *value) {
 /* Reads digits and a colon, and returns what follows; NULL if they are not there. An index that is too large
  * becomes UINT64_MAX. */
 TW_HOT const char *take_index(const char *at, uint64_t *index) {
-    int64_t digits = 0;
-    *index = 0;
-    if (!tw_append_digits(&at, index, &digits)) {
-        *index = UINT64_MAX;
+    const char *first = at;
+    tw_digit_run run = tw_digit_run_at(at);
+    *index = run.value;
+    for (at += run.count; run.count == 8; at += run.count) {
+        run = tw_digit_run_at(at);
+        *index = tw_append_digits(run, index) ? *index : UINT64_MAX;
     }
-    return digits > 0 && *at == ':' ? at + 1 : NULL;
+    return at > first && *at == ':' ? at + 1 : NULL;
 }
 
 /* A line that is only to be predicted may start with its first entry. */
@@ -99,9 +101,12 @@ static void take_query(tw_span *line, double *query) {
 static void take_entries(tw_span line, const tw_libsvm_lines *lines, share *own) {
     uint32_t *indices = lines->indices + own->first_entry;
     double *values = lines->values + own->first_entry;
-    for (const char *at = line.begin; at < line.end; own->entries++) {
-        while (is_blank(*at)) {
+    tw_breaks breaks = {0};
+    for (const char *at = line.begin; at < line.end;) {
+        const char *end = tw_breaks_take(&breaks, at, ' ');
+        if (is_blank(*at)) {
             at++;
+            continue;
         }
         uint64_t index = 0;
         double value = 0;
@@ -112,10 +117,10 @@ static void take_entries(tw_span line, const tw_libsvm_lines *lines, share *own)
             return;
         }
         indices[own->entries] = (uint32_t)index;
-        values[own->entries] = value;
+        values[own->entries++] = value;
         own->least_index = index < own->least_index ? (uint32_t)index : own->least_index;
         own->greatest_index = index > own->greatest_index ? (uint32_t)index : own->greatest_index;
-        at = next;
+        at = (end ? end : next) + 1;
     }
 }
 

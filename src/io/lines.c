@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/threads.h"
-#include "io/words.h"
+#include "io/lanes.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -12,40 +12,32 @@
 
 enum {
     CHUNK_BYTES = 1 << 18,
-    LANES = 16,
-    STRETCH_BYTES = 64 * LANES, /* a lane counts no further than 127 */
+    STRETCH_BYTES = 64 * TW_LANES, /* a lane counts no further than 255 */
 };
-
-typedef signed char lanes __attribute__((vector_size(LANES)));
-
-static lanes load_lanes(const char *at) {
-    lanes bytes;
-    memcpy(&bytes, at, sizeof bytes);
-    return bytes;
-}
 
 /* Counts LF, and CR without an LF after it. Says also whether any byte lies beyond ASCII. */
 static int64_t survey_bytes(tw_span text, bool *beyond_ascii) {
     int64_t count = 0;
-    signed char seen = 0;
+    unsigned char seen = 0;
     for (; tw_span_length(text) >= STRETCH_BYTES; text.begin += STRETCH_BYTES) {
-        lanes counts = {0};
-        lanes bits = {0};
-        for (int i = 0; i < STRETCH_BYTES; i += LANES) {
-            const lanes bytes = load_lanes(text.begin + i);
-            counts -= (bytes == '\n') | ((bytes == '\r') & (load_lanes(text.begin + i + 1) != '\n'));
+        tw_lanes counts = {0};
+        tw_lanes bits = {0};
+        for (int i = 0; i < STRETCH_BYTES; i += TW_LANES) {
+            const tw_lanes bytes = tw_load_lanes(text.begin + i);
+            counts -=
+                (tw_lanes)((bytes == '\n') | ((bytes == '\r') & (tw_load_lanes(text.begin + i + 1) != '\n')));
             bits |= bytes;
         }
-        for (int lane = 0; lane < LANES; lane++) {
+        for (int lane = 0; lane < TW_LANES; lane++) {
             count += counts[lane];
             seen |= bits[lane];
         }
     }
     for (const char *at = text.begin; at < text.end; at++) {
         count += *at == '\n' || (*at == '\r' && at[1] != '\n');
-        seen |= (signed char)*at;
+        seen |= (unsigned char)*at;
     }
-    *beyond_ascii = seen < 0;
+    *beyond_ascii = seen & 0x80;
     return count;
 }
 

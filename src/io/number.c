@@ -184,9 +184,33 @@ static double evaluate(const parts *number, char mark) {
     return number->minus_signs ? -value : value;
 }
 
+static const char *skip_digits(const char *at, const char *end) {
+    while (at < end && tw_is_digit(*at)) {
+        at++;
+    }
+    return at;
+}
+
+/* The shortcut for a number as programs write it, unless its decimals might be a group of thousands. */
+static bool parse_plain(tw_span text, tw_value *value) {
+    const char *first = text.begin + tw_span_starts(text, "-"), *mark = skip_digits(first, text.end);
+    const bool has_comma = mark < text.end && *mark == ',', has_point = mark < text.end && *mark == '.';
+    double number = NAN;
+    if (mark == first || ((has_comma || has_point) && skip_digits(mark + 1, text.end) - mark == 4) ||
+        tw_round_decimal(text.begin, text.end, has_comma ? ',' : '.', &number) != text.end) {
+        return false;
+    }
+    value->by[TW_BY_POINT] = has_comma ? NAN : number;
+    value->by[TW_BY_COMMA] = has_point ? NAN : number;
+    return isfinite(number);
+}
+
 bool tw_number_parse(tw_span text, tw_value *value) {
     parts number = {0};
     *value = (tw_value){.kind = TW_KIND_NUMBER, .unit = {text.end, text.end}};
+    if (tw_span_length(text) <= LONGEST_NUMBER && parse_plain(text, value)) {
+        return true;
+    }
     if (!split(text, &number, value)) {
         return false;
     }

@@ -5,7 +5,7 @@
 
 #include "base/rounding.h"
 #include "base/text.h"
-#include "io/words.h"
+#include "io/lanes.h"
 
 #include <math.h>
 #include <stddef.h>
@@ -20,13 +20,9 @@ typedef struct tw_digit_run {
 } tw_digit_run;
 
 static inline tw_digit_run tw_digit_run_at(const char *at) {
-    uint64_t word = tw_load_word(at) ^ tw_repeat_byte('0');
+    const uint64_t word = tw_load_word(at) ^ tw_repeat_byte('0');
     const unsigned count = tw_first_flagged((word + tw_repeat_byte(0x80 - 10)) | word);
-    /* Drop what follows the digits, then join neighbours into pairs, fours and the eight. */
-    word = word << (32 - 4 * count) << (32 - 4 * count);
-    word = (word * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FFU;
-    word = (word * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFFU;
-    return (tw_digit_run){word * ((uint64_t)10000 << 32 | 1) >> 32, count};
+    return (tw_digit_run){tw_join_eight_digits(word << (32 - 4 * count) << (32 - 4 * count)), count};
 }
 
 static inline uint64_t tw_power_of_ten(unsigned exponent) {
@@ -34,18 +30,10 @@ static inline uint64_t tw_power_of_ten(unsigned exponent) {
     return powers[exponent];
 }
 
-/* Appends all the digits at `next`, and counts them. False if they outgrow the integer. */
-static inline bool tw_append_digits(const char **next, uint64_t *digits, int64_t *count) {
-    bool overflowed = false;
-    tw_digit_run run;
-    do {
-        run = tw_digit_run_at(*next);
-        overflowed |= __builtin_mul_overflow(*digits, tw_power_of_ten(run.count), digits);
-        overflowed |= __builtin_add_overflow(*digits, run.value, digits);
-        *next += run.count;
-        *count += run.count;
-    } while (run.count == 8);
-    return !overflowed;
+/* Appends a run of digits. False if they outgrow the integer. */
+static inline bool tw_append_digits(tw_digit_run run, uint64_t *digits) {
+    return !__builtin_mul_overflow(*digits, tw_power_of_ten(run.count), digits) &&
+           !__builtin_add_overflow(*digits, run.value, digits);
 }
 
 /* Reads e7, E-07 and the like, if that is what comes next. */
@@ -60,20 +48,59 @@ static inline int64_t tw_take_exponent(const char **next) {
     return at[1] == '-' ? -(int64_t)run.value : (int64_t)run.value;
 }
 
-/* Finishes the number at `text.begin`, when more digits or an exponent follow at `next`. So far it has
- * had `digits`, of which `decimals` came after the mark. */
-TW_HOT const char *tw_plain_number_finish(tw_span text, char mark, const char *next, uint64_t digits,
-                                          int64_t decimals, double *value) {
-    int64_t added = 0;
-    bool fits = tw_append_digits(&next, &digits, &added);
-    if (decimals > 0) {
-        decimals += added;
-    } else if (added > 0 && *next == mark) {
-        next++;
-        fits &= tw_append_digits(&next, &digits, &decimals);
+/* As much of a number without its sign as lies in sixteen characters. It is digits * 10^exponent. */
+typedef struct tw_significand {
+    uint64_t digits; /* filled up to sixteen with zeros */
+    int64_t exponent;
+    unsigned count, length; /* of its own digits; and with the mark */
+} tw_significand;
+
+/* It has no branch, since the lengths of numbers cannot be foreseen. */
+TW_HOT tw_significand tw_significand_at(const char *at, char mark) {
+    const tw_lanes values = tw_load_lanes(at) - '0';
+    const unsigned others = ~tw_lane_flags((tw_lanes)(values <= 9));
+    const unsigned whole = (unsigned)__builtin_ctz(others);
+    const unsigned has_mark = at[whole] == mark;
+    const unsigned length = (unsigned)__builtin_ctz(others & (others - has_mark));
+
+    const tw_lanes before = tw_first_lanes(whole);
+    const tw_lanes closed = (values & before) | ((tw_load_lanes(at + 1) - '0') & ~before);
+    return (tw_significand){tw_join_digits(closed & tw_first_lanes(length - has_mark)),
+                            (int64_t)whole - TW_LANES, length - has_mark, length};
+}
+
+/* With a zero at their end the digits are exact as a double. So is a power of ten up to the 22nd, and their
+ * quotient is correctly rounded (Clinger, 1990). */
+enum {
+    TW_EXACT_POWERS = 22
+};
+
+static inline double tw_exact_quotient(size_t negative, uint64_t digits, int64_t exponent) {
+    static const double signs[] = {1, -1};
+    static const double tens[] = {1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                  1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    return (double)(int64_t)digits / (signs[negative] * tens[-exponent]);
+}
+
+/* Finishes the number at `text.begin`, when more digits or an exponent may follow at `next`. */
+TW_HOT const char *tw_plain_number_finish(tw_span text, char mark, const char *next, tw_significand part,
+                                          double *value) {
+    const size_t negative = *text.begin == '-';
+    const bool is_short = part.length < TW_LANES;
+    bool fits = part.count < TW_LANES;
+    if (!is_short) {
+        const tw_digit_run run = tw_digit_run_at(next);
+        part.digits /= 10;
+        part.exponent += 1 - (int64_t)run.count;
+        fits = fits && tw_append_digits(run, &part.digits);
+        next += run.count;
     }
-    const int64_t exponent = tw_take_exponent(&next) - decimals;
-    if (!fits || tw_is_digit(*next) || !tw_round_digits(*text.begin == '-', digits, exponent, value)) {
+    const int64_t exponent = part.exponent + tw_take_exponent(&next);
+    if (is_short && exponent <= 0 && exponent >= -TW_EXACT_POWERS && !tw_is_digit(*next)) {
+        *value = tw_exact_quotient(negative, part.digits, exponent);
+        return next;
+    }
+    if (!fits || tw_is_digit(*next) || !tw_round_digits(negative, part.digits, exponent, value)) {
         next = tw_round_decimal(text.begin, text.end, mark, value);
     }
     return next > text.begin && isfinite(*value) ? next : NULL;
@@ -82,26 +109,16 @@ TW_HOT const char *tw_plain_number_finish(tw_span text, char mark, const char *n
 /* Reads the finite number at `at`, and returns where it ends; NULL if there is none. The caller checks
  * what follows it. */
 TW_HOT const char *tw_plain_number(const char *at, const char *end, char mark, double *value) {
-    static const double signed_tens[2][9] = {{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8},
-                                             {-1, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7, -1e8}};
     const size_t negative = *at == '-';
-    const tw_digit_run whole = tw_digit_run_at(at + negative);
-    const char *next = at + negative + whole.count;
-    tw_digit_run fraction = {0};
-    uint64_t digits = whole.value;
-    if (*next == mark) {
-        fraction = tw_digit_run_at(next + 1);
-        digits = digits * tw_power_of_ten(fraction.count) + fraction.value;
-        next += 1 + fraction.count;
-    }
-    if (whole.count + fraction.count == 0) {
+    const tw_significand part = tw_significand_at(at + negative, mark);
+    const char *next = at + negative + part.length;
+    if (part.count == 0) {
         return NULL;
     }
-    if (whole.count + fraction.count > 15 || tw_is_digit(*next) || (*next | 0x20) == 'e') {
-        return tw_plain_number_finish((tw_span){at, end}, mark, next, digits, fraction.count, value);
+    if (part.length >= TW_LANES || (*next | 0x20) == 'e') {
+        return tw_plain_number_finish((tw_span){at, end}, mark, next, part, value);
     }
-    /* Both operands are exact, so the quotient is correctly rounded (Clinger, 1990). */
-    *value = (double)(int64_t)digits / signed_tens[negative][fraction.count];
+    *value = tw_exact_quotient(negative, part.digits, part.exponent);
     return next;
 }
 

@@ -68,6 +68,7 @@ tw_code tw_reader_start(const char *path, const tw_read_options *options, tw_dem
     (*reader)->demands = demands;
     (*reader)->options = options ? *options : (tw_read_options){0};
     (*reader)->options.categorical = NULL;
+    (*reader)->options.fit = NULL;
     (*reader)->options.progress = NULL;
     const tw_code code = start(*reader, path, error);
     if (code != TW_OK) {

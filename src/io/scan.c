@@ -45,7 +45,7 @@ typedef struct part {
 
 /* The little of a field that the inner loop needs. */
 typedef struct lane {
-    char mark;
+    char mark, ending;
     bool located;
 } lane;
 
@@ -84,6 +84,10 @@ static bool take_repeated_header(const tw_sheet *sheet, tw_span *rest) {
     return repeated;
 }
 
+static bool starts_number(const char *at) {
+    return tw_is_digit(at[*at == '-']);
+}
+
 /* Takes a row that holds no data: an empty one, a comment, or the header again. */
 static bool take_other_row(const tw_sheet *sheet, tw_span *rest) {
     const char first = *rest->begin;
@@ -91,7 +95,7 @@ static bool take_other_row(const tw_sheet *sheet, tw_span *rest) {
         return true;
     }
     if (tw_is_letter(first) ||
-        (first == '"' && (tw_is_letter(rest->begin[1]) || tw_is_digit(rest->begin[1])))) {
+        (first == '"' && (tw_is_letter(rest->begin[1]) || starts_number(rest->begin + 1)))) {
         return false;
     }
     tw_span after = *rest;
@@ -112,11 +116,14 @@ static bool take_other_row(const tw_sheet *sheet, tw_span *rest) {
     return filled == 0 && !is_due;
 }
 
+static tw_place place_of(const tw_sheet *sheet, tw_span text, bool quoted) {
+    return (tw_place){(uint64_t)(text.begin - sheet->text.begin), (uint64_t)tw_span_length(text), quoted};
+}
+
 static void store(const scan *job, part *chunk, int64_t field, tw_token token, tw_slot *slot) {
     const tw_span text = token.text;
     if (job->lanes[field].located) {
-        slot->place = (tw_place){(uint64_t)(text.begin - job->sheet->text.begin),
-                                 (uint64_t)tw_span_length(text), token.quoted};
+        slot->place = place_of(job->sheet, text, token.quoted);
     } else if (tw_plain_number(text.begin + (*text.begin == '+' && text.begin[1] != '-'), text.end,
                                job->lanes[field].mark, &slot->number) != text.end) {
         slot->number = NAN;
@@ -148,47 +155,60 @@ static flaw scan_cell(const scan *job, part *chunk, int64_t field, tw_span *rest
     return filled == 0 ? NO_FLAW : RAGGED_ROW;
 }
 
-/* The shortcut for a cell that is a plain number and nothing else, perhaps in quotes or after spaces.
- * Returns where the next cell starts, or NULL if this one needs scan_cell. */
-TW_HOT const char *scan_plain(const char *at, const char *end, char mark, char ending, double *number) {
-    while (*at == ' ') {
-        at++;
+/* The shortcut for a cell that is a plain number and nothing else, perhaps in quotes or after spaces. Returns
+ * where it ends, or NULL. */
+TW_HOT const char *scan_plain(const char *at, const char *end, char mark, double *number) {
+    bool quoted = false;
+    if (*at <= '"') {
+        while (*at == ' ') {
+            at++;
+        }
+        quoted = *at == '"';
+        at += quoted;
     }
-    if (*at == '"') {
-        at = tw_plain_number(at + 1, end, mark, number);
-        at = at && *at == '"' ? at + 1 : NULL;
-    } else {
-        at = tw_plain_number(at, end, mark, number);
+    at = tw_plain_number(at, end, mark, number);
+    if (quoted) {
+        return at && *at == '"' ? at + 1 : NULL;
     }
-    if (at && *at == ending) {
-        return at + 1;
-    }
-    return at && ending == '\n' && at[0] == '\r' && at[1] == '\n' ? at + 2 : NULL;
+    return at;
+}
+
+/* The same for text that has no quotes around it and no padding. */
+TW_HOT bool scan_bare(const tw_sheet *sheet, tw_span cell, tw_slot *slot) {
+    slot->place = place_of(sheet, cell, false);
+    return (signed char)*cell.begin > '"' && (signed char)cell.end[-1] > ' ';
 }
 
 static flaw scan_row(const scan *job, part *chunk, tw_span *rest, tw_slot *slot) {
     const lane *lanes = job->lanes;
-    const int64_t last = job->sheet->width - 1;
+    const int64_t width = job->sheet->width;
     const int64_t stride = job->stride;
     const char separator = job->sheet->separator;
     const char *at = rest->begin;
-    for (int64_t field = 0; field <= last; field++) {
-        tw_slot *target = slot + field * stride;
-        __builtin_prefetch(target + SLOTS_IN_CACHE_LINE,
-                           1); /* too many streams for the processor to follow */
-        const char ending = (char)(field == last ? '\n' : separator);
-        const char *next = lanes[field].located
-                               ? NULL
-                               : scan_plain(at, rest->end, lanes[field].mark, ending, &target->number);
-        if (!next) {
-            rest->begin = at;
-            const flaw found = scan_cell(job, chunk, field, rest, target);
-            if (found) {
-                return found;
-            }
-            next = rest->begin;
+    tw_breaks breaks = {0};
+    for (int64_t field = 0; field < width; field++, slot += stride) {
+        __builtin_prefetch(slot + SLOTS_IN_CACHE_LINE, 1); /* too many streams for the processor to follow */
+        const lane own = lanes[field];
+        const char *end = tw_breaks_take(&breaks, at, separator);
+        const char *found = own.located ? NULL : scan_plain(at, rest->end, own.mark, &slot->number);
+        if (own.located && end && end > at && scan_bare(job->sheet, (tw_span){at, end}, slot)) {
+            found = end;
         }
-        at = next;
+        if (found && found == end && *end == own.ending) {
+            at = end + 1;
+            continue;
+        }
+        breaks.flags = 0;
+        if (found && (*found == own.ending || (own.ending == '\n' && *found == '\r' && found[1] == '\n'))) {
+            at = found + 1 + (*found == '\r');
+            continue;
+        }
+        rest->begin = at;
+        const flaw met = scan_cell(job, chunk, field, rest, slot);
+        if (met) {
+            return met;
+        }
+        at = rest->begin;
     }
     rest->begin = at;
     return NO_FLAW;
@@ -201,7 +221,7 @@ static void scan_from(const scan *job, part *chunk, const char *start) {
     tw_span rest = {start, sheet->body.end};
     while (rest.begin < work.text.end) {
         const char *row = rest.begin;
-        if (!tw_is_digit(row[*row == '-']) && take_other_row(sheet, &rest)) {
+        if (!starts_number(row) && take_other_row(sheet, &rest)) {
             continue;
         }
         work.flaw = scan_row(job, &work, &rest, sheet->slots + work.first_slot + work.rows);
@@ -269,7 +289,8 @@ static tw_code refuse_row(const tw_sheet *sheet, const char *row, flaw found, tw
 static tw_code scan_parts(scan *job, tw_error *error) {
     tw_sheet *sheet = job->sheet;
     for (int64_t j = 0; j < sheet->width; j++) {
-        job->lanes[j] = (lane){sheet->fields[j].mark, sheet->fields[j].located};
+        const char ending = (char)(j + 1 < sheet->width ? sheet->separator : '\n');
+        job->lanes[j] = (lane){sheet->fields[j].mark, ending, sheet->fields[j].located};
     }
     tw_parallel(sheet->threads, job->part_count, scan_part, job);
     sheet->rows = 0;

@@ -50,6 +50,7 @@ typedef struct tw_field {
 
     tw_column column; /* the outcome */
     bool is_empty;    /* every cell is missing */
+    bool is_abridged; /* the fit does not use it, so only its first levels were told apart */
     char *note;       /* of its content */
     char *name_note;
     bool failed; /* for want of memory */
@@ -133,6 +134,9 @@ tw_code tw_sheet_keep_readings(const tw_sheet *sheet, tw_origin *origin, tw_erro
 /* Turns the slots of a located field into its column. False if there is no memory. */
 bool tw_field_interpret(const tw_sheet *sheet, tw_field *field);
 bool tw_field_categorise(const tw_sheet *sheet, tw_field *field);
+
+/* False only if it is certain that the options' fit does not (usage.c). */
+bool tw_field_may_be_used(const tw_sheet *sheet, const tw_field *field);
 
 /* Whether it is true or false, in any case. */
 bool tw_is_boolean(tw_span text);

@@ -1,7 +1,7 @@
 #include "io/token.h"
 
 #include "base/integers.h"
-#include "io/words.h"
+#include "io/lanes.h"
 
 enum {
     STRAY_QUOTE_REACH = 1024
@@ -57,14 +57,12 @@ static bool ends_cell(char c, char separator) {
 /* The first character that ends an unquoted cell, or `end`. */
 static inline const char *find_end(const char *at, const char *end, char separator) {
     while (at < end) {
-        const uint64_t word = tw_load_word(at);
-        const unsigned first =
-            tw_first_flagged(tw_flag_equal(word, separator) | tw_flag_below(word, '\r' + 1));
+        const unsigned first = tw_first_lane(tw_break_flags(at, separator));
         at += first;
-        if (first < 8 && ends_cell(*at, separator)) {
+        if (first < TW_LANES && ends_cell(*at, separator)) {
             break;
         }
-        at += first < 8;
+        at += first < TW_LANES;
     }
     return at < end ? at : end;
 }
@@ -106,14 +104,13 @@ static const char *closing_quote_after_stray(const char *stray, const char *end,
  * `end` if it stays open. */
 static const char *closing_quote(const char *at, const char *end, char separator) {
     const char *reach = at + tw_min(end - at, TW_LONGEST_CELL + 1);
-    for (; at < reach; at += 2) {
-        at = memchr(at, '"', (size_t)(reach - at));
-        if (!at) {
-            break;
-        }
-        if (at + 1 == end || at[1] != '"') {
+    while (at < reach) {
+        const unsigned first = tw_first_lane(tw_lane_flags((tw_lanes)(tw_load_lanes(at) == '"')));
+        at += first;
+        if (first < TW_LANES && at < reach && (at + 1 == end || at[1] != '"')) {
             return closes_quote(at, end, separator) ? at : closing_quote_after_stray(at, end, separator);
         }
+        at += first < TW_LANES ? 2 : 0;
     }
     return end;
 }

@@ -25,14 +25,11 @@ static inline unsigned tw_first_flagged(uint64_t word) {
     return word ? (unsigned)__builtin_ctzll(word) / 8 : 8;
 }
 
-/* Flags the first byte that is less than `limit`, which is at most 128. Later flags mean nothing. */
-static inline uint64_t tw_flag_below(uint64_t word, unsigned char limit) {
-    return (word - tw_repeat_byte(limit)) & ~word;
-}
-
-/* The same for the first byte that equals `byte`. */
-static inline uint64_t tw_flag_equal(uint64_t word, char byte) {
-    return tw_flag_below(word ^ tw_repeat_byte((unsigned char)byte), 1);
+/* The number whose digits the bytes are. Neighbours are joined into pairs, fours and the eight. */
+static inline uint64_t tw_join_eight_digits(uint64_t word) {
+    word = (word * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FFU;
+    word = (word * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFFU;
+    return word * ((uint64_t)10000 << 32 | 1) >> 32;
 }
 
 #endif
