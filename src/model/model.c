@@ -52,7 +52,7 @@ static tw_code run_engine(tw_engine engine, const tw_terms *terms, tw_fit_result
     return engine(terms->table, &options, result, error);
 }
 
-static tw_code fit_terms(const tw_terms *terms, tw_fit_result *result, tw_error *error) {
+static tw_code fit_terms(tw_terms *terms, tw_fit_result *result, tw_error *error) {
     const tw_engine engine = engine_for(&terms->options);
     TW_TRY(run_engine(engine, terms, result, error));
     TW_TRY(tw_infer(terms, engine, result, error));

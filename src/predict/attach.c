@@ -124,8 +124,9 @@ static tw_code copy_readings(const tw_table *source, tw_predictor *predictor, tw
     if (!predictor->readings) {
         return tw_out_of_memory(error);
     }
-    for (int64_t v = 0; v < recipe->names.count; v++) {
-        const int32_t index = tw_dictionary_find(&source->names, tw_dictionary_key(&recipe->names, v));
+    for (int64_t v = 0, index = -1; v < recipe->names.count; v++) {
+        index = recipe->variables[v].is_formula ? -1
+                                                : tw_table_index_after(source, tw_variable_name(recipe, v), index);
         const tw_reading *reading = index >= 0 ? tw_column_reading(source, &source->columns[index]) : NULL;
         predictor->readings[v] = reading ? *reading : (tw_reading){0};
     }
@@ -145,7 +146,7 @@ static tw_code copy_estimates(const tw_fit_result *result, tw_predictor *predict
     return TW_OK;
 }
 
-tw_code tw_predictor_attach(const tw_terms *terms, tw_fit_result *result, tw_error *error) {
+tw_code tw_predictor_attach(tw_terms *terms, tw_fit_result *result, tw_error *error) {
     tw_predictor *predictor = result->predictor = calloc(1, sizeof *predictor);
     if (!predictor) {
         return tw_out_of_memory(error);
@@ -163,8 +164,12 @@ tw_code tw_predictor_attach(const tw_terms *terms, tw_fit_result *result, tw_err
     predictor->degrees = result->inference.degrees > 0 ? result->inference.degrees : INFINITY;
     TW_TRY(predictor->summary.reason && predictor->summary.target ? TW_OK : tw_out_of_memory(error));
     TW_TRY(copy_classes(terms, result, &predictor->summary, error));
-    TW_TRY(tw_model_is_formula(model) ? copy_formula(terms, result, predictor, error)
-                                      : tw_recipe_copy(&terms->recipe, &predictor->recipe, error));
+    if (tw_model_is_formula(model)) {
+        TW_TRY(copy_formula(terms, result, predictor, error));
+    } else {
+        predictor->recipe = terms->recipe;
+        terms->recipe = (tw_recipe){0};
+    }
     TW_TRY(copy_readings(terms->source, predictor, error));
     return copy_estimates(result, predictor, error);
 }

@@ -26,7 +26,7 @@ struct tw_predictor {
 };
 
 /* Fills in result->predictor, from the rest of the result. */
-tw_code tw_predictor_attach(const tw_terms *terms, tw_fit_result *result, tw_error *error);
+tw_code tw_predictor_attach(tw_terms *terms, tw_fit_result *result, tw_error *error);
 
 /* Frees it. */
 void tw_predictor_detach(tw_fit_result *result);

@@ -23,9 +23,11 @@ static tw_code choose_features(const tw_table *table, const char *const *names, 
     if (!selection->features) {
         return tw_out_of_memory(error);
     }
-    for (; *names; names++) {
+    for (int64_t index = -1; *names; names++) {
         const tw_column **column = &selection->features[selection->feature_count++];
-        TW_TRY(choose(table, *names, column, error));
+        index = tw_table_index_after(table, *names, index);
+        *column = index >= 0 ? &table->columns[index] : NULL;
+        TW_TRY(*column && !(*column)->fault ? TW_OK : choose(table, *names, column, error));
         if (*column == selection->target) {
             return TW_FAIL(error, TW_ERROR_INPUT,
                            "'%s' is the target, so it cannot be a feature too; take it out of --features",

@@ -25,6 +25,11 @@ int64_t tw_table_index(const tw_table *table, const char *name) {
     return tw_table_index_of(table, tw_span_of(name));
 }
 
+int64_t tw_table_index_after(const tw_table *table, const char *name, int64_t before) {
+    const bool is_next = before + 1 < table->column_count && strcmp(table->columns[before + 1].name, name) == 0;
+    return is_next ? before + 1 : tw_table_index(table, name);
+}
+
 /* Fills in the columns whose names are nearest, if they are near at all, and returns their number. */
 static int64_t find_nearest(const tw_table *table, const char *name, int64_t *nearest) {
     const int64_t length = (int64_t)strnlen(name, TW_COMPARED_LENGTH);

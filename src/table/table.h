@@ -120,6 +120,9 @@ tw_code tw_table_add_note(tw_table *table, tw_error *error, const char *format, 
 int64_t tw_table_index(const tw_table *table, const char *name);
 int64_t tw_table_index_of(const tw_table *table, tw_span name);
 
+/* The same for one of many names, which mostly come in the columns' order. `before` is the last answer. */
+int64_t tw_table_index_after(const tw_table *table, const char *name, int64_t before);
+
 /* The column with this name, or else the only one that has it in another letter case. The error lists
  * the nearest names. */
 tw_code tw_table_find(const tw_table *table, const char *name, const tw_column **column, tw_error *error);

@@ -159,17 +159,36 @@ static tw_code check_baseline_occurs(const tw_maker *maker, const char *text) {
                    tw_excerpt_of_name(text).text);
 }
 
-tw_code tw_maker_find_levels(tw_maker *maker) {
+static bool needs_inputs(const tw_maker *maker) {
+    const tw_table *table = maker->terms->table;
+    bool needs = false;
+    for (int64_t j = 0; j < table->column_count; j++) {
+        needs |= table->columns[j].levels != NULL;
+    }
+    for (int64_t r = 0; r < maker->request_count; r++) {
+        needs |= maker->requests[r].feature.factor_count > 1;
+    }
+    return needs;
+}
+
+static tw_code find_inputs(tw_maker *maker) {
+    const tw_table *table = maker->terms->table;
     tw_recipe *recipe = &maker->terms->recipe;
     maker->inputs = tw_allocate_zeros(recipe->names.count, sizeof *maker->inputs);
     if (!maker->inputs) {
         return tw_out_of_memory(maker->error);
     }
-    for (int64_t v = 0; v < recipe->names.count; v++) {
+    for (int64_t v = 0, index = -1; v < recipe->names.count; v++) {
         tw_input *input = &maker->inputs[v];
-        input->column = *tw_maker_column(maker, tw_variable_name(recipe, v));
+        index = tw_table_index_after(table, tw_variable_name(recipe, v), index);
+        input->column = table->columns[index];
         TW_TRY(input->column.levels ? find_levels(maker, input, &recipe->variables[v].levels) : TW_OK);
     }
+    return TW_OK;
+}
+
+tw_code tw_maker_find_levels(tw_maker *maker) {
+    TW_TRY(needs_inputs(maker) ? find_inputs(maker) : TW_OK);
     for (const char *const *text = maker->options->baselines; text && *text; text++) {
         TW_TRY(check_baseline_occurs(maker, *text));
     }

@@ -3,22 +3,28 @@
 
 #include "base/error.h"
 #include "base/integers.h"
+#include "base/memory.h"
 #include "table/sparse.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-/* Sets of variables. */
-typedef struct coding {
-    tw_dictionary features;
-    tw_dictionary spanned; /* those whose terms, with every level, follow from the terms so far */
-} coding;
-
 typedef struct variable_set {
     int32_t sorted[TW_MOST_FACTORS];
     int32_t count;
 } variable_set;
+
+/* Sets of variables. A wide table has very many sets of one, so those are only marked. */
+typedef struct family {
+    bool *singles;
+    tw_dictionary others;
+} family;
+
+typedef struct coding {
+    family features;
+    family spanned; /* the sets whose terms, with every level, follow from the terms so far */
+} coding;
 
 /* The feature's variables, without the factors whose bits are set in `dropped`. */
 static variable_set margin_of(const tw_feature *feature, unsigned dropped) {
@@ -39,6 +45,18 @@ static tw_span key_of(const variable_set *set) {
     return (tw_span){(const char *)set->sorted, (const char *)(set->sorted + set->count)};
 }
 
+static bool has(const family *sets, const variable_set *set) {
+    return set->count == 1 ? sets->singles[set->sorted[0]] : tw_dictionary_find(&sets->others, key_of(set)) >= 0;
+}
+
+/* False if memory runs out. */
+static bool include(family *sets, const variable_set *set) {
+    if (set->count == 1) {
+        sets->singles[set->sorted[0]] = true;
+    }
+    return set->count == 1 || tw_dictionary_add(&sets->others, key_of(set)) >= 0;
+}
+
 /* A category goes without its baseline if the rest of the feature is in the model already. Summing a
  * feature's terms over any of its categories gives the rest, so from now on those margins are. */
 static bool code_feature(const tw_recipe *recipe, coding *sets, tw_feature *feature) {
@@ -47,11 +65,11 @@ static bool code_feature(const tw_recipe *recipe, coding *sets, tw_feature *feat
         const variable_set rest = margin_of(feature, 1U << k);
         numbers |= (unsigned)(recipe->variables[feature->factors[k]].levels.count == 0) << k;
         feature->skips_baseline[k] =
-            (rest.count == 0 && recipe->intercept) || tw_dictionary_find(&sets->spanned, key_of(&rest)) >= 0;
+            (rest.count == 0 && recipe->intercept) || has(&sets->spanned, &rest);
     }
     for (unsigned dropped = 0; dropped < 1U << feature->factor_count; dropped++) {
         const variable_set margin = margin_of(feature, dropped);
-        if (!(dropped & numbers) && tw_dictionary_add(&sets->spanned, key_of(&margin)) < 0) {
+        if (!(dropped & numbers) && !include(&sets->spanned, &margin)) {
             return false;
         }
     }
@@ -150,10 +168,10 @@ static tw_code list_if_tested(const tw_maker *maker, const tw_request *request, 
 static tw_code add_feature(const tw_maker *maker, coding *sets, tw_request *request) {
     tw_terms *terms = maker->terms;
     const variable_set all = margin_of(&request->feature, 0);
-    if (tw_dictionary_find(&sets->features, key_of(&all)) >= 0) {
+    if (has(&sets->features, &all)) {
         return TW_OK;
     }
-    if (tw_dictionary_add(&sets->features, key_of(&all)) < 0 ||
+    if (!include(&sets->features, &all) ||
         !code_feature(&terms->recipe, sets, &request->feature)) {
         return tw_out_of_memory(maker->error);
     }
@@ -162,15 +180,16 @@ static tw_code add_feature(const tw_maker *maker, coding *sets, tw_request *requ
     const int64_t first = terms->features.count;
     TW_TRY(all.count > 1
                ? add_interaction(maker, request)
-               : tw_name_list_add(&terms->features, maker->inputs[all.sorted[0]].column.name, maker->error));
+               : tw_name_list_add(&terms->features, tw_variable_name(&terms->recipe, all.sorted[0]), maker->error));
     return list_if_tested(maker, request, first);
 }
 
 /* As in R, main effects come first, then interactions of two, and so on. */
 static tw_code add_features(const tw_maker *maker, coding *sets) {
-    for (int32_t factors = 1; factors <= TW_MOST_FACTORS; factors++) {
+    for (int32_t factors = 1, most = 1; factors <= most; factors++) {
         for (tw_request *each = maker->requests; each < maker->requests + maker->request_count; each++) {
             TW_TRY(each->feature.factor_count == factors ? add_feature(maker, sets, each) : TW_OK);
+            most = (int32_t)tw_max(most, each->feature.factor_count);
         }
     }
     return tw_name_list_add(&maker->terms->features, NULL, maker->error);
@@ -190,10 +209,14 @@ static tw_code list_other_tests(const tw_maker *maker) {
 }
 
 tw_code tw_maker_expand(tw_maker *maker) {
-    coding sets = {0};
+    const int64_t variables = maker->terms->recipe.names.count;
+    bool *marks = tw_allocate_zeros(2 * variables, sizeof *marks);
+    TW_TRY(marks ? TW_OK : tw_out_of_memory(maker->error));
+    coding sets = {.features.singles = marks, .spanned.singles = marks + variables};
     const tw_code code = add_features(maker, &sets);
-    tw_dictionary_free(&sets.features);
-    tw_dictionary_free(&sets.spanned);
+    tw_dictionary_free(&sets.features.others);
+    tw_dictionary_free(&sets.spanned.others);
+    free(marks);
     TW_TRY(code);
     TW_TRY(list_other_tests(maker));
     maker->terms->options.features = maker->terms->features.names;

@@ -23,7 +23,7 @@ typedef struct tw_maker {
     unsigned char *roles; /* for each of the user's columns */
     tw_request *requests; /* for features, in the user's order */
     int64_t request_count, request_capacity;
-    tw_input *inputs; /* for each variable */
+    tw_input *inputs; /* for each variable; NULL if all features are plain numbers */
 } tw_maker;
 
 /* From the texts in the options to variables and requests. Formulas become columns of the view. */

@@ -15,16 +15,16 @@ typedef struct purpose {
 
 static const purpose FEATURE = {"--features", 0, true};
 
-static tw_code claim_column(const tw_maker *maker, const tw_column *column, purpose use) {
-    maker->roles[column - maker->terms->source->columns] |= use.role;
-    if (!use.predicts) {
-        return TW_OK;
-    }
+static tw_code add_variable(const tw_maker *maker, const tw_column *column, int32_t *variable) {
     if (column->fault) {
         return TW_FAIL(maker->error, TW_ERROR_INPUT, "%s", column->fault);
     }
-    int32_t variable = 0;
-    return tw_recipe_add_variable(&maker->terms->recipe, column->name, false, &variable, maker->error);
+    return tw_recipe_add_variable(&maker->terms->recipe, column->name, false, variable, maker->error);
+}
+
+static tw_code claim_column(const tw_maker *maker, const tw_column *column, purpose use) {
+    maker->roles[column - maker->terms->source->columns] |= use.role;
+    return use.predicts ? add_variable(maker, column, &(int32_t){0}) : TW_OK;
 }
 
 static tw_code add_formula(const tw_maker *maker, const char *text, const tw_row_formula *formula,
@@ -162,18 +162,17 @@ bool tw_maker_spells(const tw_maker *maker, const char *text, const tw_feature *
     return spelled == (1U << feature->factor_count) - 1;
 }
 
-static tw_code request_feature(tw_maker *maker, const char *text) {
+/* `index` is that of the column which the text names, or -1. */
+static tw_code request_feature(tw_maker *maker, const char *text, int64_t index) {
     const tw_table *source = maker->terms->source;
-    const int64_t index = tw_table_index(source, text);
     tw_request request = {.text = text};
     if (index < 0) {
         TW_TRY(read_factors(maker, text, &request.feature));
     } else if (maker->roles[index] & TW_IS_EXCLUDED) {
         return TW_OK;
     } else {
-        TW_TRY(claim_column(maker, &source->columns[index], FEATURE));
-        request.feature.factors[request.feature.factor_count++] =
-            variable_named(maker, source->columns[index].name);
+        request.feature.factor_count = 1;
+        TW_TRY(add_variable(maker, &source->columns[index], request.feature.factors));
     }
     tw_request *requests =
         tw_grow(maker->requests, &maker->request_capacity, maker->request_count + 1, sizeof *requests);
@@ -188,12 +187,12 @@ static tw_code request_feature(tw_maker *maker, const char *text) {
 static tw_code request_features(tw_maker *maker) {
     const tw_table *source = maker->terms->source;
     for (const char *const *text = maker->options->features; text && *text; text++) {
-        TW_TRY(request_feature(maker, *text));
+        TW_TRY(request_feature(maker, *text, tw_table_index(source, *text)));
     }
     for (int64_t j = 0; !maker->options->features && j < source->column_count; j++) {
         const bool is_label = source->columns[j].is_row_label && !(maker->roles[j] & TW_IS_CATEGORICAL);
         if (!is_label && !(maker->roles[j] & TW_IS_TAKEN)) {
-            TW_TRY(request_feature(maker, source->columns[j].name));
+            TW_TRY(request_feature(maker, source->columns[j].name, j));
         }
     }
     return TW_OK;

@@ -48,26 +48,6 @@ tw_code tw_recipe_add_feature(tw_recipe *recipe, tw_feature feature, tw_error *e
     return TW_OK;
 }
 
-tw_code tw_recipe_copy(const tw_recipe *recipe, tw_recipe *copy, tw_error *error) {
-    *copy = tw_recipe_start(recipe->intercept);
-    copy->offset = recipe->offset;
-    for (int64_t v = 0; v < recipe->names.count; v++) {
-        const tw_variable *own = &recipe->variables[v];
-        int32_t same = 0;
-        TW_TRY(tw_recipe_add_variable(copy, tw_variable_name(recipe, v), own->is_formula, &same, error));
-        for (int64_t level = 0; level < own->levels.count; level++) {
-            if (tw_dictionary_add(&copy->variables[same].levels, tw_dictionary_key(&own->levels, level)) <
-                0) {
-                return tw_out_of_memory(error);
-            }
-        }
-    }
-    for (int64_t f = 0; f < recipe->feature_count; f++) {
-        TW_TRY(tw_recipe_add_feature(copy, recipe->features[f], error));
-    }
-    return TW_OK;
-}
-
 void tw_recipe_free(tw_recipe *recipe) {
     for (int64_t v = 0; v < recipe->names.count; v++) {
         tw_dictionary_free(&recipe->variables[v].levels);

@@ -52,8 +52,6 @@ tw_code tw_recipe_add_variable(tw_recipe *recipe, const char *name, bool is_form
 /* Gives the feature the next terms. Its categories must have their levels. */
 tw_code tw_recipe_add_feature(tw_recipe *recipe, tw_feature feature, tw_error *error);
 
-/* Free the copy whether this fails or not. */
-tw_code tw_recipe_copy(const tw_recipe *recipe, tw_recipe *copy, tw_error *error);
 void tw_recipe_free(tw_recipe *recipe);
 
 /* The name of one of a feature's terms, counted from its first: "a:b[level]". NULL if memory runs out. */

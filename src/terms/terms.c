@@ -74,9 +74,10 @@ static tw_code find_what_drops_rows(const tw_maker *maker) {
     if (!terms->gapped) {
         return tw_out_of_memory(maker->error);
     }
-    for (int64_t j = 0; j < count; j++) {
+    for (int64_t j = 0, index = -1; j < count; j++) {
         const char *name = j < other_count ? others[j] : tw_variable_name(&terms->recipe, j - other_count);
-        const tw_column *column = name ? tw_maker_column(maker, name) : NULL;
+        index = name ? tw_table_index_after(terms->table, name, index) : -1;
+        const tw_column *column = name ? &terms->table->columns[index] : NULL;
         if (column && column->has_missing) {
             terms->gapped[terms->gapped_count++] = *column;
         }
