@@ -45,7 +45,8 @@ static void every_form_reaches_the_minimum(void **state) {
         {{.rows = 9000, .columns = 12, .overlap = 0.9}, "normal equations"},
         {{.rows = 31500, .columns = 128, .overlap = 0.9, .type = TW_FLOAT32}, "sketch"},
         {{.rows = 170, .columns = 610, .overlap = 0.9, .weighted = true}, "dual"},
-        {{.rows = 93, .columns = 1103, .overlap = 0.9, .type = TW_FLOAT32}, "dual"}, /* which is copied */
+        {{.rows = 93, .columns = 1103, .overlap = 0.9, .type = TW_FLOAT32}, "dual"},
+        {{.rows = 530, .columns = 613, .overlap = 0.9, .order = TW_COLUMN_ORDER}, "dual"}, /* three strips */
     };
     for (int k = 0; k < 2 * COUNT_OF(forms); k++) {
         sample shape = forms[k / 2].shape;

@@ -1,15 +1,20 @@
 /* Choosing a prior's scale, by cross-validation and by the evidence. */
+#include "fit/folds.h"
 #include "priors.h"
 
 static tw_fit_options choosing(tw_prior prior, tw_scale_choice choice) {
     return (tw_fit_options){.prior = prior, .scale_choice = choice};
 }
 
+static tw_fit_options at_step(const sample *data, tw_prior prior, const tw_fit_result *chosen, int64_t k) {
+    return (tw_fit_options){.prior = prior,
+                            .prior_scale = chosen->path.steps[k].scale,
+                            .noise_sd = data->model == TW_LINEAR ? chosen->noise_sd : 0,
+                            .threads = 1};
+}
+
 static tw_fit_result fit_at_step(const sample *data, tw_prior prior, const tw_fit_result *chosen, int64_t k) {
-    return fit_sample(data, (tw_fit_options){.prior = prior,
-                                             .prior_scale = chosen->path.steps[k].scale,
-                                             .noise_sd = data->model == TW_LINEAR ? chosen->noise_sd : 0,
-                                             .threads = 1});
+    return fit_sample(data, at_step(data, prior, chosen, k));
 }
 
 /* The scales widen, the best score is chosen, and the answer is the fit at that scale. */
@@ -27,23 +32,37 @@ static void assert_path(const sample *data, tw_fit_options options, const tw_fit
     tw_fit_result_free(&again);
 }
 
-/* Fits without each row in turn, which a weight of zero drops. */
-static double leave_one_out(const sample *data, tw_prior prior, const tw_fit_result *chosen, int64_t k) {
+/* Fits without each fold in turn, whose rows a weight of zero drops. */
+static double score_by_refits(const sample *data, tw_fit_options options, int folds) {
+    tw_table *table = NULL;
+    tw_partition dealt;
+    assert_int_equal(tw_table_create(data->rows, &table, NULL), TW_OK);
+    assert_int_equal(tw_folds_deal(table, &(tw_fit_options){.folds = folds}, (tw_used_rows){data->rows, NULL},
+                                   &dealt, NULL),
+                     TW_OK);
+    sample others = *data;
+    others.weights = zeros(data->rows, sizeof(double));
     double deviance = 0;
-    for (int64_t row = 0; row < data->rows; row++) {
-        const double weight = data->weights[row];
-        data->weights[row] = 0;
-        tw_fit_result others = fit_at_step(data, prior, chosen, k);
-        data->weights[row] = weight;
+    for (int32_t fold = 0; fold < folds; fold++) {
+        for (int64_t row = 0; row < data->rows; row++) {
+            others.weights[row] = dealt.of_row[row] == fold ? 0 : data->weights[row];
+        }
+        tw_fit_result refit = fit_sample(&others, options);
         audit own = {.data = data,
-                     .result = &others,
-                     .gradient = zeros(others.term_count, sizeof(double)),
+                     .result = &refit,
+                     .first = options.no_intercept,
+                     .gradient = zeros(refit.term_count, sizeof(double)),
                      .curvatures = zeros(data->rows, sizeof(double))};
-        audit_row(&own, row, weight);
+        for (int64_t row = 0; row < data->rows; row++) {
+            audit_row(&own, row, data->weights[row] - others.weights[row]);
+        }
         deviance += 2 * own.loss;
         end_audit(&own);
-        tw_fit_result_free(&others);
+        tw_fit_result_free(&refit);
     }
+    free(others.weights);
+    tw_partition_free(&dealt);
+    tw_table_free(table);
     return deviance / (double)data->rows;
 }
 
@@ -66,8 +85,44 @@ static void one_row_in_each_fold_is_leave_one_out(void **state) {
         tw_fit_result result = fit_on_any_threads(&data, options);
         assert_path(&data, options, &result);
         const int64_t step = 2 * result.path.count / 3;
-        assert_relative(result.path.steps[step].score, leave_one_out(&data, options.prior, &result, step),
+        assert_relative(result.path.steps[step].score,
+                        score_by_refits(&data, at_step(&data, options.prior, &result, step), options.folds),
                         1e-6);
+        tw_fit_result_free(&result);
+        free_sample(&data);
+    }
+}
+
+/* Makes a row the same as another, or gives one column so large a unit that the rows' products lose the rest.
+ */
+static void spoil(const sample *data, int how) {
+    for (int64_t j = 1; how == 1 && j <= data->columns; j++) {
+        *cell(data, 1, j) = *cell(data, 0, j);
+    }
+    for (int64_t i = 0; how == 2 && i < data->rows; i++) {
+        *cell(data, i, 1) *= 1e7;
+    }
+}
+
+static void a_wide_linear_path_is_that_of_separate_fits(void **state) {
+    (void)state;
+    for (int k = 0; k < 6; k++) {
+        const sample data =
+            draw((sample){.rows = 140, .columns = 620, .weighted = true, .seed = (uint64_t)k});
+        spoil(&data, k / 2);
+        tw_fit_options options = choosing(TW_PRIOR_NORMAL, TW_SCALE_BY_CROSS_VALIDATION);
+        options.no_intercept = k % 2;
+        options.folds = 3;
+        tw_fit_result result = fit_on_any_threads(&data, options);
+        assert_status(&result, TW_CONVERGED);
+        const tw_path_step *step = &result.path.steps[result.path.count - 12];
+        options = at_step(&data, TW_PRIOR_NORMAL, &result, step - result.path.steps);
+        options.no_intercept = k % 2;
+        tw_fit_result alone = fit_sample(&data, options);
+        assert_status(&alone, TW_CONVERGED);
+        assert_relative(step->deviance, alone.deviance, 1e-5);
+        assert_relative(step->score, score_by_refits(&data, options, 3), 1e-6);
+        tw_fit_result_free(&alone);
         tw_fit_result_free(&result);
         free_sample(&data);
     }
@@ -135,6 +190,26 @@ static void the_logistic_evidence_is_near_its_integral(void **state) {
     }
     assert_within(result.path.steps[result.path.chosen].score,
                   log(integral / sqrt(2 * M_PI) / result.prior_scale), 0.02);
+    tw_fit_result_free(&result);
+    free_sample(&data);
+}
+
+/* A column of a large constant is an intercept under a wide prior, whose density the evidence has besides. */
+static void a_wide_evidence_allows_for_the_intercept(void **state) {
+    (void)state;
+    const sample data = draw((sample){.rows = 30, .columns = 100, .weighted = true, .seed = 2});
+    for (int64_t i = 0; i < data.rows; i++) {
+        *cell(&data, i, 1) = 0;
+    }
+    tw_fit_options options = choosing(TW_PRIOR_NORMAL, TW_SCALE_BY_EVIDENCE);
+    options.noise_sd = 0.7;
+    tw_fit_result result = fit_sample(&data, options);
+    const double width = 1e3;
+    for (int64_t i = 0; i < data.rows; i++) {
+        *cell(&data, i, 1) = width / result.prior_scale;
+    }
+    assert_within(result.path.steps[result.path.chosen].score,
+                  log_evidence(&data, result.prior_scale, 0.7) + log(sqrt(2 * M_PI) * width), 1e-5);
     tw_fit_result_free(&result);
     free_sample(&data);
 }
@@ -239,8 +314,10 @@ int main(void) {
     omp_set_num_threads(1); /* OpenBLAS's threads spin, which is slow on a busy machine */
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_row_in_each_fold_is_leave_one_out),
+        cmocka_unit_test(a_wide_linear_path_is_that_of_separate_fits),
         cmocka_unit_test(the_linear_evidence_is_exact),
         cmocka_unit_test(the_logistic_evidence_is_near_its_integral),
+        cmocka_unit_test(a_wide_evidence_allows_for_the_intercept),
         cmocka_unit_test(the_noise_at_the_peak_is_that_of_its_scale),
         cmocka_unit_test(every_step_is_the_fit_at_its_scale),
         cmocka_unit_test(the_path_crosses_the_gap_between_units),

@@ -7,16 +7,15 @@
 #define TW_FIT_DUAL_H
 
 #include "fit/objective.h"
+#include "fit/row_products.h"
 #include "linalg/factor.h"
 
 /* All zeros is one that is not yet built. */
 typedef struct tw_dual {
     const tw_objective *objective;
-    double ridge; /* that B is scaled for; 0 to have B made again */
-    tw_vectors b; /* its rows, from term 1 on: in the table, or else in `copy` */
-    double *copy;
-    tw_matrix products; /* B B', in the upper triangle */
-    tw_factor factor;   /* of I + A A' */
+    tw_row_products products;
+    tw_factor factor; /* of I + A A' */
+    bool sharp;       /* that is so well conditioned that a solve gains several digits */
     double *roots, *shares, *work;
 } tw_dual;
 

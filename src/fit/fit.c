@@ -124,6 +124,7 @@ static tw_code allocate(tw_fitter *fit) {
     }
     fit->point.gradient = vectors + size;
     fit->step = vectors + 2 * size;
+    const tw_dual dual = fit->moments.dual;
     fit->moments = (tw_moments){.objective = &fit->objective,
                                 .collinear = fit->collinear,
                                 .sums = vectors + 3 * size,
@@ -132,6 +133,7 @@ static tw_code allocate(tw_fitter *fit) {
     fit->moments.prior_only =
         fit->plan.matrix_free && fit->design.size > fit->design.all_rows && !tw_rows_are_sparse(&fit->design);
     fit->first_moments = fit->moments;
+    fit->moments.dual = dual;
     fit->first_moments.sums = vectors + 8 * size;
     fit->first_moments.squares = vectors + 9 * size;
     fit->separation.shares = vectors + 5 * size;
@@ -253,6 +255,11 @@ tw_code tw_fitter_finish(tw_fitter *fit, double began, tw_code code, tw_fit_resu
 
 tw_code tw_fit_design(const tw_table *table, const tw_fit_options *options, tw_fit_result *result,
                       tw_error *error) {
+    return tw_fit_design_with(table, options, &(tw_row_products){0}, result, error);
+}
+
+tw_code tw_fit_design_with(const tw_table *table, const tw_fit_options *options, tw_row_products *products,
+                           tw_fit_result *result, tw_error *error) {
     const double began = tw_seconds();
     *result = (tw_fit_result){0};
     const char *fault = tw_fit_fault_in(options);
@@ -263,6 +270,8 @@ tw_code tw_fit_design(const tw_table *table, const tw_fit_options *options, tw_f
     tw_fitter fit = tw_fitter_start(options, &workspace, began);
     fit.textbook = textbook_method(options);
     fit.warm_start = options->warm_start;
+    fit.moments.dual.products = *products;
+    *products = (tw_row_products){0};
     const tw_code code = run(&fit, table, result, error);
     tw_metric_free(&fit.metric);
     tw_metric_free(&fit.guide);

@@ -5,10 +5,15 @@
 #include <thalweg/fit.h>
 
 struct tw_design;
+struct tw_row_products;
 
 /* Has the signature of tw_fit, as every engine does. */
 tw_code tw_fit_design(const tw_table *table, const tw_fit_options *options, tw_fit_result *result,
                       tw_error *error);
+
+/* The same, where the products of these rows and terms may have been made already. It takes them over. */
+tw_code tw_fit_design_with(const tw_table *table, const tw_fit_options *options,
+                           struct tw_row_products *products, tw_fit_result *result, tw_error *error);
 
 /* Why tw_fit_design cannot take these options, or NULL. */
 const char *tw_fit_fault_in(const tw_fit_options *options);

@@ -109,7 +109,7 @@ static double solve_with_means(const tw_moments *moments, double *vector) {
 }
 
 static double solve_one_class(const tw_moments *moments, bool prior_only, double *vector) {
-    if (moments->dual.b.cells) {
+    if (moments->dual.roots) {
         return solve_by_rows(moments, vector);
     }
     const bool keeps_means = moments->collinear[0] && moments->total > 0 && !prior_only;

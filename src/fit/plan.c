@@ -182,6 +182,15 @@ static bool can_factor(const tw_design *design) {
            tw_plan_has_room(design, design->size);
 }
 
+bool tw_plan_leave_dual(tw_plan *plan, const tw_design *design) {
+    if (!plan->dual || design->size > MOST_TERMS_UNDER_PRIOR || !can_factor(design)) {
+        return false;
+    }
+    plan->dual = plan->matrix_free = plan->diagonal = false;
+    plan->summary = EXACT_GRAM;
+    return true;
+}
+
 /* Whether the matrix would only steer: it is wanted neither for standard errors nor for the noise. */
 static bool only_steers(const tw_rows *rows, const tw_fit_options *options) {
     return options->std_errors == TW_OFF && rows->outputs == 1 &&

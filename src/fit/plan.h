@@ -24,6 +24,10 @@ typedef struct tw_plan {
 /* Fails if the model cannot fit in memory. */
 tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *plan);
 
+/* The rows' products lose the columns whose units are far below another's. This moves from the dual form to a
+ * matrix of the terms, and is false if that cannot be afforded. */
+bool tw_plan_leave_dual(tw_plan *plan, const tw_design *design);
+
 /* Whether matrices of this many terms by as many fit in memory. */
 bool tw_plan_has_room(const tw_design *design, int64_t terms);
 

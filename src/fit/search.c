@@ -107,11 +107,19 @@ static int64_t patience(const tw_fitter *fit) {
     return (tw_fit_is_quadratic(fit) ? 20 : 8) + (int64_t)(log(1e-10) / log(fmin(crowding, 0.3)));
 }
 
+/* Whether the check has left Newton's step itself. */
+static bool has_newton_step(const tw_fitter *fit) {
+    if (fit->plan.dual) {
+        return fit->moments.dual.sharp;
+    }
+    return fit->plan.by_products ? isfinite(fit->verdict.gap)
+                                 : tw_fit_has_exact_metric(fit) && !fit->plan.diagonal;
+}
+
 static tw_code propose(tw_fitter *fit, const history *past, tw_proposal *proposal) {
-    const bool has_newton_step = fit->plan.by_products ? isfinite(fit->verdict.gap)
-                                                       : tw_fit_has_exact_metric(fit) && !fit->plan.diagonal;
     const bool is_sure = tw_fit_is_quadratic(fit) || fit->verdict.close;
-    if (has_newton_step && (is_sure || (fit->plan.unsearched && fit->point.value <= past->least_value))) {
+    if (has_newton_step(fit) &&
+        (is_sure || (fit->plan.unsearched && fit->point.value <= past->least_value))) {
         tw_add_multiple(fit->objective.size, -1, fit->step, fit->point.x);
         fit->point.value = fmax(0, fit->point.value - fit->verdict.gap); /* in case no pass gets to see it */
         fit->iterations++;
@@ -199,7 +207,7 @@ static bool is_idle(const tw_fitter *fit, history *past) {
 
 /* Moves to slower means that can get further. False if there are none. */
 static bool strengthen(tw_fitter *fit) {
-    if (leave_diagonal(fit) || leave_shared(fit) ||
+    if (tw_plan_leave_dual(&fit->plan, &fit->design) || leave_diagonal(fit) || leave_shared(fit) ||
         (!fit->plan.diagonal && tw_summary_strengthen(&fit->plan.summary, fit->plan.method, &fit->design))) {
         return true;
     }

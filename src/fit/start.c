@@ -50,7 +50,7 @@ static tw_code begin(tw_fitter *fit, bool first) {
     if (first && fit->rows.survey.least && tw_rows_reframe(&fit->rows)) {
         tw_objective_set_ridge(&fit->objective, fit->objective.ridge);
         tw_fit_admit_all_terms(fit);
-        fit->moments.dual.ridge = 0;
+        fit->moments.dual.products.unit = 0;
         TW_TRY(tw_fit_summarise(fit, summary));
     }
     if (!is_finite(fit)) {

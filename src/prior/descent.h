@@ -50,7 +50,8 @@ void tw_descent_close(tw_descent *descent);
 
 void tw_descent_set_strength(tw_descent *descent, double strength);
 
-/* Evaluates x on the rows, with its lengths. */
+/* Evaluates x on the rows, with its lengths. Before the first step, it leaves the terms' sums in `scratch`
+ * and their squares in `trial`. */
 tw_code tw_descent_evaluate(tw_descent *descent);
 
 /* Under a Laplace prior, goes back to an earlier point, whose loss stands if the pass is stopped. */

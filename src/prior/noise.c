@@ -20,8 +20,12 @@ static double laplace_freedom(const tw_descent *descent) {
 
 tw_code tw_walk_estimate_noise(tw_walk *walk) {
     tw_descent *descent = &walk->descent;
-    double freedom = fmax(laplace_freedom(descent), 1);
-    if (descent->prior == TW_PRIOR_NORMAL && descent->iterative) {
+    double loss = descent->loss, freedom = fmax(laplace_freedom(descent), 1);
+    tw_ridge_fit fit;
+    if (walk->space.rows && tw_row_space_fit(&walk->space, descent->strength, &fit)) {
+        loss = fit.loss;
+        freedom = fit.freedom;
+    } else if (descent->prior == TW_PRIOR_NORMAL && descent->iterative) {
         TW_TRY(tw_descent_freedom(descent, &freedom));
     } else if (descent->prior == TW_PRIOR_NORMAL) {
         TW_TRY(tw_descent_look(descent));
@@ -31,7 +35,7 @@ tw_code tw_walk_estimate_noise(tw_walk *walk) {
     if (isnan(freedom)) {
         return tw_out_of_memory(descent->rows->error);
     }
-    walk->dispersion = descent->loss > 0 && freedom > 0 ? 2 * descent->loss / freedom : 1;
+    walk->dispersion = loss > 0 && freedom > 0 ? 2 * loss / freedom : 1;
     return TW_OK;
 }
 

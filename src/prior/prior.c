@@ -161,7 +161,27 @@ static tw_code open_descent(tw_prior_run *run, tw_rows *rows) {
         .symmetric = symmetric,
         .ridge = normal_sd > 0 ? run->walk.dispersion / normal_sd / normal_sd : 0};
     TW_TRY(tw_descent_open(&run->walk.descent, start));
-    return ensure_finite(&run->walk.descent);
+    TW_TRY(ensure_finite(&run->walk.descent));
+    return fit->options->prior == TW_PRIOR_NORMAL ? tw_walk_measure_spreads(&run->walk) : TW_OK;
+}
+
+/* With more terms than rows, a normal prior's path needs only as many dimensions as there are rows. A linear
+ * model's comes from the rows' products, unless their rounding would show. */
+static tw_code walk_wide(tw_prior_run *run) {
+    tw_fitter *fit = &run->fit;
+    tw_walk *walk = &run->walk;
+    if (tw_fit_is_quadratic(fit)) {
+        walk->space = (tw_row_space){.rows = &fit->rows, .folds = walk->folds};
+        TW_TRY(tw_row_space_open(&walk->space, fit->design.intercept ? walk->descent.scratch : NULL));
+        const tw_code code = tw_walk_along(walk);
+        if (!walk->blurred) {
+            return code;
+        }
+        tw_walk_restart(walk);
+    }
+    TW_TRY(tw_subset_by_rotation(&fit->rows, fit->workspace, &run->rotated));
+    TW_TRY(open_descent(run, &run->rotated.rows));
+    return tw_walk_along(walk);
 }
 
 /* Leaves the descent at the chosen strength. */
@@ -174,12 +194,9 @@ static tw_code choose_scale(tw_prior_run *run, const tw_table *table) {
         walk->folds = &run->folds;
         walk->splits_rows = tw_weights_are_counts(&fit->design, fit->options);
     }
-    if (fit->options->prior == TW_PRIOR_NORMAL && !walk->descent.iterative &&
-        fit->design.size > fit->design.all_rows + 1) {
-        TW_TRY(tw_subset_by_rotation(&fit->rows, fit->workspace, &run->rotated));
-        TW_TRY(open_descent(run, &run->rotated.rows));
-    }
-    TW_TRY(tw_walk_along(walk));
+    const bool wide = fit->options->prior == TW_PRIOR_NORMAL && !walk->descent.iterative &&
+                      fit->design.size > fit->design.all_rows + 1;
+    TW_TRY(wide ? walk_wide(run) : tw_walk_along(walk));
     if (!walk->by_evidence) {
         TW_TRY(tw_walk_validate(walk));
     }
@@ -189,7 +206,9 @@ static tw_code choose_scale(tw_prior_run *run, const tw_table *table) {
     if (chosen->x) {
         return tw_descent_jump(&walk->descent, chosen->x, chosen->loss);
     }
-    return walk->dispersion > 0 ? TW_OK : tw_descent_solve(&walk->descent, tw_walk_aim(walk), false);
+    return walk->dispersion > 0 || walk->space.rows
+               ? TW_OK
+               : tw_descent_solve(&walk->descent, tw_walk_aim(walk), false);
 }
 
 static tw_code take_scale(tw_prior_run *run) {
@@ -248,14 +267,14 @@ static tw_code search(tw_prior_run *run, const tw_table *table) {
 }
 
 /* Under a normal prior of a known scale, the fit is like any other. */
-static tw_code fit_normal(const tw_prior_run *run, const tw_table *table, tw_fit_result *result) {
+static tw_code fit_normal(tw_prior_run *run, const tw_table *table, tw_fit_result *result) {
     const tw_fitter *fit = &run->fit;
     tw_fit_options options = *fit->options;
     options.scale_choice = TW_SCALE_GIVEN;
     options.prior_scale = tw_prior_scale_of(run, run->walk.descent.strength);
     options.noise_sd = options.model == TW_LINEAR ? tw_prior_noise_sd(run) : 0;
     options.max_seconds = tw_watch_seconds_left(&fit->watch);
-    TW_TRY(tw_fit_design(table, &options, result, fit->rows.error));
+    TW_TRY(tw_fit_design_with(table, &options, &run->walk.space.products, result, fit->rows.error));
     result->passes += fit->rows.passes + run->rotated.rows.passes;
     return TW_OK;
 }

@@ -193,7 +193,6 @@ static tw_code run_folds(validation *job, tw_walk *walk) {
     const bool in_turn = rows->design->team || by_passes || tw_pager_is_paging(rows->design->pager) ||
                          whole->model.size > MOST_SIDE_BY_SIDE;
     job->threads_in_fold = in_turn ? rows->threads : 1;
-    snprintf(rows->watch->stage, sizeof rows->watch->stage, "cross-validating");
     for (int64_t fold = 0; in_turn && fold < job->walk->folds->count; fold++) {
         run_fold(job, fold, 0);
         if (job->outcomes[fold].code != TW_OK) {
@@ -212,6 +211,26 @@ static tw_code run_folds(validation *job, tw_walk *walk) {
                                             : TW_FAIL(rows->error, fold->code, "%s", fold->error.message);
         }
     }
+    return TW_OK;
+}
+
+static tw_code hold_out_in_row_space(const validation *job, tw_walk *walk) {
+    double *strengths = tw_take(&walk->memory, walk->count);
+    TW_TRY(strengths ? TW_OK : tw_out_of_memory(walk->descent.rows->error));
+    for (int64_t k = 0; k < walk->count; k++) {
+        strengths[k] = walk->stations[k].strength;
+    }
+    for (int64_t fold = 0; fold < walk->folds->count; fold++) {
+        job->outcomes[fold].units =
+            (double)(walk->space.fold_starts[fold + 1] - walk->space.fold_starts[fold]);
+    }
+    return tw_row_space_hold_out(&walk->space, strengths, job->losses);
+}
+
+static tw_code validate(validation *job, tw_walk *walk) {
+    tw_watch *watch = walk->descent.rows->watch;
+    snprintf(watch->stage, sizeof watch->stage, "cross-validating");
+    TW_TRY(walk->space.rows ? hold_out_in_row_space(job, walk) : run_folds(job, walk));
     for (int64_t k = 0; k < walk->count; k++) {
         score(job, walk, k);
     }
@@ -225,8 +244,8 @@ tw_code tw_walk_validate(tw_walk *walk) {
     validation job = {.walk = walk, .outcomes = tw_allocate_zeros(folds->count, sizeof(outcome))};
     job.losses = (tw_matrix){tw_allocate(walk->count * folds->count, sizeof(double)), walk->count,
                              folds->count, walk->count};
-    const tw_code code = job.outcomes && job.losses.cells ? run_folds(&job, walk)
-                                                          : tw_out_of_memory(walk->descent.rows->error);
+    const tw_code code =
+        job.outcomes && job.losses.cells ? validate(&job, walk) : tw_out_of_memory(walk->descent.rows->error);
     free(job.outcomes);
     free(job.losses.cells);
     return code;

@@ -23,8 +23,16 @@ static const double SLIGHT_FALL = 0.05, SLIGHT_PULL = 1e-3;
 void tw_walk_free(tw_walk *walk) {
     tw_walk_dismiss_scout(walk);
     tw_descent_close(&walk->descent);
+    tw_row_space_close(&walk->space);
     tw_workspace_free(&walk->memory);
     free(walk->stations);
+}
+
+void tw_walk_restart(tw_walk *walk) {
+    tw_row_space_close(&walk->space);
+    walk->space.rows = NULL;
+    walk->blurred = false;
+    walk->count = 0;
 }
 
 /* The strength at which the coefficients begin to move, of those that could gain more than `least_gain`.
@@ -48,15 +56,25 @@ static double waking_strength(const tw_walk *walk, double least_gain) {
     return strength;
 }
 
+/* The rows' space has no slopes, but their norm is the strength times that of the coefficients. */
+static bool may_wake(const tw_walk *walk, const tw_station *last, double least_gain) {
+    const tw_rows *rows = walk->descent.rows;
+    double shortest = INFINITY;
+    for (int64_t j = 1; j < rows->design->size; j++) {
+        shortest = walk->spreads[j] > 0 ? fmin(shortest, walk->spreads[j] / rows->frame.scale[j]) : shortest;
+    }
+    return last->strength * (last->objective - last->loss) > least_gain * shortest * shortest;
+}
+
 /* Whether the rows are fitted all but exactly, so that a wider prior has nothing to add. */
-static bool is_saturated(const tw_walk *walk) {
+static bool is_saturated(const tw_walk *walk, const tw_station *last) {
     const tw_descent *descent = &walk->descent;
     const tw_design *design = descent->rows->design;
     if (!tw_descent_is_quadratic(descent)) {
-        return descent->loss <= 1e-3 * fmin(descent->first_loss, walk->dispersion * (double)design->all_rows);
+        return last->loss <= 1e-3 * fmin(descent->first_loss, walk->dispersion * (double)design->all_rows);
     }
-    const int64_t terms = walk->stations[walk->count - 1].nonzeros + design->intercept;
-    return descent->loss <= 1e-12 * descent->first_loss ||
+    const int64_t terms = last->nonzeros + design->intercept;
+    return last->loss <= 1e-12 * descent->first_loss ||
            (descent->prior == TW_PRIOR_LAPLACE && terms >= design->all_rows);
 }
 
@@ -64,15 +82,19 @@ static bool is_saturated(const tw_walk *walk) {
  * nothing happens. It ends, with a strength of 0, when nothing more will. */
 static double next_strength(const tw_walk *walk) {
     const tw_descent *descent = &walk->descent;
-    if (walk->past_the_best || is_saturated(walk) || walk->count == MOST_STATIONS) {
+    const tw_station *last = &walk->stations[walk->count - 1];
+    if (walk->past_the_best || is_saturated(walk, last) || walk->count == MOST_STATIONS) {
         return 0;
     }
     const double step = descent->prior == TW_PRIOR_LAPLACE ? LAPLACE_STEP : NORMAL_STEP;
-    const double next = descent->strength * pow(10, -step);
-    const double spread = 2 * descent->loss / (double)descent->rows->design->all_rows;
+    const double next = last->strength * pow(10, -step);
+    const double spread = 2 * last->loss / (double)descent->rows->design->all_rows;
     const double unit = walk->dispersion > 0 ? fmin(walk->dispersion, spread) : spread;
-    if (walk->count == 1 || walk->stations[walk->count - 2].loss - descent->loss > SLIGHT_FALL * unit) {
+    if (walk->count == 1 || last[-1].loss - last->loss > SLIGHT_FALL * unit) {
         return next;
+    }
+    if (walk->space.rows) {
+        return may_wake(walk, last, SLIGHT_PULL * unit) ? next : 0;
     }
     return fmin(next, waking_strength(walk, SLIGHT_PULL * unit));
 }
@@ -90,30 +112,28 @@ static double log_density(const tw_descent *descent, double value, double disper
            value / dispersion;
 }
 
+static double count_intercepts(const tw_rows *rows) {
+    return rows->design->intercept ? (double)rows->outputs : 0;
+}
+
 /* Laplace's approximation, which is exact for a linear model; an intercept has a prior density of 1. A
- * Laplace prior has no curvature at its kinks, so there it is Schwarz's, for the terms that are not zero. A
  * dispersion that is not known takes the value that maximises it. */
-static tw_code weigh_evidence(tw_walk *walk, tw_station *station) {
-    tw_descent *descent = &walk->descent;
-    const tw_design *design = descent->rows->design;
-    const double rows = (double)design->all_rows;
-    const int64_t intercepts = design->intercept ? descent->rows->outputs : 0;
-    if (descent->prior == TW_PRIOR_LAPLACE) {
-        const double dispersion = walk->dispersion > 0 ? walk->dispersion : 2 * descent->loss / rows;
-        station->score = log_density(descent, descent->loss + design->response.saturated, dispersion) -
-                         (double)(station->nonzeros + intercepts) * log(rows) / 2;
-        return TW_OK;
-    }
-    if (!descent->fresh) {
-        TW_TRY(tw_descent_look(descent));
-    }
-    const double value = tw_descent_objective(descent);
+static double normal_evidence(const tw_walk *walk, double objective, double log_determinant) {
+    const tw_design *design = walk->descent.rows->design;
+    const double intercepts = count_intercepts(walk->descent.rows);
     const double dispersion =
-        walk->dispersion > 0 ? walk->dispersion : 2 * value / (rows - (double)intercepts);
-    station->score = log_density(descent, value, dispersion) -
-                     tw_normal_log_determinant(&descent->model) / 2 +
-                     (double)intercepts * (log(2 * M_PI * dispersion) / 2 - log(design->response.scale));
-    return TW_OK;
+        walk->dispersion > 0 ? walk->dispersion : 2 * objective / ((double)design->all_rows - intercepts);
+    return log_density(&walk->descent, objective, dispersion) - log_determinant / 2 +
+           intercepts * (log(2 * M_PI * dispersion) / 2 - log(design->response.scale));
+}
+
+/* A Laplace prior has no curvature at its kinks, so this is Schwarz's, for the terms that are not zero. */
+static double laplace_evidence(const tw_walk *walk, const tw_station *station) {
+    const tw_design *design = walk->descent.rows->design;
+    const double rows = (double)design->all_rows;
+    const double dispersion = walk->dispersion > 0 ? walk->dispersion : 2 * station->loss / rows;
+    return log_density(&walk->descent, station->loss + design->response.saturated, dispersion) -
+           ((double)station->nonzeros + count_intercepts(walk->descent.rows)) * log(rows) / 2;
 }
 
 /* The signs are logarithms, of a loss or of a likelihood for each row, and the lower the better. */
@@ -128,22 +148,43 @@ static tw_code watch_for_noise(tw_walk *walk, const tw_station *station) {
     return TW_OK;
 }
 
+static tw_code fit_by_descent(tw_walk *walk, tw_station *station) {
+    tw_descent *descent = &walk->descent;
+    tw_descent_set_strength(descent, station->strength);
+    TW_TRY(tw_descent_solve(descent, tw_walk_aim(walk), true));
+    station->loss = descent->loss;
+    station->objective = tw_descent_objective(descent);
+    station->nonzeros = tw_descent_nonzeros(descent);
+    if (walk->by_evidence && descent->prior == TW_PRIOR_LAPLACE) {
+        station->score = laplace_evidence(walk, station);
+    } else if (walk->by_evidence) {
+        TW_TRY(descent->fresh ? TW_OK : tw_descent_look(descent));
+        station->score =
+            normal_evidence(walk, station->objective, tw_normal_log_determinant(&descent->model));
+    }
+    if (descent->prior == TW_PRIOR_LAPLACE && (station->x = tw_take(&walk->memory, descent->size))) {
+        tw_copy(descent->size, descent->x, station->x);
+    }
+    return descent->iterative ? watch_for_noise(walk, station) : TW_OK;
+}
+
+static tw_code fit_in_row_space(tw_walk *walk, tw_station *station) {
+    tw_ridge_fit fit = {0};
+    walk->blurred = !tw_row_space_fit(&walk->space, station->strength, &fit);
+    station->loss = fit.loss;
+    station->objective = fit.objective;
+    station->score = walk->by_evidence ? normal_evidence(walk, fit.objective, fit.log_determinant) : NAN;
+    return walk->blurred ? TW_STOPPED : TW_OK;
+}
+
 /* Fits a station, and puts it in its place among the others. */
 static tw_code visit(tw_walk *walk, double strength) {
-    tw_descent *descent = &walk->descent;
+    const tw_descent *descent = &walk->descent;
     tw_watch *watch = descent->rows->watch;
     snprintf(watch->stage, sizeof watch->stage, "trying the prior's scales, number %" PRId64,
              walk->count + 1);
-    tw_descent_set_strength(descent, strength);
-    TW_TRY(tw_descent_solve(descent, tw_walk_aim(walk), true));
-    tw_station station = {strength, descent->loss, tw_descent_nonzeros(descent), NAN, NAN, NULL};
-    if (walk->by_evidence) {
-        TW_TRY(weigh_evidence(walk, &station));
-    }
-    TW_TRY(descent->iterative ? watch_for_noise(walk, &station) : TW_OK);
-    if (descent->prior == TW_PRIOR_LAPLACE && (station.x = tw_take(&walk->memory, descent->size))) {
-        tw_copy(descent->size, descent->x, station.x);
-    }
+    tw_station station = {.strength = strength, .score = NAN, .std_error = NAN};
+    TW_TRY(walk->space.rows ? fit_in_row_space(walk, &station) : fit_by_descent(walk, &station));
     tw_station *stations = tw_grow(walk->stations, &walk->capacity, walk->count + 1, sizeof *stations);
     walk->stations = stations ? stations : walk->stations;
     if (!stations || walk->memory.failed) {
@@ -189,21 +230,19 @@ static tw_code refine(tw_walk *walk) {
 }
 
 /* Softmax's are halved, as its lengths are. */
-static tw_code measure_spreads(tw_walk *walk) {
-    tw_rows *rows = walk->descent.rows;
-    const int64_t terms = rows->design->size;
-    double *sums = walk->descent.scratch, *squares = walk->spreads = tw_take(&walk->memory, terms);
-    TW_TRY(squares ? TW_OK : tw_out_of_memory(rows->error));
-    TW_TRY(tw_rows_evaluate(rows, &(tw_request){.theta = walk->start, .sums = sums, .squares = squares}));
-    for (int64_t j = 0; j < terms; j++) {
+tw_code tw_walk_measure_spreads(tw_walk *walk) {
+    const tw_rows *rows = walk->descent.rows;
+    const double *sums = walk->descent.scratch, *squares = walk->descent.trial;
+    walk->spreads = tw_take(&walk->memory, rows->design->size);
+    TW_TRY(walk->spreads ? TW_OK : tw_out_of_memory(rows->error));
+    for (int64_t j = 0; j < rows->design->size; j++) {
         const double mean = rows->design->intercept ? sums[j] / sums[0] : 0;
-        squares[j] = sqrt(fmax(0, squares[j] - mean * sums[j])) / (rows->outputs > 1 ? 2 : 1);
+        walk->spreads[j] = sqrt(fmax(0, squares[j] - mean * sums[j])) / (rows->outputs > 1 ? 2 : 1);
     }
     return TW_OK;
 }
 
 tw_code tw_walk_along(tw_walk *walk) {
-    TW_TRY(walk->descent.prior == TW_PRIOR_NORMAL ? measure_spreads(walk) : TW_OK);
     const double first = waking_strength(walk, 0);
     walk->best_sign = INFINITY;
     TW_TRY(visit(walk, first > 0 ? first : 1));

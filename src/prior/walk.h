@@ -9,10 +9,12 @@
 
 #include "fit/folds.h"
 #include "prior/descent.h"
+#include "prior/row_space.h"
 
 typedef struct tw_station {
     double strength, loss;
     int64_t nonzeros;
+    double objective;
     double score, std_error; /* as in tw_path_step */
     double *x;               /* under a Laplace prior */
 } tw_station;
@@ -28,6 +30,10 @@ typedef struct tw_walk {
     const tw_partition *folds; /* or else by these */
     bool splits_rows;
 
+    /* If it has rows, this fits the stations, and the descent stays at the null model. */
+    tw_row_space space;
+    bool blurred; /* rounding would have shown in it, which stopped the walk */
+
     /* An iterative descent gets slower as the prior widens, so its walk ends once the fits have clearly begun
      * to follow the noise. That shows in the evidence, or in the held-out loss of one fold, which goes ahead.
      */
@@ -41,6 +47,12 @@ typedef struct tw_walk {
 } tw_walk;
 
 void tw_walk_free(tw_walk *walk);
+
+/* Under a normal prior, from a descent that has just evaluated the null model. */
+tw_code tw_walk_measure_spreads(tw_walk *walk);
+
+/* Drops the stations, and the rows' space. */
+void tw_walk_restart(tw_walk *walk);
 
 /* Fits every station. By evidence, it also scores them and chooses. */
 tw_code tw_walk_along(tw_walk *walk);

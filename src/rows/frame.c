@@ -11,7 +11,8 @@
 #include <stdlib.h>
 
 enum {
-    PILOT_ROWS = 128
+    PILOT_ROWS = 128,
+    PILOT_ROWS_IF_WIDE = 32 /* with more terms than rows, the others would be much of a pass */
 };
 
 /* Taking the centres off the sums, not the cells, multiplies rounding errors by up to this. */
@@ -19,7 +20,9 @@ static const double FAR = 64;
 static const double SPARSE_FAR = 8; /* and without a centre, a Gram matrix's by the square of this */
 
 static int64_t pilot_count(const tw_rows *rows) {
-    return tw_min(PILOT_ROWS, rows->design->all_rows);
+    const tw_design *design = rows->design;
+    const bool is_wide = design->size > design->all_rows && !tw_rows_are_sparse(design);
+    return tw_min(is_wide ? PILOT_ROWS_IF_WIDE : PILOT_ROWS, design->all_rows);
 }
 
 /* Moves to one row at random from each of equal stretches. NULL if another rank has it. */

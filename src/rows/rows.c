@@ -62,7 +62,7 @@ static tw_code choose_blocks(tw_rows *rows) {
     const int64_t most = tw_min(tw_divide_up(design->rows, rows->block_rows),
                                 tw_clamp(MOST_PARTIAL_SUMS / tw_rows_unknowns(rows), 4, MOST_LANES));
     const int64_t work = design->rows * rows->row_bytes;
-    const int64_t worth_their_sums = work / (BYTES_FOR_EACH_SUM * (design->size - dense_terms + 1));
+    const int64_t worth_their_sums = work / (BYTES_FOR_EACH_SUM * design->size);
     rows->lanes =
         tw_clamp(tw_min(work * rows->outputs / LANE_BYTES, tw_max(4, worth_their_sums / 4 * 4)), 1, most);
     return TW_OK;

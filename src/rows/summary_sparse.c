@@ -34,8 +34,8 @@ typedef struct sparse_job {
 
 static int64_t count_numbers(const tw_design *design) {
     int64_t count = 1;
-    for (int64_t j = 1; j < design->size; j++) {
-        count += !tw_term_is_scattered(&design->terms[j]);
+    for (const tw_part *part = design->parts; part < design->parts + design->part_count; part++) {
+        count += tw_part_is_dense(part) ? part->terms : 0;
     }
     return count;
 }

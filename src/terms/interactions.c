@@ -46,7 +46,8 @@ static tw_span key_of(const variable_set *set) {
 }
 
 static bool has(const family *sets, const variable_set *set) {
-    return set->count == 1 ? sets->singles[set->sorted[0]] : tw_dictionary_find(&sets->others, key_of(set)) >= 0;
+    return set->count == 1 ? sets->singles[set->sorted[0]]
+                           : tw_dictionary_find(&sets->others, key_of(set)) >= 0;
 }
 
 /* False if memory runs out. */
@@ -60,12 +61,14 @@ static bool include(family *sets, const variable_set *set) {
 /* A category goes without its baseline if the rest of the feature is in the model already. Summing a
  * feature's terms over any of its categories gives the rest, so from now on those margins are. */
 static bool code_feature(const tw_recipe *recipe, coding *sets, tw_feature *feature) {
+    if (feature->factor_count == 1 && recipe->variables[feature->factors[0]].levels.count == 0) {
+        return sets->spanned.singles[feature->factors[0]] = true;
+    }
     unsigned numbers = 0;
     for (int32_t k = 0; k < feature->factor_count; k++) {
         const variable_set rest = margin_of(feature, 1U << k);
         numbers |= (unsigned)(recipe->variables[feature->factors[k]].levels.count == 0) << k;
-        feature->skips_baseline[k] =
-            (rest.count == 0 && recipe->intercept) || has(&sets->spanned, &rest);
+        feature->skips_baseline[k] = (rest.count == 0 && recipe->intercept) || has(&sets->spanned, &rest);
     }
     for (unsigned dropped = 0; dropped < 1U << feature->factor_count; dropped++) {
         const variable_set margin = margin_of(feature, dropped);
@@ -171,16 +174,15 @@ static tw_code add_feature(const tw_maker *maker, coding *sets, tw_request *requ
     if (has(&sets->features, &all)) {
         return TW_OK;
     }
-    if (!include(&sets->features, &all) ||
-        !code_feature(&terms->recipe, sets, &request->feature)) {
+    if (!include(&sets->features, &all) || !code_feature(&terms->recipe, sets, &request->feature)) {
         return tw_out_of_memory(maker->error);
     }
     TW_TRY(tw_recipe_add_feature(&terms->recipe, request->feature, maker->error));
     request->feature = terms->recipe.features[terms->recipe.feature_count - 1];
     const int64_t first = terms->features.count;
-    TW_TRY(all.count > 1
-               ? add_interaction(maker, request)
-               : tw_name_list_add(&terms->features, tw_variable_name(&terms->recipe, all.sorted[0]), maker->error));
+    TW_TRY(all.count > 1 ? add_interaction(maker, request)
+                         : tw_name_list_add(&terms->features, tw_variable_name(&terms->recipe, all.sorted[0]),
+                                            maker->error));
     return list_if_tested(maker, request, first);
 }
 

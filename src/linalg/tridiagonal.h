@@ -1,0 +1,39 @@
+/* A symmetric matrix A as Q T Q', with Q orthogonal and T tridiagonal. That costs a few Cholesky
+ * factorisations, and afterwards T + shift I is factored for any shift in a time that is linear in its size.
+ */
+#ifndef TW_LINALG_TRIDIAGONAL_H
+#define TW_LINALG_TRIDIAGONAL_H
+
+#include "base/watch.h"
+#include "linalg/blas.h"
+
+typedef struct tw_tridiagonal {
+    int64_t size;
+    double *diagonal;
+    double *beside; /* entry k joins rows k and k + 1; it has room for `size` */
+} tw_tridiagonal;
+
+typedef struct tw_tridiagonalisation {
+    tw_matrix a; /* in the upper triangle; all of it is destroyed */
+    tw_matrix x; /* becomes X Q */
+    tw_tridiagonal t;
+    int threads;
+    tw_watch *watch;
+} tw_tridiagonalisation;
+
+/* By Householder's reflections (blas_tridiagonal.c). Returns TW_STOPPED if the watch ends it. */
+tw_code tw_tridiagonalise(const tw_tridiagonalisation *job, tw_error *error);
+
+/* T + shift I = L D L', with D on the factor's diagonal and L's entries beside it. False unless all of D is
+ * positive. */
+static inline bool tw_tridiagonal_factor(tw_tridiagonal t, double shift, tw_tridiagonal factor) {
+    bool positive = true;
+    for (int64_t k = 0; k < t.size; k++) {
+        factor.diagonal[k] = t.diagonal[k] + shift - (k > 0 ? factor.beside[k - 1] * t.beside[k - 1] : 0);
+        factor.beside[k] = t.beside[k] / factor.diagonal[k];
+        positive &= factor.diagonal[k] > 0;
+    }
+    return positive;
+}
+
+#endif
