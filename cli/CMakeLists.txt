@@ -1,9 +1,8 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(thalweg_commands OBJECT ${sources})
 target_include_directories(thalweg_commands SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
-# to_chars is one object of the static C++ library. Loading the shared one would slow every start.
-target_link_libraries(thalweg_commands PUBLIC thalweg_static ${JANSSON_LIBRARY} -l:libstdc++.a)
+target_link_libraries(thalweg_commands PUBLIC thalweg_static ${JANSSON_LIBRARY})
 
 function(add_program name main)
     add_executable(${name} ${main})

@@ -38,7 +38,7 @@ char *text_cell(const char *text) {
 
 char *put_number_cell(double value, char *room) {
     if (isfinite(value)) {
-        return put_shortest(value, room);
+        return tw_put_number(value, room);
     }
     return isnan(value) ? room : stpcpy(room, value > 0 ? "inf" : "-inf");
 }

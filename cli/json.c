@@ -1,13 +1,14 @@
 #include "json.h"
 
 #include "memory.h"
-#include "shortest.h"
 #include "text.h"
 
 #include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <thalweg/number.h>
 
 static bool follows_member;
 
@@ -69,8 +70,9 @@ void put_number(const char *key, double value) {
         put_null(key);
         return;
     }
+    char text[TW_NUMBER_ROOM];
     start_member(key);
-    write_shortest(value, stdout);
+    fwrite_unlocked(text, 1, (size_t)(tw_put_number(value, text) - text), stdout);
 }
 
 void put_text(const char *key, const char *text) {

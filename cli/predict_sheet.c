@@ -29,13 +29,13 @@ static double *add_extra(prediction_sheet *sheet, bool wanted, const char *name)
 void sheet_open(prediction_sheet *sheet, const tw_predictor_summary *model, sheet_extras extras) {
     *sheet = (prediction_sheet){.model = model};
     sheet->class_cells = (char **)allocated(calloc((size_t)model->class_count + 1, sizeof(char *)));
-    size_t first_size = SHORTEST_SIZE;
+    size_t first_size = TW_NUMBER_ROOM;
     for (int64_t k = 0; k < model->class_count; k++) {
         sheet->class_cells[k] = text_cell(model->classes[k]);
         first_size = strlen(sheet->class_cells[k]) > first_size ? strlen(sheet->class_cells[k]) : first_size;
     }
     const int numbers = extras.link + extras.std_error + 2 * (extras.confidence + extras.prediction);
-    sheet->row_size = (int64_t)first_size + 1 + (model->class_count + numbers) * (SHORTEST_SIZE + 1);
+    sheet->row_size = (int64_t)first_size + 1 + (model->class_count + numbers) * (TW_NUMBER_ROOM + 1);
     sheet->rows = 1 + TEXT_BYTES / sheet->row_size;
     sheet->text = allocated(malloc((size_t)(sheet->rows * sheet->row_size)));
 

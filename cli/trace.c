@@ -32,7 +32,7 @@ bool trace_open(trace *log, const char *path) {
 }
 
 static void write_number_cell(double value, FILE *stream) {
-    char text[1 + SHORTEST_SIZE] = ",";
+    char text[1 + TW_NUMBER_ROOM] = ",";
     fwrite(text, 1, (size_t)(put_number_cell(value, text + 1) - text), stream);
 }
 

@@ -5,7 +5,6 @@
 #include "plot/figure.h"
 
 #include <glob.h>
-#include <jansson.h>
 #include <string.h>
 #include <thalweg/thalweg.h>
 #include <unistd.h>
@@ -169,21 +168,10 @@ static tw_code load_predict_and_write(const void *path, double *answer, tw_error
     return code;
 }
 
-/* Jansson's lexer overlooks one failure, so its memory stays short once it has run out, as a machine's does.
- */
-static void *allocate_json(size_t size) {
-    if (countdown == 0) {
-        errno = ENOMEM;
-        return NULL;
-    }
-    return __wrap_malloc(size);
-}
-
 static void saved_models_survive(void **state) {
     (void)state;
     glob_t models;
     int faults = 0;
-    json_set_alloc_funcs(allocate_json, free);
     assert_int_equal(glob(TW_TEST_DATA "/predict/version-*/*.json", 0, NULL, &models), 0);
     for (size_t k = 0; k < models.gl_pathc; k++) {
         faults += count_faults(load_predict_and_write, models.gl_pathv[k], models.gl_pathv[k]);

@@ -14,6 +14,7 @@
 #include <thalweg/global.h>
 #include <thalweg/method.h>
 #include <thalweg/minimize.h>
+#include <thalweg/number.h>
 #include <thalweg/plot.h>
 #include <thalweg/predict.h>
 #include <thalweg/problem.h>

@@ -1,5 +1,6 @@
 #include "base/rounding.h"
 
+#include <dragonbox/dragonbox.h>
 #include <fast_float/fast_float.h>
 
 const char *tw_round_decimal(const char *begin, const char *end, char mark, double *value) {
@@ -15,4 +16,11 @@ bool tw_round_digits(bool negative, uint64_t digits, int64_t exponent, double *v
     }
     fast_float::to_float(negative, rounded, *value);
     return true;
+}
+
+tw_decimal tw_shortest_decimal(double value) {
+    namespace policy = jkj::dragonbox::policy;
+    const auto shortest =
+        jkj::dragonbox::to_decimal(value, policy::sign::ignore, policy::trailing_zero::ignore);
+    return {shortest.significand, shortest.exponent};
 }

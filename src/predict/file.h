@@ -2,9 +2,8 @@
 #ifndef TW_PREDICT_FILE_H
 #define TW_PREDICT_FILE_H
 
+#include "predict/json.h"
 #include "predict/predictor.h"
-
-#include <jansson.h>
 
 enum {
     TW_MODEL_VERSION = 1,
@@ -16,15 +15,5 @@ enum {
 
 /* By the values of tw_date_order. It ends with NULL. */
 extern const char *const tw_date_order_words[];
-
-/* Each function that makes JSON gives NULL if memory runs out or a text is not UTF-8, and so does each that
- * is handed a NULL. */
-static inline json_t *tw_appended(json_t *array, json_t *item) {
-    if (json_array_append_new(array, item) != 0) {
-        json_decref(array);
-        return NULL;
-    }
-    return array;
-}
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "network/network.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -25,96 +26,92 @@ bool tw_network_is_finite(const tw_network *network) {
     return finite;
 }
 
-static json_t *numbers_json(const double *numbers, int64_t count) {
-    json_t *list = json_array();
-    for (int64_t j = 0; j < count; j++) {
-        list = tw_appended(list, json_real(numbers[j]));
-    }
-    return list;
-}
-
-json_t *tw_network_json(const tw_network *network) {
+bool tw_network_write(const tw_network *network, tw_json_writer *to) {
     const int64_t inputs = network->layers[0].inputs;
-    return json_pack("{ss sf sf so so}", "activation", tw_activation_name(network->activation),
-                     "target_centre", network->target_centre, "target_scale", network->target_scale,
-                     "centres", numbers_json(network->centres, inputs), "scales",
-                     numbers_json(network->scales, inputs));
-}
-
-json_t *tw_layers_json(const tw_network *network) {
-    json_t *list = json_array();
-    for (const tw_layer *layer = network->layers; layer < network->layers + network->layer_count; layer++) {
+    tw_json_put_text(to, ",\n  \"network\": {\"activation\": ", tw_activation_name(network->activation));
+    tw_json_put_number(to, ", \"target_centre\": ", network->target_centre);
+    tw_json_put_number(to, ", \"target_scale\": ", network->target_scale);
+    tw_json_put_numbers(to, ", \"centres\": ", network->centres, inputs);
+    tw_json_put_numbers(to, ", \"scales\": ", network->scales, inputs);
+    tw_json_put(to, "},\n  \"layers\": ");
+    for (int64_t l = 0; l < network->layer_count; l++) {
+        const tw_layer *layer = &network->layers[l];
         const int64_t length = tw_base64_length(bytes_of(layer));
         char *text = tw_allocate(length, 1);
-        if (text) {
-            tw_base64_encode(layer->biases, bytes_of(layer), text);
+        if (!text) {
+            return false;
         }
-        list = tw_appended(list, json_pack("{sI ss%}", "outputs", (json_int_t)layer->outputs, "float32", text,
-                                           (size_t)length));
+        tw_base64_encode(layer->biases, bytes_of(layer), text);
+        tw_json_put_line(to, l);
+        fprintf(to->stream, "{\"outputs\": %" PRId64 ", \"float32\": \"", layer->outputs);
+        fwrite(text, 1, (size_t)length, to->stream);
+        tw_json_put(to, "\"}");
         free(text);
     }
-    return list;
-}
-
-static tw_span text_of(const json_t *layer) {
-    const json_t *text = json_object_get(layer, "float32");
-    const char *begin = json_is_string(text) ? json_string_value(text) : "";
-    return (tw_span){begin, begin + json_string_length(text)};
+    tw_json_end_lines(to, network->layer_count);
+    return true;
 }
 
 /* A layer's text must be as long as its shape says, so a damaged file cannot ask for more memory than it
- * takes itself. `hidden` has room for each layer. */
-static bool read_shape(const json_t *layers, tw_network_shape shape, int64_t *hidden) {
+ * takes itself. `hidden` has room for each layer. Their texts are left in `room`, one after another. */
+static bool read_shape(tw_json layers, tw_network_shape shape, int64_t *hidden, char *room) {
     tw_layer layer = {.outputs = shape.inputs};
-    for (size_t l = 0; l < json_array_size(layers); l++) {
-        const double outputs = json_number_value(json_object_get(json_array_get(layers, l), "outputs"));
+    tw_span items = tw_json_items(layers);
+    for (int64_t l = 0; l < layers.count; l++) {
+        tw_json units = {0}, weights = {0};
+        const tw_json_member members[] = {{.key = "outputs", &units}, {.key = "float32", &weights}, {0}};
+        const double outputs = tw_json_next_object(&items, members) ? tw_json_number(units) : NAN;
         if (!(outputs >= 1 && outputs <= TW_MOST_UNITS && outputs == floor(outputs))) {
             return false;
         }
         layer = (tw_layer){.inputs = layer.outputs, .outputs = (int64_t)outputs};
-        hidden[l] = l + 1 < json_array_size(layers) ? layer.outputs : 0;
-        if (tw_span_length(text_of(json_array_get(layers, l))) != tw_base64_length(bytes_of(&layer))) {
+        hidden[l] = l + 1 < layers.count ? layer.outputs : 0;
+        const char *text = tw_json_text(weights, &room);
+        if (!text || (int64_t)strlen(text) != tw_base64_length(bytes_of(&layer))) {
             return false;
         }
     }
     return layer.inputs > 0 && layer.outputs == shape.outputs;
 }
 
-static bool read_numbers(const json_t *list, int64_t count, double *numbers) {
-    bool whole = (int64_t)json_array_size(list) == count;
-    for (size_t j = 0; whole && j < json_array_size(list); j++) {
-        whole = json_is_number(json_array_get(list, j));
-        numbers[j] = json_number_value(json_array_get(list, j));
+/* An item that is no number becomes NaN. */
+static bool read_numbers(tw_json list, int64_t count, double *numbers) {
+    tw_span items = tw_json_items(list);
+    for (int64_t j = 0; j < count && list.count == count; j++) {
+        numbers[j] = tw_json_number(tw_json_next(&items));
     }
-    return whole;
+    return list.count == count;
 }
 
-static bool read_contents(json_t *own, const json_t *layers, tw_network *network) {
+static bool read_contents(tw_json own, char *room, tw_network *network) {
     const int64_t inputs = network->layers[0].inputs;
-    const char *activation = NULL;
-    json_t *centres = NULL, *scales = NULL;
-    bool whole = json_unpack(own, "{ss sF sF so so !}", "activation", &activation, "target_centre",
-                             &network->target_centre, "target_scale", &network->target_scale, "centres",
-                             &centres, "scales", &scales) == 0 &&
-                 read_numbers(centres, inputs, network->centres) &&
+    tw_json activation = {0}, centre = {0}, scale = {0}, centres = {0}, scales = {0};
+    const tw_json_member members[] = {{.key = "activation", &activation}, {.key = "target_centre", &centre},
+                                      {.key = "target_scale", &scale},    {.key = "centres", &centres},
+                                      {.key = "scales", &scales},         {0}};
+    bool whole = tw_json_next_object(&own.text, members) && read_numbers(centres, inputs, network->centres) &&
                  read_numbers(scales, inputs, network->scales);
-    while (whole && strcmp(tw_activation_name(network->activation), activation) != 0) {
-        whole = tw_activation_name(++network->activation) != NULL;
+    network->target_centre = tw_json_number(centre);
+    network->target_scale = tw_json_number(scale);
+    const char *text = room;
+    for (const tw_layer *layer = network->layers; whole && layer < network->layers + network->layer_count;
+         layer++) {
+        whole = tw_base64_decode(tw_span_of(text), bytes_of(layer), layer->biases);
+        text += strlen(text) + 1;
     }
-    for (int64_t l = 0; whole && l < network->layer_count; l++) {
-        const tw_layer *layer = &network->layers[l];
-        whole = tw_base64_decode(text_of(json_array_get(layers, (size_t)l)), bytes_of(layer), layer->biases);
+    const char *name = whole ? tw_json_text(activation, &room) : NULL;
+    while (name && strcmp(tw_activation_name(network->activation), name) != 0) {
+        name = tw_activation_name(++network->activation) ? name : NULL;
     }
-    return whole && network->target_scale > 0 && tw_network_is_finite(network);
+    return name && network->target_scale > 0 && tw_network_is_finite(network);
 }
 
-tw_code tw_network_read(const json_t *model, tw_predictor *predictor) {
-    const json_t *layers = json_object_get(model, "layers");
-    int64_t *hidden = tw_allocate((int64_t)json_array_size(layers), sizeof *hidden);
+tw_code tw_network_read(tw_json own, tw_json layers, char *room, tw_predictor *predictor) {
+    int64_t *hidden = tw_allocate(layers.count, sizeof *hidden);
     const tw_network_shape shape = {predictor->recipe.term_count - 1, hidden,
                                     tw_network_outputs(predictor->summary.class_count)};
     if (hidden && !(predictor->recipe.intercept && predictor->recipe.offset == TW_NO_VARIABLE &&
-                    read_shape(layers, shape, hidden))) {
+                    read_shape(layers, shape, hidden, room))) {
         free(hidden);
         return TW_ERROR_INPUT;
     }
@@ -124,5 +121,5 @@ tw_code tw_network_read(const json_t *model, tw_predictor *predictor) {
     if (!network) {
         return TW_ERROR_MEMORY;
     }
-    return read_contents(json_object_get(model, "network"), layers, network) ? TW_OK : TW_ERROR_INPUT;
+    return read_contents(own, room, network) ? TW_OK : TW_ERROR_INPUT;
 }

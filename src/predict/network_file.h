@@ -7,11 +7,11 @@
 /* Whether every weight, bias, centre and scale is. */
 bool tw_network_is_finite(const tw_network *network);
 
-/* The members "network" and "layers". NULL if memory runs out. */
-json_t *tw_network_json(const tw_network *network);
-json_t *tw_layers_json(const tw_network *network);
+/* The members "network" and "layers". False if memory runs out. */
+bool tw_network_write(const tw_network *network, tw_json_writer *to);
 
-/* Gives a predictor that has its recipe and its classes the network. TW_ERROR_INPUT if that is damaged. */
-tw_code tw_network_read(const json_t *model, tw_predictor *predictor);
+/* Gives a predictor that has its recipe and its classes the network from those members. TW_ERROR_INPUT if
+ * they are damaged. `room` is as long as they are. */
+tw_code tw_network_read(tw_json own, tw_json layers, char *room, tw_predictor *predictor);
 
 #endif

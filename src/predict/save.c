@@ -7,8 +7,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <jansson.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <thalweg/draft.h>
@@ -16,121 +14,108 @@
 const char *const tw_date_order_words[] = {
     [TW_DATES_AUTO] = "", [TW_DAY_FIRST] = "dmy", [TW_MONTH_FIRST] = "mdy", NULL};
 
-static json_t *with(json_t *object, const char *key, json_t *value) {
-    if (json_object_set_new(object, key, value) != 0) {
-        json_decref(object);
-        return NULL;
-    }
-    return object;
-}
-
-static json_t *number_json(double value) {
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
-static json_t *variable_json(const tw_predictor *predictor, int64_t v) {
+static void write_variable(const tw_predictor *predictor, int64_t v, tw_json_writer *to) {
     const tw_variable *variable = &predictor->recipe.variables[v];
     const tw_reading *reading = &predictor->readings[v];
-    const char *unit = reading->dates ? TW_DATE_UNIT : reading->unit;
-    json_t *object =
-        json_pack("{ss ss* ss*}", variable->is_formula ? "formula" : "column",
-                  tw_variable_name(&predictor->recipe, v), "unit", *unit ? unit : NULL, "date_order",
-                  reading->date_order ? tw_date_order_words[reading->date_order] : NULL);
-    if (variable->levels.count == 0) {
-        return object;
+    tw_json_put_text(to, variable->is_formula ? "{\"formula\": " : "{\"column\": ",
+                     tw_variable_name(&predictor->recipe, v));
+    if (reading->dates || *reading->unit) {
+        tw_json_put_text(to, ", \"unit\": ", reading->dates ? TW_DATE_UNIT : reading->unit);
     }
-    json_t *levels = json_array();
+    if (reading->date_order) {
+        tw_json_put_text(to, ", \"date_order\": ", tw_date_order_words[reading->date_order]);
+    }
     for (int64_t k = 0; k < variable->levels.count; k++) {
-        levels = tw_appended(levels, json_string(tw_dictionary_key(&variable->levels, k).begin));
+        tw_json_put_text(to, k == 0 ? ", \"levels\": [" : ", ",
+                         tw_dictionary_key(&variable->levels, k).begin);
     }
-    return with(object, "levels", levels);
+    tw_json_put(to, variable->levels.count > 0 ? "]}" : "}");
 }
 
-static json_t *feature_json(const tw_recipe *recipe, const tw_feature *feature) {
-    json_t *factors = json_array();
+static void write_feature(const tw_recipe *recipe, const tw_feature *feature, tw_json_writer *to) {
     for (int32_t k = 0; k < feature->factor_count; k++) {
-        json_t *factor = json_pack("{ss}", "variable", tw_variable_name(recipe, feature->factors[k]));
-        const bool is_category = recipe->variables[feature->factors[k]].levels.count > 0;
-        factors = tw_appended(factors,
-                              is_category ? with(factor, "baseline", json_boolean(feature->skips_baseline[k]))
-                                          : factor);
+        tw_json_put(to, k == 0 ? "[" : "}, ");
+        tw_json_put_text(to, "{\"variable\": ", tw_variable_name(recipe, feature->factors[k]));
+        if (recipe->variables[feature->factors[k]].levels.count > 0) {
+            tw_json_put_flag(to, ", \"baseline\": ", feature->skips_baseline[k]);
+        }
     }
-    return factors;
+    tw_json_put(to, "}]");
 }
 
-static json_t *terms_json(const tw_predictor *predictor) {
-    json_t *terms = json_array();
+static void write_recipe(const tw_predictor *predictor, tw_json_writer *to) {
+    const tw_recipe *recipe = &predictor->recipe;
+    tw_json_put(to, ",\n  \"variables\": ");
+    for (int64_t v = 0; v < recipe->names.count; v++) {
+        tw_json_put_line(to, v);
+        write_variable(predictor, v, to);
+    }
+    tw_json_end_lines(to, recipe->names.count);
+    tw_json_put_text(to, ",\n  \"formula\": ", predictor->formula);
+    tw_json_put_flag(to, ",\n  \"intercept\": ", recipe->intercept);
+    tw_json_put(to, ",\n  \"features\": ");
+    for (int64_t f = 0; f < recipe->feature_count; f++) {
+        tw_json_put_line(to, f);
+        write_feature(recipe, &recipe->features[f], to);
+    }
+    tw_json_end_lines(to, recipe->feature_count);
+    tw_json_put_text(to, ",\n  \"offset\": ",
+                     recipe->offset == TW_NO_VARIABLE ? NULL : tw_variable_name(recipe, recipe->offset));
+}
+
+/* False if memory runs out. */
+static bool write_terms(const tw_predictor *predictor, tw_json_writer *to) {
     tw_name_walk walk = {.predictor = predictor};
+    tw_json_put(to, ",\n  \"terms\": ");
     for (int64_t j = 0; j < predictor->size; j++) {
         char *name = tw_next_estimate_name(&walk);
-        json_t *estimate = number_json(predictor->absent[j] ? NAN : predictor->estimates[j]);
-        terms = tw_appended(terms, json_pack("{ss so}", "name", name, "estimate", estimate));
+        if (!name) {
+            return false;
+        }
+        tw_json_put_line(to, j);
+        tw_json_put_text(to, "{\"name\": ", name);
+        tw_json_put_number(to, ", \"estimate\": ", predictor->absent[j] ? NAN : predictor->estimates[j]);
+        tw_json_put(to, "}");
         free(name);
     }
-    return terms;
+    tw_json_end_lines(to, predictor->size);
+    return true;
 }
 
-static json_t *model_json(const tw_predictor *predictor) {
+static void write_summary(const tw_predictor *predictor, tw_json_writer *to) {
     const tw_predictor_summary *summary = &predictor->summary;
-    const tw_recipe *recipe = &predictor->recipe;
-    json_t *classes = json_array();
-    json_t *variables = json_array();
-    json_t *features = json_array();
+    const bool has_reason = tw_is_utf8(tw_span_of(summary->reason)); /* it may be cut inside a character */
+    tw_json_put_text(to, "{\n  \"format\": ", TW_MODEL_FORMAT);
+    fprintf(to->stream, ",\n  \"version\": %d", summary->network ? TW_NETWORK_VERSION : TW_MODEL_VERSION);
+    tw_json_put_text(to, ",\n  \"model\": ", tw_model_name(summary->model));
+    tw_json_put_text(to, ",\n  \"status\": ", tw_status_name(summary->status));
+    tw_json_put_text(to, ",\n  \"reason\": ", has_reason ? summary->reason : "");
+    tw_json_put_text(to, ",\n  \"target\": ", summary->target);
+    tw_json_put_flag(to, ",\n  \"target_is_formula\": ", summary->target_is_formula);
+    tw_json_put(to, ",\n  \"classes\": [");
     for (int64_t k = 0; k < summary->class_count; k++) {
-        classes = tw_appended(classes, json_string(summary->classes[k]));
+        tw_json_put_text(to, k > 0 ? ", " : "", summary->classes[k]);
     }
-    for (int64_t v = 0; v < recipe->names.count; v++) {
-        variables = tw_appended(variables, variable_json(predictor, v));
+    tw_json_put(to, "]");
+    if (predictor->summary.table_width > 0) {
+        fprintf(to->stream, ",\n  \"table_width\": %" PRId64, predictor->summary.table_width);
     }
-    for (int64_t f = 0; f < recipe->feature_count; f++) {
-        features = tw_appended(features, feature_json(recipe, &recipe->features[f]));
-    }
-    const char *offset = recipe->offset == TW_NO_VARIABLE ? NULL : tw_variable_name(recipe, recipe->offset);
-    json_t *reason = json_string(summary->reason); /* a long one may have been cut inside a character */
-    json_t *model = json_pack("{ss si}", "format", TW_MODEL_FORMAT, "version",
-                              summary->network ? TW_NETWORK_VERSION : TW_MODEL_VERSION);
-    model = with(model, "model", json_string(tw_model_name(summary->model)));
-    model = with(model, "status", json_string(tw_status_name(summary->status)));
-    model = with(model, "reason", reason ? reason : json_string(""));
-    model = with(model, "target", json_string(summary->target));
-    model = with(model, "target_is_formula", json_boolean(summary->target_is_formula));
-    model = with(model, "classes", classes);
-    model = with(model, "variables", variables);
-    model = with(model, "formula", json_pack("s?", predictor->formula));
-    model = with(model, "intercept", json_boolean(recipe->intercept));
-    model = with(model, "features", features);
-    model = with(model, "offset", json_pack("s?", offset));
-    model = with(model, "terms", terms_json(predictor));
-    if (summary->network) {
-        model = with(model, "network", tw_network_json(summary->network));
-        model = with(model, "layers", tw_layers_json(summary->network));
-    }
-    model = with(model, "noise_sd", number_json(predictor->noise_sd));
-    return with(model, "degrees", number_json(predictor->degrees));
 }
 
-/* A list of lists or of objects has an item on each line. */
-static void write_member(const char *key, const json_t *value, FILE *stream) {
-    fprintf(stream, "  \"%s\": ", key);
-    if (json_array_size(value) == 0 || json_is_string(json_array_get(value, 0))) {
-        json_dumpf(value, stream, JSON_ENCODE_ANY);
-        return;
+/* False if memory runs out. */
+static bool write_model(const tw_predictor *predictor, tw_json_writer *to) {
+    const tw_network *network = predictor->summary.network;
+    write_summary(predictor, to);
+    write_recipe(predictor, to);
+    if (!write_terms(predictor, to) || (network && !tw_network_write(network, to))) {
+        return false;
     }
-    for (size_t i = 0; i < json_array_size(value); i++) {
-        fputs(i == 0 ? "[\n    " : ",\n    ", stream);
-        json_dumpf(json_array_get(value, i), stream, 0);
-    }
-    fputs("\n  ]", stream);
-}
-
-static void write_model(const tw_predictor *predictor, json_t *model, FILE *stream) {
-    fputs("{\n", stream);
-    for (void *at = json_object_iter(model); at; at = json_object_iter_next(model, at)) {
-        write_member(json_object_iter_key(at), json_object_iter_value(at), stream);
-        fputs(",\n", stream);
-    }
-    tw_triangle_write(predictor->covariance, predictor->size, stream);
-    fputs("\n}\n", stream);
+    tw_json_put_number(to, ",\n  \"noise_sd\": ", predictor->noise_sd);
+    tw_json_put_number(to, ",\n  \"degrees\": ", predictor->degrees);
+    tw_json_put(to, ",\n  \"covariance\": ");
+    tw_triangle_write(predictor->covariance, predictor->size, to);
+    tw_json_put(to, "\n}\n");
+    return true;
 }
 
 static tw_code fail_to_write(const char *name, tw_error *error) {
@@ -146,20 +131,14 @@ static tw_code write_to(const tw_predictor *predictor, FILE *stream, const char 
         return TW_FAIL(error, TW_ERROR_INPUT,
                        "the fit found no finite estimates, so there is no model to save");
     }
-    errno = 0;
-    json_t *model = model_json(predictor);
-    locale_t plain = model ? newlocale(LC_ALL_MASK, "C", (locale_t)0) : (locale_t)0;
-    if (plain) {
-        locale_t callers = uselocale(plain);
-        write_model(predictor, model, stream);
-        uselocale(callers);
-        freelocale(plain);
-    }
-    json_decref(model);
-    if (errno == ENOMEM) {
+    tw_json_writer to = {.stream = stream};
+    flockfile(stream);
+    const bool had_memory = write_model(predictor, &to);
+    funlockfile(stream);
+    if (!had_memory) {
         return tw_out_of_memory(error);
     }
-    if (!plain) {
+    if (to.has_bad_text) {
         return TW_FAIL(error, TW_ERROR_INPUT,
                        "the model cannot be saved: a name or a level is not UTF-8 text");
     }
