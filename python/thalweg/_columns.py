@@ -120,13 +120,15 @@ def _from_arrow(array: Any) -> Cells:
 
 def as_array(values: Any) -> NDArray[Any]:
     """A masked cell becomes NaN, where asarray would drop the mask."""
-    if is_from("numpy.ma", values, "MaskedArray"):
+    if type(values) is not np.ndarray and is_from("numpy.ma", values, "MaskedArray"):
         values = values.astype(float).filled(np.nan) if values.mask.any() else values.data
     return np.asarray(values)
 
 
 def cells_of(column: Any) -> Cells:
     """Numbers without missing cells stay where they are."""
+    if type(column) is np.ndarray and column.ndim == 1:  # the tests below take a tenth of a small fit
+        return _from_numpy(column)
     if is_from("pandas", column, "Series", "Index"):
         return _from_pandas(column)
     if is_from("pandas", column, "Categorical"):

@@ -104,43 +104,45 @@ class Fit(Shown, Model):
         """Runs the fit, with options as _core.fit takes them."""
         handle, self.status = _core.fit(table.handle, settings, *([function] if function else []))
         super().__init__(handle)
+        self._outcome = handle
         self.model = MODELS[settings["model"]]
         self.notes = table.notes
         self._width = table.width
-        self._source = (table.handle, settings) if keeps_data and not function else None
-        if function:
-            self._fetch()
-            self._handle = None  # which has no predictor
+        self._source = (table.handle, settings) if keeps_data else None
 
-    def _fetch(self) -> None:
-        """Copying the result takes as long as a small fit, so it waits until the result is looked at."""
-        figures = _core.fit_figures(self._handle)
+    def _fetch_figures(self) -> None:
+        """Copying the result takes as long as a small fit, so each half waits until it is looked at."""
+        figures = _core.fit_figures(self._outcome)
         for key in ("reason", "std_errors_note", "inference_note"):
             figures[key] = figures[key] and in_python_words(figures[key])
+        vars(self).update(figures)
+
+    def _fetch_terms(self) -> None:
         terms = {
             key: np.frombuffer(column)
             if key in _COLUMNS
             else np.array(column, object if key == "name" else bool)
-            for key, column in _core.fit_terms(self._handle).items()
+            for key, column in _core.fit_terms(self._outcome).items()
         }
-        cells = _core.fit_covariance(self._handle)
+        cells = _core.fit_covariance(self._outcome)
         covariance = None if cells is None else np.frombuffer(cells).reshape(len(terms["name"]), -1)
-        vars(self).update(figures, terms=terms, covariance=covariance)
+        vars(self).update(terms=terms, covariance=covariance)
 
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
-            if name in Fit.__annotations__ and "terms" not in vars(self):
-                self._fetch()
+            if name in ("terms", "covariance"):
+                self._fetch_terms()
+            elif name in Fit.__annotations__ and "reason" not in vars(self):
+                self._fetch_figures()
             return object.__getattribute__(self, name)
 
     def __dir__(self) -> list[str]:
         return [*{*super().__dir__(), *Fit.__annotations__}]
 
     def __getstate__(self) -> dict[str, Any]:
-        if "terms" not in vars(self):
-            self._fetch()
-        return {**super().__getstate__(), "_source": None}
+        fetched = {"terms": self.terms, "reason": self.reason}
+        return {**super().__getstate__(), **fetched, "_source": None, "_outcome": None}
 
     def _column(self, key: str) -> NDArray[np.float64]:
         """The estimates alone are quick to fetch. An absent one counts as 0, as in predictions."""
@@ -149,7 +151,7 @@ class Fit(Shown, Model):
         estimates = (
             self.terms[key]
             if "terms" in vars(self)
-            else np.frombuffer(_core.fit_estimates(self._handle)[key])
+            else np.frombuffer(_core.fit_estimates(self._outcome)[key])
         )
         return np.where(np.isnan(estimates), 0, estimates)
 

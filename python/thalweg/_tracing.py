@@ -1,6 +1,9 @@
-"""Python's functions as a formula, by calling them on symbols. Proofs need that."""
+"""Python's functions as a formula, by calling them on symbols. Proofs need that, and curves gain by it."""
 
+import dis
+import math
 from numbers import Real
+from types import CodeType, FunctionType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -9,6 +12,8 @@ from ._callables import Callables
 from ._errors import InputError
 from ._limits import Function
 
+DEEPEST_CALL = 3
+LONGEST_CURVE = 20_000
 LONGEST_TERM = 200  # a longer one is given a name, so that using it twice does not double the text
 
 # NumPy applies a function to an array of objects by calling their method of that name.
@@ -26,7 +31,8 @@ METHODS = {name: name + "({})" for name in SAME_NAMES} | {
 
 
 class Tape:
-    def __init__(self) -> None:
+    def __init__(self, longest_term: int = LONGEST_TERM) -> None:
+        self.longest_term = longest_term
         self.lines: list[str] = []
         self.branched = False
 
@@ -37,7 +43,7 @@ def _text(term: Any) -> str:
 
 def _operator(form: str) -> Function:
     def apply(*terms: Any) -> Any:
-        if not all(isinstance(term, Symbol | Real) for term in terms):
+        if not isinstance(terms[-1], (Symbol, float, int, Real)):  # Real alone is slow
             return NotImplemented
         return Symbol(terms[0].tape, form.format(*map(_text, terms)))
 
@@ -47,14 +53,9 @@ def _operator(form: str) -> Function:
 class Symbol:
     def __init__(self, tape: Tape, text: str) -> None:
         self.tape, self.text = tape, text
-        if len(text) > LONGEST_TERM:
+        if len(text) > tape.longest_term:
             self.text = f"t{len(tape.lines)}"
             tape.lines.append(f"let {self.text} = {text}")
-
-    def __getattr__(self, name: str) -> Function:
-        if name not in METHODS:
-            raise AttributeError(name)
-        return lambda *others: _operator(METHODS[name])(self, *others)
 
     def _refuse(self, *_: object) -> NoReturn:
         self.tape.branched = True  # in case the function catches this
@@ -67,6 +68,76 @@ class Symbol:
     __pow__, __rpow__ = _operator("({0}^{1})"), _operator("({1}^{0})")
     __neg__, __pos__, __abs__ = _operator("(-{})"), _operator("{}"), _operator("abs({})")
     __bool__ = __float__ = __int__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
+
+
+for _name, _form in METHODS.items():
+    setattr(Symbol, _name, _operator(_form))
+
+_HARMLESS_NAMES = {
+    *METHODS,
+    "pi",
+    "e",
+    "abs",
+    "absolute",
+    "power",
+    "square",
+    "negative",
+    "sum",
+    "range",
+    "len",
+    "zip",
+}
+_STORES = {
+    number
+    for name, number in dis.opmap.items()
+    if name.endswith(("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR"))
+}
+
+
+def _is_plain(value: object, depth: int) -> bool:
+    is_number = isinstance(value, (float, int, np.number, np.ufunc))
+    return is_number or value is np or value is math or is_pure(value, depth + 1)
+
+
+def _is_pure_code(code: CodeType, names: dict[str, Any], depth: int) -> bool:
+    operations = set(code.co_code[::2])
+    return (
+        operations.isdisjoint(_STORES)
+        and not (code.co_freevars and dis.opmap["STORE_DEREF"] in operations)
+        and all(
+            _is_plain(names[name], depth) if name in names else name in _HARMLESS_NAMES
+            for name in code.co_names
+        )
+        and all(_is_pure_code(inner, names, depth) for inner in code.co_consts if type(inner) is CodeType)
+    )
+
+
+def is_pure(function: object, depth: int = 0) -> bool:
+    """Whether it reaches only numbers, elementary functions and others like itself, so that nobody could tell
+    that it was called on symbols."""
+    if type(function) is not FunctionType or depth > DEEPEST_CALL or function.__kwdefaults__:
+        return False
+    kept = (*(function.__defaults__ or ()), *(cell.cell_contents for cell in function.__closure__ or ()))
+    return all(_is_plain(value, depth) for value in kept) and _is_pure_code(
+        function.__code__, function.__globals__, depth
+    )
+
+
+def as_curve(function: Function, columns: str | list[str], parameters: list[str]) -> str | None:
+    """`function(x, *parameters)` as a formula, where x is a column or a list of them. None if it is not one."""
+    tape = Tape(LONGEST_CURVE)
+    x = (
+        Symbol(tape, columns)
+        if isinstance(columns, str)
+        else np.array([Symbol(tape, name) for name in columns])
+    )
+    try:
+        curve = is_pure(function) and function(x, *[Symbol(tape, name) for name in parameters])
+    except Exception:  # if it is the function's own, a call on numbers will raise it again
+        return None
+    if not isinstance(curve, Symbol) or tape.branched or tape.lines or "(nan)" in curve.text:
+        return None
+    return "".join([f"{name}^0*" for name in parameters]) + curve.text  # which puts them in order
 
 
 def _trace(function: Function, name: str, unknowns: list[Symbol]) -> list[str]:

@@ -29,7 +29,7 @@ typedef struct builder {
     const tw_table *table;
     const tw_row_source *source;
     tw_row_formula *formula;
-    bool columns_only;
+    bool sampled, columns_only;
     tw_node_list fetches; /* of the formula's columns */
     int64_t column_capacity;
 } builder;
@@ -37,6 +37,17 @@ typedef struct builder {
 static const char *keep(tw_arena *arena, tw_span text) {
     char *copy = tw_arena_zeros(arena, tw_span_length(text) + 1, 1);
     return text.begin ? memcpy(copy, text.begin, (size_t)tw_span_length(text)) : copy;
+}
+
+static tw_node_id add_fetch(builder *self, const tw_column *column) {
+    tw_row_formula *formula = self->formula;
+    tw_arena *arena = &model_of(formula)->arena;
+    formula->columns = (const tw_column **)tw_arena_grow(
+        arena, (void *)formula->columns, &self->column_capacity, formula->column_count + 1, sizeof(void *));
+    const tw_node fetch = {.op = TW_FETCH, .a = TW_ROW_COLUMNS, .b = (int32_t)formula->column_count};
+    tw_node_list_add(arena, &self->fetches, tw_graph_add(self->parser.graph, fetch));
+    formula->columns[formula->column_count] = column;
+    return self->fetches.ids[formula->column_count++];
 }
 
 static tw_node_id fetch_column(builder *self, const tw_column *column, const char *place) {
@@ -54,12 +65,7 @@ static tw_node_id fetch_column(builder *self, const tw_column *column, const cha
         tw_complain(&self->parser.lexer, place, "column '%s' holds text, and a formula needs numbers",
                     tw_excerpt_of_name(column->name).text);
     }
-    formula->columns = (const tw_column **)tw_arena_grow(
-        arena, (void *)formula->columns, &self->column_capacity, formula->column_count + 1, sizeof(void *));
-    const tw_node fetch = {.op = TW_FETCH, .a = TW_ROW_COLUMNS, .b = (int32_t)formula->column_count};
-    tw_node_list_add(arena, &self->fetches, tw_graph_add(self->parser.graph, fetch));
-    formula->columns[formula->column_count] = column;
-    return self->fetches.ids[formula->column_count++];
+    return add_fetch(self, column);
 }
 
 static tw_node_id resolve(tw_parser *parser, tw_span written) {
@@ -160,10 +166,28 @@ static void plan(tw_row_formula *formula) {
     }
 }
 
-static void compile(tw_row_formula *formula, tw_node_id left, tw_node_id right) {
+static tw_derivatives fetch_derivatives(builder *self, tw_node_id right) {
+    tw_graph *graph = self->parser.graph;
+    const tw_row_formula *formula = self->formula;
+    const tw_column *column = formula->columns[graph->nodes[right].b];
+    const int64_t size = formula->parameter_count;
+    tw_derivatives found = {.count = size + size * (size + 1) / 2};
+    tw_derivative *next = found.items = tw_arena_take(graph->arena, found.count, sizeof *found.items);
+    for (int64_t j = 0; j < size; j++) {
+        const tw_node_id by = tw_resolve(&self->parser, tw_span_of(formula->parameters[j]));
+        *next++ = (tw_derivative){by, TW_ZERO, add_fetch(self, ++column)};
+    }
+    for (int64_t j = 0; j < size; j++) {
+        for (int64_t k = 0; k <= j; k++) {
+            *next++ = (tw_derivative){found.items[j].by, found.items[k].by, add_fetch(self, ++column)};
+        }
+    }
+    return found;
+}
+
+static void compile(tw_row_formula *formula, tw_node_id left, tw_node_id right, tw_derivatives found) {
     tw_graph *graph = &model_of(formula)->graph;
     tw_arena *arena = graph->arena;
-    const tw_derivatives found = tw_derive(graph, right);
     tw_node_list list = {0};
     tw_node_list_add(arena, &list, TW_ZERO);
     tw_node_list_add(arena, &list, left);
@@ -218,7 +242,8 @@ static void build(builder *self) {
     const tw_node_id right = parse_side(parser, &formula->right_text);
     tw_expect(&parser->lexer, TW_TOKEN_END, "an operator or the end of the formula");
     list_parameters(formula, source->name);
-    compile(formula, left, right);
+    compile(formula, left, right,
+            self->sampled ? fetch_derivatives(self, right) : tw_derive(&model->graph, right));
 }
 
 static tw_code try_to_build(builder *self) {
@@ -265,8 +290,8 @@ static void advise_backquotes(const tw_table *table, const char *text, tw_error 
     }
 }
 
-tw_code tw_row_formula_create(const tw_table *table, const tw_row_source *source, tw_row_formula **formula,
-                              tw_error *error) {
+static tw_code create(builder self, tw_row_formula **formula, tw_error *error) {
+    const tw_row_source *source = self.source;
     *formula = NULL;
     const tw_operator_kernels *kernels = tw_operator_kernels_find(source->kernels);
     if (!kernels) {
@@ -278,11 +303,11 @@ tw_code tw_row_formula_create(const tw_table *table, const tw_row_source *source
     }
     made->model.arena.error = error;
     made->model.kernels = made->formula.kernels = kernels;
-    builder self = {.table = table, .source = source, .formula = &made->formula};
+    self.formula = &made->formula;
     const tw_code code = try_to_build(&self);
     tw_dictionary_free(&self.parser.names);
     if (code == TW_ERROR_INPUT && error) {
-        advise_backquotes(table, source->text, error);
+        advise_backquotes(self.table, source->text, error);
     }
     if (code == TW_OK) {
         *formula = self.formula;
@@ -290,6 +315,16 @@ tw_code tw_row_formula_create(const tw_table *table, const tw_row_source *source
         tw_row_formula_free(self.formula);
     }
     return code;
+}
+
+tw_code tw_row_formula_create(const tw_table *table, const tw_row_source *source, tw_row_formula **formula,
+                              tw_error *error) {
+    return create((builder){.table = table, .source = source}, formula, error);
+}
+
+tw_code tw_row_formula_of_samples(const tw_table *table, const tw_row_source *source,
+                                  tw_row_formula **formula, tw_error *error) {
+    return create((builder){.table = table, .source = source, .sampled = true}, formula, error);
 }
 
 void tw_row_formula_free(tw_row_formula *formula) {

@@ -162,12 +162,13 @@ static tw_code pick_rows(tw_passes *passes, const tw_table *table, const tw_fit_
 tw_code tw_row_formula_of_fit(const tw_table *table, const tw_fit_options *options, tw_row_formula **formula,
                               tw_error *error) {
     const bool is_curve = options->model == TW_CURVE;
+    const tw_sampler *sampler = options->curve.sampler;
     const tw_row_source source = {options->curve.formula, is_curve ? "--curve" : "--loglik", is_curve,
-                                  .kernels = options->kernels};
+                                  sampler ? sampler->function->parameters : NULL, options->kernels};
     if (!source.text) {
         return TW_FAIL(error, TW_ERROR_INPUT, "a curve or a likelihood needs its formula");
     }
-    return tw_row_formula_create(table, &source, formula, error);
+    return (sampler ? tw_row_formula_of_samples : tw_row_formula_create)(table, &source, formula, error);
 }
 
 tw_code tw_passes_open(tw_passes *passes, const tw_table *table, const tw_fit_options *options,

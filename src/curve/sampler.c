@@ -16,6 +16,7 @@ bool tw_sampler_open(tw_sampler *sampler, int64_t rows, tw_workspace *workspace)
     const int64_t size = sampler->size, columns = 1 + size + size * (size + 1) / 2;
     sampler->samples = (tw_matrix){tw_take(workspace, rows * columns), rows, columns, rows};
     sampler->x = tw_take(workspace, size);
+    sampler->centre = tw_take(workspace, size);
     sampler->steps = tw_take(workspace, size);
     sampler->moved = tw_take(workspace, size);
     sampler->near = tw_take(workspace, rows);
@@ -40,17 +41,13 @@ static bool call(tw_sampler *self, const double *x, double *values) {
     return isfinite(tw_sum(self->samples.rows, values));
 }
 
-/* The change in the values when one parameter moves. `step` becomes the move as it was rounded. */
-static bool probe(tw_sampler *self, int64_t j, double *step, double *change) {
+/* The values when one parameter moves. `step` becomes the move as it was rounded. */
+static bool probe(tw_sampler *self, int64_t j, double *step, double *values) {
     tw_copy(self->size, self->x, self->moved);
     self->moved[j] += *step;
     *step = self->moved[j] - self->x[j];
     const bool inside = self->moved[j] >= self->lower[j] && self->moved[j] <= self->upper[j];
-    if (!inside || *step == 0 || !call(self, self->moved, change)) {
-        return false;
-    }
-    tw_add_multiple(self->samples.rows, -1, tw_sampled_values(self), change);
-    return true;
+    return inside && *step != 0 && call(self, self->moved, values);
 }
 
 /* Fits a parabola through x and two neighbours: one on each side if the function is defined there. The sign
@@ -67,9 +64,12 @@ static bool fit_parabola(tw_sampler *self, int64_t j) {
     }
     self->steps[j] = near;
     double *slopes = tw_sampled_slopes(self, j), *curvatures = tw_sampled_curvatures(self, j, j);
+    const double *values = tw_sampled_values(self);
+    const double per_near = 1 / near, per_far = 1 / far, per_width = 2 / (far - near);
     for (int64_t i = 0; i < self->samples.rows; i++) {
-        curvatures[i] = 2 * (self->far[i] / far - self->near[i] / near) / (far - near);
-        slopes[i] = self->near[i] / near - curvatures[i] * near / 2;
+        const double chord = (self->near[i] - values[i]) * per_near;
+        curvatures[i] = ((self->far[i] - values[i]) * per_far - chord) * per_width;
+        slopes[i] = chord - curvatures[i] * (near / 2);
     }
     return true;
 }
@@ -79,7 +79,7 @@ static bool fit_parabola(tw_sampler *self, int64_t j) {
 static double better_step(const tw_sampler *self, int64_t j) {
     const int64_t rows = self->samples.rows;
     const double step = fabs(self->steps[j]), slope = tw_norm(rows, tw_sampled_slopes(self, j));
-    const double rounding = DBL_EPSILON * tw_norm(rows, tw_sampled_values(self)) / (slope * step);
+    const double rounding = DBL_EPSILON * self->length / (slope * step);
     const double bend = tw_norm(rows, tw_sampled_curvatures(self, j, j)) * step / slope;
     if (slope == 0 || rounding > 1e-2) {
         return step < fmax(fabs(self->x[j]), 1) / MOST_CHANGE ? MOST_CHANGE : 1;
@@ -88,8 +88,16 @@ static double better_step(const tw_sampler *self, int64_t j) {
     return rounding + bend * bend <= TW_SAMPLED_SLOPE_ERROR || (factor > 0.25 && factor < 4) ? 1 : factor;
 }
 
+static void fill_derivatives(const tw_sampler *self, int64_t j, double slope) {
+    tw_zero(self->samples.rows, tw_sampled_curvatures(self, j, j));
+    for (int64_t i = 0; i < self->samples.rows; i++) {
+        tw_sampled_slopes(self, j)[i] = slope;
+    }
+}
+
 static void sample_slopes(tw_sampler *self, int64_t j) {
     if (self->lower[j] == self->upper[j]) {
+        fill_derivatives(self, j, 0);
         return;
     }
     const double usual = FIRST_STEP * (self->x[j] != 0 ? fabs(self->x[j]) : 1);
@@ -108,8 +116,8 @@ static void sample_slopes(tw_sampler *self, int64_t j) {
         self->steps[j] *= factor;
     }
     self->steps[j] = last_good;
-    for (int64_t i = 0; last_good == 0 && i < self->samples.rows; i++) {
-        tw_sampled_slopes(self, j)[i] = NAN;
+    if (last_good == 0) {
+        fill_derivatives(self, j, NAN);
     }
 }
 
@@ -134,13 +142,52 @@ static void sample_twist(tw_sampler *self, int64_t j, int64_t k) {
     tw_scale(rows, 1 / steps[j] / steps[k], twists);
 }
 
+/* Between the points of the differences, new ones would tell nothing more. */
+static bool is_spanned(const tw_sampler *self, const double *x) {
+    bool spanned = self->order == TW_ROW_CURVATURES;
+    for (int64_t j = 0; spanned && j < self->size; j++) {
+        spanned = fabs(x[j] - self->centre[j]) <= fabs(self->steps[j]);
+    }
+    return spanned;
+}
+
+/* Moves the samples along their own parabolas, one parameter at a time. */
+static void interpolate(const tw_sampler *self, const double *x) {
+    const int64_t rows = self->samples.rows;
+    for (int64_t j = 0; j < self->size; j++) {
+        const double move = x[j] - self->x[j];
+        const double *curvatures = tw_sampled_curvatures(self, j, j), *slopes = tw_sampled_slopes(self, j);
+        for (int64_t i = 0; i < rows; i++) {
+            tw_sampled_values(self)[i] += move * (slopes[i] + move / 2 * curvatures[i]);
+        }
+        for (int64_t k = 0; k < self->size; k++) {
+            tw_add_multiple(rows, move, tw_sampled_curvatures(self, tw_max(j, k), tw_min(j, k)),
+                            tw_sampled_slopes(self, k));
+        }
+    }
+}
+
+/* Where there is no value there is nothing more to sample. */
+static void start_at(tw_sampler *self, const double *x) {
+    const tw_matrix samples = self->samples;
+    tw_copy(self->size, x, self->centre);
+    self->order = TW_ROW_VALUES;
+    if (!call(self, x, tw_sampled_values(self))) {
+        tw_zero(samples.rows * (samples.columns - 1), tw_sampled_slopes(self, 0));
+        self->order = TW_ROW_ORDERS;
+    }
+    self->length = tw_norm(samples.rows, tw_sampled_values(self));
+}
+
 int64_t tw_sampler_move(tw_sampler *sampler, const double *x, tw_row_order order) {
     const int64_t size = sampler->size, before = sampler->calls;
     if (sampler->order < 0 || memcmp((const void *)sampler->x, x, (size_t)size * sizeof *x) != 0) {
+        if (is_spanned(sampler, x)) {
+            interpolate(sampler, x);
+        } else {
+            start_at(sampler, x);
+        }
         tw_copy(size, x, sampler->x);
-        tw_zero(sampler->samples.rows * sampler->samples.columns, sampler->samples.cells);
-        /* Where there is no value there is nothing more to sample. */
-        sampler->order = call(sampler, x, tw_sampled_values(sampler)) ? TW_ROW_VALUES : TW_ROW_CURVATURES;
     }
     for (int64_t j = 0; sampler->order < TW_ROW_SLOPES && order >= TW_ROW_SLOPES && j < size; j++) {
         sample_slopes(sampler, j);

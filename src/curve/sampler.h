@@ -22,7 +22,9 @@ typedef struct tw_sampler {
 
     double *x;
     int order;         /* to which the samples are of x; -1 if they are not */
-    tw_matrix samples; /* a row for each of the table's; those of higher orders are zero */
+    tw_matrix samples; /* a row for each of the table's */
+    double *centre;    /* of the last differences */
+    double length;     /* of the values there */
     double *steps;     /* of the differences; each is kept for as long as it suits */
     double *moved, *near, *far;
 } tw_sampler;

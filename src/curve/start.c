@@ -13,14 +13,16 @@ enum {
     ITERATIONS = 300
 };
 
-/* One row from each of `count` equal stretches. False if the rows are too few for that to pay. */
+/* One row from each of `count` equal stretches. False if the rows are too few for that to pay, or the curve
+ * is a callback, which gives all of them at once. */
 static bool draw_sample(const tw_proposer *self, int64_t count, int64_t *places) {
     const int64_t rows = self->passes->design.all_rows;
-    for (int64_t i = 0; rows >= WORTH_SAMPLING * count && i < count; i++) {
+    const bool pays = rows >= WORTH_SAMPLING * count && !self->passes->sampler;
+    for (int64_t i = 0; pays && i < count; i++) {
         const uint64_t bits = tw_random_bits(~self->posterior->options->seed, (uint64_t)i);
         places[i] = i * rows / count + (int64_t)(bits % (uint64_t)(rows / count));
     }
-    return rows >= WORTH_SAMPLING * count;
+    return pays;
 }
 
 /* Descends on a large sample, and then on all the rows. One iteration is kept for the check. */
@@ -51,7 +53,7 @@ static tw_code search(tw_proposer *self, const double *given, double *x, double 
     const bool sampled = draw_sample(self, SEARCH_ROWS, places);
     int64_t count = sampled ? SEARCH_ROWS : passes->design.all_rows;
     for (int faults = 0; faults < MOST_FAULTS; faults++) {
-        TW_TRY(tw_passes_use_sample(passes, sampled ? places : NULL, count, error));
+        TW_TRY(passes->sampler ? TW_OK : tw_passes_use_sample(passes, sampled ? places : NULL, count, error));
         TW_TRY(tw_search(self, given, x, origin, error));
         const bool defined = isfinite(tw_sums_for_step(self, x)->loss.value);
         tw_passes_use_all(passes);

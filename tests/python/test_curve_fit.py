@@ -4,6 +4,7 @@ import json
 import pickle
 import re
 import warnings
+from functools import wraps
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,14 @@ def decay(x, a, k, c):
     return a * np.exp(-k * x) + c
 
 
+def opaque(function):
+    """The same function, where it cannot be read as a formula."""
+    return wraps(function)(lambda *arguments: function(arguments[0], *map(float, arguments[1:])))
+
+
+EACH_WAY = pytest.mark.parametrize("way", [opaque, lambda function: function], ids=["opaque", "plain"])
+
+
 Y = decay(X, 2.5, 1.3, 0.5) + 0.05 * NOISE
 
 
@@ -36,15 +45,17 @@ Y = decay(X, 2.5, 1.3, 0.5) + 0.05 * NOISE
         {"bounds": (0, [3, 5, 1])},
     ],
 )
-def test_agrees_with_scipy(settings):
+@EACH_WAY
+def test_agrees_with_scipy(settings, way):
     theirs = scipy.optimize.curve_fit(decay, X, Y, **settings, **TIGHT)
-    popt, pcov = thalweg.curve_fit(decay, X, Y, **settings)
+    popt, pcov = thalweg.curve_fit(way(decay), X, Y, **settings)
     np.testing.assert_allclose(popt, theirs[0], rtol=1e-7)
     np.testing.assert_allclose(pcov, theirs[1], rtol=1e-6)
 
 
-def test_a_formula_needs_no_start_and_predicts():
-    function = thalweg.curve_fit(decay, X, Y, robust=True)
+@EACH_WAY
+def test_a_formula_needs_no_start_and_predicts(way):
+    function = thalweg.curve_fit(way(decay), X, Y, robust=True)
     for formula in (
         thalweg.curve_fit("a*exp(-k*x) + c", X, Y, robust=True),
         thalweg.curve_fit("y ~ a*exp(-k*x) + c", pd.DataFrame({"x": [*X, 9], "y": [*Y, None]}), robust=True),
@@ -58,7 +69,7 @@ def test_a_formula_needs_no_start_and_predicts():
 
 
 def test_profiles_agree_with_a_formulas():
-    function, formula = (thalweg.curve_fit(f, X, Y, profile=True) for f in (decay, "a*exp(-k*x) + c"))
+    function, formula = (thalweg.curve_fit(f, X, Y, profile=True) for f in (opaque(decay), "a*exp(-k*x) + c"))
     np.testing.assert_allclose(function.terms["upper"], formula.terms["upper"], rtol=1e-5)
 
 
@@ -70,7 +81,9 @@ def test_the_steps_of_the_differences_suit_each_parameter(centre, width, floor):
     y = floor + 3 * np.exp(-(((x - centre) / width) ** 2)) + 0.01 * NOISE
     start = {"a": 2, "m": centre + width / 3, "s": width * 1.5, "c": floor}
     exact = thalweg.curve_fit("a*exp(-((x - m)/s)^2) + c", x, y, start)
-    found = thalweg.curve_fit(lambda x, a, m, s, c: a * np.exp(-(((x - m) / s) ** 2)) + c, x, y, start)
+    found = thalweg.curve_fit(
+        opaque(lambda x, a, m, s, c: a * np.exp(-(((x - m) / s) ** 2)) + c), x, y, start
+    )
     np.testing.assert_array_less(abs(found[0] - exact[0]), 1e-4 * exact.terms["std_error"])
     assert found.std_errors == pytest.approx(exact.std_errors, rel=1e-5)
 
@@ -94,8 +107,11 @@ def test_certified_values_from_a_function(case, start):
     start = {name: float(value) for name, value in re.findall(r"(\w+)=([^,]+)", start)}
     with warnings.catch_warnings(action="ignore"):
         fit = thalweg.curve_fit(function, None, eval(left, names), start)
-    if (case["name"], start["b1"], fit.status) == ("MGH10", 2, "stalled"):
-        return  # its far start leads into a valley that only variable projection follows
+    if case["name"] == "MGH17" and fit.estimates["b2"] < 0:  # its two exponentials may change places
+        swapped = {"b1": "b1", "b2": "b3", "b3": "b2", "b4": "b5", "b5": "b4"}
+        case = case | {
+            key: {swapped[b]: case[key][b] for b in swapped} for key in ("estimates", "std_errors")
+        }
     assert fit.estimates == pytest.approx(case["estimates"], rel=1e-6)
     if case["name"] != "Lanczos1":  # whose residuals are at the rounding of its data
         assert fit.std_errors == pytest.approx(case["std_errors"], rel=1e-4)
@@ -106,6 +122,43 @@ def test_an_exact_fit_of_a_function_that_no_formula_has():
         lambda x, *p: p[0] * scipy.special.jv(1, p[1] * x), X, 3 * scipy.special.j1(X), [1, 1.2]
     )
     assert fit.estimates == pytest.approx({"p1": 3, "p2": 1}, rel=1e-10)
+
+
+RATE = 1.3
+PLANE = np.array([X, np.sin(3 * X)])
+
+
+@pytest.mark.parametrize(
+    ("function", "x", "is_read"),
+    [
+        (lambda x, c, a: decay(x, a, RATE, c), X, True),
+        (lambda x, *p: sum(p[k] * x**k for k in range(len(p))), pd.Series(X), True),
+        (lambda x, a, b: a * np.exp(-x[0]) + b * np.pi * x[1], PLANE, True),
+        (lambda x, a, c: a * np.exp(-x) / np.sum(np.exp(-x)) + c, X, False),
+        (lambda x, a, c: a * np.exp(-x) + (c if a > 0 else 0), X, False),
+        (lambda x, a, c: a * np.exp(-x) + c * X, X, False),
+        (lambda x, a, c: a * np.cumsum(x) + c, X, False),
+    ],
+)
+def test_only_a_function_that_acts_row_by_row_is_read_as_a_formula(function, x, is_read):
+    """These are linear in their parameters, which only a formula shows."""
+    fit = thalweg.curve_fit(function, x, Y, [1, 1])
+    assert ("QR" in fit.solver) == is_read
+    np.testing.assert_allclose(fit[0], scipy.optimize.curve_fit(function, x, Y, [1, 1], **TIGHT)[0], 1e-7)
+
+
+def test_a_function_with_effects_sees_only_numbers_and_few_of_them():
+    x, seen = np.linspace(0, 4, 140_000), []
+
+    def noted(x, a, k, c):
+        seen.append(a)
+        return decay(x, a, k, c)
+
+    fit = thalweg.curve_fit(
+        noted, x, decay(x, 2.5, 1.3, 0.5) + np.resize(NOISE, len(x)) / 20, [2.4, 1.2, 0.6]
+    )
+    assert fit.status == "converged"
+    assert all(isinstance(a, float) for a in seen) and len(seen) < 50
 
 
 def test_the_function_stays_within_the_bounds():
@@ -119,13 +172,14 @@ def test_the_function_stays_within_the_bounds():
 
 
 @pytest.mark.parametrize("b", range(1, 21))
-def test_parameters_that_cannot_be_told_apart_are_named(b):
-    fit = thalweg.curve_fit(lambda x, a, b, k, c: a * b * np.exp(-k * x) + c, X, Y, p0=[1, b, 1, 1])
+@EACH_WAY
+def test_parameters_that_cannot_be_told_apart_are_named(b, way):
+    fit = thalweg.curve_fit(way(lambda x, a, b, k, c: a * b * np.exp(-k * x) + c), X, Y, p0=[1, b, 1, 1])
     assert fit.terms["collinear"].any()
     assert fit.deviance == pytest.approx(thalweg.curve_fit(decay, X, Y).deviance)
 
 
-@pytest.mark.parametrize("calls", [0, 3, 40])
+@pytest.mark.parametrize("calls", [0, 3, 30])
 def test_an_exception_comes_out_as_itself(calls):
     seen = []
 
