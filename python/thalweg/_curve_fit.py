@@ -177,7 +177,9 @@ def curve_fit(
     a*exp(-k*t)" with a table and no `ydata`. Its `p0` and `bounds` are dicts.
 
     A function that is only arithmetic and NumPy's elementary functions is read as a formula. Any other is
-    differentiated by differences. SciPy's `jac`, `method` and `maxfev` only steer its search, so they are accepted and not used.
+    differentiated by differences.
+
+    SciPy's `jac`, `method` and `maxfev` only steer its search, so they are accepted and not used.
 
     >>> popt, pcov = curve_fit(lambda x, a, k: a * np.exp(-k * x), [0, 1, 2, 3], [8, 4, 2, 1])
     >>> popt.round(6).tolist()

@@ -124,7 +124,7 @@ def is_pure(function: object, depth: int = 0) -> bool:
 
 
 def as_curve(function: Function, columns: str | list[str], parameters: list[str]) -> str | None:
-    """`function(x, *parameters)` as a formula, where x is a column or a list of them. None if it is not one."""
+    """`function(x, *parameters)` as a formula, for a column x or a list of them; None if it is not one."""
     tape = Tape(LONGEST_CURVE)
     x = (
         Symbol(tape, columns)
