@@ -2,7 +2,7 @@
  * scale that was chosen is chosen again, without the rows that it will be judged on. */
 #include "base/error.h"
 #include "base/integers.h"
-#include "infer/study.h"
+#include "infer/downdate.h"
 #include "linalg/vectors.h"
 
 #include <inttypes.h>
@@ -22,6 +22,7 @@ enum {
 typedef struct validation {
     tw_study *study;
     tw_partition folds, clusters;
+    tw_downdate downdate;
     tw_dictionary names;       /* of the fit's terms */
     double *estimates, *theta; /* of a fold's refit */
     double *weights, *kept;    /* of each row: in the fit, and in that refit */
@@ -58,12 +59,11 @@ static void take_estimates(const validation *job, const tw_fit_result *refit) {
     }
 }
 
-static tw_code judge_on_surface(validation *job, int32_t fold) {
-    tw_surface *surface = &job->study->surface;
+/* The surface has the fold's fitted values. */
+static void judge_fitted(validation *job, int32_t fold) {
+    const tw_surface *surface = &job->study->surface;
     const tw_design *design = &job->study->design;
     const double unit = 1 / design->response.scale;
-    tw_surface_standardise(surface, job->estimates, job->theta);
-    TW_TRY(tw_surface_visit(surface, job->theta));
     for (int64_t row = 0; row < design->rows; row++) {
         const double held = held_weight(job, row, fold);
         if (held > 0) {
@@ -74,6 +74,12 @@ static tw_code judge_on_surface(validation *job, int32_t fold) {
             job->sums[HITS] += held * (surface->weights[row] / weight) * fit.hits; /* of all its trials */
         }
     }
+}
+
+static tw_code judge_on_surface(validation *job, int32_t fold) {
+    tw_surface_standardise(&job->study->surface, job->estimates, job->theta);
+    TW_TRY(tw_surface_visit(&job->study->surface, job->theta));
+    judge_fitted(job, fold);
     return TW_OK;
 }
 
@@ -104,11 +110,17 @@ static tw_code judge_on_formula(validation *job, int32_t fold) {
 
 static tw_code judge_fold(validation *job, const tw_fit_options *options, int32_t fold) {
     tw_study *study = job->study;
+    snprintf(study->watch.stage, sizeof study->watch.stage, "fold %" PRId32 " of %" PRId64, fold + 1,
+             job->folds.count);
+    bool predicted = false;
+    TW_TRY(tw_downdate_predict(&job->downdate, fold, &predicted));
+    if (predicted) {
+        judge_fitted(job, fold);
+        return TW_OK;
+    }
     for (int64_t row = 0; row < study->design.rows; row++) {
         job->kept[row] = job->weights[row] - held_weight(job, row, fold);
     }
-    snprintf(study->watch.stage, sizeof study->watch.stage, "fold %" PRId32 " of %" PRId64, fold + 1,
-             job->folds.count);
     tw_fit_result refit;
     tw_code code = tw_study_refit(study, options, job->kept, &refit);
     job->failed = refit.status != TW_CONVERGED || refit.class_count != study->result->class_count;
@@ -225,6 +237,7 @@ static tw_code prepare(validation *job) {
 static tw_code validate(validation *job) {
     tw_study *study = job->study;
     TW_TRY(prepare(job));
+    TW_TRY(tw_downdate_open(&job->downdate, study, &job->folds));
     double *start = tw_take(&study->workspace, study->result->term_count);
     if (!start) {
         return tw_out_of_memory(study->error);
@@ -243,6 +256,7 @@ static tw_code validate(validation *job) {
 tw_code tw_infer_held_out(tw_study *study) {
     validation job = {.study = study};
     const tw_code code = validate(&job);
+    tw_downdate_close(&job.downdate);
     tw_partition_free(&job.folds);
     tw_partition_free(&job.clusters);
     tw_dictionary_free(&job.names);
