@@ -71,6 +71,13 @@ static void momentum_is_the_heavy_ball(void **state) {
     assert_solved(in_bowl(TW_METHOD_MOMENTUM, (tw_stepping){.learning_rate = 0.001, .momentum = 0.995}, 0));
 }
 
+/* At 0.9 an error would need 260 steps to fall a millionfold, however round the bowl. */
+static void momentum_that_is_not_given_suits_the_bowl(void **state) {
+    (void)state;
+    const attempt a = in_bowl(TW_METHOD_MOMENTUM, (tw_stepping){0}, 40);
+    assert_at(a, 0, 0, 1e-5);
+}
+
 /* From the identity the first step goes to (0, -4), and the update sends the second to (-20/9, 4/9). */
 static void bfgs_without_a_search_starts_from_the_identity(void **state) {
     (void)state;
@@ -132,6 +139,7 @@ int main(void) {
         cmocka_unit_test(an_exact_search_is_exact_to_rounding),
         cmocka_unit_test(a_fixed_rate_shrinks_each_axis_by_its_own_factor),
         cmocka_unit_test(momentum_is_the_heavy_ball),
+        cmocka_unit_test(momentum_that_is_not_given_suits_the_bowl),
         cmocka_unit_test(bfgs_without_a_search_starts_from_the_identity),
         cmocka_unit_test(backtracking_halves_the_rate_until_it_gains),
         cmocka_unit_test(a_bad_rate_is_named_with_one_that_works),

@@ -19,6 +19,8 @@ typedef struct descent {
     tw_run *run;
     double momentum;
     bool conjugate;
+    bool tunes;                /* the momentum, which is then only its limit */
+    double flattest, stiffest; /* curvatures that the steps have met */
     double *direction;
     tw_line line;
     secant last; /* zeros at the start and after a restart */
@@ -38,11 +40,28 @@ static secant measure_secant(const tw_run *run) {
     return sums;
 }
 
+static void note_curvature(descent *d) {
+    if (d->last.sy > 0) {
+        d->flattest = fmin(d->flattest, d->last.sy / d->last.ss);
+        d->stiffest = fmax(d->stiffest, d->last.yy / d->last.sy);
+    }
+}
+
+/* Errors die no faster than the root of the momentum, so a round bowl needs little. For curvatures from m to
+ * L, Nesterov's (2004) is (1 - sqrt(m / L)) / (1 + sqrt(m / L)), at the rate 1 / L. */
+static double suited_momentum(const descent *d) {
+    if (!d->tunes || d->stiffest == 0) {
+        return d->momentum;
+    }
+    const double root = sqrt(d->flattest / d->stiffest);
+    return fmin((1 - root) / (1 + root), d->momentum);
+}
+
 static double beta(const descent *d) {
     if (d->last.ss == 0) {
         return 0;
     }
-    return d->conjugate ? fmax(0, d->last.gy / d->last.gg_before) : d->momentum;
+    return d->conjugate ? fmax(0, d->last.gy / d->last.gg_before) : suited_momentum(d);
 }
 
 static void turn(descent *d, double beta) {
@@ -64,6 +83,9 @@ static double guess_step(const descent *d) {
     }
     if (d->conjugate) {
         return -d->line.slope / tw_dot(d->run->gate->size, d->direction, d->direction) * (last.ss / last.sy);
+    }
+    if (suited_momentum(d) < d->momentum) {
+        return 1 / d->stiffest;
     }
     if (d->momentum > 0) {
         return fmin(2 * d->line.step, sqrt(last.ss / last.yy)); /* it needs a steady rate */
@@ -94,6 +116,7 @@ static void descend(descent *d, tw_line_search kind) {
         aim(d, kind);
         if (tw_run_search(run, &d->line)) {
             d->last = measure_secant(run);
+            note_curvature(d);
             if (!tw_run_goes_on(run, tw_run_measure(run, d->line.step))) {
                 return;
             }
@@ -128,7 +151,10 @@ tw_proposal tw_descent_run(tw_run *run) {
 tw_proposal tw_momentum_run(tw_run *run) {
     const double momentum = run->stepping.momentum > 0 ? run->stepping.momentum : USUAL_MOMENTUM;
     run->course.patience += (int64_t)fmin(10 / (1 - momentum), 1e9); /* a swing takes this long to die */
-    return run_descent((descent){.run = run, .momentum = momentum}, TW_LINE_SEARCH_WOLFE);
+    const bool tunes =
+        run->stepping.momentum == 0 && tw_run_line_search(run, TW_LINE_SEARCH_AUTO) == TW_LINE_SEARCH_AUTO;
+    return run_descent((descent){.run = run, .momentum = momentum, .tunes = tunes, .flattest = INFINITY},
+                       TW_LINE_SEARCH_WOLFE);
 }
 
 tw_proposal tw_conjugate_run(tw_run *run) {
