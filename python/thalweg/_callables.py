@@ -76,9 +76,10 @@ class Callables:
         self.arguments = args if isinstance(args, tuple) else (args,)
         self.fun = with_arguments(fun, self.arguments) or fun
         self.maximize = bool(maximize)
-        if x0 is None or isinstance(x0, str | dict) or np.ndim(x0) > 1 or np.iscomplexobj(x0):
+        given = np.asarray(x0)
+        if x0 is None or isinstance(x0, (str, dict)) or given.ndim > 1 or given.dtype.kind == "c":
             raise InputError(f"a function needs x0, a vector of real numbers to start from, not {x0!r}")
-        self.start = np.array(x0, dtype=float, ndmin=1)
+        self.start = np.array(given, dtype=float, ndmin=1)
         self.size = len(self.start)
         self.bounds = None if bounds is None else read_bounds(bounds, self.size)
         self.start = self._within_bounds(self.start)
@@ -122,10 +123,10 @@ class Callables:
         every = self.constraints
         jacobians, patterns = zip(*map(self._jacobian, every), strict=True)
         return {
-            "constraints": tuple(Part(each.function, len(each.lower), 1, each.name) for each in every),
-            "constraint_lower": np.concatenate([each.lower for each in every]),
-            "constraint_upper": np.concatenate([each.upper for each in every]),
-            "linear": b"".join(bytes([each.matrix is not None]) * len(each.lower) for each in every),
+            "constraints": tuple([Part(each.function, len(each.lower), 1, each.name) for each in every]),
+            "constraint_lower": np.array([limit for each in every for limit in each.lower]),
+            "constraint_upper": np.array([limit for each in every for limit in each.upper]),
+            "linear": bytes([each.matrix is not None for each in every for _ in each.lower]),
             "jacobians": jacobians if all(part.function for part in jacobians) else None,
             "jacobian_pattern": self._joined_places(patterns) if any(patterns) else None,
         }
@@ -189,7 +190,9 @@ class Callables:
             description["lower"], description["upper"] = self.bounds
         if self.constraints:
             description |= self._describe_constraints()
-        if all(each.hessian or each.matrix is not None for each in self.constraints):
+        if (hess is not None or hessp is not None) and all(
+            each.hessian or each.matrix is not None for each in self.constraints
+        ):
             if hessian := with_arguments(hess, self.arguments):
                 description |= self._describe_hessian(hessian)
             elif product := with_arguments(hessp, self.arguments):

@@ -19,8 +19,8 @@ class Constraint:
 
     name: str
     function: Function
-    lower: Vector
-    upper: Vector
+    lower: list[float]
+    upper: list[float]
     jacobian: Function | None = None
     hessian: Function | None = None  # of x and the rows' multipliers
     matrix: Any = None  # of one that is linear, dense or sparse
@@ -42,14 +42,20 @@ def _spread(limits: Any, count: int, what: str) -> Vector:
     return spread
 
 
+def _bound(given: Any, none: float) -> Any:
+    if given is None:
+        return none
+    return given if isinstance(given, (int, float)) else np.asarray(given).item()
+
+
 def read_bounds(bounds: Any, size: int) -> tuple[Vector, Vector]:
     """From a scipy.optimize.Bounds, or from pairs in which None is no bound."""
     if hasattr(bounds, "lb"):
         lower, upper = bounds.lb, bounds.ub
     else:
         try:
-            lower = [-np.inf if low is None else np.asarray(low).item() for low, _ in bounds]
-            upper = [np.inf if high is None else np.asarray(high).item() for _, high in bounds]
+            lower = [_bound(low, -np.inf) for low, _ in bounds]
+            upper = [_bound(high, np.inf) for _, high in bounds]
         except (TypeError, ValueError):
             raise InputError(f"bounds must be a pair (low, high) for each unknown, not {bounds!r}") from None
     return _spread(lower, size, "the lower bounds"), _spread(upper, size, "the upper bounds")
@@ -61,19 +67,21 @@ def _from_mapping(given: Mapping[str, Any], name: str, start: Vector) -> Constra
     function = with_arguments(given.get("fun"), arguments)
     if kind not in ("eq", "ineq") or function is None:
         raise InputError(f'{name} needs a "type", which is "eq" or "ineq", and a function as its "fun"')
-    zeros = np.zeros(np.size(function(start.copy())))
-    upper = zeros if kind == "eq" else zeros + np.inf
-    return Constraint(name, function, zeros, upper, with_arguments(given.get("jac"), arguments))
+    rows = np.size(function(start.copy()))
+    upper = [0.0 if kind == "eq" else np.inf] * rows
+    return Constraint(name, function, [0.0] * rows, upper, with_arguments(given.get("jac"), arguments))
 
 
 def _from_object(given: Any, name: str, start: Vector) -> Constraint:
-    if np.any(getattr(given, "keep_feasible", False)):
+    if np.count_nonzero(getattr(given, "keep_feasible", False)):
         warn(f"{name} has keep_feasible, but only bounds are kept on the way to the answer")
     linear = hasattr(given, "A")
     if linear and given.A.shape[1] != len(start):
         raise InputError(f"{name} has {given.A.shape[1]} columns, for {len(start)} unknowns")
     rows = given.A.shape[0] if linear else np.size(given.fun(start.copy()))
-    lower, upper = (_spread(limits, rows, f"the limits of {name}") for limits in (given.lb, given.ub))
+    lower, upper = (
+        _spread(limits, rows, f"the limits of {name}").tolist() for limits in (given.lb, given.ub)
+    )
     if linear:
         matrix = given.A if hasattr(given.A, "tocoo") else np.ascontiguousarray(given.A, dtype=float)
         return Constraint(name, matrix.dot, lower, upper, matrix=matrix)
@@ -84,12 +92,15 @@ def _from_object(given: Any, name: str, start: Vector) -> Constraint:
 
 def read_constraints(constraints: Any, start: Vector) -> list[Constraint]:
     """From dicts, LinearConstraints and NonlinearConstraints. A function is called once, for its size."""
-    if isinstance(constraints, Mapping | str) or not isinstance(constraints, Iterable):
-        constraints = [] if constraints is None else [constraints]
+    if constraints is None:
+        return []
+    if not isinstance(constraints, (list, tuple)):
+        is_one = isinstance(constraints, Mapping | str) or not isinstance(constraints, Iterable)
+        constraints = [constraints] if is_one else constraints
     read = []
     for number, given in enumerate(constraints):
         name = f"constraints[{number}]"
-        if isinstance(given, Mapping):
+        if isinstance(given, (dict, Mapping)):
             read.append(_from_mapping(given, name, start))
         elif hasattr(given, "A") or hasattr(given, "fun"):
             read.append(_from_object(given, name, start))

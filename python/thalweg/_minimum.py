@@ -14,7 +14,7 @@ from ._limits import Vector
 from ._pictures import Picture
 from ._problem import Point, Problem, items
 
-_TW_LIMIT = np.dtype(
+TW_LIMIT = np.dtype(
     [("value", float), ("multiplier", float), ("active", bool), ("in_conflict", bool)], align=True
 )
 
@@ -50,7 +50,7 @@ class LocalMinimum(NamedTuple):
 
 
 def _limits(names: list[str] | None, cells: bytearray) -> Any:
-    limits = [Limit(*row) for row in np.frombuffer(cells, _TW_LIMIT).tolist()]
+    limits = [Limit(*row) for row in np.frombuffer(cells, TW_LIMIT).tolist()]
     return limits if names is None else dict(zip(names, limits, strict=False))
 
 

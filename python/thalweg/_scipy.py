@@ -10,7 +10,7 @@ from ._callables import conform
 from ._errors import warn
 from ._limits import Function, Vector
 from ._minimize import minimize
-from ._minimum import Iterate, Minimum
+from ._minimum import TW_LIMIT, Iterate, Minimum
 
 if TYPE_CHECKING:
     from scipy.optimize import OptimizeResult
@@ -85,11 +85,14 @@ def _final_gradient(found: Minimum, core: dict[str, Any]) -> tuple[Vector, int, 
 
 def _multipliers(found: Minimum, core: dict[str, Any]) -> list[Vector]:
     """As trust-constr gives them: an array for each constraint, and then one for any bounds."""
-    rows = iter(found.constraints)
-    groups = [[next(rows) for _ in range(part.rows)] for part in core.get("constraints", ())]
-    multipliers = [np.array([limit.multiplier for limit in group]) for group in groups]
+    rows = np.frombuffer(found._cells["constraints"], TW_LIMIT)["multiplier"]
+    multipliers, first = [], 0
+    for part in core.get("constraints", ()):
+        multipliers.append(rows[first : first + part.rows].copy())
+        first += part.rows
     if "upper" in core:
-        multipliers.append(np.array([limit.multiplier for limit in found.bounds] or np.zeros(len(found.x))))
+        bounds = np.frombuffer(found._cells["bounds"], TW_LIMIT)["multiplier"]
+        multipliers.append(bounds.copy() if len(bounds) else np.zeros(len(found.x)))
     return multipliers
 
 
@@ -111,10 +114,10 @@ def scipy_method(
     `options` may hold maxiter, disp, return_all, and the keywords of thalweg.minimize. The result also has
     `verdict`, which is thalweg's status, and `point`.
     """
-    from scipy.optimize import OptimizeResult, OptimizeWarning
+    import scipy.optimize
 
     if foreign := sorted(options.keys() - OWN_OPTIONS):
-        warn(f"thalweg does not use these options: {', '.join(foreign)}", OptimizeWarning)
+        warn(f"thalweg does not use these options: {', '.join(foreign)}", scipy.optimize.OptimizeWarning)
         options = {name: value for name, value in options.items() if name in OWN_OPTIONS}
     if type(fun).__name__ == "MemoizeJac":  # SciPy's wrapper for jac=True, which only costs time here
         fun, jac = fun.fun, True  # type: ignore[attr-defined]
@@ -126,7 +129,7 @@ def scipy_method(
     found = minimize(fun, x0, args, jac=jac, callback=_watcher(callback, path), **options)
 
     values, gradients, hessians = found._cells["calls"]
-    result = OptimizeResult(
+    result = scipy.optimize.OptimizeResult(
         x=found.x,
         fun=found.objective,
         success=found.success,

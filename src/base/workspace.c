@@ -7,7 +7,7 @@
 #ifdef __SANITIZE_ADDRESS__
 static const size_t BLOCK_BYTES = 0;
 #else
-static const size_t BLOCK_BYTES = 1 << 14;
+static const size_t BLOCK_BYTES = 1 << 15;
 #endif
 
 static tw_workspace_slot find_room(tw_workspace *workspace, int64_t count, size_t size) {
@@ -24,7 +24,9 @@ static tw_workspace_slot find_room(tw_workspace *workspace, int64_t count, size_
 }
 
 static void release(const tw_workspace *workspace, tw_workspace_slot slot) {
-    tw_pager_free(workspace->pager, slot.own ? slot.memory : NULL);
+    if (slot.own) {
+        tw_pager_free(workspace->pager, slot.memory);
+    }
 }
 
 static tw_workspace_slot *next_slot(tw_workspace *workspace) {
