@@ -1,7 +1,6 @@
 #include "clock.h"
 #include "commands.h"
 #include "exit.h"
-#include "heap.h"
 #include "interrupt.h"
 #include "minimize_answer.h"
 #include "pictures.h"
@@ -211,7 +210,6 @@ static int run_request(const minimize_request *request) {
         return EXIT_BAD_INPUT;
     }
     job.start_seconds = clock_seconds();
-    prepare_heap();
     tw_error error;
     tw_code code =
         read_problem(request->source, is_file, &request->problem, &request->run, &job.formula, &error);
