@@ -140,7 +140,8 @@ static void check_panel(const tw_kernels *kernels, const tw_block *block, const 
                             .stride = stride,
                             .single = single,
                             .turn = roll_below(from, 8),
-                            .wrap = 7};
+                            .wrap = 7,
+                            .overwrites = roll_below(from, 2)};
     double *factors = roll_many(from, block->rows);
     double *want = roll_many(from, 8 * stride);
     for (int64_t k = 0; k < 8 * stride; k++) {
@@ -149,8 +150,9 @@ static void check_panel(const tw_kernels *kernels, const tw_block *block, const 
     kernels->add_to_panel(block, standard, factors, &panel);
     for (int64_t i = 0; i < block->rows; i++) {
         for (int64_t j = 0; j < block->columns; j++) {
-            want[(i + panel.turn) % 8 * stride + j] +=
-                (block_cell(block, i, j) - standard->centre[j]) * standard->scale[j] * factors[i];
+            double *cell = &want[(i + panel.turn) % 8 * stride + j];
+            *cell = (panel.overwrites ? 0 : *cell) +
+                    (block_cell(block, i, j) - standard->centre[j]) * standard->scale[j] * factors[i];
         }
     }
     for (int64_t k = 0; k < 8 * stride; k++) {

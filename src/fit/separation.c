@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "fit/plan.h"
 #include "linalg/vectors.h"
+#include "table/scan.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,36 +14,39 @@
 static const double SMALL_CHANGE = 0.25; /* in eta; the lemma allows 1, and a sketched step is inexact */
 static const double UNDERFLOW = 750;     /* a margin at which a row's slope and curvature are zero */
 
-enum {
-    BATCH = 512
-};
-
 /* Reads the rows in order. A row is a contest of its own class with each rival. With one linear predictor
  * there is one contest, which a row with both successes and failures cannot win. */
 typedef struct row_reader {
     const tw_rows *rows;
-    double y[BATCH], weights[BATCH], offsets[BATCH];
+    double y[TW_SCAN_BATCH], weights[TW_SCAN_BATCH], offsets[TW_SCAN_BATCH];
+    int64_t first, end; /* the rows that those hold */
     int64_t row, own_class;
     double weight, offset;
     double sign; /* of the way in which a lead can go for ever while the loss falls; 0 if neither */
 } row_reader;
 
-static void read_row(row_reader *reader, int64_t row) {
+static void load_batch(row_reader *reader, int64_t first) {
     const tw_design *design = reader->rows->design;
-    if (row % BATCH == 0) {
-        const int64_t count = tw_min(BATCH, design->rows - row);
-        tw_design_load_response(design, row, count, reader->y, reader->weights);
-        if (design->selection.offset) {
-            tw_design_load(design, design->selection.offset, row, count, reader->offsets);
-        }
+    const int64_t count = tw_min(TW_SCAN_BATCH, design->rows - first);
+    reader->first = first;
+    reader->end = first + count;
+    tw_design_load_response(design, first, count, reader->y, reader->weights);
+    if (design->selection.offset) {
+        tw_design_load(design, design->selection.offset, first, count, reader->offsets);
     }
-    const double y = reader->y[row % BATCH];
+}
+
+static inline void read_row(row_reader *reader, int64_t row) {
+    if (row >= reader->end) {
+        load_batch(reader, row);
+    }
+    const double y = reader->y[row - reader->first];
     const bool softmax = reader->rows->loss == TW_LOSS_SOFTMAX;
     reader->row = row;
     reader->own_class = softmax ? (int64_t)y : 1;
     reader->sign = softmax ? 1 : (y == 1 && reader->rows->loss != TW_LOSS_POISSON) - (y == 0);
-    reader->weight = tw_design_is_weighted(design) ? reader->weights[row % BATCH] : 1;
-    reader->offset = reader->offsets[row % BATCH];
+    reader->weight = tw_design_is_weighted(reader->rows->design) ? reader->weights[row - reader->first] : 1;
+    reader->offset = reader->offsets[row - reader->first];
 }
 
 /* Where an array like eta holds the rival's entry, or the row's only one. */
@@ -147,39 +151,62 @@ tw_code tw_separation_glance(const tw_evidence *at, tw_separation *found) {
  * whose step may be the shared form's, has all looked at. Those past UNDERFLOW need none, though rounding
  * alone can move them far: the step was found without them, and rows that have a minimum keep it when others
  * are added. */
-static bool is_doubtful(const tw_evidence *at, const row_reader *reader, int64_t contest, double furthest) {
+static inline bool is_doubtful(const tw_evidence *at, const row_reader *reader, int64_t contest,
+                               double furthest) {
     const double eta = lead(reader, at->eta, contest);
     const double depth = reader->rows->loss == TW_LOSS_POISSON ? -eta : fabs(eta); /* c >= exp(-depth) / 4 */
     const bool flat = depth > furthest + (reader->weight == 1 ? 0 : log(reader->weight));
     return (flat || reader->rows->loss == TW_LOSS_SOFTMAX) && reader->sign * eta < UNDERFLOW;
 }
 
+typedef struct step_trial {
+    const tw_evidence *at;
+    double furthest;
+    bool *doubtful;
+    double *changes;
+} step_trial;
+
+/* Both scans count the rows that they find in `sum`. */
+static void mark_doubtful(const tw_design *design, const void *context, int64_t first, int64_t count,
+                          tw_seen *seen) {
+    (void)design;
+    const step_trial job = *(const step_trial *)context;
+    row_reader reader = {.rows = job.at->objective->rows};
+    int64_t found = 0;
+    for (int64_t row = first; row < first + count; row++) {
+        bool doubtful = false;
+        read_row(&reader, row);
+        for (int64_t contest = 0; !doubtful && contest < reader.rows->outputs; contest++) {
+            doubtful = is_doubtful(job.at, &reader, contest, job.furthest);
+        }
+        job.doubtful[row] = doubtful;
+        found += doubtful;
+    }
+    seen->sum += (double)found;
+}
+
+static void find_large_changes(const tw_design *design, const void *context, int64_t first, int64_t count,
+                               tw_seen *seen) {
+    (void)design;
+    const step_trial *job = context;
+    row_reader reader = {.rows = job->at->objective->rows};
+    for (int64_t row = first; row < first + count; row++) {
+        for (int64_t contest = 0; job->doubtful[row] && contest < reader.rows->outputs; contest++) {
+            read_row(&reader, row);
+            seen->sum += !(fabs(lead(&reader, job->changes, contest)) <= SMALL_CHANGE) &&
+                         is_doubtful(job->at, &reader, contest, job->furthest);
+        }
+    }
+}
+
 static tw_code try_step(const tw_evidence *at, const double *step, bool *doubtful, double *changes,
                         bool *small) {
-    const double furthest = log(SMALL_CHANGE * SMALL_CHANGE / (4 * at->decrement + 1e-20));
-    row_reader reader = {.rows = at->objective->rows};
-    const int64_t count = reader.rows->design->rows;
-    bool any = false;
-    for (int64_t row = 0; row < count; row++) {
-        read_row(&reader, row);
-        doubtful[row] = false;
-        for (int64_t contest = 0; !doubtful[row] && contest < reader.rows->outputs; contest++) {
-            doubtful[row] = is_doubtful(at, &reader, contest, furthest);
-        }
-        any |= doubtful[row];
-    }
-    if (anywhere(reader.rows, any)) {
-        TW_TRY(tw_rows_predict(at->objective->rows, step, doubtful, changes));
-    }
-    *small = true;
-    for (int64_t row = 0; any && *small && row < count; row++) {
-        read_row(&reader, row);
-        for (int64_t contest = 0; doubtful[row] && *small && contest < reader.rows->outputs; contest++) {
-            *small = fabs(lead(&reader, changes, contest)) <= SMALL_CHANGE ||
-                     !is_doubtful(at, &reader, contest, furthest);
-        }
-    }
-    *small = !anywhere(reader.rows, !*small);
+    tw_rows *rows = at->objective->rows;
+    const step_trial job = {at, log(SMALL_CHANGE * SMALL_CHANGE / (4 * at->decrement + 1e-20)), doubtful,
+                            changes};
+    const bool any = tw_scan(rows->design, rows->threads, mark_doubtful, &job).sum > 0;
+    TW_TRY(any ? tw_rows_predict(rows, step, doubtful, changes) : TW_OK);
+    *small = !any || tw_scan(rows->design, rows->threads, find_large_changes, &job).sum == 0;
     return TW_OK;
 }
 

@@ -26,6 +26,7 @@ typedef struct tw_panel {
     int64_t stride;
     bool single;
     int64_t turn, wrap;
+    bool overwrites; /* the rows take the place of what it holds, which is not read */
 } tw_panel;
 
 /* x becomes (x - centre) * scale. A float32 column's centre and scale are exact in float32 too. */

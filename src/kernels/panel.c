@@ -1,10 +1,11 @@
-/* Standardising rows and adding them to a panel. */
+/* Standardising rows and putting them in a panel. */
+#include "base/integers.h"
 #include "kernels/variant.h"
 #include "kernels/vector.h"
 
 /* The constants that a loop is compiled for. */
 typedef struct form {
-    bool from_single, to_single;
+    bool from_single, to_single, overwrites;
 } form;
 
 typedef struct transfer {
@@ -14,105 +15,178 @@ typedef struct transfer {
     const double *factors;
 } transfer;
 
+/* Up to LANES cells, as doubles, and then zeros. */
+SPECIALISED vdouble load_some(const void *cells, int64_t count, bool single) {
+    if (__builtin_constant_p(count) && count == LANES) {
+        return load_cells(cells, 0, single);
+    }
+#if VECTOR_BYTES == 64
+    const __mmask8 used = (__mmask8)((1 << count) - 1);
+    return single ? VECTOR_WIDEN(_mm256_maskz_loadu_ps(used, cells)) : _mm512_maskz_loadu_pd(used, cells);
+#else
+    vdouble some = {0};
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        some[lane] = lane < count ? load_cell(cells, lane, single) : 0;
+    }
+    return some;
+#endif
+}
+
+SPECIALISED void store_some(void *cells, vdouble x, int64_t count, bool single) {
+    const vnarrow floats = __builtin_convertvector(x, vnarrow);
+    if (__builtin_constant_p(count) && count == LANES) {
+        memcpy(cells, single ? (const void *)&floats : &x, LANES * cell_size(single));
+        return;
+    }
+#if VECTOR_BYTES == 64
+    const __mmask8 used = (__mmask8)((1 << count) - 1);
+    single ? _mm256_mask_storeu_ps(cells, used, floats) : _mm512_mask_storeu_pd(cells, used, x);
+#else
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        if (lane < count && single) {
+            ((float *)cells)[lane] = floats[lane];
+        } else if (lane < count) {
+            ((double *)cells)[lane] = x[lane];
+        }
+    }
+#endif
+}
+
 SPECIALISED char *destination(const transfer *job, int64_t row, int64_t column, form form) {
     const int64_t slot = (row + job->panel.turn) & job->panel.wrap;
     return (char *)job->panel.cells + (slot * job->panel.stride + column) * cell_size(form.to_single);
 }
 
-SPECIALISED void add_vector(const transfer *job, int64_t row, int64_t column, vdouble x, form form) {
-    x = (x - load(job->standard.centre + column)) * load(job->standard.scale + column) * job->factors[row];
-    char *to = destination(job, row, column, form);
-    if (form.to_single) {
-        vnarrow sum;
-        memcpy(&sum, to, sizeof sum);
-        sum += __builtin_convertvector(x, vnarrow);
-        memcpy(to, &sum, sizeof sum);
-    } else {
-        store(to, load(to) + x);
-    }
+SPECIALISED void put(char *to, vdouble x, int64_t count, form form) {
+    store_some(to, form.overwrites ? x : x + load_some(to, count, form.to_single), count, form.to_single);
 }
 
-/* The columns from `first` on, one cell at a time. */
-SPECIALISED void add_rest(const transfer *job, int64_t first, form form) {
-    const tw_block *block = &job->block;
-    const int64_t row_step = block->by_columns ? 1 : block->stride;
-    const int64_t column_step = block->by_columns ? block->stride : 1;
-    for (int64_t column = first; column < block->columns; column++) {
-        const double centre = job->standard.centre[column];
-        const double scale = job->standard.scale[column];
-        for (int64_t row = 0; row < block->rows; row++) {
-            const double cell =
-                load_cell(block->cells, row * row_step + column * column_step, form.from_single);
-            const double x = (cell - centre) * scale * job->factors[row];
-            void *to = destination(job, row, column, form);
-            if (form.to_single) {
-                *(float *)to += (float)x;
-            } else {
-                *(double *)to += x;
-            }
-        }
-    }
-}
+typedef struct line {
+    const char *from;
+    char *to;
+    double factor;
+} line;
 
 /* Float32 throughout, at twice the lanes. Returns the number of columns that it did. */
-SPECIALISED int64_t add_floats(const transfer *job, int64_t row, form form) {
-    const float *from = (const float *)job->block.cells + row * job->block.stride;
-    float *to = (float *)destination(job, row, 0, form);
-    const float factor = (float)job->factors[row];
+SPECIALISED int64_t put_floats(const transfer *job, line row, form form) {
     int64_t column = 0;
     for (; column + FLOAT_LANES <= job->block.columns; column += FLOAT_LANES) {
-        prefetch(from + column, job->block.ahead);
-        const vfloat centred = load_floats(from + column) - load_floats(job->standard.centre32 + column);
-        const vfloat x = centred * load_floats(job->standard.scale32 + column);
-        store(to + column, (vdouble)(load_floats(to + column) + x * factor));
+        const float *from = (const float *)row.from + column;
+        float *to = (float *)row.to + column;
+        prefetch(from, job->block.ahead);
+        const vfloat centred = load_floats(from) - load_floats(job->standard.centre32 + column);
+        const vfloat x = centred * load_floats(job->standard.scale32 + column) * (float)row.factor;
+        store(to, (vdouble)(form.overwrites ? x : x + load_floats(to)));
     }
     return column;
 }
 
-SPECIALISED void add_rows(const transfer *job, int64_t whole, form form) {
-    for (int64_t row = 0; row < job->block.rows; row++) {
-        const char *from = cell_address(job->block.cells, row * job->block.stride, form.from_single);
-        int64_t column = form.from_single && form.to_single ? add_floats(job, row, form) : 0;
+SPECIALISED void put_cells(const transfer *job, line row, int64_t column, int64_t count, form form) {
+    const char *from = cell_address(row.from, column, form.from_single);
+    prefetch(from, job->block.ahead);
+    const vdouble centred =
+        load_some(from, count, form.from_single) - load_some(job->standard.centre + column, count, false);
+    const vdouble x = centred * load_some(job->standard.scale + column, count, false) * row.factor;
+    put(row.to + column * cell_size(form.to_single), x, count, form);
+}
+
+SPECIALISED void put_rows(const transfer *job, form form) {
+    const int64_t rest = job->block.columns % LANES, whole = job->block.columns - rest;
+    for (int64_t i = 0; i < job->block.rows; i++) {
+        const line row = {cell_address(job->block.cells, i * job->block.stride, form.from_single),
+                          destination(job, i, 0, form), job->factors[i]};
+        int64_t column = form.from_single && form.to_single ? put_floats(job, row, form) : 0;
         for (; column < whole; column += LANES) {
-            prefetch(cell_address(from, column, form.from_single), job->block.ahead);
-            add_vector(job, row, column, load_cells(from, column, form.from_single), form);
+            put_cells(job, row, column, LANES, form);
+        }
+        if (rest > 0) {
+            put_cells(job, row, whole, rest, form);
         }
     }
 }
 
-SPECIALISED void add_columns(const transfer *job, int64_t whole, form form) {
-    for (int64_t column = 0; column < whole; column += LANES) {
-        for (int64_t row = 0; row < job->block.rows; row++) {
-            vdouble x = {0};
-            UNROLLED for (int lane = 0; lane < LANES; lane++) {
-                x[lane] =
-                    load_cell(job->block.cells, (column + lane) * job->block.stride + row, form.from_single);
-            }
-            add_vector(job, row, column, x, form);
+#if VECTOR_BYTES == 64
+#define FIRST_HALVES 0, 8, 1, 9, 2, 10, 3, 11
+#define SECOND_HALVES 4, 12, 5, 13, 6, 14, 7, 15
+#elif VECTOR_BYTES == 32
+#define FIRST_HALVES 0, 4, 1, 5
+#define SECOND_HALVES 2, 6, 3, 7
+#else
+#define FIRST_HALVES 0, 2
+#define SECOND_HALVES 1, 3
+#endif
+
+/* Each round is a perfect shuffle of all the cells. */
+SPECIALISED void transpose(vdouble *square) {
+    UNROLLED for (int done = 1; done < LANES; done *= 2) {
+        vdouble mixed[LANES];
+        UNROLLED for (int64_t k = 0; k < LANES / 2; k++) {
+            mixed[2 * k] = __builtin_shufflevector(square[k], square[k + LANES / 2], FIRST_HALVES);
+            mixed[2 * k + 1] = __builtin_shufflevector(square[k], square[k + LANES / 2], SECOND_HALVES);
+        }
+        memcpy(square, mixed, sizeof mixed);
+    }
+}
+
+/* Up to LANES rows of as many columns. */
+SPECIALISED void put_square(const transfer *job, int64_t row, int64_t rows, int64_t column, int64_t columns,
+                            form form) {
+    const vdouble factors = load_some(job->factors + row, rows, false);
+    vdouble square[LANES];
+    UNROLLED for (int k = 0; k < LANES; k++) {
+        const int64_t j = column + tw_min(k, columns - 1);
+        const char *from = cell_address(job->block.cells, j * job->block.stride + row, form.from_single);
+        prefetch(from, job->block.ahead);
+        const vdouble centred = load_some(from, rows, form.from_single) - job->standard.centre[j];
+        square[k] = centred * job->standard.scale[j] * factors;
+    }
+    transpose(square);
+    UNROLLED for (int k = 0; k < LANES; k++) {
+        if (k < rows) {
+            put(destination(job, row + k, column, form), square[k], columns, form);
         }
     }
 }
 
-SPECIALISED void add_block(const transfer *job, form form) {
-    const int64_t whole = job->block.columns - job->block.columns % LANES;
+SPECIALISED void put_columns(const transfer *job, form form) {
+    for (int64_t column = 0; column < job->block.columns; column += LANES) {
+        const int64_t columns = tw_min(LANES, job->block.columns - column);
+        int64_t row = 0;
+        for (; columns == LANES && row + LANES <= job->block.rows; row += LANES) {
+            put_square(job, row, LANES, column, LANES, form);
+        }
+        for (; row < job->block.rows; row += LANES) {
+            put_square(job, row, tw_min(LANES, job->block.rows - row), column, columns, form);
+        }
+    }
+}
+
+SPECIALISED void put_block(const transfer *job, form form) {
     if (job->block.by_columns) {
-        add_columns(job, whole, form);
+        put_columns(job, form);
     } else {
-        add_rows(job, whole, form);
+        put_rows(job, form);
     }
-    add_rest(job, whole, form);
+}
+
+SPECIALISED void put_for_storage(const transfer *job, bool overwrites) {
+    if (job->block.single && job->panel.single) {
+        put_block(job, (form){.from_single = true, .to_single = true, .overwrites = overwrites});
+    } else if (job->block.single) {
+        put_block(job, (form){.from_single = true, .overwrites = overwrites});
+    } else if (job->panel.single) {
+        put_block(job, (form){.to_single = true, .overwrites = overwrites});
+    } else {
+        put_block(job, (form){.overwrites = overwrites});
+    }
 }
 
 void TW_VARIANT(tw_add_to_panel)(const tw_block *block, const tw_standard *standard, const double *factors,
                                  const tw_panel *panel) {
     const transfer job = {*block, *standard, *panel, factors};
-    if (block->single && panel->single) {
-        add_block(&job, (form){.from_single = true, .to_single = true});
-    } else if (block->single) {
-        add_block(&job, (form){.from_single = true});
-    } else if (panel->single) {
-        add_block(&job, (form){.to_single = true});
+    if (panel->overwrites) {
+        put_for_storage(&job, true);
     } else {
-        add_block(&job, (form){0});
+        put_for_storage(&job, false);
     }
 }

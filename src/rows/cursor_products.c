@@ -106,11 +106,13 @@ void tw_cursor_accumulate_squares(const tw_cursor *cursor, const double *factors
 }
 
 static void add_cell(tw_panel panel, int64_t row, int64_t column, double value) {
-    const int64_t cell = ((row + panel.turn) & panel.wrap) * panel.stride + column;
+    const int64_t place = ((row + panel.turn) & panel.wrap) * panel.stride + column;
     if (panel.single) {
-        ((float *)panel.cells)[cell] += (float)value;
+        float *cell = (float *)panel.cells + place;
+        *cell = panel.overwrites ? (float)value : *cell + (float)value;
     } else {
-        ((double *)panel.cells)[cell] += value;
+        double *cell = (double *)panel.cells + place;
+        *cell = panel.overwrites ? value : *cell + value;
     }
 }
 

@@ -108,7 +108,7 @@ tw_code tw_summarise_by_lanes(tw_rows *rows, const tw_tiles *tiles, tw_matrix ma
     job.panel_cells = (job.tiles_in_panel * rows->block_rows + 8) * tiles->stride;
     job.scratch_cells = qr ? 2 * job.panel_cells + TW_QR_WORK * tiles->stride : job.panel_cells;
     job.others = tw_allocate(7 + (job.lanes - 1) * matrix_cells(matrix), sizeof(double));
-    job.scratch = tw_allocate(rows->threads * job.scratch_cells, sizeof(double));
+    job.scratch = tw_allocate_zeros(rows->threads * job.scratch_cells, sizeof(double));
     const bool ready = job.others && job.scratch;
     if (ready) {
         tw_parallel(rows->threads, job.lanes, run_lane, &job);

@@ -19,25 +19,37 @@ tw_tiles tw_tiles_begin(const tw_rows *rows, tw_request *request, tw_summary sum
     tiles.count = tiles.in_copy * summary.copies;
     tiles.single = summary.reduction == TW_GRAM32;
     tiles.stride = tw_round_up(rows->design->size, TW_STRIP_BYTES / (tiles.single ? 4 : 8));
+    tiles.plain = summary.buckets == 0;
+    for (int64_t k = 0; k < rows->design->part_count; k++) {
+        tiles.plain &= tw_part_is_dense(&rows->design->parts[k]);
+    }
     return tiles;
 }
 
-/* `first` is the place of the cursor's first row among those that the tiles are of. */
-static void set_factors(const tw_tiles *tiles, const tw_cursor *cursor, uint64_t seed, int64_t first) {
+static void set_factors(const tw_tiles *tiles, const tw_cursor *cursor) {
     const double share = 1 / (double)tiles->summary.copies;
     const tw_rows *rows = cursor->rows;
-    const bool alike = rows->loss == TW_LOSS_SQUARED && !tw_design_is_weighted(rows->design) &&
-                       !tiles->tally.request->curvatures;
-    const double root = sqrt(share);
-    for (int64_t i = 0; i < cursor->count; i++) {
-        cursor->factors[i] = alike ? root : sqrt(cursor->curvature[i] * share);
+    if (rows->loss == TW_LOSS_SQUARED && !tw_design_is_weighted(rows->design) &&
+        !tiles->tally.request->curvatures) {
+        for (int64_t i = 0; i < cursor->count; i++) {
+            cursor->factors[i] = sqrt(share);
+        }
+        return;
     }
-    const int64_t in_word = tw_min(64, rows->block_rows); /* signs */
-    uint64_t signs = 0;
-    for (int64_t i = 0; tiles->summary.buckets && i < cursor->count; i++, signs >>= 1) {
-        const int64_t bit = (first + i) & (in_word - 1);
-        signs = i == 0 || bit == 0 ? tw_random_bits(seed, (uint64_t)(first + i - bit)) >> bit : signs;
-        cursor->factors[i] *= 1 - 2 * (double)(int)(signs & 1);
+    for (int64_t i = 0; i < cursor->count; i++) {
+        cursor->factors[i] = sqrt(cursor->curvature[i] * share);
+    }
+}
+
+/* `first` is the place of the cursor's first row among those that the tiles are of. */
+static void give_signs(const tw_cursor *cursor, uint64_t seed, int64_t first) {
+    static const double signs[] = {1, -1};
+    const int64_t in_word = tw_min(64, cursor->rows->block_rows);
+    for (int64_t i = 0; i < cursor->count;) {
+        const int64_t bit = (first + i) & (in_word - 1), end = tw_min(cursor->count, i + in_word - bit);
+        for (uint64_t word = tw_random_bits(seed, (uint64_t)(first + i - bit)) >> bit; i < end; word >>= 1) {
+            cursor->factors[i++] *= signs[word & 1];
+        }
     }
 }
 
@@ -66,7 +78,8 @@ void tw_tiles_make(const tw_tiles *tiles, int64_t tile, tw_cursor *cursor, int64
     const uint64_t turn_seed = tw_random_bits(tiles->seed, 3 * copy + 1);
     const uint64_t sign_seed = tw_random_bits(tiles->seed, 3 * copy + 2);
     tw_zero(tw_tiles_have_target(tiles) ? height : 0, cursor->sketched);
-    memset(cells, 0, (size_t)tw_tiles_bytes(tiles));
+    const bool overwrites = tiles->plain && (tile % tiles->in_copy + 1) * height <= end;
+    memset(cells, 0, overwrites ? 0 : (size_t)tw_tiles_bytes(tiles));
     for (int64_t stripe = first_stripe; stripe < stripes; stripe++) {
         const int64_t block = first_row(tiles, offset_seed, stripe, tile);
         const int64_t first = tw_max(block, begin), count = tw_min(block + height, end) - first;
@@ -81,11 +94,14 @@ void tw_tiles_make(const tw_tiles *tiles, int64_t tile, tw_cursor *cursor, int64
         } else {
             tw_tally_differentiate(&tiles->tally, cursor);
         }
-        set_factors(tiles, cursor, sign_seed, first);
+        set_factors(tiles, cursor);
+        if (tiles->summary.buckets) {
+            give_signs(cursor, sign_seed, first);
+        }
         const int64_t turn =
             first - block + (stripe > 0 ? (int64_t)(tw_random_bits(turn_seed, (uint64_t)block) >> 32) : 0);
-        tw_cursor_add_to_panel(cursor, (tw_panel){cells, tiles->stride, tiles->single, turn, height - 1},
-                               tiles->summary.reduction != TW_QR);
+        const tw_panel panel = {cells, tiles->stride, tiles->single, turn, height - 1, overwrites};
+        tw_cursor_add_to_panel(cursor, panel, tiles->summary.reduction != TW_QR);
         if (tw_tiles_have_target(tiles)) {
             sketch_residuals(cursor, turn);
         }

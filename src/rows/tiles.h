@@ -13,6 +13,7 @@ typedef struct tw_tiles {
     int64_t count;
     bool single;    /* float32 */
     int64_t stride; /* cells from one row of a tile to the next */
+    bool plain;     /* each cell is one stored number, not a sum of any */
 
     int64_t first_row; /* this rank's, among those that the tiles are of: a sketch is of all the ranks' */
     const char *made;  /* some tiles of such a sketch, once the ranks have added them up; else NULL */
@@ -22,7 +23,7 @@ typedef struct tw_tiles {
 tw_tiles tw_tiles_begin(const tw_rows *rows, tw_request *request, tw_summary summary, uint64_t seed);
 
 /* Writes a tile, and adds the rows that it reads to a lane of the evaluation. In a Gram matrix's tiles the
- * intercept comes last, which keeps the other terms aligned. */
+ * intercept comes last, which keeps the other terms aligned. `cells` must hold zeros, or an earlier tile. */
 void tw_tiles_fill(const tw_tiles *tiles, int64_t tile, tw_cursor *cursor, int64_t lane, void *cells);
 
 /* The first half of that: this rank's part of the tile, with its sketched residuals in the cursor. */

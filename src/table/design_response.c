@@ -82,10 +82,18 @@ static void measure_weights(const tw_design *design, const void *context, int64_
     (void)context;
     double weights[TW_SCAN_BATCH];
     tw_design_load(design, design->selection.weights, first, count, weights);
+    double high = seen->high, product = 1; /* which saves most of the logarithms */
     for (int64_t i = 0; i < count; i++) {
-        seen->high = fmax(seen->high, weights[i]);
-        seen->logs += log(weights[i]);
+        high = weights[i] > high ? weights[i] : high;
+        if (isnormal(product * weights[i])) {
+            product *= weights[i];
+        } else {
+            seen->logs += log(product);
+            product = weights[i];
+        }
     }
+    seen->high = high;
+    seen->logs += log(product);
 }
 
 static void add_moments(const tw_design *design, const void *context, int64_t first, int64_t count,
@@ -93,16 +101,22 @@ static void add_moments(const tw_design *design, const void *context, int64_t fi
     (void)context;
     double y[TW_SCAN_BATCH], weights[TW_SCAN_BATCH];
     const bool weighted = tw_design_is_weighted(design);
-    tw_seen seen = *own;
+    double total = 0, sum = 0, others = 0, squares = 0;
     tw_design_load_response(design, first, count, y, weights);
-    for (int64_t i = 0; i < count; i++) {
-        const double weight = weighted ? weights[i] : 1;
-        seen.weight += weight;
-        seen.sum += weight * y[i];
-        seen.other_weight += weight * (1 - y[i]);
-        seen.squares += weight * y[i] * y[i];
+    for (int64_t i = 0; !weighted && i < count; i++) {
+        weights[i] = 1;
     }
-    *own = seen;
+#pragma omp simd reduction(+ : total, sum, others, squares)
+    for (int64_t i = 0; i < count; i++) {
+        total += weights[i];
+        sum += weights[i] * y[i];
+        others += weights[i] * (1 - y[i]);
+        squares += weights[i] * y[i] * y[i];
+    }
+    own->weight += total;
+    own->sum += sum;
+    own->other_weight += others;
+    own->squares += squares;
 }
 
 /* `range` is the target's own, which the offsets may widen. */

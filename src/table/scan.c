@@ -64,16 +64,19 @@ tw_seen tw_scan(const tw_design *design, int threads, tw_scanner visit, const vo
 static void find_range(const tw_design *design, const void *column, int64_t first, int64_t count,
                        tw_seen *own) {
     double cells[TW_SCAN_BATCH];
-    tw_seen seen = *own;
+    double low = own->low, high = own->high, doubt = 0;
     tw_design_load(design, column, first, count, cells);
+#pragma omp simd simdlen(8) reduction(min : low) reduction(max : high) reduction(+ : doubt)
     for (int64_t i = 0; i < count; i++) {
-        seen.low = cells[i] < seen.low ? cells[i] : seen.low;
-        seen.high = cells[i] > seen.high ? cells[i] : seen.high;
-        if (!isfinite(cells[i]) && seen.odd_row < 0) {
-            seen.odd_row = first + i;
-        }
+        low = cells[i] < low ? cells[i] : low;
+        high = cells[i] > high ? cells[i] : high;
+        doubt += cells[i] * 0;
     }
-    *own = seen;
+    own->low = low;
+    own->high = high;
+    for (int64_t i = 0; doubt != 0 && own->odd_row < 0; i++) {
+        own->odd_row = isfinite(cells[i]) ? -1 : first + i;
+    }
 }
 
 tw_code tw_scan_range(const tw_design *design, int threads, const tw_column *column, tw_seen *range,
