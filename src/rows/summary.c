@@ -13,7 +13,8 @@
 
 enum {
     LEAD = 7, /* cells before the matrix, so that tw_gram_origin starts a cache line */
-    WIDEST_BY_LANES = 160,
+    WIDEST_ALWAYS_BY_LANES = 160,
+    WIDEST_BY_LANES = 640,
     COLUMNS_IN_TASK = 64
 };
 
@@ -43,9 +44,16 @@ static void move_intercept_first(tw_matrix gram) {
     }
 }
 
+/* Strips pass each panel between the cores' caches, which only a wide matrix has the arithmetic to hide. */
+static bool suits_lanes(const tw_tiles *tiles, int64_t columns) {
+    const int64_t height = tiles->count * tiles->tally.rows->block_rows;
+    return tiles->summary.reduction == TW_QR || columns <= WIDEST_ALWAYS_BY_LANES ||
+           (columns <= WIDEST_BY_LANES && height > tw_max(TW_ROWS_IN_LANE, 8 * columns));
+}
+
 tw_code tw_summarise_tiles(tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix) {
     tw_watch_poll(rows->watch, 0, 0); /* or a rank without tiles would miss a stop */
-    if (tiles->summary.reduction == TW_QR || matrix.columns <= WIDEST_BY_LANES) {
+    if (suits_lanes(tiles, matrix.columns)) {
         TW_TRY(tw_summarise_by_lanes(rows, tiles, matrix));
     } else {
         TW_TRY(tw_summarise_by_strips(rows, tiles, matrix));

@@ -4,6 +4,10 @@
 
 #include "rows/tiles.h"
 
+enum {
+    TW_ROWS_IN_LANE = 4096 /* of the table, which pay for the first touch of a lane's matrix */
+};
+
 /* Each lane reduces its own tiles to a matrix of its own, and those are merged in order. For QR, and for
  * Gram matrices small enough to keep many of. */
 tw_code tw_summarise_by_lanes(tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix);

@@ -8,10 +8,12 @@
 #include <stdlib.h>
 
 enum {
-    GRAM_PANEL_ROWS = 64,
+    GRAM_PANEL_ROWS = 128,
     QR_PANEL_ROWS = 256,
     MOST_LANES = 64,
-    MOST_CELLS = 1 << 26 /* in the lanes' matrices together */
+    MOST_GRAM_CELLS = 1 << 22, /* in the lanes' matrices together */
+    MOST_QR_CELLS = 1 << 26,
+    CELLS_IN_TASK = 1 << 12
 };
 
 typedef struct lane_job {
@@ -60,7 +62,7 @@ static void run_lane(void *context, int64_t lane, int thread) {
     double *panel = job->scratch + thread * job->scratch_cells;
     const int64_t tile_bytes = rows->block_rows * tw_tiles_row_bytes(job->tiles);
     const int64_t end = job->tiles->count * (lane + 1) / job->lanes;
-    const int64_t poll_every = tw_divide_up(1 << 16, own.columns * own.columns); /* panels */
+    const int64_t poll_every = tw_divide_up(1 << 15, own.columns * own.columns); /* panels */
     if (lane > 0) {
         tw_zero(matrix_cells(own), own.cells);
     }
@@ -78,31 +80,40 @@ static void run_lane(void *context, int64_t lane, int thread) {
     }
 }
 
-static void merge_lanes(void *context, int64_t task, int thread) {
+static void stack_lanes(void *context, int64_t task, int thread) {
     (void)task;
     const lane_job *job = context;
     for (int64_t lane = 1; lane < job->lanes && !tw_watch_poll(job->rows->watch, thread, 1); lane++) {
-        const tw_matrix own = lane_matrix(job, lane);
-        if (job->tiles->summary.reduction == TW_QR) {
-            tw_blas_stack_qr(job->total, own, true, job->scratch + 2 * job->panel_cells);
-        } else {
-            tw_add_multiple(matrix_cells(own), 1, own.cells, job->total.cells);
-        }
+        tw_blas_stack_qr(job->total, lane_matrix(job, lane), true, job->scratch + 2 * job->panel_cells);
     }
+}
+
+static void add_lanes(void *context, int64_t task, int thread) {
+    (void)thread;
+    const lane_job *job = context;
+    const int64_t first = task * CELLS_IN_TASK, count = tw_min(CELLS_IN_TASK, matrix_cells(job->total) - first);
+    for (int64_t lane = 1; lane < job->lanes; lane++) {
+        tw_add_multiple(count, 1, lane_matrix(job, lane).cells + first, job->total.cells + first);
+    }
+}
+
+/* Merging a lane costs about as much as reducing one square of rows, so each should have several. */
+static int64_t count_lanes(const tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix) {
+    const bool qr = tiles->summary.reduction == TW_QR;
+    const int64_t squares = tiles->count * rows->block_rows / matrix.columns;
+    const int64_t most = qr ? MOST_QR_CELLS / matrix_cells(matrix)
+                            : tw_min(MOST_GRAM_CELLS / matrix_cells(matrix),
+                                     tw_divide_up(rows->design->rows, TW_ROWS_IN_LANE));
+    int64_t lanes = tw_clamp(tw_min(squares / 4, most), 1, tw_min(tw_min(MOST_LANES, rows->lanes), tiles->count));
+    while (lanes > 1 && !tw_pager_has_room(rows->design->pager, 32 * (double)lanes * (double)matrix_cells(matrix))) {
+        lanes /= 2;
+    }
+    return lanes > 1 ? lanes - lanes % 2 : lanes;
 }
 
 tw_code tw_summarise_by_lanes(tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix) {
     const bool qr = tiles->summary.reduction == TW_QR;
-    lane_job job = {.rows = rows, .tiles = tiles, .total = matrix};
-    /* Merging a lane costs about as much as reducing one square of rows, so each should have several. */
-    const int64_t affordable =
-        tw_min(tiles->count * rows->block_rows / (4 * matrix.columns), MOST_CELLS / matrix_cells(matrix));
-    job.lanes = tw_clamp(affordable, 1, tw_min(tw_min(MOST_LANES, rows->lanes), tiles->count));
-    while (job.lanes > 1 &&
-           !tw_pager_has_room(rows->design->pager, 32 * (double)job.lanes * (double)matrix_cells(matrix))) {
-        job.lanes /= 2;
-    }
-    job.lanes -= job.lanes > 1 && job.lanes % 2;
+    lane_job job = {.rows = rows, .tiles = tiles, .total = matrix, .lanes = count_lanes(rows, tiles, matrix)};
     job.tiles_in_panel =
         tw_min(tw_divide_up(qr ? QR_PANEL_ROWS : GRAM_PANEL_ROWS, rows->block_rows), tiles->count);
     job.panel_cells = (job.tiles_in_panel * rows->block_rows + 8) * tiles->stride;
@@ -112,7 +123,8 @@ tw_code tw_summarise_by_lanes(tw_rows *rows, const tw_tiles *tiles, tw_matrix ma
     const bool ready = job.others && job.scratch;
     if (ready) {
         tw_parallel(rows->threads, job.lanes, run_lane, &job);
-        tw_parallel(1, 1, merge_lanes, &job);
+        tw_parallel(rows->threads, qr ? 1 : tw_divide_up(matrix_cells(matrix), CELLS_IN_TASK),
+                    qr ? stack_lanes : add_lanes, &job);
     }
     free(job.others);
     free(job.scratch);
