@@ -13,11 +13,12 @@
 enum {
     MOST_RANKS = 5,
     A_BROADCAST = -1,
-    THE_END = -2
+    A_SHIFT = -2,
+    THE_END = -3
 };
 
 typedef struct call {
-    int kind, count, root; /* a tw_combining, or one of the two above */
+    int kind, count, root; /* a tw_combining, or one of the three above */
     void *data;
 } call;
 
@@ -90,10 +91,23 @@ static inline bool broadcast_among_threads(void *context, void *bytes, int size,
     return part_company(own, size);
 }
 
+static inline bool shift_among_threads(void *context, const void *out, void *in, int size, int distance) {
+    member *own = context;
+    meet(own, (call){A_SHIFT, size, distance, (void *)out});
+    memcpy(in, own->all->calls[(own->rank + own->all->size - distance) % own->all->size].data, (size_t)size);
+    return part_company(own, size);
+}
+
+/* Three ranks do without a shift, so that both ways are tested. */
 static inline void *run_member(void *argument) {
     member *own = argument;
-    const tw_communicator communicator = {
-        own->rank, own->all->size, own, reduce_among_threads, broadcast_among_threads, own->all->size};
+    const tw_communicator communicator = {own->rank,
+                                          own->all->size,
+                                          own,
+                                          reduce_among_threads,
+                                          broadcast_among_threads,
+                                          own->all->size,
+                                          own->all->size == 3 ? NULL : shift_among_threads};
     own->all->run(own->all->context, &communicator);
     meet(own, (call){.kind = THE_END});
     return NULL;

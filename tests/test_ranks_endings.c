@@ -105,7 +105,8 @@ static void fit_with_alarm(void *context, const tw_communicator *communicator) {
     alarm_clock *clock = context;
     if (communicator->rank == 1) {
         clock->inner = *communicator;
-        fit_on_rank(&clock->job, &(tw_communicator){1, communicator->size, clock, count_down, pass_on, 0});
+        fit_on_rank(&clock->job,
+                    &(tw_communicator){1, communicator->size, clock, count_down, pass_on, 0, NULL});
     } else {
         fit_on_rank(&clock->job, communicator);
     }
@@ -138,20 +139,27 @@ static void one_rank_stops_all_at_any_moment(void **state) {
     free_cells(&data);
 }
 
+static void cut_off_at_any_moment(const cells *data, cut where, tw_fit_options options) {
+    shared_fit job;
+    share_out(&job, data, where, options);
+    run_world(&job.all);
+    for (int64_t moment = 1, last = job.all.call_count; moment <= last; moment += 3 + moment / 16) {
+        job.all.failing_call = moment;
+        assert_all_fail(&job, TW_ERROR_FILE, "cannot reach");
+    }
+    free_shared_fit(&job);
+}
+
 static void a_communicator_may_fail_at_any_moment(void **state) {
     (void)state;
-    const cells data = draw_cells(100, 1, false);
+    const cells data = draw_cells(100, 1, false), sketched = draw_cells(16000, 300, false);
     for (int k = 0; k < COUNT_OF(LONG_FITS); k++) {
-        shared_fit job;
-        share_out(&job, &data, THREE, LONG_FITS[k]);
-        run_world(&job.all);
-        for (int64_t moment = 1, last = job.all.call_count; moment <= last; moment += 3 + moment / 16) {
-            job.all.failing_call = moment;
-            assert_all_fail(&job, TW_ERROR_FILE, "cannot reach");
-        }
-        free_shared_fit(&job);
+        cut_off_at_any_moment(&data, THREE, LONG_FITS[k]);
     }
+    cut_off_at_any_moment(&sketched, (cut){2, {0.4, 1}},
+                          (tw_fit_options){"y", .exclude = NOT_MATRIX, .std_errors = TW_OFF});
     free_cells(&data);
+    free_cells(&sketched);
 }
 
 typedef struct shortage {

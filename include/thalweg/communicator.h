@@ -25,6 +25,10 @@ typedef struct tw_communicator {
 
     int neighbours; /* the ranks on this machine, itself too, which by default share its cores and memory; or
                        0 */
+
+    /* Sends `out` to the rank that is `distance` further round the ring, and takes `in` from the one as far
+     * back. With it all ranks send their parts of a sketch at once. It may be NULL, on all ranks alike. */
+    bool (*shift)(void *context, const void *out, void *in, int size, int distance);
 } tw_communicator;
 
 #endif

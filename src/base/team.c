@@ -13,7 +13,8 @@
 
 enum {
     MOST_IN_MESSAGE = 1 << 26, /* items, which a communicator counts in an int */
-    FLAGS_IN_MESSAGE = 1024
+    FLAGS_IN_MESSAGE = 1024,
+    PIECE_BYTES = 1 << 19 /* stays in cache until it is added */
 };
 
 /* What a rank comes to a roll call for, after the values of tw_combining. */
@@ -24,8 +25,12 @@ enum {
     TO_LEAVE
 };
 
+static int64_t item_size(tw_combining how) {
+    return how == TW_SUM_OF_FLOATS ? sizeof(float) : sizeof(double);
+}
+
 static void reduce(tw_team *team, void *values, int64_t count, tw_combining how, int root) {
-    const int64_t size = how == TW_SUM_OF_FLOATS ? sizeof(float) : sizeof(double);
+    const int64_t size = item_size(how);
     for (int64_t done = 0; done < count && !team->cut_off; done += MOST_IN_MESSAGE) {
         team->cut_off = !team->link.reduce(team->link.context, (char *)values + done * size,
                                            (int)tw_min(count - done, MOST_IN_MESSAGE), how, root);
@@ -42,7 +47,7 @@ static void broadcast(tw_team *team, void *bytes, int64_t size, int root) {
 /* One rank combines and tells the others, so that no order of additions can give them different bits. */
 static void combine(tw_team *team, void *values, int64_t count, tw_combining how) {
     reduce(team, values, count, how, 0);
-    broadcast(team, values, count * (int64_t)(how == TW_SUM_OF_FLOATS ? sizeof(float) : sizeof(double)), 0);
+    broadcast(team, values, count * item_size(how), 0);
 }
 
 static tw_code standing(tw_team *team, tw_error *error) {
@@ -127,14 +132,39 @@ bool tw_team_all_fail(tw_team *team) {
     return !team || !team->broken;
 }
 
-tw_code tw_team_reduce(tw_team *team, void *values, int64_t count, tw_combining how, int root,
-                       tw_error *error) {
-    if (!team) {
+int tw_team_addressee(const tw_team *team, int turn) {
+    return team->link.shift ? (team->link.rank + turn) % team->link.size : turn;
+}
+
+static void add_piece(tw_parts parts, int64_t first, int64_t count, const void *piece) {
+    for (int64_t i = 0; parts.how == TW_SUM_OF_FLOATS && i < count; i++) {
+        ((float *)parts.total)[first + i] += ((const float *)piece)[i];
+    }
+    for (int64_t i = 0; parts.how == TW_SUM_OF_DOUBLES && i < count; i++) {
+        ((double *)parts.total)[first + i] += ((const double *)piece)[i];
+    }
+}
+
+tw_code tw_team_hand_over(tw_team *team, int turn, tw_parts parts, tw_error *error) {
+    const bool shifts = team->link.shift != NULL;
+    if (parts.count == 0 || (shifts && turn == 0)) {
         return TW_OK;
     }
-    TW_TRY(call_roll(team, (int)how, tw_random_bits((uint64_t)count, (uint64_t)root), error));
-    reduce(team, values, count, how, root);
-    return standing(team, error);
+    const int64_t size = item_size(parts.how), most = shifts ? tw_min(parts.count, PIECE_BYTES / size) : 0;
+    void *piece = tw_allocate(most, (size_t)size);
+    const uint64_t detail = tw_random_bits((uint64_t)parts.count, 2 * (uint64_t)turn + shifts);
+    const tw_code code = piece ? call_roll(team, (int)parts.how, detail, error) : starve(team, error);
+    if (code == TW_OK && !shifts) {
+        reduce(team, parts.part, parts.count, parts.how, turn);
+    }
+    for (int64_t done = 0; code == TW_OK && shifts && done < parts.count && !team->cut_off; done += most) {
+        const int64_t count = tw_min(most, parts.count - done);
+        team->cut_off = !team->link.shift(team->link.context, (const char *)parts.part + done * size, piece,
+                                          (int)(count * size), turn);
+        add_piece(parts, done, team->cut_off ? 0 : count, piece);
+    }
+    free(piece);
+    return code == TW_OK ? standing(team, error) : code;
 }
 
 tw_code tw_team_broadcast(tw_team *team, void *bytes, int64_t size, int root, tw_error *error) {

@@ -52,9 +52,18 @@ tw_code tw_team_compare(tw_team *team, uint64_t word, tw_error *error);
 /* Before going on after an error: whether every rank has met one here. If not, the error must be returned. */
 bool tw_team_all_fail(tw_team *team);
 
-/* Leaves the combination on `root` alone. */
-tw_code tw_team_reduce(tw_team *team, void *values, int64_t count, tw_combining how, int root,
-                       tw_error *error);
+typedef struct tw_parts {
+    void *part, *total;
+    int64_t count;
+    tw_combining how;
+} tw_parts;
+
+/* Every rank has a part of a sum for every rank, and they take as many turns as there are ranks. In each a
+ * rank hands over its part for tw_team_addressee. Its part for itself is `total`, where its sum then ends up.
+ */
+int tw_team_addressee(const tw_team *team, int turn);
+tw_code tw_team_hand_over(tw_team *team, int turn, tw_parts parts, tw_error *error);
+
 tw_code tw_team_broadcast(tw_team *team, void *bytes, int64_t size, int root, tw_error *error);
 
 tw_code tw_team_sum(tw_team *team, double *values, int64_t count, tw_error *error);

@@ -91,7 +91,8 @@ static void stack_lanes(void *context, int64_t task, int thread) {
 static void add_lanes(void *context, int64_t task, int thread) {
     (void)thread;
     const lane_job *job = context;
-    const int64_t first = task * CELLS_IN_TASK, count = tw_min(CELLS_IN_TASK, matrix_cells(job->total) - first);
+    const int64_t first = task * CELLS_IN_TASK,
+                  count = tw_min(CELLS_IN_TASK, matrix_cells(job->total) - first);
     for (int64_t lane = 1; lane < job->lanes; lane++) {
         tw_add_multiple(count, 1, lane_matrix(job, lane).cells + first, job->total.cells + first);
     }
@@ -104,8 +105,10 @@ static int64_t count_lanes(const tw_rows *rows, const tw_tiles *tiles, tw_matrix
     const int64_t most = qr ? MOST_QR_CELLS / matrix_cells(matrix)
                             : tw_min(MOST_GRAM_CELLS / matrix_cells(matrix),
                                      tw_divide_up(rows->design->rows, TW_ROWS_IN_LANE));
-    int64_t lanes = tw_clamp(tw_min(squares / 4, most), 1, tw_min(tw_min(MOST_LANES, rows->lanes), tiles->count));
-    while (lanes > 1 && !tw_pager_has_room(rows->design->pager, 32 * (double)lanes * (double)matrix_cells(matrix))) {
+    int64_t lanes =
+        tw_clamp(tw_min(squares / 4, most), 1, tw_min(tw_min(MOST_LANES, rows->lanes), tiles->count));
+    while (lanes > 1 &&
+           !tw_pager_has_room(rows->design->pager, 32 * (double)lanes * (double)matrix_cells(matrix))) {
         lanes /= 2;
     }
     return lanes > 1 ? lanes - lanes % 2 : lanes;

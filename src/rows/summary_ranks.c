@@ -36,54 +36,65 @@ static void fill_lane(void *context, int64_t lane, int thread) {
     }
 }
 
-/* Makes this rank's part of a parcel, and adds it to those of the others on the rank that owns it. */
-static tw_code send_parcel(parcel *job, int64_t index, int64_t parcels) {
-    const tw_tiles *tiles = job->tiles;
+typedef struct post {
+    parcel own, outgoing;
+    int64_t parcels, most; /* tiles in one. That many are sent, though the last parcels have fewer */
+} post;
+
+/* Makes this rank's part of a parcel, and hands it to the rank that owns it. */
+static tw_code send_parcel(post *job, int64_t round, int turn) {
+    const tw_tiles *tiles = job->own.tiles;
     const tw_rows *rows = tiles->tally.rows;
     tw_team *team = rows->design->team;
-    if (tw_watch_poll(rows->watch, 0, (double)index / (double)parcels)) {
+    const int owner = tw_team_addressee(team, turn), ranks = tw_team_size(team);
+    if (tw_watch_poll(rows->watch, 0, (double)(round * ranks + turn) / (double)job->parcels)) {
         return TW_STOPPED;
     }
-    job->first = tiles->count * index / parcels;
-    job->count = tiles->count * (index + 1) / parcels - job->first;
-    job->lanes = tw_min(tw_min(rows->lanes, MOST_LANES), job->count);
-    tw_parallel(rows->threads, job->lanes, fill_lane, job);
-    const int owner = (int)(index % tw_team_size(team));
-    const int64_t buckets = job->count * rows->block_rows;
-    TW_TRY(tw_team_reduce(team, job->cells, buckets * tiles->stride,
-                          tiles->single ? TW_SUM_OF_FLOATS : TW_SUM_OF_DOUBLES, owner, rows->error));
-    return tw_team_reduce(team, job->residuals, tw_tiles_have_target(tiles) ? buckets : 0, TW_SUM_OF_DOUBLES,
-                          owner, rows->error);
+    parcel *made = owner == tw_team_rank(team) ? &job->own : &job->outgoing;
+    made->first = (round * ranks + owner) * job->most;
+    made->count = tw_clamp(tiles->count - made->first, 0, job->most);
+    made->lanes = tw_min(tw_min(rows->lanes, MOST_LANES), made->count);
+    tw_parallel(rows->threads, made->lanes, fill_lane, made);
+    const int64_t buckets = job->most * rows->block_rows;
+    const tw_parts cells = {made->cells, job->own.cells, buckets * tiles->stride,
+                            tiles->single ? TW_SUM_OF_FLOATS : TW_SUM_OF_DOUBLES};
+    const tw_parts residuals = {made->residuals, job->own.residuals,
+                                tw_tiles_have_target(tiles) ? buckets : 0, TW_SUM_OF_DOUBLES};
+    TW_TRY(tw_team_hand_over(team, turn, cells, rows->error));
+    return tw_team_hand_over(team, turn, residuals, rows->error);
 }
 
 /* In each round every rank gets one parcel, and then they all reduce theirs at once. */
-static tw_code take_rounds(tw_rows *rows, parcel *own, parcel *outgoing, int64_t parcels, tw_matrix matrix) {
-    const int rank = tw_team_rank(rows->design->team), ranks = tw_team_size(rows->design->team);
-    for (int64_t index = 0; index < parcels; index++) {
-        TW_TRY(send_parcel(index % ranks == rank ? own : outgoing, index, parcels));
-        if (index % ranks == ranks - 1) {
-            tw_tiles whole = *own->tiles;
-            whole.count = own->count;
-            whole.made = own->cells;
-            whole.made_residuals = own->residuals;
-            TW_TRY(tw_summarise_tiles(rows, &whole, matrix));
+static tw_code take_rounds(tw_rows *rows, post *job, tw_matrix matrix) {
+    const int ranks = tw_team_size(rows->design->team);
+    for (int64_t round = 0; round < job->parcels / ranks; round++) {
+        for (int turn = 0; turn < ranks; turn++) {
+            TW_TRY(send_parcel(job, round, turn));
         }
+        tw_tiles whole = *job->own.tiles;
+        whole.count = job->own.count;
+        whole.made = job->own.cells;
+        whole.made_residuals = job->own.residuals;
+        TW_TRY(tw_summarise_tiles(rows, &whole, matrix));
     }
     return TW_OK;
 }
 
 tw_code tw_summarise_shared_sketch(tw_rows *rows, const tw_tiles *tiles, tw_matrix matrix) {
     const int64_t wanted = tw_max(PARCEL_BYTES / tw_tiles_row_bytes(tiles), LEAST_PARCEL_ROWS);
-    const int64_t most = tw_min(tw_divide_up(wanted, rows->block_rows), tiles->count); /* tiles in a parcel */
-    const int64_t parcels = tw_round_up(tw_divide_up(tiles->count, most), tw_team_size(rows->design->team));
-    char *cells = tw_allocate(2 * most, (size_t)tw_tiles_bytes(tiles));
-    double *residuals = tw_allocate(2 * most * rows->block_rows, sizeof *residuals);
+    const int64_t parcels = tw_round_up(tw_divide_up(tiles->count, tw_divide_up(wanted, rows->block_rows)),
+                                        tw_team_size(rows->design->team));
+    const int64_t most = tw_divide_up(tiles->count, parcels);
+    char *cells = tw_allocate_zeros(2 * most, (size_t)tw_tiles_bytes(tiles));
+    double *residuals = tw_allocate_zeros(2 * most * rows->block_rows, sizeof *residuals);
     tw_code code = cells && residuals ? TW_OK : tw_out_of_memory(rows->error);
     if (code == TW_OK) {
-        parcel own = {tiles, cells, .residuals = residuals};
-        parcel outgoing = {tiles, cells + most * tw_tiles_bytes(tiles),
-                           .residuals = residuals + most * rows->block_rows};
-        code = take_rounds(rows, &own, &outgoing, parcels, matrix);
+        post job = {
+            {tiles, cells, .residuals = residuals},
+            {tiles, cells + most * tw_tiles_bytes(tiles), .residuals = residuals + most * rows->block_rows},
+            parcels,
+            most};
+        code = take_rounds(rows, &job, matrix);
     }
     free(cells);
     free(residuals);
