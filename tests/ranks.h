@@ -29,6 +29,7 @@ typedef struct world {
     rank_job run;
     void *context;
     int64_t failing_call; /* from 1, on every rank; 0 is none */
+    bool without_shift;
 
     pthread_barrier_t barrier;
     call calls[MOST_RANKS];
@@ -98,7 +99,6 @@ static inline bool shift_among_threads(void *context, const void *out, void *in,
     return part_company(own, size);
 }
 
-/* Three ranks do without a shift, so that both ways are tested. */
 static inline void *run_member(void *argument) {
     member *own = argument;
     const tw_communicator communicator = {own->rank,
@@ -107,7 +107,7 @@ static inline void *run_member(void *argument) {
                                           reduce_among_threads,
                                           broadcast_among_threads,
                                           own->all->size,
-                                          own->all->size == 3 ? NULL : shift_among_threads};
+                                          own->all->without_shift ? NULL : shift_among_threads};
     own->all->run(own->all->context, &communicator);
     meet(own, (call){.kind = THE_END});
     return NULL;

@@ -8,6 +8,9 @@
 #include <thalweg/thalweg.h>
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define NOT_MATRIX                                                                                           \
+    NAMES("x", "z", "twice", "site", "weight", "trials", "y", "ok", "hits", "count", "decay", "late",        \
+          "group", "kind")
 
 enum {
     X, /* with missing cells */

@@ -2,10 +2,6 @@
 #include "shared_fits.h"
 
 #define TERMS NAMES("x", "z", "group")
-#define NOT_MATRIX                                                                                           \
-    NAMES("x", "z", "twice", "site", "weight", "trials", "y", "ok", "hits", "count", "decay", "late",        \
-          "group", "kind")
-
 /* Uneven; and with the first and a middle rank empty, and one that has a single row. */
 static const cut CUTS[] = {{2, {0.3, 1}}, {5, {0, 0.41, 0.41, 0.414, 1}}};
 
@@ -56,9 +52,11 @@ static tw_status compare_with_whole(const cells *data, tw_fit_options options, c
     if (!strstr(whole.result.solver, solved_by)) {
         fail_msg("it was solved by %s", whole.result.solver);
     }
-    for (int k = 0; k < COUNT_OF(CUTS); k++) {
+    const int ways = strstr(whole.result.solver, "sketch") ? 2 : 1; /* in which its parts can travel */
+    for (int k = 0; k < ways * COUNT_OF(CUTS); k++) {
         shared_fit job;
-        share_out(&job, data, CUTS[k], options);
+        share_out(&job, data, CUTS[k / ways], options);
+        job.all.without_shift = k % ways;
         run_world(&job.all);
         assert_one_outcome(&job);
         const outcome *last = &job.outcomes[job.all.size - 1];

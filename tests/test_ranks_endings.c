@@ -119,6 +119,7 @@ static void one_rank_stops_all_at_any_moment(void **state) {
         alarm_clock clock = {0};
         share_out(&clock.job, &data, THREE, LONG_FITS[k]);
         clock.job.all.run = fit_with_alarm;
+        clock.job.all.without_shift = true;
         clock.job.options[1].cancel = &clock.cancel;
         for (int64_t moment = 0; moment == 0 || clock.cancel; moment += 3 + moment / 8) {
             clock.cancel = 0;
