@@ -3,6 +3,7 @@
 #include "csv_cell.h"
 #include "memory.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,9 @@
 
 enum {
     TEXT_BYTES = 1 << 21,
+    BYTES_FOR_ESTIMATE = 64,
     LEAST_SHARED_BYTES = 1 << 16,
+    PIPE_BYTES = 1 << 20,
     PARTS = 32 /* of the rows, for the threads to share */
 };
 
@@ -36,7 +39,9 @@ void sheet_open(prediction_sheet *sheet, const tw_predictor_summary *model, shee
     }
     const int numbers = extras.link + extras.std_error + 2 * (extras.confidence + extras.prediction);
     sheet->row_size = (int64_t)first_size + 1 + (model->class_count + numbers) * (TW_NUMBER_ROOM + 1);
-    sheet->rows = 1 + TEXT_BYTES / sheet->row_size;
+    /* Each call of tw_predict finds all the model's columns, so a wide model takes more rows at a time. */
+    const int64_t bytes = TEXT_BYTES + BYTES_FOR_ESTIMATE * model->estimate_count;
+    sheet->rows = 1 + bytes / sheet->row_size;
     sheet->text = allocated(malloc((size_t)(sheet->rows * sheet->row_size)));
 
     tw_predictions *out = &sheet->numbers;
@@ -110,26 +115,47 @@ static char *put_row(const prediction_sheet *sheet, int64_t row, char *room) {
 typedef struct sheet_parts {
     const prediction_sheet *sheet;
     int64_t rows;
-    char *begins[PARTS], *ends[PARTS];
+    FILE *stream;
+    int written;
+    char *_Atomic ends[PARTS]; /* NULL until the part is ready */
 } sheet_parts;
 
+static int64_t first_row_of(const sheet_parts *parts, int64_t part) {
+    return parts->rows * part / PARTS;
+}
+
+static char *text_of(const sheet_parts *parts, int64_t part) {
+    return parts->sheet->text + first_row_of(parts, part) * parts->sheet->row_size;
+}
+
+static void write_ready_parts(sheet_parts *parts) {
+    for (; parts->written < PARTS && parts->ends[parts->written] != NULL; parts->written++) {
+        const char *text = text_of(parts, parts->written);
+        fwrite(text, 1, (size_t)(parts->ends[parts->written] - text), parts->stream);
+    }
+}
+
+/* The first thread writes while the others go on. */
 static void put_part(void *context, int64_t part, int thread) {
-    (void)thread;
     sheet_parts *parts = context;
-    const int64_t first = parts->rows * part / PARTS;
-    char *end = parts->begins[part] = parts->sheet->text + first * parts->sheet->row_size;
-    for (int64_t row = first; row < parts->rows * (part + 1) / PARTS; row++) {
+    char *end = text_of(parts, part);
+    for (int64_t row = first_row_of(parts, part), last = first_row_of(parts, part + 1); row < last; row++) {
         end = put_row(parts->sheet, row, end);
     }
     parts->ends[part] = end;
+    if (thread == 0) {
+        write_ready_parts(parts);
+    }
 }
 
 void sheet_write_rows(const prediction_sheet *sheet, int64_t rows, int threads, FILE *stream) {
-    sheet_parts parts = {.sheet = sheet, .rows = rows};
-    tw_parallel(rows * sheet->row_size < LEAST_SHARED_BYTES ? 1 : threads, PARTS, put_part, &parts);
-    for (int part = 0; part < PARTS; part++) {
-        fwrite(parts.begins[part], 1, (size_t)(parts.ends[part] - parts.begins[part]), stream);
+    sheet_parts parts = {.sheet = sheet, .rows = rows, .stream = stream};
+    const bool is_short = rows * sheet->row_size < LEAST_SHARED_BYTES;
+    if (!is_short) {
+        fcntl(fileno(stream), F_SETPIPE_SZ, PIPE_BYTES); /* so a pipe's two ends seldom wait for each other */
     }
+    tw_parallel(is_short ? 1 : threads, PARTS, put_part, &parts);
+    write_ready_parts(&parts);
 }
 
 void sheet_count_gaps(const prediction_sheet *sheet, int64_t rows, int64_t *empty, int64_t *bare) {

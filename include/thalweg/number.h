@@ -4,7 +4,7 @@
 
 #include <thalweg/common.h>
 
-#define TW_NUMBER_ROOM 48
+#define TW_NUMBER_ROOM 32
 
 /* `value` is finite. It always gets a point or an exponent, so that no reader takes it for an integer. `room`
  * has TW_NUMBER_ROOM bytes. Returns where the text ends, and puts no zero there. */

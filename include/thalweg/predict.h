@@ -22,7 +22,7 @@ typedef struct tw_predictor_summary {
     int64_t collinear_terms; /* they count as 0, which is right for rows that are collinear in the same way */
     const tw_network *network; /* of TW_MLP; else NULL */
     int64_t estimate_count;    /* the fit's terms */
-    int64_t table_width;       /* the columns of the table that was fitted; 0 if that is not known */
+    int64_t table_width;       /* the most columns that a table without names may have; 0 is any number */
 } tw_predictor_summary;
 
 /* The summary lives as long as the predictor. */

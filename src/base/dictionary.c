@@ -106,7 +106,7 @@ void tw_dictionary_prefetch(const tw_dictionary *dictionary, tw_span key) {
     }
 }
 
-static bool is_folded_ascii(tw_span key) {
+bool tw_is_folded_ascii(tw_span key) {
     while (key.begin < key.end && *key.begin >= ' ' && *key.begin <= '~' && !tw_is_upper(*key.begin)) {
         key.begin++;
     }
@@ -116,7 +116,7 @@ static bool is_folded_ascii(tw_span key) {
 /* Points `key` at its folded form, and returns that to be freed. A key that is too long or no UTF-8 stays. */
 static void *fold(tw_span *key) {
     utf8proc_uint8_t *folded = NULL;
-    if (tw_span_length(*key) <= LONGEST_FOLDED && !is_folded_ascii(*key)) {
+    if (tw_span_length(*key) <= LONGEST_FOLDED && !tw_is_folded_ascii(*key)) {
         const utf8proc_ssize_t length =
             utf8proc_map((const utf8proc_uint8_t *)key->begin, tw_span_length(*key), &folded,
                          UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);

@@ -33,6 +33,9 @@ void tw_dictionary_prefetch(const tw_dictionary *dictionary, tw_span key);
 int32_t tw_dictionary_add_folded(tw_dictionary *dictionary, tw_span key);
 int32_t tw_dictionary_find_folded(const tw_dictionary *dictionary, tw_span key);
 
+/* Whether the key is ASCII that folding leaves as it is. */
+bool tw_is_folded_ascii(tw_span key);
+
 /* Valid until the next key is added. */
 static inline tw_span tw_dictionary_key(const tw_dictionary *dictionary, int64_t index) {
     return (tw_span){dictionary->bytes + dictionary->starts[index],

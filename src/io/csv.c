@@ -180,6 +180,7 @@ tw_code tw_sheet_fill_table(tw_sheet *sheet, tw_error *error) {
     for (int64_t j = 0; j < sheet->width; j++) {
         TW_TRY(append_field(sheet, &sheet->fields[j], error));
     }
+    sheet->table->unnamed_columns = sheet->has_header ? 0 : sheet->table->column_count;
     if (sheet->column_notes > MOST_COLUMN_NOTES && !sheet->unfinished) {
         return tw_table_add_note(sheet->table, error, "%" PRId64 " more notes on columns are left out.",
                                  sheet->column_notes - MOST_COLUMN_NOTES);

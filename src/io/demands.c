@@ -4,12 +4,7 @@
 #include "base/integers.h"
 
 static const tw_demand *demand_named(const tw_demands *demands, tw_span name) {
-    const tw_table *names = demands->names;
-    int64_t index = tw_dictionary_find(&names->names, name);
-    if (index < 0) {
-        index = tw_dictionary_find_folded(&names->folded_names, name);
-        index = index >= 0 ? names->folded_columns[index] : index;
-    }
+    const int64_t index = tw_table_index_of(demands->names, name);
     return index >= 0 ? &demands->items[index] : NULL;
 }
 

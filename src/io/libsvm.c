@@ -9,7 +9,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -161,11 +160,9 @@ static tw_code add_entries(const tw_sheet *sheet, const tw_libsvm_lines *lines, 
         return refuse_repeat(sheet, lines, matrix, numbers, error);
     }
     for (int64_t j = 0; j < numbers->columns; j++) {
-        char name[16];
-        snprintf(name, sizeof name, "x%" PRIu32, index_of(numbers, j));
         tw_column column = tw_sparse_column(matrix, j);
         column.source = sheet->source;
-        TW_TRY(tw_table_append(sheet->table, name, column, error));
+        TW_TRY(tw_table_append_numbered(sheet->table, index_of(numbers, j), column, error));
     }
     sheet->table->unlisted = matrix;
     if (!numbers->listed || sheet->demands) {

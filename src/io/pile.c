@@ -23,7 +23,6 @@ typedef struct reading {
     tw_pile pile;
     tw_demands expected; /* the pile's columns, by which a later file's header is known */
     const char *first_name;
-    bool first_has_header;
     int64_t *order;         /* the present file's field for each of the pile's */
     tw_last_row *last_rows; /* of each file */
     bool is_spoilt;         /* a field has turned out to need the text of rows that were stored as numbers */
@@ -42,7 +41,7 @@ static tw_code take_fields(reading *job, const tw_sheet *first) {
     tw_sheet *sheet = &job->pile.sheet;
     const size_t width = (size_t)first->width;
     job->first_name = first->source;
-    job->first_has_header = first->has_header;
+    sheet->has_header = first->has_header;
     sheet->separator = first->separator;
     sheet->fields = calloc(width, sizeof *sheet->fields);
     job->pile.sums = calloc(width, sizeof *job->pile.sums);
@@ -184,7 +183,7 @@ static tw_code read_source(reading *job, tw_source *source) {
     const tw_sheet *sheet = &job->pile.sheet;
     tw_read_options options = *sheet->options;
     options.progress = NULL;
-    options.header = job->first_name && !job->first_has_header ? TW_HEADER_ABSENT : options.header;
+    options.header = job->first_name && !sheet->has_header ? TW_HEADER_ABSENT : options.header;
     tw_pieces pieces = {
         .size = tw_piece_size(tw_pager_limit(sheet->pager), (int64_t)sheet->threads * PIECE_FOR_THREAD),
         .sheet = {.source = source->name,

@@ -125,12 +125,30 @@ static tw_code copy_readings(const tw_table *source, tw_predictor *predictor, tw
         return tw_out_of_memory(error);
     }
     for (int64_t v = 0, index = -1; v < recipe->names.count; v++) {
-        index = recipe->variables[v].is_formula ? -1
-                                                : tw_table_index_after(source, tw_variable_name(recipe, v), index);
+        index = recipe->variables[v].is_formula
+                    ? -1
+                    : tw_table_index_after(source, tw_variable_name(recipe, v), index);
         const tw_reading *reading = index >= 0 ? tw_column_reading(source, &source->columns[index]) : NULL;
         predictor->readings[v] = reading ? *reading : (tw_reading){0};
     }
     return TW_OK;
+}
+
+/* A table without names may be as wide as the fit's, if that too had x1, x2, ... in their places. */
+static int64_t width_of(const tw_table *source) {
+    if (source->unnamed_columns > 0) {
+        return source->unnamed_columns;
+    }
+    int64_t last = 0;
+    bool in_place = true;
+    for (int64_t j = 0; j < source->column_count; j++) {
+        const char *name = source->columns[j].name;
+        const int64_t number =
+            tw_lower(*name) == 'x' ? tw_clamp(strtoll(name + 1, NULL, 10), 0, INT32_MAX) : 0;
+        in_place &= number == 0 || number == j + 1;
+        last = tw_max(last, number);
+    }
+    return in_place && last > 0 ? source->column_count : last;
 }
 
 static tw_code copy_estimates(const tw_fit_result *result, tw_predictor *predictor, tw_error *error) {
@@ -160,6 +178,7 @@ tw_code tw_predictor_attach(tw_terms *terms, tw_fit_result *result, tw_error *er
                                                 .target = strdup(result->target ? result->target : "")};
     predictor->summary.target_is_formula =
         result->target && tw_table_index(terms->source, result->target) < 0;
+    predictor->summary.table_width = width_of(terms->source);
     predictor->noise_sd = is_least_squares ? result->noise_sd : NAN;
     predictor->degrees = result->inference.degrees > 0 ? result->inference.degrees : INFINITY;
     TW_TRY(predictor->summary.reason && predictor->summary.target ? TW_OK : tw_out_of_memory(error));

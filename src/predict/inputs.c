@@ -11,8 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static tw_code find_column(const tw_table *table, const char *name, tw_column *column, tw_error *error) {
-    const int64_t index = tw_table_index(table, name);
+/* `index` is the column's, or -1. */
+static tw_code take_column(const tw_table *table, const char *name, int64_t index, tw_column *column,
+                           tw_error *error) {
     if (index >= 0) {
         *column = table->columns[index];
         return column->fault ? TW_FAIL(error, TW_ERROR_INPUT, "%s", column->fault) : TW_OK;
@@ -86,13 +87,10 @@ static tw_code count_booleans(const tw_inputs *inputs, tw_column *column, tw_err
     return TW_OK;
 }
 
-static tw_code bind_column(const tw_table *table, const tw_predict_options *options, int64_t variable,
+static tw_code bind_column(tw_column column, const tw_predict_options *options, int64_t variable,
                            tw_inputs *inputs, tw_error *error) {
-    const tw_recipe *recipe = &inputs->predictor->recipe;
-    const tw_dictionary *levels = &recipe->variables[variable].levels;
+    const tw_dictionary *levels = &inputs->predictor->recipe.variables[variable].levels;
     tw_input *input = &inputs->of[variable];
-    tw_column column;
-    TW_TRY(find_column(table, tw_variable_name(recipe, variable), &column, error));
     input->column = tw_column_from(&column, options->first_row);
     input->column.has_missing = true;
     if (levels->count > 0) {
@@ -100,6 +98,28 @@ static tw_code bind_column(const tw_table *table, const tw_predict_options *opti
         return options->skip_unseen ? TW_OK : refuse_unseen(inputs, input, error);
     }
     return column.levels ? count_booleans(inputs, &input->column, error) : TW_OK;
+}
+
+static tw_code bind_columns(const tw_table *table, const tw_predict_options *options, tw_inputs *inputs,
+                            tw_error *error) {
+    const tw_recipe *recipe = &inputs->predictor->recipe;
+    const int64_t width = inputs->predictor->summary.table_width;
+    if (width > 0 && table->unnamed_columns > width) {
+        return TW_FAIL(error, TW_ERROR_INPUT,
+                       "%s has %" PRId64 " columns without names, and the fit's table had %" PRId64
+                       ", so they cannot be matched; give the fit's columns, in their order",
+                       table->columns->source ? table->columns->source : "the matrix", table->unnamed_columns,
+                       width);
+    }
+    for (int64_t v = 0, index = -1; v < recipe->names.count; v++) {
+        if (!recipe->variables[v].is_formula) {
+            tw_column column;
+            index = tw_table_index_after(table, tw_variable_name(recipe, v), index);
+            TW_TRY(take_column(table, tw_variable_name(recipe, v), index, &column, error));
+            TW_TRY(bind_column(column, options, v, inputs, error));
+        }
+    }
+    return TW_OK;
 }
 
 /* Only formulas look their columns up, so a model without one is spared this. */
@@ -134,9 +154,7 @@ tw_code tw_inputs_bind(const tw_predictor *predictor, const tw_table *table,
                           .rows_before = options->rows_before + options->first_row,
                           .of = tw_allocate_zeros(recipe->names.count, sizeof *inputs->of)};
     TW_TRY(inputs->of ? tw_table_create(inputs->rows, &inputs->table, error) : tw_out_of_memory(error));
-    for (int64_t v = 0; v < recipe->names.count; v++) {
-        TW_TRY(recipe->variables[v].is_formula ? TW_OK : bind_column(table, options, v, inputs, error));
-    }
+    TW_TRY(bind_columns(table, options, inputs, error));
     for (int64_t v = 0; v < recipe->names.count; v++) {
         TW_TRY(recipe->variables[v].is_formula ? bind_formula(options, v, inputs, error) : TW_OK);
     }

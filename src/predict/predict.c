@@ -13,7 +13,8 @@
 #include <stdlib.h>
 
 enum {
-    CELLS_IN_TASK = 1 << 20,
+    LEAST_CELLS_IN_TASK = 1 << 17,
+    TASKS_FOR_THREAD = 8,
     CELLS_OF_ROW = 32, /* what a row costs beside its terms */
 };
 
@@ -51,26 +52,36 @@ static double eta_of_class(const tw_forecaster *block, int64_t k, int64_t i) {
 
 /* The link is the log-odds of the likeliest class against all the others. Returns that class. */
 static int32_t weigh_classes(const tw_forecaster *block, int64_t i, double *probabilities) {
-    const int32_t classes = (int32_t)block->job->inputs.predictor->summary.class_count;
+    const tw_forecast *job = block->job;
+    const int32_t classes = (int32_t)job->inputs.predictor->summary.class_count;
     int32_t best = 0;
-    double second = -INFINITY;
-    for (int32_t k = 1; k < classes; k++) {
-        second = fmax(second, fmin(eta_of_class(block, k, i), eta_of_class(block, best, i)));
-        best = eta_of_class(block, k, i) > eta_of_class(block, best, i) ? k : best;
+    double top = 0, second = -INFINITY;
+    for (int32_t k = 1; k < classes; k++) { /* fmin and fmax would be calls */
+        const double eta = eta_of_class(block, k, i), lesser = eta < top ? eta : top;
+        second = lesser > second ? lesser : second;
+        best = eta > top ? k : best;
+        top = eta > top ? eta : top;
     }
-    double others = 0;
+    /* The others are measured by the second, and the second by the best. */
     for (int32_t k = 0; k < classes; k++) {
-        block->shares[k] = k == best ? 0 : exp(eta_of_class(block, k, i) - second);
+        const double eta = eta_of_class(block, k, i);
+        block->shares[k] = exp(-fabs(eta - second));
+    }
+    const double gap = block->shares[best];
+    double others = block->shares[best] = 0;
+    for (int32_t k = 0; k < classes; k++) {
         others += block->shares[k];
     }
-    const double link = block->link[i] = eta_of_class(block, best, i) - second - log(others);
-    const double rest = inverse_link(TW_LOGISTIC, -link);
-    for (int32_t k = 0; k < classes; k++) {
-        const double share = block->shares[k] / others;
-        put(probabilities, k, k == best ? inverse_link(TW_LOGISTIC, link) : share * rest);
-        if (k > 0) {
-            block->eta[(k - 1) * block->job->block_rows + i] = k == best ? 1 : -share;
-        }
+    const double chance = 1 / (1 + gap * others);
+    for (int32_t k = 0; probabilities && k < classes; k++) {
+        probabilities[k] = block->shares[k] * (gap * chance);
+    }
+    put(probabilities, best, chance);
+    if (job->out.mean || job->out.link || job->std_errors) {
+        block->link[i] = top - second - log(others);
+    }
+    for (int32_t k = 1; job->std_errors && k < classes; k++) {
+        block->eta[(k - 1) * job->block_rows + i] = k == best ? 1 : -block->shares[k] / others;
     }
     return best;
 }
@@ -108,8 +119,10 @@ static void report_mean(tw_forecaster *block, int64_t i) {
         block->link[i] = block->eta[i];
         block->eta[i] = 1;
         likeliest = block->link[i] > 0;
-        for (int64_t k = 0; probabilities && k < 2; k++) {
-            probabilities[k] = inverse_link(TW_LOGISTIC, k ? block->link[i] : -block->link[i]);
+        if (probabilities) {
+            const double odds = exp(-fabs(block->link[i]));
+            probabilities[likeliest] = 1 / (1 + odds);
+            probabilities[1 - likeliest] = odds / (1 + odds);
         }
     }
     if (out->likeliest) {
@@ -202,7 +215,8 @@ static tw_code run(tw_forecast *job, int threads, team *all, tw_error *error) {
     TW_TRY(tw_forecast_plan(job, &staging_size, error));
     const tw_predictor *predictor = job->inputs.predictor;
     const int64_t cells = CELLS_OF_ROW + predictor->equations * job->row_cells;
-    all->rows_in_task = tw_round_up(tw_divide_up(CELLS_IN_TASK, cells), job->block_rows);
+    const int64_t share = tw_divide_up(job->inputs.rows, (int64_t)threads * TASKS_FOR_THREAD);
+    all->rows_in_task = tw_round_up(tw_max(tw_divide_up(LEAST_CELLS_IN_TASK, cells), share), job->block_rows);
     const int64_t tasks = tw_divide_up(job->inputs.rows, all->rows_in_task);
     threads = tasks > 1 ? threads : 1;
     all->members = tw_allocate(threads, sizeof *all->members);

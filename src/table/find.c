@@ -18,6 +18,10 @@ int64_t tw_table_index_of(const tw_table *table, tw_span name) {
         return exact;
     }
     const int32_t folded = tw_dictionary_find_folded(&table->folded_names, name);
+    const int32_t plain = tw_dictionary_find_folded(&table->names, name);
+    if (plain >= 0 && tw_is_folded_ascii(tw_dictionary_key(&table->names, plain))) {
+        return folded >= 0 ? -1 : plain;
+    }
     return folded >= 0 ? table->folded_columns[folded] : -1;
 }
 
@@ -26,7 +30,8 @@ int64_t tw_table_index(const tw_table *table, const char *name) {
 }
 
 int64_t tw_table_index_after(const tw_table *table, const char *name, int64_t before) {
-    const bool is_next = before + 1 < table->column_count && strcmp(table->columns[before + 1].name, name) == 0;
+    const bool is_next =
+        before + 1 < table->column_count && strcmp(table->columns[before + 1].name, name) == 0;
     return is_next ? before + 1 : tw_table_index(table, name);
 }
 

@@ -7,7 +7,6 @@
 #include "table/cells.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 int64_t tw_column_entry(const tw_column *column, int64_t row) {
@@ -192,9 +191,7 @@ tw_code tw_table_add_sparse(tw_table *table, const tw_sparse_matrix *matrix, con
     TW_TRY(check_shape(matrix, error));
     TW_TRY(tw_table_keep_sparse(table, matrix, NULL, &kept, error));
     for (int64_t j = 0; j < kept->columns; j++) {
-        char numbered[24];
-        snprintf(numbered, sizeof numbered, "x%" PRId64, j + 1);
-        TW_TRY(tw_table_append(table, names ? names[j] : numbered, tw_sparse_column(kept, j), error));
+        TW_TRY(tw_table_append_of_matrix(table, names, j, tw_sparse_column(kept, j), error));
     }
     return TW_OK;
 }

@@ -70,18 +70,19 @@ static void free_column(tw_column *column) {
     free(column->fault);
 }
 
-static bool make_room_for_column(tw_table *table) {
-    const int64_t needed = table->column_count + 1;
-    tw_column *columns = tw_grow(table->columns, &table->column_capacity, needed, sizeof *columns);
-    if (!columns) {
-        return false;
+/* False if there is no memory. Most names of a wide table need no entry. */
+static bool enter_folded(tw_table *table, tw_span name) {
+    if (tw_is_folded_ascii(name)) {
+        return true;
     }
-    table->columns = columns;
-    int64_t *folded = tw_grow(table->folded_columns, &table->folded_capacity, needed + 1, sizeof *folded);
-    if (folded) {
-        table->folded_columns = folded;
+    const int64_t known = table->folded_names.count;
+    int64_t *columns = tw_grow(table->folded_columns, &table->folded_capacity, known + 1, sizeof *columns);
+    table->folded_columns = columns ? columns : table->folded_columns;
+    const int32_t folded = columns ? tw_dictionary_add_folded(&table->folded_names, name) : -1;
+    if (folded >= 0) {
+        columns[folded] = folded == known ? table->column_count : -1;
     }
-    return folded != NULL;
+    return folded >= 0;
 }
 
 /* Enters the name of the column that is about to be appended. */
@@ -90,20 +91,22 @@ static tw_code enter_name(tw_table *table, const char *name, tw_error *error) {
         return TW_FAIL(error, TW_ERROR_INPUT, "column %" PRId64 " needs a name", table->column_count + 1);
     }
     const tw_span key = tw_span_of(name);
+    tw_column *columns =
+        tw_grow(table->columns, &table->column_capacity, table->column_count + 1, sizeof *columns);
+    table->columns = columns ? columns : table->columns;
     if (tw_dictionary_find(&table->names, key) >= 0) {
         return TW_FAIL(error, TW_ERROR_INPUT,
                        "the table already has a column '%s'; give the new one another name",
                        tw_excerpt_of(key).text);
     }
-    const int64_t known = table->folded_names.count;
-    const int32_t folded =
-        make_room_for_column(table) ? tw_dictionary_add_folded(&table->folded_names, key) : -1;
-    if (folded < 0) {
+    const int64_t folded = table->folded_names.count;
+    if (!columns || !enter_folded(table, key) || tw_dictionary_add(&table->names, key) < 0) {
+        if (table->folded_names.count > folded) {
+            table->folded_columns[folded] = -1;
+        }
         return tw_out_of_memory(error);
     }
-    const bool entered = tw_dictionary_add(&table->names, key) >= 0;
-    table->folded_columns[folded] = entered && folded == known ? table->column_count : -1;
-    return entered ? TW_OK : tw_out_of_memory(error);
+    return TW_OK;
 }
 
 tw_code tw_table_append(tw_table *table, const char *name, tw_column column, tw_error *error) {
@@ -115,6 +118,28 @@ tw_code tw_table_append(tw_table *table, const char *name, tw_column column, tw_
         return code;
     }
     table->columns[table->column_count++] = column;
+    return TW_OK;
+}
+
+/* snprintf would take most of the time of a wide table. */
+tw_code tw_table_append_numbered(tw_table *table, int64_t number, tw_column column, tw_error *error) {
+    char room[24] = "";
+    char *name = room + sizeof room - 1;
+    do {
+        *--name = (char)('0' + number % 10);
+        number /= 10;
+    } while (number > 0);
+    *--name = 'x';
+    return tw_table_append(table, name, column, error);
+}
+
+tw_code tw_table_append_of_matrix(tw_table *table, const char *const *names, int64_t j, tw_column column,
+                                  tw_error *error) {
+    if (names) {
+        return tw_table_append(table, names[j], column, error);
+    }
+    TW_TRY(tw_table_append_numbered(table, j + 1, column, error));
+    table->unnamed_columns = j + 1;
     return TW_OK;
 }
 
@@ -200,14 +225,12 @@ tw_code tw_table_add_strided(tw_table *table, const tw_strided *matrix, const ch
     }
     const size_t step = tw_type_size(matrix->type) * (size_t)matrix->column_stride;
     for (int64_t j = 0; j < matrix->columns; j++) {
-        char numbered[24];
-        snprintf(numbered, sizeof numbered, "x%" PRId64, j + 1);
         const tw_column column = {.cells =
                                       matrix->cells ? (const char *)matrix->cells + (size_t)j * step : NULL,
                                   .type = matrix->type,
                                   .stride = matrix->row_stride,
                                   .dates = matrix->dates};
-        TW_TRY(tw_table_append(table, names ? names[j] : numbered, column, error));
+        TW_TRY(tw_table_append_of_matrix(table, names, j, column, error));
     }
     return TW_OK;
 }

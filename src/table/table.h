@@ -57,9 +57,10 @@ struct tw_table {
 
     int64_t column_capacity;
     tw_dictionary names;        /* numbered as the columns are */
-    tw_dictionary folded_names; /* the same in lower case */
+    tw_dictionary folded_names; /* the same in lower case, of those that are not ASCII in lower case */
     int64_t *folded_columns;    /* for each of those its column, or -1 if it has several */
     int64_t folded_capacity;
+    int64_t unnamed_columns; /* the first so many are x1, x2, ... only by their places */
     tw_dictionary notes;
 
     /* A LIBSVM file has its own target, and a column x7 of zeros even if no line has the index 7. Such
@@ -112,6 +113,13 @@ void *tw_table_allocate(tw_table *table, int64_t count, size_t size);
 
 /* Appends `column` under a copy of `name`. The table takes its levels and its fault, even if this fails. */
 tw_code tw_table_append(tw_table *table, const char *name, tw_column column, tw_error *error);
+
+/* The same under the name x1 for 1, and so on. */
+tw_code tw_table_append_numbered(tw_table *table, int64_t number, tw_column column, tw_error *error);
+
+/* The same as column j of a matrix, whose `names` may be NULL. */
+tw_code tw_table_append_of_matrix(tw_table *table, const char *const *names, int64_t j, tw_column column,
+                                  tw_error *error);
 
 tw_code tw_table_add_note(tw_table *table, tw_error *error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

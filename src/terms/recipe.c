@@ -58,6 +58,10 @@ void tw_recipe_free(tw_recipe *recipe) {
 }
 
 char *tw_feature_term_name(const tw_recipe *recipe, const tw_feature *feature, int64_t term) {
+    const tw_variable *first = &recipe->variables[feature->factors[0]];
+    if (feature->factor_count == 1 && first->levels.count == 0) {
+        return strdup(tw_variable_name(recipe, feature->factors[0]));
+    }
     char *name = strdup("");
     for (int32_t k = 0; name && k < feature->factor_count; k++) {
         const char *variable = tw_variable_name(recipe, feature->factors[k]);

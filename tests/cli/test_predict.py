@@ -4,6 +4,7 @@ import csv
 import json
 import unittest
 
+from arrays import npy
 from harness import LINE, ROOT, TestCase, fit, run
 
 DATA = ROOT / "tests/data/predict"
@@ -66,6 +67,26 @@ class Files(TestCase):
         for layout in ({"indent": "\t", "sort_keys": True}, {"separators": (",", ":")}):
             text = json.dumps(json.loads(saved.read_text(encoding="utf-8")), **layout)
             self.assertEqual(self.predict_from(text, "--std-errors").stdout, want)
+
+    def test_a_wider_table_without_names_is_refused(self):
+        rows = [[i, i * i % 7, 3 * i - i * i % 7] for i in range(9)]
+
+        def saved(width):
+            path = self.model.with_name(f"{width}.npy")
+            path.write_bytes(npy([[*row, 1][:width] for row in rows]))
+            return path
+
+        run("fit", saved(3), "--target=x3", "--save", self.model)
+        for width in (2, 3):
+            means = run("predict", self.model, saved(width)).stdout.split()[1:]
+            self.assertEqual([round(float(mean), 9) for mean in means], [row[2] for row in rows])
+        self.assert_refused(run("predict", self.model, saved(4)), "4 columns without names", "had 3")
+        self.assert_refused(run("predict", self.model, "-", table="7,1,2,3\n8,4,5,6\n"), "without names")
+        named = run("predict", self.model, "-", table="id,x1,x2,z\n7,1,2,3\n")
+        self.assertAlmostEqual(float(named.stdout.split()[1]), 1)
+        table = "y,x1,x2\n" + "".join(f"{y},{a},{b}\n" for a, b, y in rows)
+        run("fit", "-", "--target=y", "--save", self.model, table=table)
+        self.assert_refused(run("predict", self.model, saved(3)), "had 2")
 
     def test_any_name_survives_any_escaping(self):
         levels = ["a\\b", 'say "x"', "tab\there", "é/€", "😀"]
