@@ -81,7 +81,9 @@ class Files(TestCase):
             means = run("predict", self.model, saved(width)).stdout.split()[1:]
             self.assertEqual([round(float(mean), 9) for mean in means], [row[2] for row in rows])
         self.assert_refused(run("predict", self.model, saved(4)), "4 columns without names", "had 3")
-        self.assert_refused(run("predict", self.model, "-", table="7,1,2,3\n8,4,5,6\n"), "without names")
+        self.assert_refused(
+            run("predict", self.model, "-", "--quiet", table="7,1,2,3\n8,4,5,6\n"), "without names"
+        )
         named = run("predict", self.model, "-", table="id,x1,x2,z\n7,1,2,3\n")
         self.assertAlmostEqual(float(named.stdout.split()[1]), 1)
         table = "y,x1,x2\n" + "".join(f"{y},{a},{b}\n" for a, b, y in rows)
@@ -91,18 +93,33 @@ class Files(TestCase):
     def test_any_name_survives_any_escaping(self):
         levels = ["a\\b", 'say "x"', "tab\there", "é/€", "😀"]
         table = "g;y\n" + "".join(
-            '"{}";{}\n'.format(level.replace('"', '""'), 10 * k + i) for k, level in enumerate(levels) for i in (0, 2)
+            '"{}";{}\n'.format(level.replace('"', '""'), 10 * k + i)
+            for k, level in enumerate(levels)
+            for i in (0, 2)
         )
         run("fit", "-", "--target=y", "--save", self.model, table=table)
         model = json.loads(self.model.read_text(encoding="utf-8"))
         self.assertEqual(model["variables"][0]["levels"], sorted(levels))
-        self.model.write_text(json.dumps({"more": [{"a": [[], {}]}], **model}).replace("/", "\\/"), encoding="utf-8")
+        self.model.write_text(
+            json.dumps({"more": [{"a": [[], {}]}], **model}).replace("/", "\\/"), encoding="utf-8"
+        )
         means = run("predict", self.model, "-", table=table).stdout.split()[1::2]
         self.assertEqual([round(float(mean), 9) for mean in means], [1, 11, 21, 31, 41])
 
     def test_faulty_json_is_refused_with_its_line(self):
         text = (DATA / "version-1/linear.json").read_text(encoding="utf-8")
-        for value in ("[1,]", "[1}", '{"a"}', "[1 2]", '"\\ud800"', '"\\u0000"', '"\\x"', "1e999", "nul", "[" * 99):
+        for value in (
+            "[1,]",
+            "[1}",
+            '{"a"}',
+            "[1 2]",
+            '"\\ud800"',
+            '"\\u0000"',
+            '"\\x"',
+            "1e999",
+            "nul",
+            "[" * 99,
+        ):
             self.assert_refused(self.predict_from(text.replace("{", f'{{\n"more": {value},', 1)), "line 2")
         self.assert_refused(self.predict_from(text.replace("{", '{"offset": null,', 1)), "damaged")
         self.assert_refused(self.predict_from(text + "{}"), "damaged")

@@ -113,6 +113,7 @@ class Tables(TestCase):
         self.assert_refused(self.predict(npy(2, 2, [9, 1, 9, float("inf")])), "row 2", "infinite")
         self.assert_predicts(gzip.compress(npy(2, 2, [9, 9, 1, 2], order=True)), [3, 5])
         rows = 20_000
+        self.learn("x2,x32,y\n0,0,0\n0,0,2\n1,0,2\n1,0,4\n", "--features=x2")
         whole = npy(rows, 32, (i // 32 for i in range(32 * rows)))
         self.assert_predicts(gzip.compress(whole, 1), [1 + 2 * i for i in range(rows)])
         self.assertIn("truncated", self.predict(gzip.compress(whole[:-8], 1)).stderr)
