@@ -158,6 +158,7 @@ static void accepts_minima_that_are_flat(void **state) {
     (void)state;
     run_all((const example[]){
         {"exp(-x)*y^4", "x=1,y=1", FLAT(0)},
+        {"exp(-x)*(y - 1.25)^4", "x=3,y=-1", FLAT(0)},
         {"exp(x)*y^2 + exp(-x)*y^2", "x=0.15046998537897904,y=-1.1911640836384845", FLAT(0)},
         {"x^4", "x=1", FLAT(0)},
         {"(x - 3)^8 + 1", NULL, FLAT(1)},
@@ -266,6 +267,10 @@ static void sees_tails_through_cancellation(void **state) {
         {"1 - exp(x)/(1 + exp(x)) + y^2", "x=300,y=5", ENDLESS},
         {"cosh(x) - sinh(x) + y^2", "x=100,y=5", ENDLESS},
         {"log(1 + exp(-x)) + x + y", "x=-50,y=1", ENDLESS, .bounds = "y=0:1"},
+        {"(a*(1 - exp(-b)) - 1)^2 + (a*(1 - exp(-2*b)) - 2)^2 + (a*(1 - exp(-3*b)) - 3)^2", "a=1,b=1",
+         ENDLESS},
+        {"(a*tanh(b) - 1.02)^2 + (a*tanh(2*b) - 1.97)^2 + (a*tanh(5*b) - 5.09)^2", "a=1,b=0.1", ENDLESS},
+        {"(a*exp(b) + c - 1)^2 + (a*exp(2*b) + c - 2)^2 + (a*exp(4*b) + c - 4)^2", "a=1,b=0.1", ENDLESS},
         /* These look alike, and have minima. */
         {"exp(-x)*y^2", "x=10,y=1", REACHES(0)},
         {"1 + exp(-x) + 1e-30*x^2", NULL, REACHES(1)},

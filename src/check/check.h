@@ -91,6 +91,10 @@ tw_ruling tw_check_rule(tw_check *check, tw_hearing hearing);
 /* Looks for lower points close to a critical point that is not plainly a minimum. */
 tw_finding tw_check_probe(tw_check *check, tw_point_kind kind);
 
+/* A slope may be as small as its terms' rounding and still be true. Takes Newton's steps from such a point, and
+ * leaves the scout at the lowest if that is lower by far more than the values are seen to scatter. */
+bool tw_check_falls_along_its_step(tw_check *check);
+
 /* Moves the scout along one unknown, or a few, and leaves it at the first point that is lower and feasible.
  */
 bool tw_check_falls_by_values(tw_check *check);

@@ -3,7 +3,8 @@
 #include "linalg/vectors.h"
 
 enum {
-    HALVINGS = 36
+    HALVINGS = 36,
+    MOST_STEPS_BACK = 80
 };
 
 double tw_floor_pace(const tw_floor *walk, double place) {
@@ -29,6 +30,9 @@ void tw_floor_begin(tw_floor *walk) {
     tw_copy(site->gate->size, site->point.x, walk->last);
     tw_copy(site->gate->size, direction, walk->tangent);
     tw_scale(site->gate->size, 1 / direction[walk->lead], walk->tangent);
+    for (int64_t j = 0; j < site->gate->size; j++) {
+        walk->powers[j] = walk->tangent[j] * site->point.x[walk->lead] / site->point.x[j];
+    }
     walk->last_value = site->point.value;
     read_slope(walk, site);
 }
@@ -41,19 +45,38 @@ static tw_outing look(tw_check *check, double level) {
     return scout->point.value < level - tw_site_value_noise(scout) ? TW_WENT_LOWER : TW_SETTLED;
 }
 
-/* The others move along the tangent, bent so that they stop short of their bounds. */
-tw_outing tw_floor_visit(tw_floor *walk, double place, double level) {
+/* The others move along the tangent or as powers of the lead, bent so that they stop short of their bounds. */
+static void extrapolate(const tw_floor *walk, double place, bool by_powers) {
     tw_site *scout = &walk->check->scout;
-    const int64_t size = scout->gate->size;
-    const double stride = place - walk->last[walk->lead];
-    tw_zero(scout->order, scout->step);
-    for (int64_t j = 0; j < size; j++) {
-        const double move = scout->sides[j] ? 0 : stride * walk->tangent[j];
+    const double stride = place - walk->last[walk->lead], ratio = place / walk->last[walk->lead];
+    for (int64_t j = 0; j < scout->gate->size; j++) {
+        const double curved = by_powers ? walk->last[j] * pow(ratio, walk->powers[j]) - walk->last[j] : NAN;
+        const double move = scout->sides[j] ? 0 : isfinite(curved) ? curved : stride * walk->tangent[j];
         const double room = fabs(tw_site_limit(scout, j, move > 0 ? 1 : -1) - walk->last[j]);
         scout->point.x[j] = walk->last[j] + (move == 0 ? 0 : move / (1 + fabs(move) / room));
     }
     scout->point.x[walk->lead] = place;
     tw_gate_project(scout->gate, scout->point.x);
+}
+
+static double value_ahead(const tw_floor *walk, double place, bool by_powers) {
+    double value = 0;
+    extrapolate(walk, place, by_powers);
+    return tw_gate_value(walk->check->scout.gate, walk->check->scout.point.x, &value) ? value : INFINITY;
+}
+
+/* Along a b = 1 a tangent is soon too far off for the scout to find the floor again. */
+static bool follows_powers(const tw_floor *walk, double place) {
+    return !walk->straight && walk->check->site.gate->constraint_count == 0 && walk->check->site.gate->size > 1 &&
+           place / walk->last[walk->lead] > 0 && value_ahead(walk, place, true) < value_ahead(walk, place, false);
+}
+
+tw_outing tw_floor_visit(tw_floor *walk, double place, double level) {
+    tw_site *scout = &walk->check->scout;
+    const int64_t size = scout->gate->size;
+    const double stride = place - walk->last[walk->lead];
+    tw_zero(scout->order, scout->step);
+    extrapolate(walk, place, follows_powers(walk, place));
     const tw_outing outing =
         walk->straight ? look(walk->check, level) : tw_check_send_scout(walk->check, level, true);
     if (outing == TW_GOT_LOST) {
@@ -61,6 +84,7 @@ tw_outing tw_floor_visit(tw_floor *walk, double place, double level) {
     }
     for (int64_t j = 0; stride != 0 && !walk->straight && j < size; j++) {
         walk->tangent[j] = (scout->point.x[j] - walk->last[j]) / stride;
+        walk->powers[j] = log(scout->point.x[j] / walk->last[j]) / log(place / walk->last[walk->lead]);
     }
     tw_copy(size, scout->point.x, walk->last);
     walk->last_value = scout->point.value;
@@ -124,4 +148,25 @@ bool tw_floor_never_ends(tw_floor *walk, tw_spot wall, tw_spot floor) {
     return drop > 100 * tw_site_value_noise(&walk->check->site) &&
            (keeps_pace(walk, top, floor, fmax(1e-6 * drop, rounding)) ||
             (!rounded && keeps_pace(walk, top, floor, fmax(1e-20 * drop, rounding))));
+}
+
+bool tw_floor_descends_as_a_power(tw_floor *walk) {
+    const tw_site *site = &walk->check->site;
+    double place = site->point.x[walk->lead], last = site->point.value, last_rise = NAN, last_growth = NAN;
+    const double paces = fabs(tw_floor_pace(walk, place));
+    const double factor = exp(fmax(fmin(paces / 10, 1), paces / MOST_STEPS_BACK));
+    tw_floor_begin(walk);
+    for (int steady = 0; steady < 3;) {
+        place /= factor;
+        const double value = fabs(place) > site->typical[walk->lead] ? height(walk, place) : INFINITY;
+        if (!isfinite(value)) {
+            return false;
+        }
+        const double rise = value - last, growth = rise / last_rise;
+        steady = rise > 0 && growth > sqrt(factor) && fabs(growth / last_growth - 1) < 0.1 ? steady + 1 : 0;
+        last = value;
+        last_rise = rise;
+        last_growth = growth;
+    }
+    return true;
 }

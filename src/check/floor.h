@@ -14,6 +14,7 @@ typedef struct tw_floor {
     const double *direction; /* of the valley at the site */
     double *last;            /* the point last reached */
     double *tangent;         /* the others' change for each unit of the lead */
+    double *powers;          /* the same in their logarithms; NaN where a sign changes */
     bool straight;           /* the others do not settle, but keep to the direction */
     double last_value;
     double slope, least_slope; /* along the lead at `last`, and what of it would be rounding */
@@ -35,5 +36,9 @@ tw_outing tw_floor_visit(tw_floor *walk, double place, double level);
 
 /* Whether the floor, which comes down from `wall` and is level at `floor`, does so without reaching it. */
 bool tw_floor_never_ends(tw_floor *walk, tw_spot wall, tw_spot floor);
+
+/* Whether, back from the site towards 0, each equal factor in the lead raises the floor by the same multiple of the
+ * last rise. That marks a tail like 1/x, however much noise there is at its far end. */
+bool tw_floor_descends_as_a_power(tw_floor *walk);
 
 #endif

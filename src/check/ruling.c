@@ -93,7 +93,11 @@ static tw_finding look_around_critical(tw_check *check, tw_ruling *ruling) {
     }
     const tw_finding tail = tw_check_read_tails(check);
     const tw_finding valley = tail.kind == TW_FOUND_NOTHING ? tw_check_follow_valley(check, true) : tail;
-    return valley.kind == TW_FOUND_NOTHING ? tw_check_probe(check, TW_POINT_DEGENERATE) : valley;
+    if (valley.kind != TW_FOUND_NOTHING) {
+        return valley;
+    }
+    ruling->surely_not_minimum = ruling->distance > check->site.tolerance && tw_check_falls_along_its_step(check);
+    return ruling->surely_not_minimum ? (tw_finding){TW_FOUND_LOWER, 0, 0} : tw_check_probe(check, TW_POINT_DEGENERATE);
 }
 
 /* Why did the method not come to a critical point? An unfinished one may be creeping along a ridge. */

@@ -165,12 +165,20 @@ static bool is_endless(tw_floor *walk, const journey *trip) {
     return level && tw_floor_never_ends(walk, wall, floor);
 }
 
-/* The site's value with the lead at this place, and with the unknowns that are as good as 0 exactly so. */
-static double value_on_axis(const tw_floor *walk, double place) {
+/* To four digits, or to a whole number: a constant as a formula would have it. */
+static double shortened(double x) {
+    const double scale = pow(10, fmin(fmax(3 - floor(log10(fabs(x))), 0), 22));
+    return round(x * scale) / scale;
+}
+
+/* The site's value with the lead at this place, the unknowns that are as good as 0 exactly so, and perhaps the others
+ * shortened. */
+static double value_on_axis(const tw_floor *walk, double place, bool shorten) {
     const tw_site *site = &walk->check->site;
     tw_point *point = &walk->check->scout.point;
     for (int64_t j = 0; j < site->gate->size; j++) {
-        point->x[j] = fabs(site->point.x[j]) < site->tolerance * site->typical[j] ? 0 : site->point.x[j];
+        const double x = shorten ? shortened(site->point.x[j]) : site->point.x[j];
+        point->x[j] = fabs(x) < site->tolerance * site->typical[j] ? 0 : x;
     }
     point->x[walk->lead] = place;
     tw_gate_project(site->gate, point->x);
@@ -178,20 +186,32 @@ static double value_on_axis(const tw_floor *walk, double place) {
     return point->value;
 }
 
-/* exp(-x) y^4 falls along x only while y is short of 0, where it is level and as low as it gets. This leaves
+static bool is_level_on_axis(const tw_floor *walk, const journey *trip, bool shorten) {
+    const tw_site *site = &walk->check->site;
+    const double here = value_on_axis(walk, site->point.x[walk->lead], shorten);
+    return here < site->point.value && here <= trip->end.value &&
+           value_on_axis(walk, trip->end.place, shorten) == here &&
+           value_on_axis(walk, tw_site_start(site, walk->lead), shorten) == here;
+}
+
+/* exp(-x) (y - 1)^4 falls along x only while y is short of 1, where it is level and as low as it gets. This leaves
  * the scout there if so, and otherwise where the journey ended. */
 static bool falls_for_want_of_settling(const tw_floor *walk, const journey *trip) {
     const tw_site *site = &walk->check->site;
     tw_site *scout = &walk->check->scout;
-    const double here = value_on_axis(walk, site->point.x[walk->lead]);
-    const bool level = here < site->point.value && here <= trip->end.value &&
-                       value_on_axis(walk, trip->end.place) == here &&
-                       value_on_axis(walk, tw_site_start(site, walk->lead)) == here;
+    const bool level = is_level_on_axis(walk, trip, false) || is_level_on_axis(walk, trip, true);
     if (!level) {
         tw_copy(site->gate->size, walk->last, scout->point.x);
         scout->point.value = walk->last_value;
     }
     return level;
+}
+
+/* The floor has come far, and nothing but noise stops it. */
+static bool is_a_power_tail(tw_floor *walk, int sign, const journey *trip) {
+    const double place = walk->check->site.point.x[walk->lead];
+    return !walk->straight && sign * place > 0 && is_beyond(walk, place, 30) &&
+           (trip->ending == STAYS_LEVEL || ends_in_noise(walk, trip)) && tw_floor_descends_as_a_power(walk);
 }
 
 static tw_finding judge_journey(tw_floor *walk, int sign, const journey *trip) {
@@ -201,7 +221,7 @@ static tw_finding judge_journey(tw_floor *walk, int sign, const journey *trip) {
         return go_on_from(walk, trip->lowest);
     }
     const double goal = sign * (double)INFINITY;
-    if (trip->ending == FALLS_ON || is_endless(walk, trip)) {
+    if (trip->ending == FALLS_ON || is_endless(walk, trip) || is_a_power_tail(walk, sign, trip)) {
         const bool deep =
             is_bottomless(walk->check, trip->end.value) ||
             (trip->ending == FALLS_ON && trip->last_drop > tw_site_plain_change(&walk->check->site));
@@ -267,14 +287,15 @@ static bool choose_direction(tw_check *check, bool critical, double *direction) 
     return tw_check_weaken(check, direction);
 }
 
-/* The lead is the unknown that moves most, and by preference one that has no bound ahead. */
+/* The lead is the unknown that moves most, and by preference one that has come far and has no bound ahead. */
 static tw_finding explore_along(tw_floor *walk, bool critical, double *lowest) {
     const tw_site *site = &walk->check->site;
     double fastest = 0;
     for (int64_t j = 0; j < site->gate->size; j++) {
         const bool unbounded = isinf(tw_site_limit(site, j, walk->direction[j] > 0 ? 1 : -1));
+        const bool far = fabs(site->point.x[j]) > 100 * site->typical[j];
         const double rate =
-            site->sides[j] ? 0 : (unbounded ? 1 : 0.1) * fabs(walk->direction[j]) / site->sizes[j];
+            site->sides[j] ? 0 : (unbounded ? 1 : 0.1) * (far ? 10 : 1) * fabs(walk->direction[j]) / site->sizes[j];
         walk->lead = rate > fastest ? j : walk->lead;
         fastest = fmax(fastest, rate);
     }
@@ -299,13 +320,14 @@ tw_finding tw_check_follow_valley(tw_check *check, bool critical) {
     tw_finding finding = {TW_FOUND_NOTHING, 0, 0};
     const bool ready = tw_check_scout(check) != NULL;
     const int64_t mark = workspace->taken;
-    double *direction = tw_take(workspace, 4 * site->order);
+    double *direction = tw_take(workspace, 5 * site->order);
     if (ready && direction && choose_direction(check, critical, direction)) {
         double *lowest = direction + 3 * site->order;
         tw_floor walk = {.check = check,
                          .direction = direction,
                          .last = direction + site->order,
-                         .tangent = direction + 2 * site->order};
+                         .tangent = direction + 2 * site->order,
+ .powers = direction + 4 * site->order};
         finding = explore_along(&walk, critical, lowest);
         if (critical && (finding.kind == TW_FOUND_NOTHING || finding.kind == TW_FOUND_PLATEAU) &&
             site->gate->size > 1 && tw_site_has_run(site, 3)) {

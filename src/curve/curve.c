@@ -47,15 +47,39 @@ static void guess_noise(job *self) {
     posterior->noise_sd = level > 0 ? fmax(level, posterior->least_noise_sd) : 1;
 }
 
-/* Differences cannot tell a flat direction from a narrow valley that still falls, but the Gauss-Newton model
- * can. */
+/* One with no bound ahead that is out of all proportion to its start, and if it is linear, to the data. Or -1. */
+static int64_t find_runaway(const job *self) {
+    const tw_problem *limits = self->posterior.prior;
+    const double height = sqrt(self->passes.left_squares / (double)self->posterior.loss.rows);
+    for (int64_t j = 0; j < self->posterior.size; j++) {
+        const double x = self->posterior.x[j], start = fabs(self->made.origin[j]);
+        const double most = self->proposer.linear[j] ? 1e3 * height : 1e8 * fmax(start, 1);
+        if (fabs(x) > most && isinf(x > 0 ? limits->upper[j] : limits->lower[j])) {
+            return j;
+        }
+    }
+    return -1;
+}
+
+/* A curve that tends to a simpler one as its parameters grow, as a logistic does to an exponential, ends on a flat
+ * that may be too ill-conditioned for the check to trace. And differences cannot tell a flat direction from a
+ * narrow valley that still falls, but the Gauss-Newton model can. */
 static void doubt_flatness(job *self) {
     tw_minimize_result *found = &self->posterior.found;
     if (found->status != TW_CONVERGED || found->point != TW_POINT_DEGENERATE) {
         return;
     }
     self->proposer.watched = self->proposer.near = false;
-    if (!tw_descend(&self->proposer, self->posterior.x, 0).level) {
+    const tw_ending end = tw_descend(&self->proposer, self->posterior.x, 0);
+    const int64_t runaway = end.regular ? -1 : find_runaway(self);
+    if (runaway >= 0) {
+        char name[TW_NAME_SIZE];
+        self->posterior.prior->name(self->posterior.prior->user, TW_UNKNOWN, runaway, name);
+        found->status = TW_STALLED;
+        snprintf(found->reason, sizeof found->reason,
+                 "%s has run far out along a valley, where the fit may only tend to a limit; bound it, or use a "
+                 "simpler formula", name);
+    } else if (self->passes.sampler && !end.level) {
         found->status = TW_STALLED;
         snprintf(found->reason, sizeof found->reason,
                  "the search ended in a valley too narrow to follow; give a nearer start, or a formula");
@@ -88,7 +112,7 @@ static tw_code solve(job *self, tw_error *error) {
         tw_copy(posterior->size, origin, posterior->x);
     }
     TW_TRY(tw_posterior_minimize(posterior, chosen && !restarts ? origin : posterior->x, error));
-    if (passes->sampler && plain) {
+    if (plain) {
         doubt_flatness(self);
     }
     return TW_OK;

@@ -85,14 +85,21 @@ __attribute__((noinline)) static tw_op function_named(const tw_parser *parser, t
     tw_complain(&parser->lexer, name.begin, "there is no function %s%s", shown.text, tw_hint_of(&guess).text);
 }
 
-/* The u of 1 + exp(u) or exp(u) + 1; TW_ZERO for any other form. */
-static tw_node_id log_odds_in(const tw_graph *graph, tw_node_id id) {
-    const tw_node *sum = &graph->nodes[id];
-    if (sum->op != TW_ADD || (sum->a != TW_ONE && sum->b != TW_ONE)) {
-        return TW_ZERO;
+/* In a likelihood, log(1 + exp(u)) must not overflow, and n * log(1 + u/n) must keep u however large n gets.
+ */
+static tw_node_id logarithm_in_row(tw_parser *parser, tw_node_id a, const char *begin) {
+    const tw_node sum = parser->graph->nodes[a];
+    if (sum.op == TW_SUBTRACT && sum.a == TW_ONE) {
+        return combine(parser, TW_LOG1P, tw_combine(parser->model, TW_NEGATE, sum.b, TW_ZERO), TW_ZERO,
+                       begin);
     }
-    const tw_node *other = &graph->nodes[sum->a == TW_ONE ? sum->b : sum->a];
-    return other->op == TW_EXP ? other->a : TW_ZERO;
+    if (sum.op != TW_ADD || (sum.a != TW_ONE && sum.b != TW_ONE)) {
+        return combine(parser, TW_LOG, a, TW_ZERO, begin);
+    }
+    const tw_node_id rest = sum.a == TW_ONE ? sum.b : sum.a;
+    const tw_node other = parser->graph->nodes[rest];
+    return other.op == TW_EXP ? combine(parser, TW_SOFTPLUS, other.a, TW_ZERO, begin)
+                              : combine(parser, TW_LOG1P, rest, TW_ZERO, begin);
 }
 
 static tw_node_id parse_function(tw_parser *parser, tw_span name, const char *opening) {
@@ -115,9 +122,8 @@ static tw_node_id parse_function(tw_parser *parser, tw_span name, const char *op
         tw_complain(&parser->lexer, name.begin, "%s jumps, so it takes only params and indices, not unknowns",
                     function->name);
     }
-    if (op == TW_LOG && parser->resolve_in_row && log_odds_in(parser->graph, a) != TW_ZERO) {
-        return combine(parser, TW_SOFTPLUS, log_odds_in(parser->graph, a), TW_ZERO,
-                       name.begin); /* no overflow */
+    if (op == TW_LOG && parser->resolve_in_row) {
+        return logarithm_in_row(parser, a, name.begin);
     }
     return combine(parser, op, a, b, name.begin);
 }

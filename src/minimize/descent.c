@@ -1,13 +1,9 @@
 /* One descent: wherever the check finds a way further down, the method goes on from there. */
-#include "base/integers.h"
 #include "linalg/vectors.h"
 #include "minimize/solver.h"
 
-static const double SLIDE = 1e-3; /* of an unknown's size */
-
 enum {
-    SECOND_OPINION = 2000, /* iterations */
-    FIRST_LEG = 400,       /* iterations before a first look at where a long run is heading */
+    FIRST_LEG = 400, /* iterations before a first look at where a long run is heading */
     MOST_ROUNDS = 24,
     MOST_RECOVERIES = 2
 };
@@ -70,7 +66,7 @@ static bool find_way_on(tw_solver *solver, int *recoveries) {
     return can_go_on;
 }
 
-static void descend_in_rounds(tw_solver *solver) {
+void tw_solver_descend_in_rounds(tw_solver *solver) {
     int64_t leg = solver->persistent ? FIRST_LEG : solver->most_iterations;
     for (int round = 0, recoveries = 0; round < MOST_ROUNDS; round++) {
         const tw_proposal proposal = tw_solver_propose(solver, leg, round == 0 && solver->run.warm);
@@ -88,62 +84,11 @@ static void descend_in_rounds(tw_solver *solver) {
     solver->escaping = false;
 }
 
-/* Whether the answer is lower than the other, and somewhere else. */
-static bool has_slid_from(const tw_solver *solver, const tw_answer *first, double energy) {
-    const tw_answer *answer = &solver->answer;
-    bool moved = false;
-    for (int64_t j = 0; j < solver->gate.size; j++) {
-        const double size = fmax(fabs(first->x[j]), solver->check.site.typical[j]);
-        moved |= fabs(answer->x[j] - first->x[j]) > SLIDE * size;
-    }
-    const double least_gain =
-        (solver->gate.constraint_count > 0 ? 1e-6 : 1e-9) * fabs(first->value) + 1e-20 * energy;
-    return moved && answer->ruling.feasible && answer->value < first->value - least_gain;
-}
-
-/* Along a narrow valley the slope is lost in the error of differences of values, and the floor passes for a
- * flat minimum. So the method goes on with finer differences, and the verdict stands only if it gets nowhere.
- */
-static void seek_second_opinion(tw_solver *solver) {
-    tw_gate *gate = &solver->gate;
-    const tw_ruling *ruling = &solver->answer.ruling;
-    tw_answer first;
-    if (gate->differences < 2 || !solver->persistent || ruling->status != TW_CONVERGED ||
-        ruling->kind != TW_POINT_DEGENERATE || ruling->at_kink || !tw_answer_open(&first, gate)) {
-        return;
-    }
-    const tw_run before = solver->run;
-    const tw_method method = solver->method;
-    const int64_t most = solver->most_iterations;
-    const double energy = solver->check.site.energy;
-    tw_answer_copy(gate, &solver->answer, &first);
-    tw_solver_resume(solver, &first);
-    solver->run.warm = solver->method == TW_METHOD_INTERIOR;
-    solver->run.stepping.observe = NULL;
-    solver->method = method == TW_METHOD_NEWTON ? TW_METHOD_BFGS : method;
-    solver->most_iterations = tw_min(most, before.iterations + SECOND_OPINION);
-    gate->meticulous = true;
-    if (tw_solver_evaluate(solver)) {
-        descend_in_rounds(solver);
-    }
-    gate->meticulous = false;
-    solver->method = method;
-    solver->most_iterations = most;
-    solver->run.stepping = before.stepping;
-    if (!gate->watch->stopped && !has_slid_from(solver, &first, energy)) {
-        tw_answer_copy(gate, &first, &solver->answer);
-        solver->run.iterations = before.iterations;
-    } else if (solver->answer.ruling.status == TW_LIMIT && solver->run.iterations < most &&
-               !gate->watch->stopped) {
-        solver->answer.ruling.status = TW_STALLED;
-    }
-}
-
 void tw_solver_descend(tw_solver *solver) {
     const tw_ruling *ruling = &solver->answer.ruling;
     do {
-        descend_in_rounds(solver);
+        tw_solver_descend_in_rounds(solver);
     } while (ruling->critical && ruling->status != TW_NO_MINIMUM && !solver->gate.watch->stopped &&
              tw_solver_forget_far_start(solver));
-    seek_second_opinion(solver);
+    tw_solver_seek_second_opinion(solver);
 }

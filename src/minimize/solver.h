@@ -71,6 +71,11 @@ void tw_solver_explain_training(const tw_solver *solver, tw_minimize_result *res
 void tw_solver_descend(tw_solver *solver);
 void tw_solver_descend_kinks(tw_solver *solver);
 
+/* The parts of the first: as far as the check shows a way on; and again, where differences may have misled.
+ */
+void tw_solver_descend_in_rounds(tw_solver *solver);
+void tw_solver_seek_second_opinion(tw_solver *solver);
+
 /* Runs the method for at most these iterations. With `may_be_there`, polishing alone is tried first. */
 tw_proposal tw_solver_propose(tw_solver *solver, int64_t iterations, bool may_be_there);
 

@@ -220,6 +220,9 @@ double tw_gate_violation(const tw_gate *gate, const double *values) {
 }
 
 double tw_gate_typical(const tw_gate *gate, int64_t unknown) {
+    if (gate->typical) {
+        return gate->typical[unknown];
+    }
     const double start = gate->problem->start ? gate->problem->start[unknown] : 0;
     const double lower = gate->lower ? gate->lower[unknown] : -INFINITY;
     const double upper = gate->lower ? gate->upper[unknown] : INFINITY;

@@ -38,7 +38,8 @@ typedef struct tw_gate {
     /* A method that is far from its goal may set this, to get missing first derivatives for half the calls,
      * with 8 digits in place of 11. It must clear it before the check sees a point. */
     bool hasty;
-    bool meticulous; /* differences are of the fourth order, for twice the calls */
+    bool meticulous;       /* differences are of the fourth order, for twice the calls */
+    const double *typical; /* if not NULL, the unknowns' sizes, in place of the start's */
 
     tw_watch *watch; /* watch->stopped says that the run must end; every evaluation then fails */
     bool halted;     /* a callback stopped it */

@@ -41,6 +41,37 @@ class CertifiedCurves(TestCase):
                 self.assert_certified(case)
 
 
+class Limits(TestCase):
+    """Each curve bends one way, the rows bend the other, and the best fit is the straight line that it tends to."""
+
+    def status(self, curve, bend, *words):
+        rows = "".join(f"{t},{2 * t + bend * t * t + 0.01 * (-1) ** t}\n" for t in range(1, 9))
+        return parse(run("fit", "-", "--curve", curve, "--json", *words, table="t,y\n" + rows).stdout)[
+            "status"
+        ]
+
+    def test_a_valley_to_infinity_has_no_minimum(self):
+        for curve in ("y ~ a*t/(b + t)", "y ~ a*tanh(b*t)", "y ~ a*log(1 + b*t)"):
+            with self.subTest(curve):
+                limits = ("--start", "a=1,b=0.1", "--bounds", "b=0:")
+                self.assertEqual(self.status(curve, 0.01, *limits), "no-minimum")
+                self.assertEqual(self.status(curve, -0.05, *limits), "converged")
+
+    def test_no_far_end_is_called_converged(self):
+        for curve in (
+            "y ~ a*t/(b^2 + t)",
+            "y ~ a*t^b/(c^b + t^b)",
+            "y ~ a*log(t + b) + c",
+            "y ~ a*tanh(b*t)",
+        ):
+            for bend in (0.01, 0.1):
+                with self.subTest(curve, bend=bend):
+                    self.assertIn(self.status(curve, bend), ("no-minimum", "stalled"))
+
+    def test_spare_parameters_are_no_such_valley(self):
+        self.assertEqual(self.status("y ~ a*b*t + c*t^2", 0.1), "converged")
+
+
 class Names(TestCase):
     TABLE = "y,wt,t,Wr.Hnd,dose (mg)\n1,0,0,0,0\n3,1,1,1,1\n5,2,2,2,2\n8,3,3,3,3\n"
 
