@@ -1,6 +1,13 @@
 # What `make install` installs. No file names the prefix, so the whole tree can be moved.
 include(CMakePackageConfigHelpers)
 
+# Otherwise CMake ends their run path in the build folder with an empty entry, which is the current folder.
+foreach(target thalweg thalweg-mpi thalweg-ampl thalweg_shared)
+    if(TARGET ${target})
+        set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+    endif()
+endforeach()
+
 install(TARGETS thalweg)
 install(TARGETS thalweg_shared thalweg_static EXPORT thalweg)
 install(DIRECTORY include/thalweg TYPE INCLUDE)
