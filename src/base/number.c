@@ -12,45 +12,40 @@ enum {
     MOST_DIGITS = 17
 };
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first digit is a word's lowest byte");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a word's lowest byte is stored first");
 
-/* Eight digits, one to a byte. The halves, quarters and eighths are each divided at once, by a product. */
+/* Eight digits, one to a byte, with the first in the highest. Its halves, quarters and eighths are each
+ * divided at once by a product, and each quotient is moved above its remainder by another. */
 static uint64_t spread(uint64_t number) {
-    const uint64_t fours = number / 10000 | (number % 10000) << 32;
-    const uint64_t hundreds = (fours * 5243 >> 19) & 0x0000007F0000007FU;
-    const uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
-    const uint64_t tens = (pairs * 103 >> 10) & 0x000F000F000F000FU;
-    return tens | (pairs - 10 * tens) << 8;
+    const uint64_t fours = number + (number * 109951163 >> 40) * (((uint64_t)1 << 32) - 10000);
+    const uint64_t pairs = fours + ((fours * 5243 >> 19) & 0x0000007F0000007FU) * ((1 << 16) - 100);
+    return pairs + ((pairs * 103 >> 10) & 0x000F000F000F000FU) * ((1 << 8) - 10);
 }
 
-/* The number is 0.DIGITS * 10^point. There are 17 digits, of which the first `count` matter. */
+/* Of 17 digits the first `blanks` are zeros, and the next `count` matter. The number is 0.THOSE * 10^point.
+ */
 typedef struct spelling {
     uint64_t first, middle, last;
-    int64_t count, point;
+    int64_t blanks, count, point;
 } spelling;
 
-static void widen(tw_decimal *number, uint64_t below, uint64_t factor, int64_t places) {
-    const uint64_t is_short = number->digits < below;
-    number->digits *= 1 + (factor - 1) * is_short;
-    number->exponent -= places * (int64_t)is_short;
-}
-
 static spelling spell(double magnitude) {
-    const uint64_t least = 10000000000000000;
+    const uint64_t eight = 100000000, sixteen = eight * eight;
     tw_decimal shortest = tw_shortest_decimal(magnitude);
-    widen(&shortest, least / 10, 100, 2);
-    do { /* once, unless the number is subnormal */
-        widen(&shortest, least, 10, 1);
-    } while (shortest.digits < least);
-    const uint64_t upper = shortest.digits / 100000000;
-    const uint64_t middle = spread(upper % 100000000), last = spread(shortest.digits % 100000000);
+    for (; shortest.digits < sixteen / 100; shortest.exponent--) { /* a subnormal number */
+        shortest.digits *= 10;
+    }
+    const uint64_t first = shortest.digits / sixteen, upper = shortest.digits / eight;
+    const uint64_t middle = spread(upper - first * eight), last = spread(shortest.digits - upper * eight);
+    const int64_t blanks = (shortest.digits < sixteen) + (shortest.digits < sixteen / 10);
     const uint64_t ending = last ? last : middle;
-    const int64_t unused = (last ? 0 : 8) + (ending ? __builtin_clzll(ending) / 8 : 8);
-    return (spelling){upper / 100000000, middle, last, MOST_DIGITS - unused, MOST_DIGITS + shortest.exponent};
+    const int64_t unused = (last ? 0 : 8) + (ending ? __builtin_ctzll(ending) / 8 : 8);
+    return (spelling){
+        first, middle, last, blanks, MOST_DIGITS - blanks - unused, MOST_DIGITS - blanks + shortest.exponent};
 }
 
 static void put_eight(uint64_t digits, char *room) {
-    digits |= 0x3030303030303030U;
+    digits = __builtin_bswap64(digits) | 0x3030303030303030U;
     memcpy(room, &digits, sizeof digits);
 }
 
@@ -80,9 +75,9 @@ char *tw_put_number(double value, char *room) {
     /* All go one place to the right, and then the whole part moves back. */
     put_eight(0, room);
     room[added + 1] = (char)('0' + own.first);
-    put_eight(own.middle, room + added + 2);
-    put_eight(own.last, room + added + 10);
-    put_eight(0, room + added + 18);
+    put_eight(own.middle, room + added - own.blanks + 2);
+    put_eight(own.last, room + added - own.blanks + 10);
+    put_eight(0, room + added - own.blanks + 18);
     room[0] = room[1];
     if (whole > 1) {
         memmove(room, room + 1, (size_t)whole);

@@ -138,7 +138,13 @@ static tw_code pass_on(tw_flow *flow, char *room, size_t *size, tw_error *error)
 
 tw_code tw_flow_fill(tw_flow *flow, tw_bytes *bytes, int64_t size, tw_error *error) {
     while (bytes->size < size && !flow->ended) {
-        if (flow->pending.begin == flow->pending.end && !flow->drained) {
+        const bool needs_more = flow->pending.begin == flow->pending.end && !flow->drained;
+        if (needs_more && !flow->zstd && !flow->is_gzip) { /* straight to its place */
+            TW_TRY(tw_bytes_read(flow->file, flow->source, size, bytes, error));
+            flow->ended = flow->drained = bytes->size < size;
+            return TW_OK;
+        }
+        if (needs_more) {
             TW_TRY(read_raw(flow, TW_BYTES_STEP, error));
         }
         tw_pager_touch(flow->whole ? flow->whole->storage.pager : NULL, flow->pending.begin);

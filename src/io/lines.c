@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 enum {
-    CHUNK_BYTES = 1 << 18,
+    CHUNK_BYTES = 1 << 16,
     STRETCH_BYTES = 64 * TW_LANES, /* a lane counts no further than 255 */
 };
 

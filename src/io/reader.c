@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 enum {
-    PIECE_BYTES = 1 << 22,
+    PIECE_BYTES = 1 << 20, /* so that each piece finds the memory of the last in the cache */
     BYTES_FOR_A_COLUMN = 256,
     LONGEST_PIECE = 1 << 27
 };
@@ -107,17 +107,20 @@ static tw_code next_array(tw_reader *reader, tw_error *error) {
     return tw_npy_fill(&piece, source, reader->piece, error);
 }
 
-/* Every piece of a LIBSVM file has all its columns made and matched, so a wide model needs long pieces. */
+/* Every piece has all its columns made and matched, so a wide table needs long pieces. */
 static tw_code begin_text(tw_reader *reader, tw_error *error) {
     tw_pieces *pieces = &reader->pieces;
     TW_TRY(tw_pieces_begin(pieces, error));
     pieces->sheet.is_libsvm = tw_is_libsvm(&pieces->sheet);
-    if (!pieces->sheet.is_libsvm) {
-        return tw_pieces_lay_out(pieces, error);
+    TW_TRY(pieces->sheet.is_libsvm ? TW_OK : tw_pieces_lay_out(pieces, error));
+    const int64_t columns =
+        tw_max(reader->demands.names ? reader->demands.names->column_count : 0, pieces->sheet.width);
+    const int64_t wanted = tw_min(columns * BYTES_FOR_A_COLUMN, LONGEST_PIECE);
+    if (wanted > pieces->size) {
+        const int64_t memory = reader->options.memory;
+        pieces->size =
+            tw_piece_size(memory > 0 ? (double)memory : tw_pager_limit(reader->home->pager), wanted);
     }
-    const int64_t columns = reader->demands.names ? reader->demands.names->column_count : 0;
-    const int64_t wanted = tw_clamp(columns * BYTES_FOR_A_COLUMN, pieces->size, LONGEST_PIECE);
-    pieces->size = tw_piece_size(tw_pager_limit(reader->home->pager), wanted);
     return TW_OK;
 }
 
