@@ -130,7 +130,9 @@ static void measure_sizes(tw_site *site) {
     tw_zero(gate->size, bends);
     for (int64_t k = 0; site->curvature.hessian && k < gate->hessian.count; k++) {
         const int64_t j = gate->hessian.rows[k];
-        bends[j] += j == gate->hessian.columns[k] ? fabs(site->curvature.hessian[k]) : 0;
+        if (j == gate->hessian.columns[k]) {
+            bends[j] += fabs(site->curvature.hessian[k]);
+        }
     }
     double matters = fabs(site->point.value) + START_SHARE * site->start_slope;
     for (int64_t j = 0; j < gate->size; j++) {
