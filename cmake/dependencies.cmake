@@ -36,6 +36,7 @@ find_library(AMD_LIBRARY NAMES libamd.a amd)
 
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h)
 find_path(DRAGONBOX_INCLUDE_DIR dragonbox/dragonbox.h PATH_SUFFIXES dragonbox-1.1.3)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h)
 find_path(SLEEF_INCLUDE_DIR sleef.h)
 find_library(SLEEF_LIBRARY sleef)
 find_path(UTF8PROC_INCLUDE_DIR utf8proc.h)
@@ -67,6 +68,7 @@ require_packages(
     libsuitesparse-dev AMD_INCLUDE_DIR libsuitesparse-dev AMD_LIBRARY
     libfast-float-dev FAST_FLOAT_INCLUDE_DIR
     libdragonbox-dev DRAGONBOX_INCLUDE_DIR
+    rapidjson-dev RAPIDJSON_INCLUDE_DIR
     libsleef-dev SLEEF_INCLUDE_DIR libsleef-dev SLEEF_LIBRARY
     libutf8proc-dev UTF8PROC_INCLUDE_DIR libutf8proc-dev UTF8PROC_LIBRARY
     libdeflate-dev DEFLATE_INCLUDE_DIR libdeflate-dev DEFLATE_LIBRARY
@@ -77,6 +79,6 @@ require_packages(
 
 set(THALWEG_DEPENDENCY_INCLUDES ${OPENBLAS_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR} ${FAST_FLOAT_INCLUDE_DIR}
     ${AMD_INCLUDE_DIR} ${SLEEF_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR} ${DEFLATE_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR}
-    ${DRAGONBOX_INCLUDE_DIR} ${ZLIB_INCLUDE_DIR})
+    ${DRAGONBOX_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR} ${ZLIB_INCLUDE_DIR})
 set(THALWEG_DEPENDENCY_LIBRARIES ${OpenMP_C_LIBRARIES} ${LAPACKE_LIBRARY} ${OPENBLAS_LIBRARY}
     ${AMD_LIBRARY} ${SLEEF_LIBRARY} ${UTF8PROC_LIBRARY} ${DEFLATE_LIBRARY} ${ZSTD_LIBRARY} ${ZLIB_LIBRARY} -lm)

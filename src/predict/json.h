@@ -1,56 +1,69 @@
-/* The JSON of a model's file. A library's tree of a wide model takes ten times as long to build as all the
- * rest of predicting, so values are read where they lie in the text, and written as they come. */
+/* The JSON of a model's file. A tree with an allocation for each value takes longer to build than all the
+ * rest of predicting with a wide model. So the values that RapidJSON reads lie in one array, and none is kept
+ * to write. */
 #ifndef TW_PREDICT_JSON_H
 #define TW_PREDICT_JSON_H
 
 #include "base/text.h"
+#include "predict/json_library.h"
 
-#include <stdio.h>
+#include <math.h>
 
-/* A value whose form has been checked. All zeros is one that is absent. */
+/* A list is followed by its items, and an object by its keys and values in turn. */
 typedef struct tw_json {
-    tw_span text;
-    int64_t count; /* of a list's items; else 0 */
+    tw_json_kind kind;
+    int32_t count; /* of those */
+    union {
+        const char *text;
+        double number;
+        int64_t extent; /* of those, with all that lies within them */
+    };
 } tw_json;
 
-/* A member that is looked for. A list of them ends with {0}. */
-typedef struct tw_json_member {
-    const char *key;
-    tw_json *value;  /* which is absent at first */
-    bool is_trusted; /* a list that holds no text is passed over unchecked, for its reader to check */
-} tw_json_member;
+typedef struct tw_json_fault {
+    const char *why; /* NULL for a lack of memory */
+    int64_t offset;
+} tw_json_fault;
 
-/* Finds the members of a text that is one object, and ignores its others. If it is none, or has one of them
- * twice, this returns false, and `text` begins at the fault. */
-bool tw_json_open(tw_span *text, const tw_json_member *members);
+/* The outermost value, to be freed; or NULL. `text` has a zero after it, is changed, and must outlive that.
+ */
+tw_json *tw_json_parse(char *text, int64_t length, tw_json_fault *fault);
 
-/* The items of a list that are still to come. */
-static inline tw_span tw_json_items(tw_json list) {
-    return (tw_span){list.text.begin + (list.count > 0), list.text.end};
+/* The member, or NULL unless it is there exactly once. These all take NULL for a value that is absent. */
+const tw_json *tw_json_get(const tw_json *object, const char *key);
+
+static inline bool tw_json_is(const tw_json *value, tw_json_kind kind) {
+    return value && value->kind == kind;
 }
 
-tw_json tw_json_next(tw_span *items);
-
-/* False unless the next is an object that has no members but these. */
-bool tw_json_next_object(tw_span *items, const tw_json_member *members);
-
-/* Whether the value starts with this character: [ for a list, " for a text, n for null, t for true. */
-static inline bool tw_json_is(tw_json value, char first) {
-    return value.text.begin && *value.text.begin == first;
+static inline bool tw_json_is_flag(const tw_json *value) {
+    return tw_json_is(value, TW_JSON_TRUE) || tw_json_is(value, TW_JSON_FALSE);
 }
 
-static inline bool tw_json_is_flag(tw_json value) {
-    return tw_json_is(value, 't') || tw_json_is(value, 'f');
+static inline bool tw_json_has_members(const tw_json *object, int count) {
+    return tw_json_is(object, TW_JSON_OBJECT) && object->count == 2 * count;
 }
 
-/* NaN if it is no number. */
-double tw_json_number(tw_json value);
+static inline double tw_json_number(const tw_json *value) {
+    return tw_json_is(value, TW_JSON_NUMBER) ? value->number : NAN;
+}
 
-/* NULL if it is no text. It is copied to `room`, which moves on by less than the value's length. */
-const char *tw_json_text(tw_json value, char **room);
+static inline const char *tw_json_text(const tw_json *value) {
+    return tw_json_is(value, TW_JSON_TEXT) ? value->text : NULL;
+}
 
-/* Takes any spaces, and then the character if it is there. */
-bool tw_json_take(tw_span *text, char wanted);
+static inline int64_t tw_json_items(const tw_json *list) {
+    return tw_json_is(list, TW_JSON_LIST) ? list->count : 0;
+}
+
+static inline const tw_json *tw_json_first(const tw_json *list) {
+    return list ? list + 1 : NULL;
+}
+
+/* The item after one that is there. */
+static inline const tw_json *tw_json_next(const tw_json *item) {
+    return item + 1 + (item->kind >= TW_JSON_LIST ? item->extent : 0);
+}
 
 /* Writing (json_writer.c). The caller locks the stream, and asks it for errors in the end. */
 typedef struct tw_json_writer {

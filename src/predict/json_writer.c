@@ -1,6 +1,5 @@
 #include "predict/json.h"
 
-#include <math.h>
 #include <thalweg/number.h>
 
 void tw_json_put(tw_json_writer *to, const char *before) {
@@ -16,16 +15,7 @@ void tw_json_put_text(tw_json_writer *to, const char *before, const char *text) 
         return;
     }
     to->has_bad_text |= !tw_is_utf8(tw_span_of(text));
-    putc_unlocked('"', to->stream);
-    for (; *text; text++) {
-        if ((unsigned char)*text < ' ') {
-            fprintf(to->stream, "\\u%04X", (unsigned)*text);
-        } else {
-            tw_json_put(to, *text == '"' || *text == '\\' ? "\\" : "");
-            putc_unlocked(*text, to->stream);
-        }
-    }
-    putc_unlocked('"', to->stream);
+    tw_json_quote(text, to->stream);
 }
 
 void tw_json_put_number(tw_json_writer *to, const char *before, double number) {

@@ -52,22 +52,24 @@ bool tw_network_write(const tw_network *network, tw_json_writer *to) {
     return true;
 }
 
+static tw_span text_of(const tw_json *layer) {
+    const char *text = tw_json_text(tw_json_get(layer, "float32"));
+    return tw_span_of(text ? text : "");
+}
+
 /* A layer's text must be as long as its shape says, so a damaged file cannot ask for more memory than it
- * takes itself. `hidden` has room for each layer. Their texts are left in `room`, one after another. */
-static bool read_shape(tw_json layers, tw_network_shape shape, int64_t *hidden, char *room) {
+ * takes itself. `hidden` has room for each layer. */
+static bool read_shape(const tw_json *layers, tw_network_shape shape, int64_t *hidden) {
     tw_layer layer = {.outputs = shape.inputs};
-    tw_span items = tw_json_items(layers);
-    for (int64_t l = 0; l < layers.count; l++) {
-        tw_json units = {0}, weights = {0};
-        const tw_json_member members[] = {{.key = "outputs", &units}, {.key = "float32", &weights}, {0}};
-        const double outputs = tw_json_next_object(&items, members) ? tw_json_number(units) : NAN;
+    const tw_json *item = tw_json_first(layers);
+    for (int64_t l = 0; l < tw_json_items(layers); l++, item = tw_json_next(item)) {
+        const double outputs = tw_json_number(tw_json_get(item, "outputs"));
         if (!(outputs >= 1 && outputs <= TW_MOST_UNITS && outputs == floor(outputs))) {
             return false;
         }
         layer = (tw_layer){.inputs = layer.outputs, .outputs = (int64_t)outputs};
-        hidden[l] = l + 1 < layers.count ? layer.outputs : 0;
-        const char *text = tw_json_text(weights, &room);
-        if (!text || (int64_t)strlen(text) != tw_base64_length(bytes_of(&layer))) {
+        hidden[l] = l + 1 < tw_json_items(layers) ? layer.outputs : 0;
+        if (tw_span_length(text_of(item)) != tw_base64_length(bytes_of(&layer))) {
             return false;
         }
     }
@@ -75,43 +77,40 @@ static bool read_shape(tw_json layers, tw_network_shape shape, int64_t *hidden, 
 }
 
 /* An item that is no number becomes NaN. */
-static bool read_numbers(tw_json list, int64_t count, double *numbers) {
-    tw_span items = tw_json_items(list);
-    for (int64_t j = 0; j < count && list.count == count; j++) {
-        numbers[j] = tw_json_number(tw_json_next(&items));
+static bool read_numbers(const tw_json *list, int64_t count, double *numbers) {
+    const bool whole = tw_json_items(list) == count;
+    const tw_json *item = tw_json_first(list);
+    for (int64_t j = 0; whole && j < tw_json_items(list); j++, item = tw_json_next(item)) {
+        numbers[j] = tw_json_number(item);
     }
-    return list.count == count;
+    return whole;
 }
 
-static bool read_contents(tw_json own, char *room, tw_network *network) {
+static bool read_contents(const tw_json *own, const tw_json *layers, tw_network *network) {
     const int64_t inputs = network->layers[0].inputs;
-    tw_json activation = {0}, centre = {0}, scale = {0}, centres = {0}, scales = {0};
-    const tw_json_member members[] = {{.key = "activation", &activation}, {.key = "target_centre", &centre},
-                                      {.key = "target_scale", &scale},    {.key = "centres", &centres},
-                                      {.key = "scales", &scales},         {0}};
-    bool whole = tw_json_next_object(&own.text, members) && read_numbers(centres, inputs, network->centres) &&
-                 read_numbers(scales, inputs, network->scales);
-    network->target_centre = tw_json_number(centre);
-    network->target_scale = tw_json_number(scale);
-    const char *text = room;
-    for (const tw_layer *layer = network->layers; whole && layer < network->layers + network->layer_count;
-         layer++) {
-        whole = tw_base64_decode(tw_span_of(text), bytes_of(layer), layer->biases);
-        text += strlen(text) + 1;
+    const char *activation = tw_json_text(tw_json_get(own, "activation"));
+    network->target_centre = tw_json_number(tw_json_get(own, "target_centre"));
+    network->target_scale = tw_json_number(tw_json_get(own, "target_scale"));
+    bool whole = activation && tw_json_has_members(own, 5) &&
+                 read_numbers(tw_json_get(own, "centres"), inputs, network->centres) &&
+                 read_numbers(tw_json_get(own, "scales"), inputs, network->scales);
+    while (whole && strcmp(tw_activation_name(network->activation), activation) != 0) {
+        whole = tw_activation_name(++network->activation) != NULL;
     }
-    const char *name = whole ? tw_json_text(activation, &room) : NULL;
-    while (name && strcmp(tw_activation_name(network->activation), name) != 0) {
-        name = tw_activation_name(++network->activation) ? name : NULL;
+    const tw_json *item = tw_json_first(layers);
+    for (int64_t l = 0; whole && l < tw_json_items(layers); l++, item = tw_json_next(item)) {
+        whole = tw_base64_decode(text_of(item), bytes_of(&network->layers[l]), network->layers[l].biases);
     }
-    return name && network->target_scale > 0 && tw_network_is_finite(network);
+    return whole && network->target_scale > 0 && tw_network_is_finite(network);
 }
 
-tw_code tw_network_read(tw_json own, tw_json layers, char *room, tw_predictor *predictor) {
-    int64_t *hidden = tw_allocate(layers.count, sizeof *hidden);
+tw_code tw_network_read(const tw_json *model, tw_predictor *predictor) {
+    const tw_json *layers = tw_json_get(model, "layers");
+    int64_t *hidden = tw_allocate(tw_json_items(layers), sizeof *hidden);
     const tw_network_shape shape = {predictor->recipe.term_count - 1, hidden,
                                     tw_network_outputs(predictor->summary.class_count)};
     if (hidden && !(predictor->recipe.intercept && predictor->recipe.offset == TW_NO_VARIABLE &&
-                    read_shape(layers, shape, hidden, room))) {
+                    read_shape(layers, shape, hidden))) {
         free(hidden);
         return TW_ERROR_INPUT;
     }
@@ -121,5 +120,5 @@ tw_code tw_network_read(tw_json own, tw_json layers, char *room, tw_predictor *p
     if (!network) {
         return TW_ERROR_MEMORY;
     }
-    return read_contents(own, room, network) ? TW_OK : TW_ERROR_INPUT;
+    return read_contents(tw_json_get(model, "network"), layers, network) ? TW_OK : TW_ERROR_INPUT;
 }

@@ -10,8 +10,7 @@ bool tw_network_is_finite(const tw_network *network);
 /* The members "network" and "layers". False if memory runs out. */
 bool tw_network_write(const tw_network *network, tw_json_writer *to);
 
-/* Gives a predictor that has its recipe and its classes the network from those members. TW_ERROR_INPUT if
- * they are damaged. `room` is as long as they are. */
-tw_code tw_network_read(tw_json own, tw_json layers, char *room, tw_predictor *predictor);
+/* Gives a predictor that has its recipe and its classes the network. TW_ERROR_INPUT if that is damaged. */
+tw_code tw_network_read(const tw_json *model, tw_predictor *predictor);
 
 #endif
