@@ -41,9 +41,7 @@ static void add_block(const flow *own, int64_t first, int64_t count, const doubl
     } else if (tw_places_advance_by(to.places, first, count, 0)) {
         *tw_strand_at(to, first) += scale * own->kernels->sum(count, products);
     } else {
-        for (int64_t i = 0; i < count; i++) {
-            *tw_strand_at(to, first + i) += scale * products[i];
-        }
+        tw_strand_add(to, first, count, scale, products);
     }
 }
 

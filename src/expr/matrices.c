@@ -5,16 +5,20 @@
 #include <math.h>
 #include <string.h>
 
-static void pour(const tw_feed *feed, const double *weights, double *values) {
-    const tw_batch batch = *feed->batch;
-    const tw_places slots = feed->slots;
-    const bool weighted = feed->weighted;
-    for (int64_t i = 0; i < batch.count; i++) {
-        const int64_t slot = tw_place(slots, i);
-        if (slot) {
-            const double derivative = *tw_strand_at(batch.derivative, i);
-            values[slot] += weighted ? tw_chain(derivative, weights[tw_place(batch.target, i)]) : derivative;
+static void pour(const tw_feed *feed, const tw_operator_kernels *kernels, double *weights, double *values) {
+    const tw_batch *batch = feed->batch;
+    _Alignas(64) double products[TW_BLOCK], buffer[TW_BLOCK];
+    const bool even = !feed->weighted || tw_is_uniform(batch->target);
+    const double scale = even && feed->weighted ? weights[batch->target.first] : 1;
+    for (int64_t first = 0; first < batch->count; first += TW_BLOCK) {
+        const int64_t count = tw_min(TW_BLOCK, batch->count - first);
+        const double *terms = tw_strand_view(batch->derivative, first, count, products);
+        if (!even || !isnormal(scale)) {
+            const double *factors = tw_strand_view((tw_strand){weights, batch->target}, first, count, buffer);
+            kernels->apply(TW_CHAIN, tw_round_up(count, TW_MOST_LANES), products, terms, factors, factors);
+            terms = products;
         }
+        tw_strand_add((tw_strand){values, feed->slots}, first, count, isnormal(scale) ? scale : 1, terms);
     }
 }
 
@@ -59,11 +63,11 @@ static void combine(const tw_matrices *matrices, const tw_elimination *which) {
     }
 }
 
-const double *tw_eliminate(const tw_matrices *matrices, const tw_elimination *which, const double *weights) {
+const double *tw_eliminate(const tw_matrices *matrices, const tw_elimination *which, double *weights) {
     double *values = matrices->values;
     memset(values + which->first_slot, 0, (size_t)(which->end_slot - which->first_slot) * sizeof *values);
     for (int64_t k = 0; k < which->feed_count; k++) {
-        pour(&which->feeds[k], weights, values);
+        pour(&which->feeds[k], matrices->linear->kernels, weights, values);
     }
     combine(matrices, which);
     return values + which->first_entry;

@@ -43,7 +43,7 @@ typedef struct tw_matrices {
 void tw_matrices_plan(tw_matrices *matrices, const tw_linear *linear, tw_arena *arena);
 
 /* Returns the entries. The Hessian needs the Jacobian at the same point first, and each cell's weight. */
-const double *tw_eliminate(const tw_matrices *matrices, const tw_elimination *which, const double *weights);
+const double *tw_eliminate(const tw_matrices *matrices, const tw_elimination *which, double *weights);
 
 /* What expr/patterns.c plans, and expr/matrices.c carries out. */
 
@@ -53,7 +53,7 @@ typedef struct tw_row {
     unsigned is_run : 1; /* it is long, and its columns are consecutive */
 } tw_row;
 
-/* Takes a batch's derivatives to the slots that they add to. Slot 0 stands for none. */
+/* Takes a batch's derivatives to the slots that they add to. Slot 0 takes those that are not wanted. */
 typedef struct tw_feed {
     const tw_batch *batch;
     bool weighted;

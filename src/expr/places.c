@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+enum {
+    SAMPLED_TURNS = 8
+};
+
 bool tw_places_advance_by(tw_places places, int64_t first, int64_t count, int32_t step) {
     if (!places.list) {
         return places.step == step;
@@ -45,6 +49,29 @@ const double *tw_strand_view(tw_strand strand, int64_t first, int64_t count, dou
         buffer[i] = buffer[i - 1];
     }
     return buffer;
+}
+
+/* Additions to one place in memory wait for each other, so where most turns share theirs, runs are summed. */
+void tw_strand_add(tw_strand strand, int64_t first, int64_t count, double scale, const double *terms) {
+    const tw_places places = strand.places;
+    int64_t repeats = 0;
+    for (int64_t i = 1; i < tw_min(count, SAMPLED_TURNS); i++) {
+        repeats += tw_place(places, first + i) == tw_place(places, first + i - 1);
+    }
+    if (2 * repeats <= SAMPLED_TURNS) {
+        for (int64_t i = 0; i < count; i++) {
+            *tw_strand_at(strand, first + i) += scale * terms[i];
+        }
+        return;
+    }
+    for (int64_t i = 0; i < count;) {
+        const int64_t place = tw_place(places, first + i);
+        double sum = 0;
+        for (; i < count && tw_place(places, first + i) == place; i++) {
+            sum += terms[i];
+        }
+        strand.base[place] += scale * sum;
+    }
 }
 
 double tw_sum_pairwise(const tw_operator_kernels *kernels, int64_t count, const double *terms) {

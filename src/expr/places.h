@@ -62,6 +62,9 @@ tw_places tw_places_copy(tw_arena *arena, const int32_t *list, int64_t count);
  * TW_MOST_LANES. They are copied to `buffer` unless they lie so already. */
 const double *tw_strand_view(tw_strand strand, int64_t first, int64_t count, double *buffer);
 
+/* Adds scale * terms to the places of these turns. */
+void tw_strand_add(tw_strand strand, int64_t first, int64_t count, double scale, const double *terms);
+
 /* A sum whose error grows with the logarithm of the count. */
 double tw_sum_pairwise(const tw_operator_kernels *kernels, int64_t count, const double *terms);
 

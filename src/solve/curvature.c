@@ -58,13 +58,7 @@ void tw_curvature_add_terms(const tw_curvature *curvature, const double *sizes, 
         }
         return;
     }
-    const tw_pattern pattern = curvature->gate->hessian;
-    for (int64_t k = 0; k < pattern.count; k++) {
-        const int64_t row = pattern.rows[k], column = pattern.columns[k];
-        const double entry = fabs(curvature->hessian[k]);
-        terms[row] += entry * sizes[column];
-        terms[column] += row == column ? 0 : entry * sizes[row];
-    }
+    tw_add_symmetric(curvature->gate->hessian, curvature->hessian, true, sizes, terms);
 }
 
 /* A linear row whose unknowns are all near 0 has hardly any terms, but its slopes hold a whole size away. By
