@@ -2,6 +2,8 @@
 #include "base/integers.h"
 #include "minimize/solver.h"
 
+static const double NEAR = 1e-2; /* relative */
+
 enum {
     MOST_FOR_RESTARTS = 2000, /* unknowns and constraints */
     RESTARTS = 6,
@@ -45,14 +47,39 @@ static void descend(tw_solver *solver) {
     }
 }
 
-/* A descent that the observer does not see. If it does better, the path jumps to its end. */
+static bool is_beside_best(const tw_solver *solver) {
+    const tw_answer *best = &solver->best;
+    const tw_point *point = &solver->run.point;
+    const double rise = point->value - best->value;
+    bool beside = best->ruling.status == TW_CONVERGED && best->ruling.kind == TW_POINT_MINIMUM &&
+                  solver->gate.constraint_count == 0 && rise >= 0 &&
+                  rise <= NEAR * NEAR * (solver->check.start_value - best->value);
+    for (int64_t j = 0; beside && j < solver->gate.size; j++) {
+        const double size = fabs(best->x[j]) + NEAR * NEAR * solver->check.site.typical[j];
+        beside = fabs(point->x[j] - best->x[j]) <= NEAR * size;
+    }
+    return beside;
+}
+
+/* An observer, which ends a descent that is only closing in on the strict minimum that is known. */
+static tw_reply spare_repetition(void *user, const tw_iterate *iterate) {
+    tw_solver *solver = user;
+    if (is_beside_best(solver)) {
+        solver->most_iterations = solver->run.most_iterations = iterate->iteration;
+    }
+    return TW_GO_ON;
+}
+
+/* A descent that the caller's observer does not see. If it does better, the path jumps to its end. */
 static void try_descent(tw_solver *solver, int64_t iterations) {
     tw_run *run = &solver->run;
     const int64_t earlier = run->iterations, most = solver->most_iterations;
     solver->most_iterations = tw_min(most, earlier + iterations);
-    run->stepping.observe = NULL;
+    run->stepping.observe = spare_repetition;
+    run->user = solver;
     descend(solver);
     run->stepping = solver->options.stepping;
+    run->user = solver->options.user;
     solver->most_iterations = most;
     if (!is_better(solver)) {
         run->iterations = earlier;
