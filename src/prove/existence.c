@@ -19,11 +19,11 @@ void tw_judge_coercivity(tw_analyst *self) {
     } else if (strictly && degree_of(self, 0) == 2) {
         tw_conclude(coercive, TW_YES,
                     "a quadratic with a positive definite Hessian grows in every direction");
+    } else if (minimum && (strictly || minimum->kind == TW_POINT_MINIMUM)) {
+        tw_conclude(coercive, TW_YES, "a convex function with an isolated minimum grows in every direction");
     } else if (tw_prove_far_out(self, self->feasible, (tw_goal){TW_VALUES, rises})) {
         tw_conclude(coercive, TW_YES,
                     "in every direction, the terms that grow fastest are positive and outgrow the rest");
-    } else if (minimum && (strictly || minimum->kind == TW_POINT_MINIMUM)) {
-        tw_conclude(coercive, TW_YES, "a convex function with an isolated minimum grows in every direction");
     } else {
         tw_conclude(coercive, TW_UNPROVEN,
                     "its growth could not be bounded in every direction, and no path was found on which it "
