@@ -4,8 +4,11 @@ add_library(thalweg_commands OBJECT ${sources})
 target_include_directories(thalweg_commands SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
 target_link_libraries(thalweg_commands PUBLIC thalweg_static ${JANSSON_LIBRARY})
 
+# A small minimisation spends much of its time paging in code, so what it runs is linked side by side.
+set(minimizing "src/(base|interval|linalg|problem|expr|lang|solve|interior|check|minimize|prove)/")
+
 function(add_program name main)
-    add_executable(${name} ${main})
+    add_executable(${name} ${main} "$<FILTER:$<TARGET_OBJECTS:thalweg_objects>,INCLUDE,${minimizing}>")
     target_link_libraries(${name} PRIVATE thalweg_commands ${ARGN})
     set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
