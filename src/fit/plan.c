@@ -142,6 +142,10 @@ static double pass_cost(const tw_rows *rows) {
            (rows->design->on_disk ? DISK_SLOWNESS : 1);
 }
 
+double tw_plan_passes_for_factor(const tw_rows *rows) {
+    return gram_cost(rows->design) / pass_cost(rows);
+}
+
 /* Newton's method takes the fewest passes, where the Hessian is formed in the time that the disk takes. A
  * whole step cannot overflow a logistic loss, as it can Poisson's. */
 static bool suits_whole_steps(const tw_rows *rows, const tw_plan *plan) {

@@ -28,6 +28,9 @@ tw_code tw_plan_choose(tw_rows *rows, const tw_fit_options *options, tw_plan *pl
  * matrix of the terms, and is false if that cannot be afforded. */
 bool tw_plan_leave_dual(tw_plan *plan, const tw_design *design);
 
+/* The passes that take as long as forming the Gram matrix and factoring it. */
+double tw_plan_passes_for_factor(const tw_rows *rows);
+
 /* Whether matrices of this many terms by as many fit in memory. */
 bool tw_plan_has_room(const tw_design *design, int64_t terms);
 

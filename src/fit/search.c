@@ -140,6 +140,12 @@ static bool leave_diagonal(tw_fitter *fit) {
     return true;
 }
 
+/* A search without a matrix goes on until it has cost as much as one, or has used half of its iterations. */
+static bool has_waited_enough(const tw_fitter *fit) {
+    const double worth = fmin(tw_plan_passes_for_factor(&fit->rows), (double)fit->most_iterations / 2);
+    return !fit->plan.matrix_free || (double)fit->iterations >= worth;
+}
+
 /* Newton's step from a minimum that is already checked moves the Hessian by about the root of the gap. That
  * is too little to matter to the next step, and in the end to the standard errors. */
 static bool hessian_stands(const tw_fitter *fit) {
@@ -150,7 +156,7 @@ static bool hessian_stands(const tw_fitter *fit) {
 
 /* Evaluates the proposal. Unless the model is linear, the Hessian has moved with it. */
 static tw_code examine(tw_fitter *fit, const history *past, tw_proposal proposal) {
-    const bool changed = proposal == TW_PROPOSAL_UNFINISHED && leave_diagonal(fit);
+    const bool changed = proposal == TW_PROPOSAL_UNFINISHED && has_waited_enough(fit) && leave_diagonal(fit);
     if (tw_fit_is_quadratic(fit) && !changed) {
         tw_fit_name_stage(fit, "checking");
         return tw_objective_evaluate(&fit->objective, &fit->point, (tw_request){0});
