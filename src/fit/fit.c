@@ -72,9 +72,12 @@ static int lbfgs_memory(const tw_fitter *fit) {
     }
     const bool long_search =
         (fit->plan.matrix_free && !fit->plan.dual) || fit->plan.method == TW_METHOD_LBFGS || fit->plan.shared;
-    /* A long history would take longer than a pass over sparse rows. */
-    const int most = fit->plan.matrix_free && tw_rows_are_sparse(&fit->design) ? 20 : 200;
-    return long_search ? (int)tw_clamp((1 << 23) / tw_rows_unknowns(&fit->rows), 10, most) : 20;
+    /* A long history would take longer than a pass over sparse rows. A linear model needs none, but for
+     * rounding. */
+    if (fit->plan.matrix_free && !fit->plan.dual && tw_rows_are_sparse(&fit->design)) {
+        return tw_fit_is_quadratic(fit) ? 2 : 10;
+    }
+    return long_search ? (int)tw_clamp((1 << 23) / tw_rows_unknowns(&fit->rows), 10, 200) : 20;
 }
 
 static bool estimates_noise(const tw_fit_options *options) {
@@ -154,17 +157,21 @@ static tw_code allocate(tw_fitter *fit) {
     return TW_OK;
 }
 
-/* Stochastic descent needs a plan only for its check. */
+/* A method of the user's choice needs a plan only for its check. On a likelihood it stops at the tolerance,
+ * far short of the digits that QR and sums in twice the precision would add. */
 static tw_code choose_plan(tw_fitter *fit) {
     if (fit->options->shortest && tw_fit_is_quadratic(fit)) {
         return tw_fit_plan_shortest(fit);
     }
-    if (!tw_method_is_stochastic(fit->textbook)) {
-        return tw_plan_choose(&fit->rows, fit->options, &fit->plan);
-    }
+    const bool trains = tw_method_is_stochastic(fit->textbook);
     tw_fit_options options = *fit->options;
-    options.std_errors = TW_OFF;
-    return tw_fit_checks_training(fit) ? tw_plan_choose(&fit->rows, &options, &fit->plan) : TW_OK;
+    options.std_errors = trains ? TW_OFF : options.std_errors;
+    TW_TRY(!trains || tw_fit_checks_training(fit) ? tw_plan_choose(&fit->rows, &options, &fit->plan) : TW_OK);
+    if (fit->plan.precise && fit->textbook != TW_METHOD_AUTO && !tw_fit_is_quadratic(fit)) {
+        fit->plan.precise = false;
+        fit->plan.summary.reduction = TW_GRAM64;
+    }
+    return TW_OK;
 }
 
 static tw_code judge(void *context) {

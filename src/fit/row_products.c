@@ -58,9 +58,8 @@ typedef struct multiplication {
 /* A slab of the strip that begins at `row`, as a panel whose rows are terms. */
 static int64_t pack(const multiplication *job, tw_block slab, int64_t row, double *panel) {
     const tw_block strip = some_columns(transposed(slab), row, STRIP);
-    tw_zero(strip.rows * PANEL_STRIDE, panel);
     job->rows->kernels->add_to_panel(&strip, &(tw_standard){job->zeros, job->ones, NULL, NULL}, job->ones,
-                                     &(tw_panel){panel, PANEL_STRIDE, .wrap = -1});
+                                     &(tw_panel){panel, PANEL_STRIDE, .wrap = -1, .overwrites = true});
     return strip.columns;
 }
 
@@ -76,6 +75,11 @@ static void multiply_strips(void *context, int64_t task, int thread) {
     double *left = job->panels + (int64_t)thread * 2 * SLAB * PANEL_STRIDE;
     double *right = earlier < later ? left + (int64_t)SLAB * PANEL_STRIDE : left;
     double *corner = tw_cell(gram, earlier * STRIP, range * gram.columns + later * STRIP);
+    tw_zero((right - left) + (int64_t)SLAB * PANEL_STRIDE,
+            left); /* the kernel reads past a strip's last row */
+    for (int64_t j = 0; j < tw_min(STRIP, b.rows - later * STRIP); j++) {
+        tw_zero(tw_min(STRIP, gram.stride - earlier * STRIP), corner + j * gram.stride);
+    }
     const double done = (double)task / (double)(job->pairs * job->ranges);
     for (int64_t term = range_start(b, range, job->ranges);
          term < end && !tw_watch_poll(job->rows->watch, thread, done); term += SLAB) {
@@ -91,11 +95,13 @@ static void multiply_strips(void *context, int64_t task, int thread) {
 static tw_code multiply_rows(tw_row_products *products, const tw_rows *rows) {
     const int64_t count = products->b.rows, strips = tw_divide_up(count, STRIP);
     const int64_t stride = tw_round_up(count, TW_STRIP_BYTES / 4) + 8;
+    const int64_t worth_a_matrix = products->b.columns / (64 * count) * 2;
     multiplication job = {products, rows, .pairs = strips * (strips + 1) / 2};
-    job.ranges = count_ranges(products->b, tw_max(MOST_RANGES / 2 / job.pairs, 1));
+    job.ranges =
+        count_ranges(products->b, tw_clamp(worth_a_matrix, 2, MOST_RANGES) / job.pairs + (job.pairs > 1));
     free(products->gram.cells);
     products->gram =
-        (tw_matrix){tw_allocate_zeros(job.ranges * count * stride, sizeof(double)), count, count, stride};
+        (tw_matrix){tw_allocate(job.ranges * count * stride, sizeof(double)), count, count, stride};
     job.panels = tw_allocate((int64_t)rows->threads * 2 * SLAB * PANEL_STRIDE, sizeof(double));
     if (!products->gram.cells || !job.panels) {
         free(job.panels);
@@ -107,7 +113,10 @@ static tw_code multiply_rows(tw_row_products *products, const tw_rows *rows) {
     tw_parallel(rows->threads, job.pairs * job.ranges, multiply_strips, &job);
     free(job.panels);
     for (int64_t range = 1; range < job.ranges; range++) {
-        tw_add_multiple(count * stride, 1, tw_cell(products->gram, 0, range * count), products->gram.cells);
+        for (int64_t j = 0; j < count; j++) {
+            tw_add_multiple(j + 1, 1, tw_cell(products->gram, 0, range * count + j),
+                            tw_cell(products->gram, 0, j));
+        }
     }
     return rows->watch->stopped ? TW_STOPPED : TW_OK;
 }

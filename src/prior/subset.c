@@ -59,9 +59,8 @@ tw_code tw_subset_of_rows(const tw_rows *whole, tw_fold_side side, tw_workspace 
     *units = 0;
     for (int64_t row = 0; row < all->rows; row++) {
         const double share = units_on_side(all, side, row);
-        if (share > 0) {
-            design->picks[design->rows++] = tw_design_table_row(all, row);
-        }
+        design->picks[design->rows] = tw_design_table_row(all, row);
+        design->rows += share > 0; /* nothing could predict a branch */
         if (shares) {
             shares[tw_design_table_row(all, row)] = share;
         }

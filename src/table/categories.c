@@ -14,19 +14,20 @@
 
 enum {
     BLOCK_ROWS = 512,
-    SMALL_WHOLES = 4096,
+    MOST_SMALL_WHOLES = 1 << 18,
     SPELLING_SIZE = 32,
 };
 
 typedef struct coder {
     int64_t rows_before;
-    tw_dictionary values;              /* keyed by the bytes of a double */
-    int32_t small_codes[SMALL_WHOLES]; /* one more than the code of each small whole number met so far */
+    tw_dictionary values; /* keyed by the bytes of a double */
+    int64_t small_wholes;
+    int32_t *small_codes; /* one more than the code of each small whole number met so far */
 } coder;
 
 /* -1 if there is no memory. */
 static int32_t code_of(coder *known, double value) {
-    const bool small = value >= 0 && value < SMALL_WHOLES && value == (int)value;
+    const bool small = value >= 0 && value < (double)known->small_wholes && value == (int)value;
     if (small && known->small_codes[(int)value]) {
         return known->small_codes[(int)value] - 1;
     }
@@ -116,14 +117,17 @@ tw_code tw_categories_from_numbers(const tw_column *numbers, int64_t rows, int64
     int32_t *codes = tw_pager_allocate(numbers->pager, rows, sizeof *codes);
     *categories = (tw_column){
         .name = strdup(numbers->name), .source = numbers->source, .pager = numbers->pager, .cells = codes};
-    coder known = {.rows_before = rows_before};
+    coder known = {.rows_before = rows_before, .small_wholes = tw_min(rows + 1, MOST_SMALL_WHOLES)};
+    known.small_codes = calloc((size_t)known.small_wholes, sizeof *known.small_codes);
     tw_dictionary texts = {0};
-    tw_code code = codes && categories->name ? code_numbers(numbers, rows, &known, codes, error)
-                                             : tw_out_of_memory(error);
+    tw_code code = codes && categories->name && known.small_codes
+                       ? code_numbers(numbers, rows, &known, codes, error)
+                       : tw_out_of_memory(error);
     if (code == TW_OK && !(spell_all(&known.values, numbers->type == TW_FLOAT32, &texts) &&
                            tw_levels_assign(&texts, NULL, codes, rows, categories))) {
         code = tw_out_of_memory(error);
     }
+    free(known.small_codes);
     tw_dictionary_free(&known.values);
     tw_dictionary_free(&texts);
     if (code != TW_OK) {

@@ -22,7 +22,7 @@ typedef struct tw_maker {
     tw_error *error;
     unsigned char *roles; /* for each of the user's columns */
     tw_request *requests; /* for features, in the user's order */
-    int64_t request_count, request_capacity;
+    int64_t request_count;
     tw_input *inputs; /* for each variable; NULL if all features are plain numbers */
 } tw_maker;
 

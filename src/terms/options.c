@@ -2,9 +2,11 @@
 #include "terms/maker.h"
 
 #include "base/error.h"
-#include "base/growth.h"
+#include "base/memory.h"
 #include "base/threads.h"
 #include "terms/formula_column.h"
+
+#include <stdlib.h>
 
 /* What a text is for. */
 typedef struct purpose {
@@ -174,18 +176,20 @@ static tw_code request_feature(tw_maker *maker, const char *text, int64_t index)
         request.feature.factor_count = 1;
         TW_TRY(add_variable(maker, &source->columns[index], request.feature.factors));
     }
-    tw_request *requests =
-        tw_grow(maker->requests, &maker->request_capacity, maker->request_count + 1, sizeof *requests);
-    if (!requests) {
-        return tw_out_of_memory(maker->error);
-    }
-    maker->requests = requests;
-    requests[maker->request_count++] = request;
+    maker->requests[maker->request_count++] = request;
     return TW_OK;
 }
 
 static tw_code request_features(tw_maker *maker) {
     const tw_table *source = maker->terms->source;
+    int64_t most = maker->options->features ? 0 : source->column_count;
+    while (maker->options->features && maker->options->features[most]) {
+        most++;
+    }
+    maker->requests = tw_allocate(most, sizeof *maker->requests);
+    if (!maker->requests || !tw_recipe_reserve(&maker->terms->recipe, most + 1)) {
+        return tw_out_of_memory(maker->error);
+    }
     for (const char *const *text = maker->options->features; text && *text; text++) {
         TW_TRY(request_feature(maker, *text, tw_table_index(source, *text)));
     }

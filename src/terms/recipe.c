@@ -5,6 +5,14 @@
 
 #include <math.h>
 
+bool tw_recipe_reserve(tw_recipe *recipe, int64_t count) {
+    tw_variable *variables = tw_grow(recipe->variables, &recipe->variable_capacity, count, sizeof *variables);
+    tw_feature *features = tw_grow(recipe->features, &recipe->feature_capacity, count, sizeof *features);
+    recipe->variables = variables ? variables : recipe->variables;
+    recipe->features = features ? features : recipe->features;
+    return variables && features;
+}
+
 tw_code tw_recipe_add_variable(tw_recipe *recipe, const char *name, bool is_formula, int32_t *variable,
                                tw_error *error) {
     const int64_t known = recipe->names.count;

@@ -45,6 +45,9 @@ static inline const char *tw_variable_name(const tw_recipe *recipe, int64_t vari
     return tw_dictionary_key(&recipe->names, variable).begin;
 }
 
+/* Makes room for so many variables and as many features, of which there is at least one. */
+bool tw_recipe_reserve(tw_recipe *recipe, int64_t count);
+
 /* Gives the number of the variable with this name, which is added if it is new. */
 tw_code tw_recipe_add_variable(tw_recipe *recipe, const char *name, bool is_formula, int32_t *variable,
                                tw_error *error);
