@@ -1,4 +1,5 @@
 /* The limit, and letting pages go to keep to it. */
+#include "base/integers.h"
 #include "base/memory.h"
 #include "base/pager_state.h"
 #include "base/threads.h"
@@ -119,6 +120,18 @@ void tw_pager_touch(tw_pager *pager, const void *address) {
             atomic_store_explicit(known, granule, memory_order_relaxed);
         }
     }
+}
+
+void tw_pager_let_go(tw_pager *pager, const void *address, int64_t bytes) {
+    pthread_mutex_lock(&pager->lock);
+    for (const tw_region *own = pager->regions; own < pager->regions + pager->count; own++) {
+        const int64_t offset = (int64_t)((uintptr_t)address - (uintptr_t)own->memory);
+        if (own->is_mapped && offset >= 0 && offset < own->bytes) {
+            const int64_t begin = offset - offset % sysconf(_SC_PAGESIZE);
+            madvise((char *)own->memory + begin, (size_t)(tw_min(offset + bytes, own->bytes) - begin), MADV_DONTNEED);
+        }
+    }
+    pthread_mutex_unlock(&pager->lock);
 }
 
 static void *watch(void *context) {

@@ -67,6 +67,9 @@ bool tw_pager_is_paging(const tw_pager *pager);
 /* Says that the granule at this address is about to be used. Accepts a pager that is NULL. */
 void tw_pager_touch(tw_pager *pager, const void *address);
 
+/* Says that these bytes will not be used for a while. The kernel takes unmapped pages most easily. */
+void tw_pager_let_go(tw_pager *pager, const void *address, int64_t bytes);
+
 /* The outcome of work that ended with `code`. It is an error if a mapped file has changed meanwhile, and "out
  * of memory" gives way to the reason why a temporary file could not be had. */
 tw_code tw_pager_conclude(tw_pager *pager, tw_code code, tw_error *error);

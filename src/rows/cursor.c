@@ -10,6 +10,7 @@
 enum {
     ROW_ARRAYS = 7,
     CACHE_LINE = 64,
+    MOST_HELD = 8 * TW_GRANULE,
     STAGING_GAP = 8 /* cells between columns, which spreads them over the cache's sets */
 };
 
@@ -135,18 +136,41 @@ static tw_block stage_columns(const tw_cursor *cursor, const tw_part *part, doub
     return (tw_block){staging, cursor->count, part->terms, stride, .by_columns = true};
 }
 
+/* The rows from `row` on, up to `end`, whose cells of the part follow each other with nothing between. */
+static int64_t run_length(const tw_design *design, const tw_part *part, int64_t row, int64_t end) {
+    int64_t length = design->picks || part->stride != part->terms ? 1 : end - row;
+    while (part->stride == part->terms && row + length < end &&
+           design->picks[row + length] == design->picks[row] + length) {
+        length++;
+    }
+    return length;
+}
+
+/* Floats stay as they are. If the next block has few gaps, it lies about as this copy does, and the kernels can
+ * prefetch it while they work. */
 static tw_block stage_rows(const tw_cursor *cursor, const tw_part *part, double *staging) {
     const tw_design *design = cursor->rows->design;
     const tw_column *column = part->column;
-    for (int64_t i = 0; i < cursor->count; i++) {
-        if (cursor->next + i < design->rows) {
-            prefetch_bytes(cell_address(design, column, cursor->next + i),
-                           part->terms * (int64_t)tw_type_size(column->type));
+    const int64_t bytes = part->terms * (int64_t)tw_type_size(column->type), end = cursor->first + cursor->count;
+    const char *next = cell_address(design, column, cursor->next);
+    const int64_t span = cell_address(design, column, cursor->next + cursor->count) - next;
+    const bool alike = is_floating(part) && 2 * span <= 3 * cursor->count * bytes;
+    for (int64_t row = cursor->first, length = 0; row < end; row += length) {
+        const int64_t i = row - cursor->first;
+        length = run_length(design, part, row, end);
+        for (int64_t k = i; !alike && k < tw_min(i + length, design->rows - cursor->next); k++) {
+            prefetch_bytes(cell_address(design, column, cursor->next + k), bytes);
         }
-        tw_cells_load(cell_address(design, column, cursor->first + i), column->type, 1, NULL, part->terms,
-                      staging + i * part->terms);
+        if (is_floating(part)) {
+            memcpy((char *)staging + i * bytes, cell_address(design, column, row), (size_t)(length * bytes));
+        } else {
+            tw_cells_load(cell_address(design, column, row), column->type, 1, NULL, length * part->terms,
+                          staging + i * part->terms);
+        }
     }
-    return (tw_block){staging, cursor->count, part->terms, .stride = part->terms};
+    return (tw_block){staging, cursor->count, part->terms, .stride = part->terms,
+                      .single = column->type == TW_FLOAT32,
+                      .ahead = alike ? (int64_t)((uintptr_t)next - (uintptr_t)staging) : 0};
 }
 
 static void find_terms(const tw_cursor *cursor, const tw_part *part, int64_t *terms) {
@@ -193,10 +217,31 @@ static void touch_part(const tw_cursor *cursor, const tw_part *part) {
     }
 }
 
+/* A pass does not come back to its rows. Short runs, such as a sketch's, are left to the pager's limit. */
+static void let_go_behind(tw_cursor *cursor, int64_t first) {
+    const tw_design *design = cursor->rows->design;
+    const int64_t end = cursor->first + cursor->count;
+    const int64_t bytes = (end - cursor->held) * cursor->rows->row_bytes;
+    if (first == end && bytes < MOST_HELD) {
+        return;
+    }
+    for (int64_t k = 0; bytes >= TW_GRANULE / 4 && k < design->part_count; k++) {
+        const tw_column *column = design->parts[k].column;
+        if (design->parts[k].layout == TW_BY_ROWS) {
+            const char *from = cell_address(design, column, cursor->held);
+            tw_pager_let_go(design->pager, from, cell_address(design, column, end - 1) - from);
+        }
+    }
+    cursor->held = first;
+}
+
 void tw_cursor_move(tw_cursor *cursor, int64_t first, int64_t count, int64_t next) {
     const tw_design *design = cursor->rows->design;
     const bool none_dropped = table_row(design, first + count - 1) - table_row(design, first) == count - 1;
     const bool is_paging = tw_pager_is_paging(design->pager);
+    if (design->on_disk) {
+        let_go_behind(cursor, first);
+    }
     cursor->first = first;
     cursor->count = count;
     cursor->next = next;

@@ -27,6 +27,7 @@ typedef struct tw_listing {
 typedef struct tw_cursor {
     _Alignas(64) const tw_rows *rows;
     int64_t first, count, next;
+    int64_t held; /* on disk, the first of the rows before these that it has not let go */
     tw_view *views;
     double *eta, *y, *weight, *slope, *curvature, *factors, *sketched; /* one for each row of a block */
     double *line;                                                      /* one for each term */
@@ -79,6 +80,16 @@ tw_code tw_rows_sweep(tw_rows *rows, tw_visitor visit, void *context);
 
 /* The same in fewer lanes than rows->lanes, for a pass whose partial sums are large. */
 tw_code tw_rows_sweep_lanes(tw_rows *rows, int64_t lanes, tw_visitor visit, void *context);
+
+/* Starts a pass whose lanes may come in any order, and gives the lane for each turn. On disk it begins where
+ * the last pass ended, with the rows that the page cache still has. */
+static inline void tw_rows_turn_round(tw_rows *rows) {
+    rows->backwards = rows->design->on_disk && rows->passes > 0 && !rows->backwards;
+}
+
+static inline int64_t tw_rows_lane_in_turn(const tw_rows *rows, int64_t lanes, int64_t turn) {
+    return rows->backwards ? lanes - 1 - turn : turn;
+}
 
 /* Chooses the frame from a few rows. */
 tw_code tw_rows_choose_frame(tw_rows *rows);

@@ -12,6 +12,8 @@
 
 enum {
     PILOT_ROWS = 128,
+    PLACES_ON_DISK = 16, /* each brings in megabytes */
+    BYTES_IN_PLACE = 1 << 20,
     PILOT_ROWS_IF_WIDE = 32 /* with more terms than rows, the others would be much of a pass */
 };
 
@@ -25,11 +27,18 @@ static int64_t pilot_count(const tw_rows *rows) {
     return tw_min(is_wide ? PILOT_ROWS_IF_WIDE : PILOT_ROWS, design->all_rows);
 }
 
-/* Moves to one row at random from each of equal stretches. NULL if another rank has it. */
+/* Moves to one row at random from each of equal stretches, which on disk draw together in a few places. NULL if
+ * another rank has it. */
 static const tw_cursor *visit_pilot(const tw_rows *rows, int64_t index) {
-    const int64_t first = rows->design->all_rows * index / pilot_count(rows);
-    const int64_t end = rows->design->all_rows * (index + 1) / pilot_count(rows);
-    const int64_t place = first + (int64_t)(tw_random_bits(0, (uint64_t)index) % (uint64_t)(end - first));
+    const int64_t all = rows->design->all_rows, count = pilot_count(rows);
+    int64_t first = all * index / count;
+    int64_t length = all * (index + 1) / count - first;
+    if (rows->design->on_disk) {
+        const int64_t together = tw_divide_up(count, PLACES_ON_DISK), earlier = index % together;
+        length = tw_clamp(BYTES_IN_PLACE / (together * rows->row_bytes), 1, all / count);
+        first = all * (index - earlier) / count + earlier * length;
+    }
+    const int64_t place = first + (int64_t)(tw_random_bits(0, (uint64_t)index) % (uint64_t)length);
     const int64_t row = tw_design_own_row(rows->design, place);
     if (row < 0) {
         return NULL;

@@ -124,17 +124,19 @@ typedef struct sweep {
     void *context;
 } sweep;
 
-static void sweep_lane(void *context, int64_t lane, int thread) {
+static void sweep_lane(void *context, int64_t turn, int thread) {
     const sweep *job = context;
     const tw_rows *rows = job->rows;
     const int64_t blocks = tw_divide_up(rows->design->rows, rows->block_rows);
+    const int64_t lane = tw_rows_lane_in_turn(rows, job->lanes, turn);
+    const int64_t before = blocks * turn / job->lanes;
     const int64_t begin = blocks * lane / job->lanes;
     const int64_t poll_every = tw_divide_up(blocks, rows->lanes);
     tw_cursor *cursor = &rows->cursors[thread];
     for (int64_t block = begin, poll_at = begin; block < blocks * (lane + 1) / job->lanes; block++) {
         if (block == poll_at) {
             poll_at += poll_every;
-            if (tw_watch_poll(rows->watch, thread, (double)block / (double)blocks)) {
+            if (tw_watch_poll(rows->watch, thread, (double)(before + block - begin) / (double)blocks)) {
                 return;
             }
         }
@@ -147,6 +149,7 @@ static void sweep_lane(void *context, int64_t lane, int thread) {
 
 tw_code tw_rows_sweep_lanes(tw_rows *rows, int64_t lanes, tw_visitor visit, void *context) {
     tw_watch_poll(rows->watch, 0, 0); /* or a rank without rows would miss a stop */
+    tw_rows_turn_round(rows);
     tw_parallel(rows->threads, lanes, sweep_lane, &(sweep){rows, lanes, visit, context});
     rows->passes++;
     return rows->watch->stopped ? TW_STOPPED : TW_OK;

@@ -46,6 +46,7 @@ typedef struct tw_rows {
     tw_frame frame;
     tw_survey survey; /* NULLs until tw_rows_survey */
     int64_t passes;
+    bool backwards; /* the last pass took its lanes from the end */
 
     int64_t outputs;           /* blocks of terms in theta: 1, or for softmax the classes less 1 */
     int64_t row_bytes;         /* the work in a row, as bytes that the kernels read */

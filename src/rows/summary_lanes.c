@@ -55,20 +55,22 @@ static void reduce(const lane_job *job, double *panel, int64_t height, tw_matrix
     tw_blas_stack_qr(own, transpose, false, transpose.cells + job->panel_cells);
 }
 
-static void run_lane(void *context, int64_t lane, int thread) {
+static void run_lane(void *context, int64_t turn, int thread) {
     const lane_job *job = context;
     const tw_rows *rows = job->rows;
+    const int64_t lane = tw_rows_lane_in_turn(rows, job->lanes, turn);
     const tw_matrix own = lane_matrix(job, lane);
     double *panel = job->scratch + thread * job->scratch_cells;
     const int64_t tile_bytes = rows->block_rows * tw_tiles_row_bytes(job->tiles);
-    const int64_t end = job->tiles->count * (lane + 1) / job->lanes;
+    const int64_t count = job->tiles->count, before = count * turn / job->lanes;
+    const int64_t begin = count * lane / job->lanes, end = count * (lane + 1) / job->lanes;
     const int64_t poll_every = tw_divide_up(1 << 15, own.columns * own.columns); /* panels */
     if (lane > 0) {
         tw_zero(matrix_cells(own), own.cells);
     }
-    for (int64_t tile = job->tiles->count * lane / job->lanes, panels = 0; tile < end; panels++) {
+    for (int64_t tile = begin, panels = 0; tile < end; panels++) {
         if (panels % poll_every == 0 &&
-            tw_watch_poll(rows->watch, thread, (double)tile / (double)job->tiles->count)) {
+            tw_watch_poll(rows->watch, thread, (double)(before + tile - begin) / (double)count)) {
             return;
         }
         int64_t filled = 0;
@@ -125,6 +127,7 @@ tw_code tw_summarise_by_lanes(tw_rows *rows, const tw_tiles *tiles, tw_matrix ma
     job.scratch = tw_allocate_zeros(rows->threads * job.scratch_cells, sizeof(double));
     const bool ready = job.others && job.scratch;
     if (ready) {
+        tw_rows_turn_round(rows);
         tw_parallel(rows->threads, job.lanes, run_lane, &job);
         tw_parallel(rows->threads, qr ? 1 : tw_divide_up(matrix_cells(matrix), CELLS_IN_TASK),
                     qr ? stack_lanes : add_lanes, &job);

@@ -86,6 +86,7 @@ tw_code tw_summarise_by_strips(tw_rows *rows, const tw_tiles *tiles, tw_matrix m
     job.panel = tw_allocate(job.strips, (size_t)job.strip_bytes);
     job.scratch = tw_allocate_zeros(rows->threads * rows->block_rows, (size_t)tw_tiles_row_bytes(tiles));
     const bool ready = job.panel && job.scratch;
+    rows->backwards = false;
     for (; ready && job.first_tile < tiles->count; job.first_tile += tiles_in_panel) {
         if (tw_watch_poll(rows->watch, 0, (double)job.first_tile / (double)tiles->count)) {
             break;
