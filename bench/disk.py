@@ -10,8 +10,12 @@ from measure import GB, USER_ENVIRONMENT, run_once
 from results import Results, duration
 from tables import Table, generated
 
-HEADING = ("Table", "Model", "Allowed", "Peak", "Passes", "Median pass", "Slowest pass", "dd", "Median / dd")
+HEADING = (
+    "Table", "Model", "Allowed", "Peak", "Passes", "Median pass", "Slowest pass", "dd", "Median / dd",
+    "With the allowed memory as cache: median pass / dd",
+)  # fmt: skip
 COLD_HEADING = ("Table", "Linear fit, from the disk", "From the page cache", "dd")
+NO_CACHE = 64e6  # bytes, for what is on its way
 
 
 def evict(path: Path) -> None:
@@ -30,17 +34,14 @@ def dd_seconds(path: Path, *flags: str) -> float:
     return statistics.median(once() for _ in range(3))
 
 
-def time_passes(build: Path, folder: Path, model: str) -> tuple[list[float], int]:
-    """Each pass's bytes a second, and the peak resident size."""
-    matrix = folder / "X.npy"
-    command: list[str | Path] = [build / "bench/disk_passes", matrix, folder / f"y_{model}.npy", model]
+def time_passes(build: Path, folder: Path, model: str, cache: float) -> tuple[list[tuple[float, float]], int]:
+    """Each pass's bytes from the disk and its seconds, and the peak resident size."""
+    files = (folder / "X.npy", folder / f"y_{model}.npy")
+    command: list[str | Path] = [build / "bench/disk_passes", *files, model, str(cache)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=USER_ENVIRONMENT, text=True) as process:
         lines = [line.split() for line in process.stdout or []]
-        with_usage = os.wait4(process.pid, 0)
-    size = matrix.stat().st_size
-    return [min(float(read), size) / float(seconds) for read, seconds in lines], 1024 * with_usage[
-        2
-    ].ru_maxrss
+        usage = os.wait4(process.pid, 0)[2]
+    return [(float(read), float(seconds)) for read, seconds in lines], 1024 * usage.ru_maxrss
 
 
 def run(build: Path, shrink: int) -> Results:
@@ -52,13 +53,15 @@ def run(build: Path, shrink: int) -> Results:
             size = matrix.stat().st_size
             dd = size / dd_seconds(matrix, "iflag=nocache")
             for model in ("linear", "logistic"):
-                speeds, peak = time_passes(build, folder, model)
+                passes, peak = time_passes(build, folder, model, NO_CACHE)
+                speeds = [min(read, size) / seconds for read, seconds in passes]
                 median = statistics.median(speeds)
+                passes, _ = time_passes(build, folder, model, size / 1.5 - peak)
+                cached = statistics.median(size / seconds for _, seconds in passes)
                 sizes = (f"{size / 1.5 / GB:.2f} GB", f"{peak / GB:.2f} GB")
                 rates = (f"{speed / GB:.2f} GB/s" for speed in (median, min(speeds), dd))
-                results.append(
-                    (HEADING, (str(table), model, *sizes, str(len(speeds)), *rates, f"{median / dd:.0%}"))
-                )
+                shares = (f"{speed / dd:.0%}" for speed in (median, cached))
+                results.append((HEADING, (str(table), model, *sizes, str(len(speeds)), *rates, *shares)))
             fit: list[str | Path] = [
                 build / "thalweg",
                 "fit",

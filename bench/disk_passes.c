@@ -1,6 +1,6 @@
 /* Fits a .npy table of 1.5 times the allowed memory, and prints the bytes that came from the disk and the
- * seconds of each pass. The page cache may keep only so many bytes of the table: the pieces that came first are
- * dropped, as they would be on a machine that small. */
+ * seconds of each pass. The page cache may keep only so many bytes of the table: the pieces that came first
+ * are dropped, as they would be on a machine that small. */
 #include "require.h"
 
 #include <fcntl.h>
@@ -88,8 +88,8 @@ int main(int argc, char **argv) {
     struct stat status;
     require(file >= 0 && fstat(file, &status) == 0, argv[1]);
     const int64_t pieces = (status.st_size + PIECE_BYTES - 1) / PIECE_BYTES;
-    stopwatch watch = {{file, mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, file, 0), pieces, strtod(argv[4], NULL),
-                        zeros(pieces, sizeof(double)), 0},
+    stopwatch watch = {{file, mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, file, 0), pieces,
+                        strtod(argv[4], NULL), zeros(pieces, sizeof(double)), 0},
                        .size = (double)status.st_size};
     require(watch.cache.pages != MAP_FAILED, argv[1]);
     posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);

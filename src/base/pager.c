@@ -128,7 +128,8 @@ void tw_pager_let_go(tw_pager *pager, const void *address, int64_t bytes) {
         const int64_t offset = (int64_t)((uintptr_t)address - (uintptr_t)own->memory);
         if (own->is_mapped && offset >= 0 && offset < own->bytes) {
             const int64_t begin = offset - offset % sysconf(_SC_PAGESIZE);
-            madvise((char *)own->memory + begin, (size_t)(tw_min(offset + bytes, own->bytes) - begin), MADV_DONTNEED);
+            madvise((char *)own->memory + begin, (size_t)(tw_min(offset + bytes, own->bytes) - begin),
+                    MADV_DONTNEED);
         }
     }
     pthread_mutex_unlock(&pager->lock);

@@ -69,6 +69,30 @@ SPECIALISED void add_combinations(const product *job, int64_t cell, form form) {
     }
 }
 
+/* One cell of the first lines, gathered LANES lines at a time. Returns the lines that it did. */
+SPECIALISED int64_t add_across(const product *job, int64_t cell, double *held, form form) {
+    const int64_t whole = job->count - job->count % LANES;
+    vdouble sums[MOST_VECTORS] = {0};
+    for (int64_t line = 0; line < whole; line += LANES) {
+        vdouble x = {0};
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            x[lane] = load_cell(job->cells, (line + lane) * job->stride + cell, form.single);
+        }
+        UNROLLED for (int k = 0; k < form.vectors; k++) {
+            if (form.dot) {
+                double *out = tw_member(job->out, k) + line;
+                store(out, load(out) + x * held[k]);
+            } else {
+                sums[k] += x * load(tw_member(job->in, k) + line);
+            }
+        }
+    }
+    UNROLLED for (int k = 0; k < form.vectors * !form.dot; k++) {
+        held[k] = add_lanes(sums[k]);
+    }
+    return whole;
+}
+
 /* The cells of each line that are too few for a register. */
 SPECIALISED void add_ends(const product *job, form form) {
     for (int64_t cell = job->length - job->length % LANES; cell < job->length; cell++) {
@@ -76,7 +100,7 @@ SPECIALISED void add_ends(const product *job, form form) {
         UNROLLED for (int k = 0; k < form.vectors; k++) {
             held[k] = form.dot ? job->in.cells[k * job->in.stride + cell] : 0;
         }
-        for (int64_t line = 0; line < job->count; line++) {
+        for (int64_t line = add_across(job, cell, held, form); line < job->count; line++) {
             const double x = load_cell(job->cells, line * job->stride + cell, form.single);
             UNROLLED for (int k = 0; k < form.vectors; k++) {
                 if (form.dot) {

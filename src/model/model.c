@@ -13,6 +13,7 @@
 #include "solve/methods.h"
 
 #include <math.h>
+#include <omp.h>
 
 static tw_engine engine_for(const tw_fit_options *options) {
     if (options->model == TW_MLP) {
@@ -59,12 +60,22 @@ static tw_code fit_terms(tw_terms *terms, tw_fit_result *result, tw_error *error
     return tw_predictor_attach(terms, result, error);
 }
 
+/* The kernel reads ahead well for one thread, but not for several in one file. So where all the cores are
+ * ours, each gets a second thread, which works while the first waits for the disk. Training takes steps too
+ * short for that. */
+static bool wants_spare_threads(tw_pager *pager, const tw_fit_options *options) {
+    return options->threads == 0 && tw_pager_overflows(pager) && tw_thread_count(0) == omp_get_num_procs() &&
+           options->model != TW_MLP && !tw_asks_for_training(options->method, &options->stepping);
+}
+
 /* On a table that is paged, each thread has a few megabytes of every array that it reads in memory. */
-static tw_code limit_threads(tw_pager *pager, tw_fit_options *options, tw_error *error) {
-    const int wanted = tw_thread_count(options->threads);
+static tw_code settle_threads(const tw_team *team, tw_pager *pager, tw_fit_options *options,
+                              tw_error *error) {
+    const int cores = tw_thread_count(tw_team_threads(team, options->threads));
+    const int wanted = wants_spare_threads(pager, options) ? tw_thread_count(2 * cores) : cores;
     const double affordable = tw_pager_is_paging(pager) ? tw_pager_limit(pager) / TW_LEAST_MEMORY : wanted;
     const int allowed = tw_threads_within_limits((int)fmin(wanted, affordable));
-    options->threads = allowed < wanted ? allowed : options->threads;
+    options->threads = allowed != cores ? allowed : options->threads;
     return allowed > 0
                ? TW_OK
                : TW_FAIL(error, TW_ERROR_MEMORY,
@@ -75,7 +86,7 @@ static tw_code limit_threads(tw_pager *pager, tw_fit_options *options, tw_error 
 static tw_code fit_part(tw_team *team, tw_table table, tw_fit_options options, tw_fit_result *result,
                         tw_error *error) {
     TW_TRY(tw_fit_check_options(&options, error));
-    TW_TRY(limit_threads(table.pager, &options, error));
+    TW_TRY(settle_threads(team, table.pager, &options, error));
     TW_TRY(tw_ranks_begin(team, &table, &options, error));
     tw_terms terms = {0};
     tw_watch watch = {.deadline = tw_deadline(tw_seconds(), options.max_seconds)};

@@ -146,12 +146,13 @@ static int64_t run_length(const tw_design *design, const tw_part *part, int64_t 
     return length;
 }
 
-/* Floats stay as they are. If the next block has few gaps, it lies about as this copy does, and the kernels can
- * prefetch it while they work. */
+/* Floats stay as they are. If the next block has few gaps, it lies about as this copy does, and the kernels
+ * can prefetch it while they work. */
 static tw_block stage_rows(const tw_cursor *cursor, const tw_part *part, double *staging) {
     const tw_design *design = cursor->rows->design;
     const tw_column *column = part->column;
-    const int64_t bytes = part->terms * (int64_t)tw_type_size(column->type), end = cursor->first + cursor->count;
+    const int64_t bytes = part->terms * (int64_t)tw_type_size(column->type),
+                  end = cursor->first + cursor->count;
     const char *next = cell_address(design, column, cursor->next);
     const int64_t span = cell_address(design, column, cursor->next + cursor->count) - next;
     const bool alike = is_floating(part) && 2 * span <= 3 * cursor->count * bytes;
@@ -168,7 +169,10 @@ static tw_block stage_rows(const tw_cursor *cursor, const tw_part *part, double 
                           staging + i * part->terms);
         }
     }
-    return (tw_block){staging, cursor->count, part->terms, .stride = part->terms,
+    return (tw_block){staging,
+                      cursor->count,
+                      part->terms,
+                      .stride = part->terms,
                       .single = column->type == TW_FLOAT32,
                       .ahead = alike ? (int64_t)((uintptr_t)next - (uintptr_t)staging) : 0};
 }

@@ -27,8 +27,8 @@ static int64_t pilot_count(const tw_rows *rows) {
     return tw_min(is_wide ? PILOT_ROWS_IF_WIDE : PILOT_ROWS, design->all_rows);
 }
 
-/* Moves to one row at random from each of equal stretches, which on disk draw together in a few places. NULL if
- * another rank has it. */
+/* Moves to one row at random from each of equal stretches, which on disk draw together in a few places. NULL
+ * if another rank has it. */
 static const tw_cursor *visit_pilot(const tw_rows *rows, int64_t index) {
     const int64_t all = rows->design->all_rows, count = pilot_count(rows);
     int64_t first = all * index / count;
