@@ -6,7 +6,7 @@ thalweg's. Where none does, it runs at the one that comes nearest.
 
 import sys
 import timeit
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,14 +14,24 @@ from typing import Any
 import numpy as np
 from scipy import optimize
 
+import everyday
+from everyday import Arguments, Problems
 from results import Results, duration
 from solvers import Array
 
-HEADING = ("Problem", "Derivatives", "thalweg", "Its calls", "SciPy", "Its calls", "Its error", "Speed-up")
+HEADING = (
+    "Problem",
+    "Derivatives",
+    "thalweg",
+    "Its calls",
+    "SciPy",
+    "Its calls",
+    "Its error",
+    "Speed-up",
+    "As SciPy's method",
+)
 ACCURACY = 1e-6
 TOLERANCES = (None, *10.0 ** -np.arange(6, 16))
-
-Arguments = dict[str, Any]
 
 
 def rosenbrock(x: Array) -> Any:
@@ -79,7 +89,7 @@ def portfolio(size: int) -> Arguments:
     }
 
 
-def problems() -> Iterator[tuple[str, Arguments]]:
+def problems() -> Problems:
     disc = {"type": "ineq", "fun": lambda x: 1 - x @ x, "jac": lambda x: -2 * x}
     yield "Rosenbrock, 2", valley(2)
     yield "Rosenbrock, 10", valley(10)
@@ -89,6 +99,7 @@ def problems() -> Iterator[tuple[str, Arguments]]:
     yield "Rosenbrock, 2, in a disc", valley(2, constraints=[disc])
     yield "HS71, 4, constraints", hs71()
     yield "portfolio, 10, constraints", portfolio(10)
+    yield from everyday.problems()
 
 
 def wrapped(problem: Arguments, wrap: Callable[[str, Any], Any]) -> Arguments:
@@ -109,18 +120,19 @@ def count_calls(solve: Callable[..., Any], problem: Arguments) -> str:
     return f"{len(calls):,}"
 
 
-def race(own: Callable[..., Any], problem: Arguments, repeats: int) -> tuple[str, ...]:
+def race(own: Callable[..., Any], method: Any, problem: Arguments, repeats: int) -> tuple[str, ...]:
     answer = own(**problem)
     errors = {tol: abs(optimize.minimize(**problem, tol=tol).x - answer.x).max() for tol in TOLERANCES}
     tol = min(errors, key=lambda tol: max(errors[tol], ACCURACY))
     peer = partial(optimize.minimize, tol=tol)
+    solvers = (own, partial(optimize.minimize, method=method), peer)
     rounds = [
-        [timeit.timeit(partial(solve, **problem), number=1) for solve in (own, peer)] for _ in range(repeats)
+        [timeit.timeit(partial(solve, **problem), number=1) for solve in solvers] for _ in range(repeats)
     ]
-    ours, theirs = np.min(rounds, axis=0)
+    ours, as_method, theirs = np.min(rounds, axis=0)
     return (
         *(duration(ours), count_calls(own, problem), duration(theirs), count_calls(peer, problem)),
-        *(f"{errors[tol]:.0e}", f"{theirs / ours:.1f}×"),
+        *(f"{errors[tol]:.0e}", f"{theirs / ours:.1f}×", f"{theirs / as_method:.1f}×"),
     )
 
 
@@ -133,6 +145,13 @@ def run(build: Path, shrink: int) -> Results:
         without = wrapped(problem, lambda key, function: None if key == "jac" else function)
         for derivatives, arguments in (("given", problem), ("none", without)):
             results.append(
-                (HEADING, (name, derivatives, *race(thalweg.minimize, arguments, 1 + 100 // shrink)))
+                (
+                    HEADING,
+                    (
+                        name,
+                        derivatives,
+                        *race(thalweg.minimize, thalweg.scipy_method, arguments, 1 + 40 // shrink),
+                    ),
+                )
             )
     return results
