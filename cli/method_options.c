@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define METHODS                                                                                              \
-    "auto, gd, momentum, cg, newton, trust-region, bfgs, lbfgs, nelder-mead, random or interior "            \
+    "auto, gd, momentum, cg, newton, trust-region, bfgs, lbfgs, nelder-mead, random, interior or sqp "       \
     "(for a fit, also normal, qr, sgd or adam)"
 #define SCHEDULES "constant, linear, cubic, cosine, inverse or inverse-sqrt"
 

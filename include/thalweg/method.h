@@ -17,9 +17,10 @@ typedef enum tw_method {
     TW_METHOD_TRUST_REGION,
     TW_METHOD_BFGS,
     TW_METHOD_NELDER_MEAD,
-    TW_METHOD_INTERIOR, /* the one that takes constraints */
+    TW_METHOD_INTERIOR, /* takes constraints */
     TW_METHOD_SGD,      /* stochastic gradient descent, on a sum over rows: docs/stochastic.md */
     TW_METHOD_ADAM,     /* likewise */
+    TW_METHOD_SQP,      /* takes constraints too, in fewer calls where there is no Hessian */
 } tw_method;
 
 /* How a stochastic method's learning rate falls. Here e is the epochs that have run, out of E. */

@@ -27,6 +27,7 @@ const char *tw_method_name(tw_method method) {
         [TW_METHOD_INTERIOR] = "interior",
         [TW_METHOD_SGD] = "sgd",
         [TW_METHOD_ADAM] = "adam",
+        [TW_METHOD_SQP] = "sqp",
     };
     return (size_t)method < sizeof names / sizeof *names ? names[method] : NULL;
 }

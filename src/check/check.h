@@ -8,6 +8,9 @@
 
 #include <thalweg/minimize.h>
 
+#define TW_WEAK 1e-8   /* a multiplier's strength that may be a zero's error */
+#define TW_STEADY 0.25 /* the change in curvature that is allowed near a minimum */
+
 typedef struct tw_check {
     tw_site site;  /* the point that is judged */
     tw_site scout; /* points near it; opened when first needed */
@@ -29,12 +32,19 @@ bool tw_check_measure(tw_check *check);
  * later on the last chance. */
 bool tw_check_polish(tw_check *check, bool last_chance);
 
+/* Both tests at once and in far fewer calls, for a problem without second derivatives. True if the site, now
+ * polished, is plainly a strict minimum. False says nothing of the point, and spoils the site. */
+bool tw_check_confirm(tw_check *check);
+
 /* The first-order test, after either. `exhausted` says that no better point is to be had, so that an unknown
  * near 0 is measured by its typical size, and a residual that is lost in rounding passes too. */
 bool tw_check_is_critical(const tw_check *check, bool exhausted);
 
 /* False where the multipliers grow without end, so that only Fritz John's conditions hold. */
 bool tw_check_has_multipliers(const tw_check *check);
+
+/* Whether a limit that is not held is within the tolerance, or one that is held only just touches. */
+bool tw_check_is_borderline(const tw_check *check);
 
 /* The second-order test, of a critical point. It spoils the site's step. */
 tw_point_kind tw_check_classify(tw_check *check);
@@ -68,7 +78,8 @@ typedef struct tw_finding {
 typedef struct tw_hearing {
     tw_proposal proposal;
     bool critical;
-    bool asks_why; /* look for the reason if it is not, since no limit of the caller's is the reason */
+    bool confirmed; /* by tw_check_confirm */
+    bool asks_why;  /* look for the reason if it is not, since no limit of the caller's is the reason */
     bool unpolished;
 } tw_hearing;
 
@@ -91,8 +102,8 @@ tw_ruling tw_check_rule(tw_check *check, tw_hearing hearing);
 /* Looks for lower points close to a critical point that is not plainly a minimum. */
 tw_finding tw_check_probe(tw_check *check, tw_point_kind kind);
 
-/* A slope may be as small as its terms' rounding and still be true. Takes Newton's steps from such a point, and
- * leaves the scout at the lowest if that is lower by far more than the values are seen to scatter. */
+/* A slope may be as small as its terms' rounding and still be true. Takes Newton's steps from such a point,
+ * and leaves the scout at the lowest if that is lower by far more than the values are seen to scatter. */
 bool tw_check_falls_along_its_step(tw_check *check);
 
 /* Moves the scout along one unknown, or a few, and leaves it at the first point that is lower and feasible.

@@ -45,10 +45,7 @@ static bool evaluate_on_bounds(tw_site *site) {
     const tw_gate *gate = site->gate;
     double *inside = site->step;
     tw_copy(gate->size, site->point.x, inside);
-    for (int64_t j = 0; gate->lower && j < gate->size; j++) {
-        site->sides[j] = (signed char)(tw_site_is_equality(site, j) ? -1 : site->sides[j]);
-        site->point.x[j] = site->sides[j] ? tw_site_limit(site, j, site->sides[j]) : inside[j];
-    }
+    tw_site_snap(site);
     if (tw_site_evaluate(site, true)) {
         return true;
     }

@@ -96,8 +96,10 @@ static tw_finding look_around_critical(tw_check *check, tw_ruling *ruling) {
     if (valley.kind != TW_FOUND_NOTHING) {
         return valley;
     }
-    ruling->surely_not_minimum = ruling->distance > check->site.tolerance && tw_check_falls_along_its_step(check);
-    return ruling->surely_not_minimum ? (tw_finding){TW_FOUND_LOWER, 0, 0} : tw_check_probe(check, TW_POINT_DEGENERATE);
+    ruling->surely_not_minimum =
+        ruling->distance > check->site.tolerance && tw_check_falls_along_its_step(check);
+    return ruling->surely_not_minimum ? (tw_finding){TW_FOUND_LOWER, 0, 0}
+                                      : tw_check_probe(check, TW_POINT_DEGENERATE);
 }
 
 /* Why did the method not come to a critical point? An unfinished one may be creeping along a ridge. */
@@ -149,7 +151,9 @@ tw_ruling tw_check_rule(tw_check *check, tw_hearing hearing) {
                                     (hearing.proposal == TW_PROPOSAL_STUCK && is_stuck_in_noise(site)),
                         .feasible = site->gate->constraint_count == 0 || tw_site_is_feasible(site),
                         .distance = isfinite(site->distance) ? site->distance : NAN};
-    if (ruling.critical) {
+    if (hearing.confirmed) {
+        ruling.kind = TW_POINT_MINIMUM;
+    } else if (ruling.critical) {
         ruling.lacks_multipliers = !tw_check_has_multipliers(check);
         ruling.finding = look_around_critical(check, &ruling);
     } else if (hearing.asks_why && (hearing.proposal == TW_PROPOSAL_RUNAWAY || is_plainly_feasible(check))) {

@@ -8,9 +8,8 @@
 #include <float.h>
 #include <math.h>
 
-static const double WEAK = 1e-8;     /* a multiplier's strength that may be a zero's error */
-static const double FLATTEST = 1e12; /* the condition past which conjugate gradients miss directions */
-static const double STEADY = 0.25;   /* the change in curvature that is allowed */
+static const double WEAK_BY_VALUES = 1e-4; /* a difference that had to be widened errs this much */
+static const double FLATTEST = 1e12;       /* the condition past which conjugate gradients miss directions */
 
 bool tw_check_has_multipliers(const tw_check *check) {
     const tw_site *site = &check->site;
@@ -123,7 +122,7 @@ static bool curvature_is_steady(tw_check *check, double *vector, double *work) {
         tw_curvature_solve(&site->curvature, vector);
         growth = before > 0 ? reach(site, vector) / before : 0;
     }
-    return growth <= STEADY;
+    return growth <= TW_STEADY;
 }
 
 static double bend_along(const tw_site *site, const double *direction, double *work) {
@@ -135,7 +134,7 @@ static double bend_along(const tw_site *site, const double *direction, double *w
 /* With products alone, each solve is dear, so only the curvature along one direction is compared. */
 static bool bend_is_steady(tw_check *check, const double *direction, double *work) {
     const double here = bend_along(&check->site, direction, work);
-    return fabs(bend_along(&check->scout, direction, work) - here) <= STEADY * fabs(here);
+    return fabs(bend_along(&check->scout, direction, work) - here) <= TW_STEADY * fabs(here);
 }
 
 static bool is_steady(tw_check *check, double *random, double *work) {
@@ -226,6 +225,10 @@ static bool grazes_a_limit(const tw_site *site) {
     return false;
 }
 
+bool tw_check_is_borderline(const tw_check *check) {
+    return is_strained(&check->site) || grazes_a_limit(&check->site);
+}
+
 /* A constraint that has no slope pushes weakly however large its multiplier, and its curvature must go too.
  */
 static bool leave_weak_limits(tw_site *site, bool curved) {
@@ -238,7 +241,7 @@ tw_point_kind tw_check_classify(tw_check *check) {
     tw_site *site = &check->site;
     tw_workspace *workspace = site->gate->workspace;
     const bool curved = !tw_site_has_linear_limits(site);
-    const bool weak = tw_site_release(site, WEAK) > 0;
+    const bool weak = tw_site_release(site, site->gate->differences == 2 ? WEAK_BY_VALUES : TW_WEAK) > 0;
     if ((weak && !leave_weak_limits(site, curved)) || !tw_check_scout(check)) {
         return TW_POINT_DEGENERATE;
     }

@@ -60,12 +60,6 @@ double tw_site_start(const tw_site *site, int64_t j) {
     return fmin(fmax(start ? start[j] : 0, tw_site_limit(site, j, -1)), tw_site_limit(site, j, 1));
 }
 
-/* How far a constraint is past its limits, with the sign of the one that it passes. */
-static double excess(const tw_site *site, int64_t i) {
-    const double value = site->values[i];
-    return value - fmin(fmax(value, site->gate->constraint_lower[i]), site->gate->constraint_upper[i]);
-}
-
 static double ratio(double part, double whole) {
     return part == 0 ? 0 : fabs(part) / whole;
 }
@@ -93,9 +87,10 @@ static void measure_constraints(tw_site *site) {
         terms[i] += fabs(site->values[i]) + fmin(FEASIBLE_SHARE * credit[i], 1);
         site->residual[gate->size + i] =
             side ? site->values[i] - tw_site_limit(site, gate->size + i, side) : 0;
-        site->violation = larger(site->violation, ratio(excess(site, i), terms[i]));
-        site->shortfall =
-            larger(site->shortfall, ratio(excess(site, i), fmin(terms[i], larger(100, 1e-4 * terms[i]))));
+        site->violation =
+            larger(site->violation, ratio(tw_gate_excess(site->gate, site->values, i), terms[i]));
+        site->shortfall = larger(site->shortfall, ratio(tw_gate_excess(site->gate, site->values, i),
+                                                        fmin(terms[i], larger(100, 1e-4 * terms[i]))));
     }
 }
 
@@ -145,7 +140,7 @@ static void measure_sizes(tw_site *site) {
     }
 }
 
-static void measure(tw_site *site) {
+void tw_site_measure(tw_site *site) {
     measure_sizes(site);
     for (int64_t j = 0; j < site->gate->size; j++) {
         site->residual[j] = site->point.gradient[j];
@@ -168,16 +163,23 @@ bool tw_site_evaluate(tw_site *site, bool anew) {
         tw_gate_constraints(gate, x, site->values) && tw_gate_jacobian(gate, x, site->jacobian) &&
         (!anew || tw_curvature_move(&site->curvature, (tw_lagrangian){x, 1, site->multipliers}));
     if (defined) {
-        measure(site);
+        tw_site_measure(site);
     }
     return defined;
+}
+
+void tw_site_snap(tw_site *site) {
+    for (int64_t j = 0; site->gate->lower && j < site->gate->size; j++) {
+        site->sides[j] = (signed char)(tw_site_is_equality(site, j) ? -1 : site->sides[j]);
+        site->point.x[j] = site->sides[j] ? tw_site_limit(site, j, site->sides[j]) : site->point.x[j];
+    }
 }
 
 bool tw_site_hold_violated(tw_site *site) {
     const int64_t size = site->gate->size;
     bool any = false;
     for (int64_t i = 0; i < site->gate->constraint_count; i++) {
-        const double past = excess(site, i);
+        const double past = tw_gate_excess(site->gate, site->values, i);
         const bool violated = fabs(past) > 8 * DBL_EPSILON * site->terms[size + i];
         const signed char side = past > 0 ? 1 : -1;
         if (tw_site_is_equality(site, size + i) ? !site->sides[size + i]
@@ -227,7 +229,7 @@ int64_t tw_site_release(tw_site *site, double least) {
     }
     site->gate->workspace->taken = mark;
     if (count > 0) {
-        measure(site);
+        tw_site_measure(site);
     }
     return count;
 }

@@ -66,6 +66,12 @@ static inline double tw_site_multiplier(const tw_site *site, int64_t index) {
 /* False where something is undefined. Without `anew`, it keeps the Hessian and its factorisation. */
 bool tw_site_evaluate(tw_site *site, bool anew);
 
+/* The part of that which calls nothing, for when only the multipliers or the Hessian have changed. */
+void tw_site_measure(tw_site *site);
+
+/* Puts the held unknowns on their bounds, and holds the fixed ones. */
+void tw_site_snap(tw_site *site);
+
 /* Holds what has passed its limit. Returns whether there was any. */
 bool tw_site_hold_violated(tw_site *site);
 

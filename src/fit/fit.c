@@ -25,8 +25,8 @@ const char *tw_fit_fault_in(const tw_fit_options *options) {
         (unsigned)options->prior > TW_PRIOR_NORMAL || (unsigned)options->std_errors > TW_OFF) {
         return "the model, the method, the prior or std_errors is not one of its enum's values";
     }
-    if (options->method == TW_METHOD_INTERIOR) {
-        return "the interior point method is for constraints, which a fit does not have";
+    if (options->method == TW_METHOD_INTERIOR || options->method == TW_METHOD_SQP) {
+        return "the interior point method and SQP are for constraints, which a fit does not have";
     }
     if (options->trials && options->model != TW_LOGISTIC) {
         return "--trials is for counts of successes, which need --model logistic";

@@ -1,9 +1,11 @@
 /* One descent: wherever the check finds a way further down, the method goes on from there. */
+#include "base/integers.h"
 #include "linalg/vectors.h"
 #include "minimize/solver.h"
 
 enum {
-    FIRST_LEG = 400, /* iterations before a first look at where a long run is heading */
+    FIRST_LEG = 400,   /* iterations before a first look at where a long run is heading */
+    LEG_FOR_EACH = 10, /* unknown, where that look takes Hessians from differences */
     MOST_ROUNDS = 24,
     MOST_RECOVERIES = 2
 };
@@ -55,6 +57,7 @@ static bool find_way_on(tw_solver *solver, int *recoveries) {
     if (ruling->critical) {
         tw_answer_copy(&solver->gate, &solver->answer, &solver->earlier);
     }
+    tw_solver_leave_sqp(solver);
     const bool can_go_on = turn_to_newton(solver) || unfinished;
     if (ruling->finding.kind == TW_FOUND_LOWER) {
         return follow_scout(solver);
@@ -67,7 +70,9 @@ static bool find_way_on(tw_solver *solver, int *recoveries) {
 }
 
 void tw_solver_descend_in_rounds(tw_solver *solver) {
-    int64_t leg = solver->persistent ? FIRST_LEG : solver->most_iterations;
+    const int64_t first_leg =
+        tw_max(FIRST_LEG, solver->gate.differences > 0 ? LEG_FOR_EACH * solver->gate.size : 0);
+    int64_t leg = solver->persistent ? first_leg : solver->most_iterations;
     for (int round = 0, recoveries = 0; round < MOST_ROUNDS; round++) {
         const tw_proposal proposal = tw_solver_propose(solver, leg, round == 0 && solver->run.warm);
         tw_solver_examine(solver, proposal);

@@ -4,6 +4,7 @@
 #include "linalg/vectors.h"
 #include "minimize/solver.h"
 #include "solve/methods.h"
+#include "sqp/sqp.h"
 
 static void load_site(tw_solver *solver) {
     tw_site *site = &solver->check.site;
@@ -12,7 +13,7 @@ static void load_site(tw_solver *solver) {
     tw_copy(gate->size, run->point.x, site->point.x);
     tw_copy(gate->constraint_count, run->multipliers, site->multipliers);
     memcpy(site->sides, run->sides, (size_t)site->order);
-    for (int64_t j = 0; solver->method != TW_METHOD_INTERIOR && gate->lower && j < gate->size; j++) {
+    for (int64_t j = 0; !tw_method_takes_constraints(solver->method) && gate->lower && j < gate->size; j++) {
         site->sides[j] =
             (signed char)((run->point.x[j] == gate->upper[j]) - (run->point.x[j] == gate->lower[j]));
     }
@@ -59,7 +60,7 @@ static void adopt_site(tw_solver *solver) {
 static bool has_climbed(const tw_solver *solver) {
     const tw_site *site = &solver->check.site;
     const double rise = site->point.value - solver->run.point.value;
-    if (solver->method == TW_METHOD_INTERIOR) {
+    if (solver->method == TW_METHOD_INTERIOR || solver->gate.constraint_count > 0) {
         return solver->escaping && rise > 1e4 * tw_site_plain_change(site);
     }
     return rise > 100 * tw_site_value_noise(site);
@@ -77,6 +78,15 @@ static bool passes_polished(tw_solver *solver, bool last_chance) {
     return passed;
 }
 
+static bool passes_plainly(tw_solver *solver) {
+    load_site(solver);
+    solver->confirmed = tw_check_confirm(&solver->check) && !has_climbed(solver);
+    if (solver->confirmed) {
+        adopt_site(solver);
+    }
+    return solver->confirmed;
+}
+
 static bool passes_as_it_is(tw_solver *solver, bool exhausted) {
     load_site(solver);
     return tw_check_measure(&solver->check) && tw_check_is_critical(&solver->check, exhausted);
@@ -85,14 +95,38 @@ static bool passes_as_it_is(tw_solver *solver, bool exhausted) {
 /* Polishing by products would cost more than the method's own last iterations. */
 static bool polishes(const tw_solver *solver) {
     return solver->persistent &&
-           (solver->check.site.curvature.hessian || solver->method == TW_METHOD_INTERIOR);
+           (solver->check.site.curvature.hessian || tw_method_takes_constraints(solver->method));
 }
 
 bool tw_solver_judge(void *context, tw_run *run) {
     (void)run;
     tw_solver *solver = context;
-    solver->accepted = polishes(solver) ? passes_polished(solver, false) : passes_as_it_is(solver, false);
+    solver->accepted = polishes(solver) ? passes_plainly(solver) || passes_polished(solver, false)
+                                        : passes_as_it_is(solver, false);
     return solver->accepted;
+}
+
+static tw_proposal run_method(tw_solver *solver) {
+    return solver->method == TW_METHOD_INTERIOR ? tw_interior_run(&solver->run)
+                                                : tw_method_run(solver->method, &solver->run);
+}
+
+/* Where SQP gives up, a sturdier method takes over: from its point if that is sound, else from its start. */
+static tw_proposal run_sqp(tw_solver *solver) {
+    tw_copy(solver->gate.size, solver->run.point.x, solver->answer.x); /* which is free until the ruling */
+    const tw_proposal proposal = tw_sqp_run(&solver->run);
+    if (proposal == TW_PROPOSAL_CLOSE || proposal == TW_PROPOSAL_STOPPED) {
+        return proposal;
+    }
+    if (solver->run.iterations >= solver->most_iterations) {
+        return TW_PROPOSAL_UNFINISHED;
+    }
+    tw_solver_leave_sqp(solver);
+    if (proposal == TW_PROPOSAL_INFEASIBLE || proposal == TW_PROPOSAL_RUNAWAY) {
+        tw_copy(solver->gate.size, solver->answer.x, solver->run.point.x);
+    }
+    solver->run.warm = false;
+    return tw_solver_evaluate(solver) ? run_method(solver) : TW_PROPOSAL_STUCK;
 }
 
 tw_proposal tw_solver_propose(tw_solver *solver, int64_t iterations, bool may_be_there) {
@@ -100,14 +134,14 @@ tw_proposal tw_solver_propose(tw_solver *solver, int64_t iterations, bool may_be
     run->judge = tw_solver_judge;
     run->context = solver;
     run->most_iterations = tw_min(solver->most_iterations, run->iterations + iterations);
-    solver->accepted = false;
+    solver->accepted = solver->confirmed = false;
     if (solver->gate.watch->stopped) {
         return TW_PROPOSAL_STOPPED;
     }
     if (may_be_there && polishes(solver) && tw_solver_judge(solver, run)) {
         return TW_PROPOSAL_CLOSE;
     }
-    return solver->method == TW_METHOD_INTERIOR ? tw_interior_run(run) : tw_method_run(solver->method, run);
+    return solver->method == TW_METHOD_SQP ? run_sqp(solver) : run_method(solver);
 }
 
 static void keep_point(tw_solver *solver) {
@@ -149,6 +183,7 @@ void tw_solver_examine(tw_solver *solver, tw_proposal proposal) {
     answer->ruling =
         tw_check_rule(&solver->check, (tw_hearing){.proposal = proposal,
                                                    .critical = critical,
+                                                   .confirmed = solver->confirmed,
                                                    .asks_why = !as_asked && proposal != TW_PROPOSAL_UNSTABLE,
                                                    .unpolished = !solver->persistent});
     answer->ruling.status = status_of(solver, &answer->ruling);

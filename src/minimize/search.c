@@ -4,10 +4,12 @@
 #include "linalg/vectors.h"
 #include "minimize/solver.h"
 #include "solve/methods.h"
+#include "sqp/sqp.h"
 
 enum {
     DEFAULT_ITERATIONS = 10000,
     MOST_FOR_BFGS = 100,
+    MOST_IN_A_BOX = 30,      /* unknowns, for SQP under bounds alone, with a gradient */
     COSTLY_HESSIAN = 250000, /* entries, if they are also this many for each unknown: */
     CROWDED_ROW = 100,
     COSTLY_SIDE = 128, /* of a full Hessian */
@@ -45,7 +47,7 @@ static tw_method method_implied_by(const tw_stepping *stepping) {
     return stepping->learning_rate > 0 ? TW_METHOD_GD : TW_METHOD_AUTO;
 }
 
-static tw_method choose_method(const tw_gate *gate) {
+static tw_method sturdy_method(const tw_gate *gate) {
     const bool exact_hessian = gate->differences == 0 && gate->has_hessian;
     if (gate->constraint_count > 0 || (gate->bounded && exact_hessian)) {
         return TW_METHOD_INTERIOR;
@@ -54,6 +56,21 @@ static tw_method choose_method(const tw_gate *gate) {
         return TW_METHOD_NEWTON;
     }
     return gate->bounded || gate->size > MOST_FOR_BFGS ? TW_METHOD_LBFGS : TW_METHOD_BFGS;
+}
+
+void tw_solver_leave_sqp(tw_solver *solver) {
+    solver->method = solver->method == TW_METHOD_SQP ? sturdy_method(&solver->gate) : solver->method;
+}
+
+/* Its matrices are dense, and each active limit costs it as much as a whole step of BFGS. */
+static bool suits_sqp(const tw_solver *solver) {
+    const tw_gate *gate = &solver->gate;
+    const int64_t most = gate->bounded && gate->constraint_count == 0 && gate->differences == 1
+                             ? MOST_IN_A_BOX
+                             : MOST_FOR_BFGS;
+    return gate->differences > 0 && !gate->problem->hessian && !gate->problem->round_kinks &&
+           gate->size <= most && gate->size + gate->constraint_count <= TW_MOST_FOR_SQP &&
+           solver->options.gradient_goal == 0 && solver->options.stepping.line_search == TW_LINE_SEARCH_AUTO;
 }
 
 static tw_code check_method(const tw_solver *solver, tw_error *error) {
@@ -68,12 +85,18 @@ static tw_code check_method(const tw_solver *solver, tw_error *error) {
         return TW_FAIL(error, TW_ERROR_INPUT,
                        "the method '%s' takes no goal for the gradient; give a tolerance", name);
     }
-    if (!traits && !stochastic && solver->method != TW_METHOD_INTERIOR) {
+    if (!traits && !stochastic && !tw_method_takes_constraints(solver->method)) {
         return TW_FAIL(error, TW_ERROR_INPUT, "the method '%s' is for fits alone", name);
     }
-    if (solver->method != TW_METHOD_INTERIOR && solver->gate.constraint_count > 0) {
+    if (!tw_method_takes_constraints(solver->method) && solver->gate.constraint_count > 0) {
         return TW_FAIL(error, TW_ERROR_INPUT, "the method '%s' cannot take constraints; use auto or interior",
                        name);
+    }
+    if (solver->method == TW_METHOD_SQP &&
+        solver->gate.size + solver->gate.constraint_count > TW_MOST_FOR_SQP) {
+        return TW_FAIL(error, TW_ERROR_INPUT,
+                       "the method 'sqp' takes at most %d unknowns and constraints; use auto or interior",
+                       TW_MOST_FOR_SQP);
     }
     if (traits && solver->gate.bounded && !traits->takes_bounds) {
         return TW_FAIL(error, TW_ERROR_INPUT,
@@ -87,7 +110,7 @@ static tw_code allocate(tw_solver *solver, tw_error *error) {
     tw_gate *gate = &solver->gate;
     const tw_minimize_options *options = &solver->options;
     const int64_t size = gate->size, order = size + gate->constraint_count;
-    const int64_t limits = gate->lower || solver->method == TW_METHOD_INTERIOR ? order : 0;
+    const int64_t limits = gate->lower || tw_method_takes_constraints(solver->method) ? order : 0;
     double *memory = tw_take(gate->workspace, 3 * size + limits);
     signed char *sides = tw_take_items(gate->workspace, order, sizeof *sides);
     const bool entries = !options->skip_curvature || gate->problem->hessian || gate->constraint_count > 0;
@@ -181,7 +204,9 @@ static tw_code begin(tw_solver *solver, bool *settled, tw_error *error) {
         TW_TRY(tw_gate_open(gate, error));
         gate->evaluations = evaluations;
     }
-    solver->method = solver->method == TW_METHOD_AUTO ? choose_method(gate) : solver->method;
+    if (solver->method == TW_METHOD_AUTO) {
+        solver->method = suits_sqp(solver) ? TW_METHOD_SQP : sturdy_method(gate);
+    }
     return TW_OK;
 }
 
@@ -200,7 +225,7 @@ tw_code tw_solver_search(tw_solver *solver, const tw_minimize_options *options, 
     const bool trains = tw_method_is_stochastic(solver->method);
     solver->options.skip_curvature |= trains && options->tolerance == 0; /* no minimum will be claimed */
     solver->persistent =
-        solver->method == TW_METHOD_INTERIOR ||
+        tw_method_takes_constraints(solver->method) ||
         (options->method == TW_METHOD_AUTO && !trains && options->stepping.learning_rate == 0 &&
          options->stepping.line_search != TW_LINE_SEARCH_NONE);
     TW_TRY(check_method(solver, error));

@@ -69,9 +69,10 @@ static bool slides_on(tw_solver *solver, tw_answer *first) {
     const double energy = solver->check.site.energy;
     tw_answer_copy(gate, &solver->answer, first);
     tw_solver_resume(solver, first);
+    solver->method = method == TW_METHOD_NEWTON ? TW_METHOD_BFGS : method;
+    tw_solver_leave_sqp(solver);
     solver->run.warm = solver->method == TW_METHOD_INTERIOR;
     solver->run.stepping.observe = NULL;
-    solver->method = method == TW_METHOD_NEWTON ? TW_METHOD_BFGS : method;
     solver->most_iterations = tw_min(most, before.iterations + SECOND_OPINION);
     gate->meticulous = gate->differences == 2;
     gate->typical = solver->check.site.typical;

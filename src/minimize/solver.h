@@ -36,6 +36,7 @@ struct tw_solver {
     tw_journal_memo memo; /* for that training */
     tw_check check;
     bool accepted;    /* the judge has passed run.point, and the check's site is there */
+    bool confirmed;   /* as a plain minimum, so that no test is left */
     bool escaping;    /* from the critical point in `earlier` */
     bool moved_start; /* the problem is undefined at its own */
     tw_answer answer, earlier, best;
@@ -43,6 +44,13 @@ struct tw_solver {
     double *x; /* the result's arrays, which outlast the workspace */
     tw_limit *limits;
 };
+
+static inline bool tw_method_takes_constraints(tw_method method) {
+    return method == TW_METHOD_INTERIOR || method == TW_METHOD_SQP;
+}
+
+/* SQP gets one round. If it is the method, this puts a sturdier one in its place. */
+void tw_solver_leave_sqp(tw_solver *solver);
 
 /* Solves, on a gate whose problem, watch and workspace are filled in. Leaves solver->best. */
 tw_code tw_solver_search(tw_solver *solver, const tw_minimize_options *options, tw_error *error);

@@ -67,7 +67,9 @@ static bool evaluate_whatever_the_time(tw_solver *solver) {
     tw_watch *watch = solver->gate.watch;
     tw_watch unwatched = {0};
     solver->gate.watch = &unwatched;
+    solver->gate.hasty = solver->method == TW_METHOD_SQP && solver->gate.differences == 2;
     const bool defined = tw_solver_evaluate(solver);
+    solver->gate.hasty = false;
     solver->gate.watch = watch;
     watch->stopped = watch->stopped || unwatched.stopped;
     return defined;

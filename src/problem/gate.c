@@ -73,9 +73,22 @@ static tw_reply call_gradient(const tw_gate *gate, const double *x, double *valu
     return reply;
 }
 
+void tw_point_copy(int64_t size, const tw_point *from, tw_point *to) {
+    tw_copy(size, from->x, to->x);
+    tw_copy(size, from->gradient, to->gradient);
+    to->value = from->value;
+}
+
+/* Hasty differences do not serve where central ones are asked for, nor those for meticulous ones. */
+static int care_of(const tw_gate *gate, const tw_memo *memo) {
+    const bool differenced = (memo == &gate->last_gradient && !tw_problem_has_gradient(gate->problem)) ||
+                             (memo == &gate->last_jacobian && !gate->problem->jacobian);
+    return differenced && !gate->hasty ? 2 + gate->meticulous : 1;
+}
+
 static bool recall(const tw_gate *gate, const tw_memo *memo, const double *x, double *values) {
-    const bool known =
-        memo->known && !gate->watch->stopped && memcmp(memo->x, x, (size_t)gate->size * sizeof *x) == 0;
+    const bool known = memo->care >= care_of(gate, memo) && !gate->watch->stopped &&
+                       memcmp(memo->x, x, (size_t)gate->size * sizeof *x) == 0;
     if (known) {
         tw_copy(memo->count, memo->x + gate->size, values);
     }
@@ -88,7 +101,7 @@ static bool remember(const tw_gate *gate, tw_memo *memo, const double *x, const 
     if (memo->x && defined) {
         tw_copy(gate->size, x, memo->x);
         tw_copy(memo->count, values, memo->x + gate->size);
-        memo->known = true;
+        memo->care = care_of(gate, memo);
     }
     return defined;
 }
@@ -116,12 +129,21 @@ static bool map_value(tw_gate *gate, const void *context, const double *x, doubl
     return tw_gate_value(gate, x, value);
 }
 
+static bool call_gradient_alone(tw_gate *gate, const double *x, double *gradient) {
+    const tw_problem *problem = gate->problem;
+    return tw_may_call(gate) && tw_heed(gate, problem->gradient_alone(problem->user, x, gradient)) &&
+           settle_gradient(gate, x, gradient);
+}
+
 static bool find_gradient(tw_gate *gate, const double *x, double *value, double *gradient) {
     const tw_problem *problem = gate->problem;
     if (!tw_problem_has_gradient(problem)) {
         const tw_mapping objective = {map_value, NULL, 1, TW_SLOPE_STEP};
         return tw_gate_value(gate, x, value) &&
                tw_difference_matrix(gate, objective, x, (tw_pattern){0}, gradient);
+    }
+    if (problem->gradient_alone && recall(gate, &gate->last_value, x, value)) {
+        return call_gradient_alone(gate, x, gradient);
     }
     if (!tw_may_call(gate)) {
         return false;
@@ -132,9 +154,16 @@ static bool find_gradient(tw_gate *gate, const double *x, double *value, double 
 }
 
 bool tw_gate_gradient(tw_gate *gate, tw_point *point) {
-    const bool defined = find_gradient(gate, point->x, &point->value, point->gradient);
-    point->value = defined ? point->value : INFINITY;
-    return defined;
+    if (recall(gate, &gate->last_gradient, point->x, point->gradient)) {
+        point->value = gate->value_with_gradient;
+        return true;
+    }
+    if (!find_gradient(gate, point->x, &point->value, point->gradient)) {
+        point->value = INFINITY;
+        return false;
+    }
+    gate->value_with_gradient = point->value;
+    return remember(gate, &gate->last_gradient, point->x, point->gradient, true);
 }
 
 bool tw_gate_batch(tw_gate *gate, tw_row_list rows, tw_point *point) {
@@ -164,11 +193,8 @@ static bool map_constraints(tw_gate *gate, const void *context, const double *x,
     return tw_gate_constraints(gate, x, values);
 }
 
-bool tw_gate_jacobian(tw_gate *gate, const double *x, double *entries) {
+static bool find_jacobian(tw_gate *gate, const double *x, double *entries) {
     const tw_problem *problem = gate->problem;
-    if (gate->constraint_count == 0) {
-        return true;
-    }
     if (!problem->jacobian) {
         const tw_mapping constraints = {map_constraints, NULL, gate->constraint_count, TW_SLOPE_STEP};
         return tw_difference_matrix(gate, constraints, x, gate->jacobian, entries);
@@ -177,16 +203,30 @@ bool tw_gate_jacobian(tw_gate *gate, const double *x, double *entries) {
            mend_slopes(gate, x, gate->jacobian, entries);
 }
 
+bool tw_gate_jacobian(tw_gate *gate, const double *x, double *entries) {
+    return gate->constraint_count == 0 || recall(gate, &gate->last_jacobian, x, entries) ||
+           remember(gate, &gate->last_jacobian, x, entries, find_jacobian(gate, x, entries));
+}
+
+bool tw_gate_lagrangian_value(tw_gate *gate, tw_lagrangian at, double *value) {
+    const int64_t mark = gate->workspace->taken;
+    double *values = tw_take(gate->workspace, gate->constraint_count);
+    *value = 0;
+    const bool defined = values && (at.weight == 0 || tw_gate_value(gate, at.x, value)) &&
+                         (!at.multipliers || tw_gate_constraints(gate, at.x, values));
+    *value *= at.weight;
+    *value += defined && at.multipliers ? tw_dot(gate->constraint_count, at.multipliers, values) : 0;
+    gate->workspace->taken = mark;
+    return defined;
+}
+
 static bool find_gradient_alone(tw_gate *gate, const double *x, double *gradient) {
-    const tw_problem *problem = gate->problem;
     double value = 0;
-    if (!problem->gradient_alone) {
+    if (!gate->problem->gradient_alone) {
         return find_gradient(gate, x, &value, gradient);
     }
-    const bool allowed = tw_may_call(gate);
-    gate->evaluations += allowed;
-    return allowed && tw_heed(gate, problem->gradient_alone(problem->user, x, gradient)) &&
-           settle_gradient(gate, x, gradient);
+    gate->evaluations += tw_may_call(gate);
+    return call_gradient_alone(gate, x, gradient);
 }
 
 bool tw_gate_lagrangian_gradient(tw_gate *gate, tw_lagrangian at, double *gradient) {
@@ -213,8 +253,7 @@ void tw_gate_project(const tw_gate *gate, double *x) {
 double tw_gate_violation(const tw_gate *gate, const double *values) {
     double worst = 0;
     for (int64_t i = 0; i < gate->constraint_count; i++) {
-        worst =
-            fmax(worst, fmax(gate->constraint_lower[i] - values[i], values[i] - gate->constraint_upper[i]));
+        worst = fmax(worst, fabs(tw_gate_excess(gate, values, i)));
     }
     return worst;
 }

@@ -13,11 +13,13 @@ typedef struct tw_point {
     double *gradient;
 } tw_point;
 
-/* A function's last point, which its differences ask for again. */
+void tw_point_copy(int64_t size, const tw_point *from, tw_point *to);
+
+/* A function's last point, which its differences or the check ask for again. */
 typedef struct tw_memo {
-    double *x; /* and after it `count` values; NULL if the function is not differenced */
+    double *x; /* and after it `count` values; NULL if nothing is remembered */
     int64_t count;
-    bool known;
+    int care; /* 0 if it is empty; finer differences have more */
 } tw_memo;
 
 typedef struct tw_gate {
@@ -33,7 +35,8 @@ typedef struct tw_gate {
     bool has_hessian;
     bool by_products; /* set before opening, this leaves the entries out, and spares their listing */
     int differences;  /* the orders of derivative that are not exact: 0, the second (1), or both (2) */
-    tw_memo last_value, last_constraints;
+    tw_memo last_value, last_constraints, last_gradient, last_jacobian;
+    double value_with_gradient; /* at the point of last_gradient */
 
     /* A method that is far from its goal may set this, to get missing first derivatives for half the calls,
      * with 8 digits in place of 11. It must clear it before the check sees a point. */
@@ -88,16 +91,31 @@ typedef struct tw_lagrangian {
     const double *multipliers;
 } tw_lagrangian;
 
+static inline bool tw_lagrangian_is_empty(tw_lagrangian at) {
+    return at.weight == 0 && !at.multipliers;
+}
+
+/* The terms whose first derivatives are exact, or the others. */
+tw_lagrangian tw_gate_part(const tw_gate *gate, tw_lagrangian at, bool exact);
+
 bool tw_gate_hessian(tw_gate *gate, tw_lagrangian at, double *entries);
 
 /* By the callback, or else by a difference of gradients. */
 bool tw_gate_hessian_product(tw_gate *gate, tw_lagrangian at, const double *vector, double *product);
 
-/* The gradient of the Lagrangian. */
+bool tw_gate_lagrangian_value(tw_gate *gate, tw_lagrangian at, double *value);
 bool tw_gate_lagrangian_gradient(tw_gate *gate, tw_lagrangian at, double *gradient);
 
 /* Moves x inside the bounds. */
 void tw_gate_project(const tw_gate *gate, double *x);
+
+/* How far constraint i is past its limits at these values, with the sign of the one that it passes. */
+static inline double tw_gate_excess(const tw_gate *gate, const double *values, int64_t i) {
+    if (values[i] > gate->constraint_upper[i]) {
+        return values[i] - gate->constraint_upper[i];
+    }
+    return values[i] < gate->constraint_lower[i] ? values[i] - gate->constraint_lower[i] : 0;
+}
 
 /* The largest amount by which these values of the constraints pass their limits. */
 double tw_gate_violation(const tw_gate *gate, const double *values);

@@ -18,23 +18,10 @@ static tw_lagrangian curved_part(const tw_gate *gate, tw_lagrangian at) {
     return (tw_lagrangian){at.x, at.weight, NULL};
 }
 
-static bool is_empty(tw_lagrangian at) {
-    return at.weight == 0 && !at.multipliers;
-}
-
 static bool map_value(tw_gate *gate, const void *context, const double *x, double *value) {
-    const tw_lagrangian *at = context;
-    const int64_t mark = gate->workspace->taken;
-    double *values = tw_take(gate->workspace, gate->constraint_count);
-    *value = 0;
-    const bool defined = values && (at->weight == 0 || tw_gate_value(gate, x, value)) &&
-                         (!at->multipliers || tw_gate_constraints(gate, x, values));
-    *value *= at->weight;
-    for (int64_t i = 0; defined && i < gate->constraint_count; i++) {
-        *value += is_curved(gate, at->multipliers, i) ? at->multipliers[i] * values[i] : 0;
-    }
-    gate->workspace->taken = mark;
-    return defined;
+    tw_lagrangian at = *(const tw_lagrangian *)context;
+    at.x = x;
+    return tw_gate_lagrangian_value(gate, at, value);
 }
 
 static bool map_gradient(tw_gate *gate, const void *context, const double *x, double *gradient) {
@@ -43,26 +30,25 @@ static bool map_gradient(tw_gate *gate, const void *context, const double *x, do
     return tw_gate_lagrangian_gradient(gate, at, gradient);
 }
 
-/* The terms whose first derivatives are exact, or the others. */
-static tw_lagrangian part_of(const tw_gate *gate, tw_lagrangian at, bool exact) {
+tw_lagrangian tw_gate_part(const tw_gate *gate, tw_lagrangian at, bool exact) {
     return (tw_lagrangian){at.x, tw_problem_has_gradient(gate->problem) == exact ? at.weight : 0,
                            (gate->problem->jacobian != NULL) == exact ? at.multipliers : NULL};
 }
 
 static tw_mapping gradient_of(const tw_gate *gate, const tw_lagrangian *at) {
-    const bool exact = is_empty(part_of(gate, *at, false));
+    const bool exact = tw_lagrangian_is_empty(tw_gate_part(gate, *at, false));
     return (tw_mapping){map_gradient, at, gate->size, exact ? TW_SLOPE_STEP : TW_BEND_STEP};
 }
 
 /* A corner of a second difference may be undefined where differences of gradients still find a way round. */
 static bool hessian_from_differences(tw_gate *gate, tw_lagrangian at, double *entries) {
-    const tw_lagrangian exact = part_of(gate, at, true), rest = part_of(gate, at, false);
+    const tw_lagrangian exact = tw_gate_part(gate, at, true), rest = tw_gate_part(gate, at, false);
     tw_zero(gate->hessian.count, entries);
-    if (!is_empty(exact) &&
+    if (!tw_lagrangian_is_empty(exact) &&
         !tw_difference_matrix(gate, gradient_of(gate, &exact), at.x, gate->hessian, entries)) {
         return false;
     }
-    return is_empty(rest) ||
+    return tw_lagrangian_is_empty(rest) ||
            tw_add_second_differences(gate, (tw_mapping){map_value, &rest, 1, TW_BEND_STEP}, at.x, entries) ||
            tw_difference_matrix(gate, gradient_of(gate, &at), at.x, gate->hessian, entries);
 }

@@ -141,8 +141,8 @@ static tw_code open_limits(tw_gate *gate, tw_error *error) {
 }
 
 /* Rounding a kink changes the function at the same point, so then nothing is remembered. */
-static tw_memo open_memo(tw_gate *gate, bool differenced, int64_t count) {
-    const bool wanted = differenced && count > 0 && !gate->problem->round_kinks;
+static tw_memo open_memo(tw_gate *gate, bool repeats, int64_t count) {
+    const bool wanted = repeats && count > 0 && !gate->problem->round_kinks;
     return (tw_memo){.x = wanted ? tw_take(gate->workspace, gate->size + count) : NULL, .count = count};
 }
 
@@ -156,8 +156,11 @@ tw_code tw_gate_open(tw_gate *gate, tw_error *error) {
     gate->halted = gate->met_concavity = false;
     gate->evaluations = 0;
     TW_TRY(open_patterns(gate, error)); /* first, so that they keep their place in the workspace */
-    gate->last_value = open_memo(gate, !tw_problem_has_gradient(gate->problem), 1);
-    gate->last_constraints = open_memo(gate, !gate->problem->jacobian, gate->constraint_count);
+    const bool thrifty = gate->differences > 0 && gate->size <= MOST_DENSE_UNKNOWNS;
+    gate->last_value = open_memo(gate, thrifty || !tw_problem_has_gradient(gate->problem), 1);
+    gate->last_constraints = open_memo(gate, thrifty || !gate->problem->jacobian, gate->constraint_count);
+    gate->last_gradient = open_memo(gate, thrifty, gate->size);
+    gate->last_jacobian = open_memo(gate, thrifty, gate->jacobian.count);
     return open_limits(gate, error);
 }
 

@@ -61,12 +61,6 @@ static bool end_with(tw_run *run, tw_proposal proposal) {
     return false;
 }
 
-static void copy_point(int64_t size, const tw_point *from, tw_point *to) {
-    tw_copy(size, from->x, to->x);
-    tw_copy(size, from->gradient, to->gradient);
-    to->value = from->value;
-}
-
 /* A search that began in haste may fail for that alone, so it is made again with a careful gradient. */
 static bool search(tw_run *run, tw_line *line) {
     tw_gate *gate = run->gate;
@@ -95,7 +89,7 @@ bool tw_run_search(tw_run *run, tw_line *line) {
     }
     tw_point *best = &run->course.best;
     if (fixed && run->point.value < fmin(run->spare.value, best->value)) {
-        copy_point(run->gate->size, &run->point, best);
+        tw_point_copy(run->gate->size, &run->point, best);
     }
     tw_run_swap(run);
     return true;
@@ -256,7 +250,7 @@ void tw_run_end(tw_run *run, tw_point home) {
         complete_point(run);
     }
     if (run->point.x != home.x) {
-        copy_point(run->gate->size, &run->point, &home);
+        tw_point_copy(run->gate->size, &run->point, &home);
         run->point = home;
     }
 }
