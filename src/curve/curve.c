@@ -11,6 +11,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static const double LEAST_VOLUME = 0.03, MOST_NOISE = 1e-13;
+
 enum {
     MOST_PRECISE_ROWS = 2048
 };
@@ -47,7 +49,8 @@ static void guess_noise(job *self) {
     posterior->noise_sd = level > 0 ? fmax(level, posterior->least_noise_sd) : 1;
 }
 
-/* One with no bound ahead that is out of all proportion to its start, and if it is linear, to the data. Or -1. */
+/* One with no bound ahead that is out of all proportion to its start, and if it is linear, to the data. Or
+ * -1. */
 static int64_t find_runaway(const job *self) {
     const tw_problem *limits = self->posterior.prior;
     const double height = sqrt(self->passes.left_squares / (double)self->posterior.loss.rows);
@@ -61,9 +64,9 @@ static int64_t find_runaway(const job *self) {
     return -1;
 }
 
-/* A curve that tends to a simpler one as its parameters grow, as a logistic does to an exponential, ends on a flat
- * that may be too ill-conditioned for the check to trace. And differences cannot tell a flat direction from a
- * narrow valley that still falls, but the Gauss-Newton model can. */
+/* A curve that tends to a simpler one as its parameters grow, as a logistic does to an exponential, ends on a
+ * flat that may be too ill-conditioned for the check to trace. And differences cannot tell a flat direction
+ * from a narrow valley that still falls, but the Gauss-Newton model can. */
 static void doubt_flatness(job *self) {
     tw_minimize_result *found = &self->posterior.found;
     if (found->status != TW_CONVERGED || found->point != TW_POINT_DEGENERATE) {
@@ -76,14 +79,32 @@ static void doubt_flatness(job *self) {
         char name[TW_NAME_SIZE];
         self->posterior.prior->name(self->posterior.prior->user, TW_UNKNOWN, runaway, name);
         found->status = TW_STALLED;
-        snprintf(found->reason, sizeof found->reason,
-                 "%s has run far out along a valley, where the fit may only tend to a limit; bound it, or use a "
-                 "simpler formula", name);
+        snprintf(
+            found->reason, sizeof found->reason,
+            "%s has run far out along a valley, where the fit may only tend to a limit; bound it, or use a "
+            "simpler formula",
+            name);
     } else if (self->passes.sampler && !end.level) {
         found->status = TW_STALLED;
         snprintf(found->reason, sizeof found->reason,
                  "the search ended in a valley too narrow to follow; give a nearer start, or a formula");
     }
+}
+
+/* Rounding reaches the last digits of the answer where the columns are nearly dependent, and those of the
+ * residuals where they are far smaller than the curve. The volume that the columns span, at unit length, is
+ * at most about twice the inverse of their condition. */
+static bool needs_precision(job *self) {
+    tw_passes *passes = &self->passes;
+    if (!self->made.end.regular) {
+        return true;
+    }
+    const tw_sums *at = tw_passes_at(passes, self->posterior.x, TW_ROW_SLOPES);
+    double volume = 1;
+    for (int64_t j = 0; j < passes->size; j++) {
+        volume *= fabs(*tw_cell(at->r, j, j)) / tw_triangle_norm(at->r, j);
+    }
+    return !(volume >= LEAST_VOLUME && tw_passes_noise(passes, at) <= MOST_NOISE * sqrt(2 * at->loss.value));
 }
 
 static tw_code solve(job *self, tw_error *error) {
@@ -96,7 +117,7 @@ static tw_code solve(job *self, tw_error *error) {
     const double *origin = self->made.origin;
     const bool chosen = tw_chooses_method(posterior->options);
     const bool plain = tw_is_loss_alone(posterior) && !posterior->loss.round_kinks;
-    if (chosen && passes->is_curve && passes->in_hand <= MOST_PRECISE_ROWS) {
+    if (chosen && passes->is_curve && passes->in_hand <= MOST_PRECISE_ROWS && needs_precision(self)) {
         passes->precise = true;
         tw_passes_forget(passes);
     }
