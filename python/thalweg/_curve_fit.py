@@ -81,7 +81,7 @@ def _limits(p0: Start | None, bounds: Any, names: Sequence[str] | None) -> dict[
     start = p0 if p0 is None or isinstance(p0, Mapping) else _by_name("p0", p0, names)
     if hasattr(bounds, "lb"):
         bounds = (bounds.lb, bounds.ub)
-    if not isinstance(bounds, str | Mapping | None):
+    if bounds is not None and not isinstance(bounds, str | Mapping):
         lower, upper = (_by_name("bounds", side, names) for side in bounds)
         bounds = {name: (lower[name], upper[name]) for name in lower}
     return {"start": values({**dict.fromkeys(names or (), 1.0), **(start or {})}), "bounds": ranges(bounds)}
@@ -146,11 +146,13 @@ def _fit_function(
     if isinstance(x, (list, tuple, np.ndarray)):
         x = np.asarray_chkfinite(x, float)
     sample = _sampling(f, x, table.rows)
+    y, weights = observed
+    may_read = isinstance(y, np.ndarray) and y.dtype.kind in "fiu" and not settings.get("cross_validate")
     with np.errstate(all="ignore"):  # the search steps back from where the function is undefined
         with suppress(InputError):  # the function's own fit has the words for that
-            if not settings.get("cross_validate") and (formula := _as_formula(f, x, names, table)):
+            if may_read and (formula := _as_formula(f, x, names, table)):
                 fit = CurveFit(table, settings | {"formula": f"ydata ~ {formula}"})
-                if _agrees(fit, sample, *observed):
+                if _agrees(fit, sample, y, weights):
                     return fit
         return CurveFit(table, settings | {"target": "ydata"}, (sample, names))
 

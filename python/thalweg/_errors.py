@@ -28,6 +28,8 @@ def in_python_words(message: str) -> str:
     """The library names options as the command line does: --max-iter is max_iter here."""
     if "--" not in message:
         return message
+    if "--" not in message:
+        return message
     message = _CHOICE.sub(r"\1='\2'", message)
     return _OPTION.sub(lambda option: option[2].replace("-", "_") + ("=False" if option[1] else ""), message)
 

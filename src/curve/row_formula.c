@@ -29,7 +29,8 @@ typedef struct builder {
     const tw_table *table;
     const tw_row_source *source;
     tw_row_formula *formula;
-    bool sampled, columns_only;
+    tw_derivatives (*derive)(struct builder *self, tw_node_id right); /* or NULL */
+    bool columns_only;
     tw_node_list fetches; /* of the formula's columns */
     int64_t column_capacity;
 } builder;
@@ -166,6 +167,10 @@ static void plan(tw_row_formula *formula) {
     }
 }
 
+static tw_derivatives find_derivatives(builder *self, tw_node_id right) {
+    return tw_derive(self->parser.graph, right);
+}
+
 static tw_derivatives fetch_derivatives(builder *self, tw_node_id right) {
     tw_graph *graph = self->parser.graph;
     const tw_row_formula *formula = self->formula;
@@ -242,8 +247,7 @@ static void build(builder *self) {
     const tw_node_id right = parse_side(parser, &formula->right_text);
     tw_expect(&parser->lexer, TW_TOKEN_END, "an operator or the end of the formula");
     list_parameters(formula, source->name);
-    compile(formula, left, right,
-            self->sampled ? fetch_derivatives(self, right) : tw_derive(&model->graph, right));
+    compile(formula, left, right, self->derive ? self->derive(self, right) : (tw_derivatives){0});
 }
 
 static tw_code try_to_build(builder *self) {
@@ -319,12 +323,17 @@ static tw_code create(builder self, tw_row_formula **formula, tw_error *error) {
 
 tw_code tw_row_formula_create(const tw_table *table, const tw_row_source *source, tw_row_formula **formula,
                               tw_error *error) {
+    return create((builder){.table = table, .source = source, .derive = find_derivatives}, formula, error);
+}
+
+tw_code tw_row_formula_of_values(const tw_table *table, const tw_row_source *source, tw_row_formula **formula,
+                                 tw_error *error) {
     return create((builder){.table = table, .source = source}, formula, error);
 }
 
 tw_code tw_row_formula_of_samples(const tw_table *table, const tw_row_source *source,
                                   tw_row_formula **formula, tw_error *error) {
-    return create((builder){.table = table, .source = source, .sampled = true}, formula, error);
+    return create((builder){.table = table, .source = source, .derive = fetch_derivatives}, formula, error);
 }
 
 void tw_row_formula_free(tw_row_formula *formula) {

@@ -66,6 +66,10 @@ enum {
 tw_code tw_row_formula_create(const tw_table *table, const tw_row_source *source, tw_row_formula **formula,
                               tw_error *error);
 
+/* The same without derivatives, which are most of the work. */
+tw_code tw_row_formula_of_values(const tw_table *table, const tw_row_source *source, tw_row_formula **formula,
+                                 tw_error *error);
+
 /* The same, where the right side is one column that stands for a function of the parameters. The table's next
  * columns have its slopes, and then the lower triangle of its curvatures, row by row. */
 tw_code tw_row_formula_of_samples(const tw_table *table, const tw_row_source *source,

@@ -88,7 +88,7 @@ static tw_code compile(const tw_terms *terms, const tw_predictor *predictor, con
                        tw_row_formula **formula, tw_error *error) {
     const tw_row_source source = {text, "the model", is_curve, (const char *const *)predictor->parameters,
                                   NULL};
-    return tw_row_formula_create(terms->table, &source, formula, error);
+    return tw_row_formula_of_values(terms->table, &source, formula, error);
 }
 
 /* The columns of a curve's left side are not needed, so its right side is compiled again alone. */
