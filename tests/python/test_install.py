@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -67,9 +68,26 @@ def test_from_a_git_url(project, tmp_path):
     install_and_try(f"git+{project.as_uri()}", tmp_path)
 
 
-def test_from_the_wheel_which_needs_only_the_c_library(project, tmp_path):
+@pytest.fixture(scope="module")
+def wheel(project):
     run("make", "wheel", "INSTALL_PACKAGES=no", folder=project)
-    (wheel,) = (project / "dist").glob("thalweg-*-cp311-abi3-manylinux*.whl")
+    (path,) = (project / "dist").glob("thalweg-*-cp311-abi3-manylinux*.whl")
+    return path
+
+
+def test_the_wheel_has_the_licence_of_each_library(wheel):
+    root = zipfile.Path(wheel)
+    (licences,) = (folder / "licenses" for folder in root.iterdir() if folder.name.endswith(".dist-info"))
+    packages = dict(line.split() for line in (licences / "libraries.txt").read_text().splitlines())
+    assert packages.keys() == {library.name for library in (root / "thalweg.libs").iterdir()}
+    assert "libcairo2" in packages.values()
+    for package in (*packages.values(), "liblapacke-dev", "libfast-float-dev", "rapidjson-dev"):
+        text = (licences / package / "copyright").read_bytes()
+        assert text == Path("/usr/share/doc", package, "copyright").read_bytes()
+    assert "LESSER GENERAL PUBLIC" in (licences / "common-licenses/LGPL-2.1").read_text()
+
+
+def test_from_the_wheel_which_needs_only_the_c_library(wheel, tmp_path):
     programs = install_and_try(wheel, tmp_path)
     (package,) = tmp_path.glob("env/lib/*/site-packages/thalweg")
     assert (package / "py.typed").exists() and (package / "_core.pyi").exists()
