@@ -163,6 +163,7 @@ struct tw_canvas {
     tw_xy size;
     tw_plate texts[512];
     int count;
+    int white_strokes;
     double farthest; /* of any coordinate */
 };
 
@@ -196,7 +197,7 @@ static void circle(tw_canvas *canvas, tw_xy centre, double radius) {
 }
 
 static void stroke(tw_canvas *canvas, const tw_pen *pen) {
-    (void)canvas;
+    canvas->white_strokes += pen->colour == TW_WHITE;
     assert_true(pen->width > 0 && pen->opacity > 0);
 }
 
@@ -215,7 +216,7 @@ static bool covers(const tw_plate *plate, tw_xy point) {
            fabs(from.y * cos(plate->angle) - from.x * sin(plate->angle)) < plate->size.y / 2;
 }
 
-static void assert_texts_are_apart_and_on_the_page(const tw_figure *figure) {
+static tw_canvas drawn(const tw_figure *figure) {
     static const tw_canvas_calls calls = {.measure = measure,
                                           .begin = begin,
                                           .move = visit,
@@ -230,6 +231,28 @@ static void assert_texts_are_apart_and_on_the_page(const tw_figure *figure) {
     tw_canvas canvas = {0};
     tw_painter painter = {.calls = &calls, .canvas = &canvas};
     tw_draw_figure(&painter, figure, TW_PICTURE_SVG, NULL);
+    return canvas;
+}
+
+static void a_line_across_a_density_has_a_white_edge(void **state) {
+    (void)state;
+    static double cloud[3000];
+    for (uint64_t i = 0; i < 3000; i++) {
+        cloud[i] = tw_random_signed(1, i);
+    }
+    tw_figure *figure = NULL;
+    assert_int_equal(tw_figure_create("clouds", &figure, NULL), TW_OK);
+    for (int64_t count = 2999; count > 0; count -= 2000) {
+        tw_plot_panel *panel = tw_add_panel(figure, "rows", "x", "y");
+        tw_add_scatter(panel, cloud, cloud + 1, count, (tw_style){.colour = TW_BLUE, .mark = TW_MARK_CIRCLE});
+        tw_add_rule(panel, (tw_xy){0, 0}, (tw_xy){1, 0}, (tw_style){.colour = TW_INK, .dashed = true});
+    }
+    assert_int_equal(drawn(figure).white_strokes, 1);
+    tw_figure_free(figure);
+}
+
+static void assert_texts_are_apart_and_on_the_page(const tw_figure *figure) {
+    const tw_canvas canvas = drawn(figure);
     assert_true(canvas.farthest <= 5000 && canvas.count > 8);
     const tw_plate page = {{canvas.size.x / 2, canvas.size.y / 2}, canvas.size, 0};
     for (int i = 0; i < canvas.count; i++) {
@@ -275,6 +298,7 @@ int main(void) {
         cmocka_unit_test(contours_enclose_the_right_area),
         cmocka_unit_test(levels_leave_no_large_part_bare_even_in_a_narrow_valley),
         cmocka_unit_test(a_history_is_bounded_and_keeps_both_ends),
+        cmocka_unit_test(a_line_across_a_density_has_a_white_edge),
         cmocka_unit_test(no_text_overlaps_or_leaves_the_page),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -70,7 +70,8 @@ typedef enum tw_picture_format {
 /* From the ending of a file's name, in any letter case: .svg, .png or .pdf. */
 TW_API tw_code tw_picture_format_of(const char *path, tw_picture_format *format, tw_error *error);
 
-/* Finds out, before a long run, whether the library that renders can be loaded. */
+/* Finds out, before a long run, whether the library that renders can be loaded. It starts to read the fonts.
+ */
 TW_API tw_code tw_picture_check(tw_error *error);
 
 /* Release `bytes` with free(). A zero byte follows them. */

@@ -10,6 +10,7 @@
 enum {
     PIXELS_PER_POINT = 2,
     LONGEST_TEXT = 1024, /* bytes; no figure has room for more, and shaping takes time */
+    FONT_SIZE = 16,      /* text is scaled from this, since each size would have all the fonts sorted again */
 };
 
 struct tw_canvas {
@@ -17,6 +18,11 @@ struct tw_canvas {
     cairo_t *cairo;
     FILE *png; /* which is written at the end; the other formats are written as they go */
 };
+
+/* pango reads the machine's fonts on a thread of its own. */
+static void prepare(void) {
+    pango_cairo_font_map_get_default();
+}
 
 static tw_canvas *open_canvas(void) {
     tw_canvas *canvas = calloc(1, sizeof *canvas);
@@ -35,6 +41,10 @@ static tw_canvas *open_canvas(void) {
 
     canvas->layout = pango_layout_new(context);
     g_object_unref(context);
+    PangoFontDescription *font = pango_font_description_from_string("DejaVu Sans,sans-serif");
+    pango_font_description_set_absolute_size(font, FONT_SIZE * PANGO_SCALE);
+    pango_layout_set_font_description(canvas->layout, font);
+    pango_font_description_free(font);
     pango_layout_set_auto_dir(canvas->layout, FALSE); /* a right-to-left name does not turn a formula round */
     pango_layout_set_wrap(canvas->layout, PANGO_WRAP_WORD_CHAR);
     pango_layout_set_ellipsize(canvas->layout, PANGO_ELLIPSIZE_MIDDLE);
@@ -46,7 +56,7 @@ static tw_canvas *open_canvas(void) {
     return canvas;
 }
 
-/* The box of the text, in points. */
+/* The box of the text, at FONT_SIZE. */
 static cairo_rectangle_t lay_out(tw_canvas *canvas, const tw_lettering *lettering) {
     char *text = g_utf8_make_valid(lettering->text, (gssize)strnlen(lettering->text, LONGEST_TEXT));
     for (char *byte = text; *byte; byte++) {
@@ -55,12 +65,8 @@ static cairo_rectangle_t lay_out(tw_canvas *canvas, const tw_lettering *letterin
     pango_layout_set_text(canvas->layout, text, -1);
     g_free(text);
 
-    PangoFontDescription *font = pango_font_description_from_string("DejaVu Sans,sans-serif");
-    pango_font_description_set_absolute_size(font, lettering->size * PANGO_SCALE);
-    pango_layout_set_font_description(canvas->layout, font);
-    pango_font_description_free(font);
-    pango_layout_set_width(canvas->layout,
-                           lettering->room > 0 ? pango_units_from_double(lettering->room) : -1);
+    const double room = lettering->room * FONT_SIZE / lettering->size;
+    pango_layout_set_width(canvas->layout, room > 0 ? pango_units_from_double(room) : -1);
     pango_layout_set_height(canvas->layout, -MAX(lettering->lines, 1));
     pango_layout_set_alignment(canvas->layout,
                                lettering->anchor.x == 0.5 ? PANGO_ALIGN_CENTER : PANGO_ALIGN_LEFT);
@@ -73,7 +79,7 @@ static cairo_rectangle_t lay_out(tw_canvas *canvas, const tw_lettering *letterin
 
 static tw_xy measure(tw_canvas *canvas, const tw_lettering *lettering) {
     const cairo_rectangle_t box = lay_out(canvas, lettering);
-    return (tw_xy){box.width, box.height};
+    return (tw_xy){box.width * lettering->size / FONT_SIZE, box.height * lettering->size / FONT_SIZE};
 }
 
 static cairo_status_t put_bytes(void *stream, const unsigned char *bytes, unsigned int count) {
@@ -151,6 +157,7 @@ static void write_text(tw_canvas *canvas, const tw_lettering *lettering, tw_xy a
     set_colour(canvas, lettering->colour, 1);
     cairo_translate(canvas->cairo, at.x, at.y);
     cairo_rotate(canvas->cairo, lettering->angle);
+    cairo_scale(canvas->cairo, lettering->size / FONT_SIZE, lettering->size / FONT_SIZE);
     cairo_move_to(canvas->cairo, -box.x - lettering->anchor.x * box.width,
                   -box.y - lettering->anchor.y * box.height);
     pango_cairo_show_layout(canvas->cairo, canvas->layout);
@@ -173,6 +180,7 @@ static const char *close_canvas(tw_canvas *canvas) {
 }
 
 TW_API const tw_canvas_calls tw_cairo_canvas = {
+    .prepare = prepare,
     .open = open_canvas,
     .measure = measure,
     .begin = begin,

@@ -33,6 +33,8 @@ typedef struct tw_lettering {
 } tw_lettering;
 
 typedef struct tw_canvas_calls {
+    void (*prepare)(void); /* starts slow work in the background, which `open` would otherwise wait for */
+
     /* A canvas can measure text before its size is known. NULL if there is no memory. */
     tw_canvas *(*open)(void);
     tw_xy (*measure)(tw_canvas *canvas, const tw_lettering *lettering);

@@ -5,7 +5,7 @@
 #include <cairo.h>
 #include <stdio.h>
 
-/* `image` is in CAIRO_FORMAT_RGB24. */
+/* `image` is in CAIRO_FORMAT_RGB24, and is spoilt. */
 cairo_status_t tw_write_png(cairo_surface_t *image, FILE *stream);
 
 #endif

@@ -6,6 +6,7 @@
 static const double NOTE_SIZE = 9;
 static const double FAINT = 0.25;       /* the opacity of a track beneath its overlay */
 static const double MARK_SPACING = 3.2; /* between the marks of a line, in radii */
+static const double EDGE_WIDTH = 1.4;   /* on both sides together */
 static const double HEAD_LENGTH = 7;
 
 /* The ends of a rule, or else of a layer's segment that ends at point i. */
@@ -36,12 +37,7 @@ static void draw_marks(const tw_painter *painter, const tw_plot_layer *layer, co
     }
 }
 
-static void draw_line(const tw_painter *painter, const tw_plot_layer *layer) {
-    tw_style style = layer->style;
-    if (layer->steps && painter->overlay) {
-        tw_overlay_track(painter, layer);
-        style.opacity *= FAINT;
-    }
+static void outline_line(const tw_painter *painter, const tw_plot_layer *layer) {
     tw_xy pen_at = {NAN, NAN};
     for (int64_t i = 1; i < layer->count; i++) {
         tw_xy from, to;
@@ -54,7 +50,21 @@ static void draw_line(const tw_painter *painter, const tw_plot_layer *layer) {
             pen_at = to;
         }
     }
+}
+
+static void draw_line(const tw_painter *painter, const tw_plot_layer *layer) {
+    tw_style style = layer->style;
+    if (layer->steps && painter->overlay) {
+        tw_overlay_track(painter, layer);
+        style.opacity *= FAINT;
+    }
+    if (painter->has_density) { /* a white edge lifts a line off the darkest shades */
+        outline_line(painter, layer);
+        painter->calls->stroke(painter->canvas,
+                               &(tw_pen){TW_WHITE, style.opacity, .width = style.width + EDGE_WIDTH});
+    }
     const tw_pen pen = tw_pen_of(&style);
+    outline_line(painter, layer);
     painter->calls->stroke(painter->canvas, &pen);
     draw_marks(painter, layer, &style);
 }
@@ -141,6 +151,7 @@ static void draw_layer(tw_painter *painter, const tw_plot_layer *layer) {
         break;
     case TW_LAYER_DENSITY:
         tw_draw_density(painter, layer);
+        painter->has_density = true;
         break;
     case TW_LAYER_CONTOURS:
         tw_draw_contours(painter, layer);
@@ -155,6 +166,7 @@ static void draw_layer(tw_painter *painter, const tw_plot_layer *layer) {
 }
 
 void tw_draw_layers(tw_painter *painter, const tw_plot_panel *panel) {
+    painter->has_density = false;
     memset(painter->taken, 0, sizeof painter->taken);
     for (const tw_plot_layer *layer = panel->first; layer; layer = layer->next) {
         take_places(painter, layer);

@@ -11,8 +11,9 @@ enum {
 typedef struct tw_painter {
     const tw_canvas_calls *calls;
     tw_canvas *canvas;
-    FILE *overlay; /* if there is one, tracks are drawn faintly, and written to it as SVG for a slider */
-    bool failed;   /* for want of memory */
+    FILE *overlay;    /* if there is one, tracks are drawn faintly, and written to it as SVG for a slider */
+    bool failed;      /* for want of memory */
+    bool has_density; /* the panel, beneath what is drawn next */
 
     /* The panel that is being drawn. */
     tw_axis x, y;
@@ -31,7 +32,7 @@ static inline bool tw_xy_is_finite(tw_xy point) {
 }
 
 static inline double tw_xy_distance(tw_xy a, tw_xy b) {
-    return hypot(a.x - b.x, a.y - b.y);
+    return sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y)); /* on the page nothing overflows */
 }
 
 static inline tw_xy tw_xy_between(tw_xy a, tw_xy b, double share) {

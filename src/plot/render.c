@@ -59,7 +59,9 @@ static tw_code load_canvas(const tw_canvas_calls **calls, tw_error *error) {
 
 tw_code tw_picture_check(tw_error *error) {
     const tw_canvas_calls *calls = NULL;
-    return load_canvas(&calls, error);
+    TW_TRY(load_canvas(&calls, error));
+    calls->prepare();
+    return TW_OK;
 }
 
 /* Bytes that gather in memory. */
