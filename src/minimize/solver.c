@@ -38,6 +38,7 @@ tw_code tw_solve(tw_solver *solver, const tw_minimize_options *options, tw_minim
     solver->own_workspace.failed = false;
     solver->gate.threads = tw_thread_count(options->threads);
     solver->gate.kernels = options->kernels;
+    solver->gate.thrifty = options->method == TW_METHOD_AUTO || tw_method_takes_constraints(options->method);
     tw_code code = tw_kernels_find(options->kernels) ? tw_solver_search(solver, options, error)
                                                      : tw_refuse_kernels(options->kernels, error);
     *result = (tw_minimize_result){0};

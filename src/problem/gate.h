@@ -34,6 +34,7 @@ typedef struct tw_gate {
      * products or differences. Without it, `hessian` is empty. */
     bool has_hessian;
     bool by_products; /* set before opening, this leaves the entries out, and spares their listing */
+    bool thrifty;     /* likewise: a small problem without a Hessian is not asked twice at one point */
     int differences;  /* the orders of derivative that are not exact: 0, the second (1), or both (2) */
     tw_memo last_value, last_constraints, last_gradient, last_jacobian;
     double value_with_gradient; /* at the point of last_gradient */

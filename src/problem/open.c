@@ -156,7 +156,7 @@ tw_code tw_gate_open(tw_gate *gate, tw_error *error) {
     gate->halted = gate->met_concavity = false;
     gate->evaluations = 0;
     TW_TRY(open_patterns(gate, error)); /* first, so that they keep their place in the workspace */
-    const bool thrifty = gate->differences > 0 && gate->size <= MOST_DENSE_UNKNOWNS;
+    const bool thrifty = gate->thrifty && gate->differences > 0 && gate->size <= MOST_DENSE_UNKNOWNS;
     gate->last_value = open_memo(gate, thrifty || !tw_problem_has_gradient(gate->problem), 1);
     gate->last_constraints = open_memo(gate, thrifty || !gate->problem->jacobian, gate->constraint_count);
     gate->last_gradient = open_memo(gate, thrifty, gate->size);
