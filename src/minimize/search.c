@@ -13,6 +13,7 @@ enum {
     COSTLY_HESSIAN = 250000, /* entries, if they are also this many for each unknown: */
     CROWDED_ROW = 100,
     COSTLY_SIDE = 128, /* of a full Hessian */
+    TRIAL_MEMORY = 6,  /* steps; only a fairly round bowl can pass anyway */
     TRIAL_ITERATIONS = 300
 };
 
@@ -155,6 +156,8 @@ static bool run_trial(tw_solver *solver, bool shown) {
         return false;
     }
     solver->check.site.tolerance *= TRIAL_STRICTNESS;
+    solver->run.first_mark = solver->check.site.tolerance;
+    solver->run.stepping.memory = TRIAL_MEMORY;
     solver->run.stepping.observe = shown ? solver->run.stepping.observe : NULL;
     if (tw_solver_find_start(solver, NULL) != TW_OK) {
         return false;

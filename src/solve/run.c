@@ -220,13 +220,14 @@ bool tw_run_begin(tw_run *run, bool values_only) {
         run->course = (tw_course){.best.value = INFINITY};
         return end_with(run, TW_PROPOSAL_STOPPED);
     }
+    const double mark = run->first_mark > 0 ? run->first_mark : FIRST_MARK;
     run->spare = (tw_point){cells, INFINITY, cells + stride};
     run->course = (tw_course){.values_only = values_only,
                               .first_iteration = run->iterations,
                               .first_value = run->point.value,
                               .first_extent = tw_norm(gate->size, run->point.x),
-                              .gradient_mark = FIRST_MARK * gradient_norm,
-                              .length_mark = FIRST_MARK,
+                              .gradient_mark = mark * gradient_norm,
+                              .length_mark = mark,
                               .back_off = 10,
                               .least_value = run->point.value,
                               .least_gradient = gradient_norm,

@@ -39,6 +39,7 @@ typedef struct tw_run {
     void *user; /* for stepping.observe */
     uint64_t seed;
     double gradient_goal; /* 0 is none */
+    double first_mark;    /* the relative step or gradient at which the judge is first asked; 0 is 1e-6 */
     int64_t iterations;   /* counted on from earlier runs */
     int64_t most_iterations;
 
