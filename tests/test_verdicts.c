@@ -271,6 +271,8 @@ static void sees_tails_through_cancellation(void **state) {
          ENDLESS},
         {"(a*tanh(b) - 1.02)^2 + (a*tanh(2*b) - 1.97)^2 + (a*tanh(5*b) - 5.09)^2", "a=1,b=0.1", ENDLESS},
         {"(a*exp(b) + c - 1)^2 + (a*exp(2*b) + c - 2)^2 + (a*exp(4*b) + c - 4)^2", "a=1,b=0.1", ENDLESS},
+        {"(a*(1 - exp(-b)) - 1)^2 + (a*(1 - exp(-2*b)) - 2)^2", "a=1,b=1", ENDLESS},
+        {"lgamma(v) - lgamma(v + 0.5) + log(v)/2", "v=3", ENDLESS},
         /* These look alike, and have minima. */
         {"exp(-x)*y^2", "x=10,y=1", REACHES(0)},
         {"1 + exp(-x) + 1e-30*x^2", NULL, REACHES(1)},

@@ -63,6 +63,7 @@ typedef enum tw_finding_kind {
     TW_FOUND_NO_FLOOR,  /* the objective passes every bound as `unknown` heads for `goal` */
     TW_FOUND_ASYMPTOTE, /* it keeps falling that way for as long as rounding lets it be followed */
     TW_FOUND_PLATEAU,   /* it is flat only because it underflows */
+    TW_FOUND_NOISE,     /* `unknown` has run so far that rounding hides whether it still falls */
     TW_FOUND_EDGE,      /* it falls until it is undefined */
     TW_FOUND_SATURATED, /* constraint number `unknown` is met by rounding alone */
     TW_FOUND_KINK,      /* gradients within the tolerance of the point cancel */
@@ -122,6 +123,14 @@ tw_finding tw_check_follow_valley(tw_check *check, bool critical);
 
 /* Looks along the flat directions for a tail that never ends, where noise hides it from that walk. */
 tw_finding tw_check_read_tails(tw_check *check);
+
+/* How far the value strays as one unknown, or with -1 every free one, moves by up to this share of its size.
+ */
+double tw_check_scatter(tw_check *check, int64_t only, double share);
+
+/* Looks for an unknown that has run to where its effect is less than that scatter, and for a tail behind it.
+ */
+tw_finding tw_check_find_noise(tw_check *check);
 
 /* An active constraint that holds only because its value no longer changes, as tanh(x) >= 1 does; or -1. */
 int64_t tw_check_find_saturated(tw_check *check);

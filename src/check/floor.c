@@ -4,8 +4,18 @@
 
 enum {
     HALVINGS = 36,
-    MOST_STEPS_BACK = 80
+    MOST_STEPS_BACK = 80,
+    MOST_TRIES = 6
 };
+
+tw_floor tw_floor_along(tw_check *check, double *direction) {
+    const int64_t order = check->site.order;
+    return (tw_floor){.check = check,
+                      .direction = direction,
+                      .last = direction + order,
+                      .tangent = direction + 2 * order,
+                      .powers = direction + 3 * order};
+}
 
 double tw_floor_pace(const tw_floor *walk, double place) {
     return asinh(place / walk->check->site.typical[walk->lead]);
@@ -45,7 +55,8 @@ static tw_outing look(tw_check *check, double level) {
     return scout->point.value < level - tw_site_value_noise(scout) ? TW_WENT_LOWER : TW_SETTLED;
 }
 
-/* The others move along the tangent or as powers of the lead, bent so that they stop short of their bounds. */
+/* The others move along the tangent or as powers of the lead, bent so that they stop short of their bounds.
+ */
 static void extrapolate(const tw_floor *walk, double place, bool by_powers) {
     tw_site *scout = &walk->check->scout;
     const double stride = place - walk->last[walk->lead], ratio = place / walk->last[walk->lead];
@@ -67,8 +78,9 @@ static double value_ahead(const tw_floor *walk, double place, bool by_powers) {
 
 /* Along a b = 1 a tangent is soon too far off for the scout to find the floor again. */
 static bool follows_powers(const tw_floor *walk, double place) {
-    return !walk->straight && walk->check->site.gate->constraint_count == 0 && walk->check->site.gate->size > 1 &&
-           place / walk->last[walk->lead] > 0 && value_ahead(walk, place, true) < value_ahead(walk, place, false);
+    return !walk->straight && walk->check->site.gate->constraint_count == 0 &&
+           walk->check->site.gate->size > 1 && place / walk->last[walk->lead] > 0 &&
+           value_ahead(walk, place, true) < value_ahead(walk, place, false);
 }
 
 tw_outing tw_floor_visit(tw_floor *walk, double place, double level) {
@@ -150,18 +162,35 @@ bool tw_floor_never_ends(tw_floor *walk, tw_spot wall, tw_spot floor) {
             (!rounded && keeps_pace(walk, top, floor, fmax(1e-20 * drop, rounding))));
 }
 
+/* The height at a place of the same sign as the last, reached in shorter steps where a long one loses the
+ * floor. */
+static double height_by_steps(tw_floor *walk, double place) {
+    double share = 1;
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        const double from = walk->last[walk->lead],
+                     goal = share < 1 ? from * pow(place / from, share) : place;
+        const bool settled = tw_floor_visit(walk, goal, -INFINITY) == TW_SETTLED;
+        if (settled && goal == place) {
+            return walk->last_value;
+        }
+        share *= settled ? 4 : 0.2;
+    }
+    return NAN;
+}
+
 bool tw_floor_descends_as_a_power(tw_floor *walk) {
     const tw_site *site = &walk->check->site;
     double place = site->point.x[walk->lead], last = site->point.value, last_rise = NAN, last_growth = NAN;
     const double paces = fabs(tw_floor_pace(walk, place));
     const double factor = exp(fmax(fmin(paces / 10, 1), paces / MOST_STEPS_BACK));
     tw_floor_begin(walk);
-    for (int steady = 0; steady < 3;) {
+    for (int steady = 0, losses = 0; steady < 3;) {
         place /= factor;
-        const double value = fabs(place) > site->typical[walk->lead] ? height(walk, place) : INFINITY;
-        if (!isfinite(value)) {
+        if (fabs(place) < site->typical[walk->lead] || losses == MOST_TRIES) {
             return false;
         }
+        const double value = height_by_steps(walk, place);
+        losses += isnan(value);
         const double rise = value - last, growth = rise / last_rise;
         steady = rise > 0 && growth > sqrt(factor) && fabs(growth / last_growth - 1) < 0.1 ? steady + 1 : 0;
         last = value;

@@ -7,6 +7,7 @@
 
 #define TW_UNDERFLOW 1e-290
 #define TW_LEVEL_STRETCH 9.0 /* in paces: a factor of 8,000 in the lead */
+#define TW_FLOOR_ARRAYS 4
 
 typedef struct tw_floor {
     tw_check *check;
@@ -24,6 +25,9 @@ typedef struct tw_spot {
     double place, value;
 } tw_spot;
 
+/* `direction` is the first of TW_FLOOR_ARRAYS arrays of site.order entries. The lead is left to be chosen. */
+tw_floor tw_floor_along(tw_check *check, double *direction);
+
 /* A pace is asinh(place / typical size), so a few dozen even strides reach the end of the numbers. */
 double tw_floor_pace(const tw_floor *walk, double place);
 double tw_floor_place(const tw_floor *walk, double pace);
@@ -37,8 +41,8 @@ tw_outing tw_floor_visit(tw_floor *walk, double place, double level);
 /* Whether the floor, which comes down from `wall` and is level at `floor`, does so without reaching it. */
 bool tw_floor_never_ends(tw_floor *walk, tw_spot wall, tw_spot floor);
 
-/* Whether, back from the site towards 0, each equal factor in the lead raises the floor by the same multiple of the
- * last rise. That marks a tail like 1/x, however much noise there is at its far end. */
+/* Whether, back from the site towards 0, each equal factor in the lead raises the floor by the same multiple
+ * of the last rise. That marks a tail like 1/x, however much noise there is at its far end. */
 bool tw_floor_descends_as_a_power(tw_floor *walk);
 
 #endif

@@ -8,7 +8,6 @@
 
 enum {
     DIRECTIONS = 2,
-    JITTERS = 8,
     NEWTON_STEPS = 12
 };
 
@@ -83,22 +82,6 @@ tw_finding tw_check_probe(tw_check *check, tw_point_kind kind) {
     return (tw_finding){lower ? TW_FOUND_LOWER : TW_FOUND_NOTHING, 0, 0};
 }
 
-/* How far the value strays over moves that change its roundings, and little else. */
-static double scatter(tw_check *check) {
-    const tw_site *site = &check->site;
-    double *x = check->scout.point.x, most = 1e-14 * fabs(site->point.value);
-    for (int64_t k = 0; k < JITTERS; k++) {
-        for (int64_t j = 0; j < site->gate->size; j++) {
-            const double random = tw_random_signed(check->seed, (uint64_t)(k * site->gate->size + j));
-            x[j] = site->point.x[j] + (site->sides[j] ? 0 : 1e-14 * random * site->sizes[j]);
-        }
-        tw_gate_project(site->gate, x);
-        double value = 0;
-        most = tw_gate_value(site->gate, x, &value) ? fmax(most, fabs(value - site->point.value)) : INFINITY;
-    }
-    return most;
-}
-
 bool tw_check_falls_along_its_step(tw_check *check) {
     const tw_site *site = &check->site;
     tw_workspace *workspace = site->gate->workspace;
@@ -106,7 +89,8 @@ bool tw_check_falls_along_its_step(tw_check *check) {
         return false;
     }
     const int64_t size = site->gate->size, mark = workspace->taken;
-    const double level = site->point.value - 100 * scatter(check) - 1e-9 * fabs(site->point.value);
+    const double level =
+        site->point.value - 100 * tw_check_scatter(check, -1, 1e-14) - 1e-9 * fabs(site->point.value);
     double *lowest = tw_take(workspace, size), least = level;
     tw_site *scout = tw_check_scout(check);
     for (int steps = 0; lowest && steps < NEWTON_STEPS && tw_site_evaluate(scout, true); steps++) {

@@ -151,7 +151,11 @@ tw_ruling tw_check_rule(tw_check *check, tw_hearing hearing) {
                                     (hearing.proposal == TW_PROPOSAL_STUCK && is_stuck_in_noise(site)),
                         .feasible = site->gate->constraint_count == 0 || tw_site_is_feasible(site),
                         .distance = isfinite(site->distance) ? site->distance : NAN};
-    if (hearing.confirmed) {
+    const tw_finding noise =
+        ruling.feasible && (ruling.critical || hearing.asks_why) ? tw_check_find_noise(check) : NOTHING;
+    if (noise.kind == TW_FOUND_ASYMPTOTE) {
+        ruling.finding = noise;
+    } else if (hearing.confirmed) {
         ruling.kind = TW_POINT_MINIMUM;
     } else if (ruling.critical) {
         ruling.lacks_multipliers = !tw_check_has_multipliers(check);
@@ -175,12 +179,17 @@ tw_ruling tw_check_rule(tw_check *check, tw_hearing hearing) {
         ruling.kind = TW_POINT_NOT_CRITICAL;
         ruling.critical = ruling.at_kink = false;
     }
+    if (status_of(&ruling) == TW_CONVERGED) {
+        ruling.finding = noise;
+    }
     ruling.status = status_of(&ruling);
     ruling.adrift =
         ruling.status == TW_CONVERGED && ruling.kind == TW_POINT_DEGENERATE && tw_site_has_run(site, ADRIFT);
     if (ruling.status == TW_CONVERGED && !is_plainly_feasible(check)) {
         return (tw_ruling){.status = TW_STALLED, .kind = TW_POINT_NOT_CRITICAL, .distance = NAN};
     }
-    ruling.kind = ruling.status == TW_NO_MINIMUM ? TW_POINT_NOT_CRITICAL : ruling.kind;
+    ruling.kind = ruling.status == TW_NO_MINIMUM || ruling.finding.kind == TW_FOUND_NOISE
+                      ? TW_POINT_NOT_CRITICAL
+                      : ruling.kind;
     return ruling;
 }

@@ -171,8 +171,8 @@ static double shortened(double x) {
     return round(x * scale) / scale;
 }
 
-/* The site's value with the lead at this place, the unknowns that are as good as 0 exactly so, and perhaps the others
- * shortened. */
+/* The site's value with the lead at this place, the unknowns that are as good as 0 exactly so, and perhaps
+ * the others shortened. */
 static double value_on_axis(const tw_floor *walk, double place, bool shorten) {
     const tw_site *site = &walk->check->site;
     tw_point *point = &walk->check->scout.point;
@@ -194,8 +194,8 @@ static bool is_level_on_axis(const tw_floor *walk, const journey *trip, bool sho
            value_on_axis(walk, tw_site_start(site, walk->lead), shorten) == here;
 }
 
-/* exp(-x) (y - 1)^4 falls along x only while y is short of 1, where it is level and as low as it gets. This leaves
- * the scout there if so, and otherwise where the journey ended. */
+/* exp(-x) (y - 1)^4 falls along x only while y is short of 1, where it is level and as low as it gets. This
+ * leaves the scout there if so, and otherwise where the journey ended. */
 static bool falls_for_want_of_settling(const tw_floor *walk, const journey *trip) {
     const tw_site *site = &walk->check->site;
     tw_site *scout = &walk->check->scout;
@@ -256,6 +256,11 @@ static tw_finding explore(tw_floor *walk, bool critical, double *lowest) {
     if (!critical && about_to_overflow) {
         return (tw_finding){TW_FOUND_NO_FLOOR, walk->lead, onwards * (double)INFINITY};
     }
+    const bool at_zero = fabs(site->point.value) < 1e-14 * walk->check->start_value; /* as squares can end */
+    if (critical && !walk->straight && is_beyond(walk, site->point.x[walk->lead], FAR) && !at_zero &&
+        (trips[0].ending == FADES || trips[1].ending == FADES)) {
+        return (tw_finding){TW_FOUND_NOISE, walk->lead, 0};
+    }
     const bool plateau =
         critical && trips[0].ending == STAYS_LEVEL && site->terms[walk->lead] == 0 && underflows(site);
     return (tw_finding){plateau ? TW_FOUND_PLATEAU : TW_FOUND_NOTHING, walk->lead, 0};
@@ -294,8 +299,9 @@ static tw_finding explore_along(tw_floor *walk, bool critical, double *lowest) {
     for (int64_t j = 0; j < site->gate->size; j++) {
         const bool unbounded = isinf(tw_site_limit(site, j, walk->direction[j] > 0 ? 1 : -1));
         const bool far = fabs(site->point.x[j]) > 100 * site->typical[j];
-        const double rate =
-            site->sides[j] ? 0 : (unbounded ? 1 : 0.1) * (far ? 10 : 1) * fabs(walk->direction[j]) / site->sizes[j];
+        const double rate = site->sides[j] ? 0
+                                           : (unbounded ? 1 : 0.1) * (far ? 10 : 1) *
+                                                 fabs(walk->direction[j]) / site->sizes[j];
         walk->lead = rate > fastest ? j : walk->lead;
         fastest = fmax(fastest, rate);
     }
@@ -320,16 +326,14 @@ tw_finding tw_check_follow_valley(tw_check *check, bool critical) {
     tw_finding finding = {TW_FOUND_NOTHING, 0, 0};
     const bool ready = tw_check_scout(check) != NULL;
     const int64_t mark = workspace->taken;
-    double *direction = tw_take(workspace, 5 * site->order);
+    double *direction = tw_take(workspace, (TW_FLOOR_ARRAYS + 1) * site->order);
     if (ready && direction && choose_direction(check, critical, direction)) {
-        double *lowest = direction + 3 * site->order;
-        tw_floor walk = {.check = check,
-                         .direction = direction,
-                         .last = direction + site->order,
-                         .tangent = direction + 2 * site->order,
- .powers = direction + 4 * site->order};
+        double *lowest = direction + TW_FLOOR_ARRAYS * site->order;
+        tw_floor walk = tw_floor_along(check, direction);
         finding = explore_along(&walk, critical, lowest);
-        if (critical && (finding.kind == TW_FOUND_NOTHING || finding.kind == TW_FOUND_PLATEAU) &&
+        if (critical &&
+            (finding.kind == TW_FOUND_NOTHING || finding.kind == TW_FOUND_PLATEAU ||
+             finding.kind == TW_FOUND_NOISE) &&
             site->gate->size > 1 && tw_site_has_run(site, 3)) {
             const tw_finding straight = explore_straight(&walk, direction, lowest);
             finding = straight.kind == TW_FOUND_NOTHING ? finding : straight;

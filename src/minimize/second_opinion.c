@@ -6,6 +6,7 @@
 #include "minimize/solver.h"
 
 static const double SLIDE = 1e-3; /* of an unknown's size */
+static const double APART = 1e5;
 
 enum {
     SECOND_OPINION = 2000, /* iterations */
@@ -101,6 +102,16 @@ static bool is_flat_by_differences(const tw_solver *solver) {
            ruling->kind == TW_POINT_DEGENERATE;
 }
 
+/* Differences cannot follow a valley in which one unknown has grown this much while another has shrunk. */
+static bool has_run_apart(const tw_solver *solver, const double *first_sizes) {
+    bool grown = false, shrunk = false;
+    for (int64_t j = 0; j < solver->gate.size; j++) {
+        grown |= fabs(solver->answer.x[j]) > APART * first_sizes[j];
+        shrunk |= solver->check.site.typical[j] < first_sizes[j] / APART;
+    }
+    return grown && shrunk;
+}
+
 void tw_solver_seek_second_opinion(tw_solver *solver) {
     tw_site *site = &solver->check.site;
     double *typical =
@@ -115,7 +126,7 @@ void tw_solver_seek_second_opinion(tw_solver *solver) {
     for (int opinions = 0; doubtful && opinions < MOST_OPINIONS; opinions++) {
         doubtful = slides_on(solver, &first) && is_flat_by_differences(solver) && adopt_small_sizes(solver);
     }
-    if (doubtful) {
+    if (doubtful || (is_flat_by_differences(solver) && has_run_apart(solver, typical))) {
         solver->answer.ruling = (tw_ruling){
             .status = TW_STALLED, .kind = TW_POINT_NOT_CRITICAL, .feasible = true, .distance = NAN};
     }

@@ -68,6 +68,15 @@ class Limits(TestCase):
                 with self.subTest(curve, bend=bend):
                     self.assertIn(self.status(curve, bend), ("no-minimum", "stalled"))
 
+    def test_a_likelihood_whose_tails_thin_for_ever_has_no_maximum(self):
+        """Evenly spread rows have lighter tails than any Student or Lomax distribution."""
+        rows = "y\n" + "".join(f"{k / 8}\n" for k in range(1, 41))
+        student = "lgamma((v + 1)/2) - lgamma(v/2) - log(v)/2 - log(s) - (v + 1)/2*log(1 + ((y - m)/s)^2/v)"
+        for density in (student, "log(a/s) - (a + 1)*log(1 + y/s)"):
+            with self.subTest(density):
+                answer = parse(run("fit", "-", "--loglik", density, "--json", table=rows).stdout)
+                self.assertEqual(answer["status"], "no-minimum")
+
     def test_spare_parameters_are_no_such_valley(self):
         self.assertEqual(self.status("y ~ a*b*t + c*t^2", 0.1), "converged")
 
