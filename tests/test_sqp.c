@@ -232,6 +232,34 @@ static void random_minima_stand(void **state) {
     assert_true(minima > TRIALS / 3);
 }
 
+static tw_reply misleading_slope(void *user, const double *x, double *value, double *gradient) {
+    (void)user;
+    *value = x[0];
+    gradient[0] = -1;
+    return TW_GO_ON;
+}
+
+static void a_wrong_slope_does_not_make_a_bound_the_answer(void **state) {
+    (void)state;
+    const double zero = 0, one = 1;
+    const tw_problem problem = {1, &one, &zero, &one, .gradient = misleading_slope};
+    tw_minimize_result result = solved(&problem, (tw_minimize_options){0});
+    assert_int_not_equal(result.status, TW_CONVERGED);
+    tw_minimize_result_free(&result);
+}
+
+static void the_point_is_polished_without_the_curvature_test(void **state) {
+    (void)state;
+    tw_formula *formula = parsed(REGULAR[1]);
+    const tw_problem problem = opaque(formula, GRADIENT);
+    tw_minimize_result result =
+        solved(&problem, (tw_minimize_options){TW_METHOD_SQP, .skip_curvature = true});
+    assert_int_equal(result.point, TW_POINT_UNCHECKED);
+    assert_relative(result.x[1], 0.25, 1e-12);
+    tw_minimize_result_free(&result);
+    tw_formula_free(formula);
+}
+
 static void a_sturdier_method_takes_over(void **state) {
     (void)state;
     static const struct {
@@ -259,6 +287,8 @@ int main(void) {
         cmocka_unit_test(agrees_with_exact_derivatives_in_few_calls),
         cmocka_unit_test(no_false_minimum_is_confirmed),
         cmocka_unit_test(random_minima_stand),
+        cmocka_unit_test(a_wrong_slope_does_not_make_a_bound_the_answer),
+        cmocka_unit_test(the_point_is_polished_without_the_curvature_test),
         cmocka_unit_test(a_sturdier_method_takes_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

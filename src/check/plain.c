@@ -165,15 +165,15 @@ static bool confirm(inquiry *at) {
     const tw_site *site = at->site;
     return find_first_step(at) && tw_check_find_saturated(at->check) < 0 && polish(at) &&
            site->distance <= site->tolerance && tw_check_is_critical(at->check, true) &&
-           !tw_check_is_borderline(at->check) && foretells_slopes(at) && holds_firmly(at);
+           !tw_check_is_borderline(at->check) && foretells_slopes(at) && holds_firmly(at) &&
+           !(site->gate->differences == 1 && tw_check_falls_off_its_bounds(at->check));
 }
 
 bool tw_check_confirm(tw_check *check) {
     tw_site *site = &check->site;
     tw_gate *gate = site->gate;
     const tw_problem *problem = gate->problem;
-    if (problem->hessian || problem->hessian_product || problem->round_kinks || !site->curvature.hessian ||
-        check->skips_curvature) {
+    if (problem->hessian || problem->hessian_product || problem->round_kinks || !site->curvature.hessian) {
         return false;
     }
     const int64_t mark = gate->workspace->taken;

@@ -156,7 +156,7 @@ tw_ruling tw_check_rule(tw_check *check, tw_hearing hearing) {
     if (noise.kind == TW_FOUND_ASYMPTOTE) {
         ruling.finding = noise;
     } else if (hearing.confirmed) {
-        ruling.kind = TW_POINT_MINIMUM;
+        ruling.kind = check->skips_curvature ? TW_POINT_UNCHECKED : TW_POINT_MINIMUM;
     } else if (ruling.critical) {
         ruling.lacks_multipliers = !tw_check_has_multipliers(check);
         ruling.finding = look_around_critical(check, &ruling);

@@ -114,8 +114,9 @@ void tw_posterior_name_method(const tw_posterior *posterior, tw_fit_result *resu
     if (tw_method_is_stochastic(posterior->found.method)) {
         tw_training_describe(&posterior->found.owner->training, result->solver, sizeof result->solver);
     } else {
-        tw_append(result->solver, sizeof result->solver, "%s",
-                  traits ? traits->title : "the interior point method");
+        const char *constrained =
+            posterior->found.method == TW_METHOD_SQP ? "SQP" : "the interior point method";
+        tw_append(result->solver, sizeof result->solver, "%s", traits ? traits->title : constrained);
     }
 }
 

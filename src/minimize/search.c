@@ -63,13 +63,15 @@ void tw_solver_leave_sqp(tw_solver *solver) {
     solver->method = solver->method == TW_METHOD_SQP ? sturdy_method(&solver->gate) : solver->method;
 }
 
-/* Its matrices are dense, and each active limit costs it as much as a whole step of BFGS. */
+/* Its matrices are dense, and each active limit costs it as much as a whole step of BFGS. It leaves the last
+ * digits to polishing, which takes curvature. */
 static bool suits_sqp(const tw_solver *solver) {
     const tw_gate *gate = &solver->gate;
     const int64_t most = gate->bounded && gate->constraint_count == 0 && gate->differences == 1
                              ? MOST_IN_A_BOX
                              : MOST_FOR_BFGS;
-    return gate->differences > 0 && !gate->problem->hessian && !gate->problem->round_kinks &&
+    const bool polished = !solver->options.skip_curvature || gate->constraint_count > 0;
+    return polished && gate->differences > 0 && !gate->problem->hessian && !gate->problem->round_kinks &&
            gate->size <= most && gate->size + gate->constraint_count <= TW_MOST_FOR_SQP &&
            solver->options.gradient_goal == 0 && solver->options.stepping.line_search == TW_LINE_SEARCH_AUTO;
 }
@@ -114,7 +116,8 @@ static tw_code allocate(tw_solver *solver, tw_error *error) {
     const int64_t limits = gate->lower || tw_method_takes_constraints(solver->method) ? order : 0;
     double *memory = tw_take(gate->workspace, 3 * size + limits);
     signed char *sides = tw_take_items(gate->workspace, order, sizeof *sides);
-    const bool entries = !options->skip_curvature || gate->problem->hessian || gate->constraint_count > 0;
+    const bool entries = !options->skip_curvature || gate->problem->hessian || gate->constraint_count > 0 ||
+                         solver->method == TW_METHOD_SQP;
     solver->check = (tw_check){.seed = options->seed, .skips_curvature = options->skip_curvature};
     if (!tw_site_open(&solver->check.site, gate, memory, entries) || !memory || !sides ||
         !tw_answer_open(&solver->answer, gate) || !tw_answer_open(&solver->earlier, gate) ||
