@@ -2,6 +2,8 @@
 
 #include "exit.h"
 
+#include <limits.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,4 +17,10 @@ void *allocated(void *pointer) {
         out_of_memory();
     }
     return pointer;
+}
+
+void keep_freed_memory(void) {
+    mallopt(M_MMAP_THRESHOLD, 32 << 20); /* the most that it allows */
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+    mallopt(M_TOP_PAD, 1 << 20);
 }

@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "exit.h"
 #include "interrupt.h"
+#include "memory.h"
 #include "minimize_answer.h"
 #include "pictures.h"
 #include "problem_input.h"
@@ -210,6 +211,7 @@ static int run_request(const minimize_request *request) {
         return EXIT_BAD_INPUT;
     }
     job.start_seconds = clock_seconds();
+    keep_freed_memory();
     tw_error error;
     tw_code code =
         read_problem(request->source, is_file, &request->problem, &request->run, &job.formula, &error);
