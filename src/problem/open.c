@@ -6,7 +6,8 @@
 #include <math.h>
 
 enum {
-    MOST_DENSE_UNKNOWNS = 200 /* for a Hessian that takes an evaluation or two for each column */
+    MOST_DENSE_UNKNOWNS = 200, /* for a Hessian that takes an evaluation or two for each column */
+    MOST_DENSE_BY_VALUES = 500 /* by values a column takes an eighth of a product's calls */
 };
 static const double MOST_ENTRIES = 2e9;
 
@@ -83,7 +84,8 @@ static tw_code open_patterns(tw_gate *gate, tw_error *error) {
     const bool first_exact =
         tw_problem_has_gradient(problem) && (problem->jacobian || gate->constraint_count == 0);
     gate->differences = first_exact ? !problem->hessian && !problem->hessian_product : 2;
-    gate->has_hessian = !gate->by_products && (problem->hessian || gate->size <= MOST_DENSE_UNKNOWNS);
+    const int64_t most = tw_problem_has_gradient(problem) ? MOST_DENSE_UNKNOWNS : MOST_DENSE_BY_VALUES;
+    gate->has_hessian = !gate->by_products && (problem->hessian || gate->size <= most);
     const matrix_kind jacobian = {"jacobian", gate->constraint_count, false};
     const matrix_kind hessian = {"hessian", gate->has_hessian ? gate->size : 0, true};
     TW_TRY(list_entries(gate, problem->jacobian_pattern, jacobian, &gate->jacobian, error));
@@ -156,7 +158,7 @@ tw_code tw_gate_open(tw_gate *gate, tw_error *error) {
     gate->halted = gate->met_concavity = false;
     gate->evaluations = 0;
     TW_TRY(open_patterns(gate, error)); /* first, so that they keep their place in the workspace */
-    const bool thrifty = gate->thrifty && gate->differences > 0 && gate->size <= MOST_DENSE_UNKNOWNS;
+    const bool thrifty = gate->thrifty && gate->differences > 0 && gate->has_hessian;
     gate->last_value = open_memo(gate, thrifty || !tw_problem_has_gradient(gate->problem), 1);
     gate->last_constraints = open_memo(gate, thrifty || !gate->problem->jacobian, gate->constraint_count);
     gate->last_gradient = open_memo(gate, thrifty, gate->size);
