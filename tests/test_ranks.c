@@ -183,6 +183,11 @@ static void stochastic_descent_agrees(void **state) {
          .curve = {.formula = "decay ~ a*exp(-k*z)", .start = NAMES("a=2,k=1")},
          .method = TW_METHOD_ADAM,
          .stepping = {.epochs = 2, .batch_size = 500}},
+        {.weights = "weight",
+         .model = TW_CURVE,
+         .curve = {.formula = "y ~ a + b*x", .start = NAMES("a=0,b=1")},
+         .method = TW_METHOD_SGD,
+         .stepping = {.epochs = 2, .learning_rate = 1e-3}},
     };
     compare_all(9000, cases, COUNT_OF(cases), TW_TRAINED);
     const cells data = draw_cells(9000, 100, true);

@@ -27,6 +27,16 @@ typedef struct tw_stand_in {
     const tw_column *original;
 } tw_stand_in;
 
+/* For stochastic descent among ranks: the formula on a copy of the rows of them all (batch.c). */
+typedef struct tw_replica {
+    tw_switch state; /* TW_AUTO until it is tried */
+    tw_row_formula formula;
+    const tw_column *weights;
+    tw_column *copies;
+    double *cells;
+    int64_t unheard; /* rows since the ranks last met */
+} tw_replica;
+
 typedef struct tw_passes {
     tw_row_formula *formula;
     struct tw_sampler *sampler; /* of the callback whose samples are the formula's columns; or NULL */
@@ -43,6 +53,8 @@ typedef struct tw_passes {
 
     double total_weight, sum_of_log_weights;
     double left_squares, left_spread; /* weighted, about zero and about the mean */
+
+    tw_replica replica;
 
     int threads;
     struct tw_worker *workers;
@@ -80,6 +92,7 @@ tw_row_loss tw_passes_loss(tw_passes *passes);
 
 /* A tw_posterior's `batch`, whose context is the passes (batch.c). */
 double tw_passes_batch(void *context, const double *x, tw_row_list rows, double *gradient);
+void tw_passes_free_replica(const tw_passes *passes);
 
 /* Adds each row's score at x. */
 void tw_passes_score(const tw_passes *passes, const double *x, const tw_sandwich *sandwich);

@@ -201,6 +201,7 @@ void tw_passes_close(tw_passes *passes) {
     }
     free(passes->workers);
     free(passes->sample);
+    tw_passes_free_replica(passes);
     tw_pager_free(passes->design.pager, passes->design.picks);
     tw_row_formula_free(passes->formula);
 }
