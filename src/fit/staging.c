@@ -6,10 +6,12 @@
 #include "rows/cursor.h"
 
 enum {
-    FEW_SCATTERED = 64,   /* terms, which are all expanded */
-    POOL_CELLS = 1 << 16, /* half of a second-level cache */
+    FEW_SCATTERED = 64,          /* terms, which are all expanded */
+    POOL_CELLS = 1 << 16,        /* half of a second-level cache */
+    SPARSE_POOL_CELLS = 1 << 18, /* whose look-ups fill that cache anyway, and longer streaks cost less */
     MOST_POOL_CELLS = 1 << 23,
     MOST_POOL_ROWS = 4096,
+    RARITIES = 32,
     LINE_CELLS = 8
 };
 
@@ -39,6 +41,7 @@ static tw_code find_presence(tw_staging *staging) {
     for (int64_t j = 0; j < design->size; j++) {
         scattered += tw_term_is_scattered(&design->terms[j]);
     }
+    staging->has_scattered = scattered > 0;
     tw_zero(design->size + 1, staging->presence);
     if (scattered > FEW_SCATTERED) {
         TW_TRY(tw_rows_sweep_lanes(staging->rows, 1, count_entries, staging->presence));
@@ -53,23 +56,29 @@ static tw_code find_presence(tw_staging *staging) {
     return TW_OK;
 }
 
-/* Returns the entries of all the rows. */
+/* 0 for a dense term, and then one more for each halving of its presence. */
+static int rarity(double presence) {
+    return presence > 0 ? (int)tw_min(-ilogb(presence), RARITIES - 1) : RARITIES - 1;
+}
+
+/* The more common terms come first, so that they share their lines of the cache. Returns the entries of all
+ * the rows. */
 static double assign_places(tw_staging *staging) {
     const tw_design *design = staging->rows->design;
-    int32_t place = 0;
+    int32_t next[RARITIES + 1] = {0};
     double entries = 0;
     for (int64_t j = 0; j < design->size; j++) {
-        staging->places[j] = place;
-        place += staging->presence[j] == 1;
+        next[rarity(staging->presence[j]) + 1]++;
+        entries += staging->presence[j] < 1 ? staging->presence[j] : 0;
     }
-    staging->staged.dense = place = (int32_t)tw_round_up(place, LINE_CELLS);
+    staging->staged.dense = next[1] = (int32_t)tw_round_up(next[1], LINE_CELLS);
+    for (int k = 1; k <= RARITIES; k++) {
+        next[k] += next[k - 1];
+    }
     for (int64_t j = 0; j < design->size; j++) {
-        if (staging->presence[j] < 1) {
-            staging->places[j] = place++;
-            entries += staging->presence[j];
-        }
+        staging->places[j] = next[rarity(staging->presence[j])]++;
     }
-    staging->width = tw_round_up(place, LINE_CELLS);
+    staging->width = tw_round_up(next[RARITIES], LINE_CELLS);
     staging->row_cells = staging->staged.dense + 2 * (int64_t)entries;
     return round(entries * (double)design->all_rows);
 }
@@ -82,7 +91,8 @@ static int64_t choose_pool_rows(const tw_staging *staging) {
         by_columns += part->layout == TW_BY_COLUMNS ? part->terms : 0;
     }
     const int64_t least = 2 * by_columns > staging->row_cells ? LINE_CELLS * TW_STRATA : TW_STRATA;
-    const int64_t wanted = tw_clamp(POOL_CELLS / staging->row_cells, least, MOST_POOL_ROWS);
+    const int64_t cells = staging->width > staging->staged.dense ? SPARSE_POOL_CELLS : POOL_CELLS;
+    const int64_t wanted = tw_clamp(cells / staging->row_cells, least, MOST_POOL_ROWS);
     return tw_min(design->all_rows, tw_clamp(MOST_POOL_CELLS / staging->row_cells, 1, wanted));
 }
 
@@ -114,7 +124,8 @@ tw_code tw_staging_open(tw_staging *staging, tw_rows *rows, tw_workspace *worksp
     const int64_t entries = 1 + (int64_t)fmin(all_entries * (1 + 1e-9), (double)count * most[1]);
     tw_staged_rows *staged = &staging->staged;
     staging->blank = tw_take(workspace, staged->dense);
-    staging->common = tw_take_items(workspace, staged->dense + 1, sizeof *staging->common);
+    staging->place_scales = tw_take(workspace, staging->width);
+    staging->common = tw_take(workspace, staged->dense + 1);
     staged->cells = tw_take(workspace, count * staged->dense);
     staged->starts = tw_take_items(workspace, count + 1, sizeof *staged->starts);
     staged->places = tw_take_items(workspace, entries, sizeof *staged->places);
@@ -125,7 +136,8 @@ tw_code tw_staging_open(tw_staging *staging, tw_rows *rows, tw_workspace *worksp
     if (workspace->failed) {
         return tw_out_of_memory(rows->error);
     }
-    staged->starts[0] = 0;
+    memset(staged->starts, 0, (size_t)(count + 1) * sizeof *staged->starts);
+    tw_zero(staged->dense, staging->common);
     tw_zero(count, staged->offset);
     for (int64_t i = 0; i < rows->block_rows; i++) {
         staging->ones[i] = 1;
@@ -139,64 +151,87 @@ void tw_staging_settle(const tw_staging *staging) {
     tw_zero(staging->staged.dense, cells);
     cells[0] = staging->scale[0];
     for (int64_t j = 1; j < design->size; j++) {
+        staging->place_scales[staging->places[j]] = staging->scale[j];
         if (tw_staging_is_dense(staging, j) && tw_term_is_scattered(&design->terms[j])) {
             cells[staging->places[j]] = -staging->centre[j] * staging->scale[j];
         }
     }
+    for (int64_t i = 0; i < staging->pool_rows; i++) {
+        tw_copy(staging->staged.dense, cells, staging->staged.cells + i * staging->staged.dense);
+    }
 }
 
-/* Adds entries to the end of a row's list, and returns the new end. Those of dense terms are noted in
- * `common` instead, and then go to its cells. Each is written to both lists, since nothing could predict a
- * branch. */
-static int64_t list_entries(const tw_staging *staging, tw_entries entries, tw_streak own, int64_t first_term,
-                            int64_t row) {
+/* Adds entries to the end of a row's list. Those of dense terms go to `common` instead. Each is written to
+ * both places, since nothing could predict a branch. */
+static void list_entries(const tw_staging *staging, tw_entries entries, tw_streak own, int64_t first_term,
+                         int64_t row) {
     const int32_t *term_places = staging->places + first_term;
-    const double *scales = staging->scale + first_term;
-    const int64_t dense = staging->staged.dense, begin = staging->staged.starts[row + 1];
-    int32_t *places = staging->staged.places + begin, *common = staging->common;
-    double *values = staging->staged.values + begin;
-    int64_t count = 0;
-    for (int64_t e = 0; e < own.count; e++) {
-        const int64_t j = tw_entry_index(entries, own.first + e);
-        const int32_t place = term_places[j];
-        places[count] = place;
-        values[count] = tw_entry_value(entries, own.first + e) * scales[j];
-        common[e - count] = (int32_t)e;
-        count += place >= dense;
+    const double *scales = staging->place_scales;
+    const int64_t dense = staging->staged.dense;
+    int32_t *places = staging->staged.places;
+    double *values = staging->staged.values, *common = staging->common;
+    int64_t end = staging->staged.starts[row + 1];
+#pragma GCC unroll 2
+    for (int64_t e = own.first; e < own.first + own.count; e++) {
+        const int64_t place = term_places[tw_entry_index(entries, e)];
+        places[end] = (int32_t)place;
+        common[tw_min(place, dense)] = values[end] = tw_entry_value(entries, e) * scales[place];
+        end += place >= dense;
     }
-    for (int64_t k = 0; k < own.count - count; k++) {
-        const int64_t j = tw_entry_index(entries, own.first + common[k]);
-        staging->staged.cells[row * dense + term_places[j]] +=
-            tw_entry_value(entries, own.first + common[k]) * scales[j];
-    }
-    return begin + count;
+    staging->staged.starts[row + 1] = end;
 }
 
-/* The levels and sparse columns of the cursor's row i, which is staged as `row`. */
+static void prefetch_items(const void *array, int64_t size, int64_t begin, int64_t end) {
+    for (int64_t byte = begin * size; byte < end * size; byte += LINE_CELLS * sizeof(double)) {
+        __builtin_prefetch((const char *)array + byte);
+    }
+}
+
+/* A pool has only a few rows of each stratum, which is too few for the processor to see a stream. */
+static void prefetch_entries(const tw_design *design, const tw_column *column, int64_t row) {
+    if (row >= 0 && row < design->rows) {
+        const tw_entries entries = column->matrix->entries;
+        const int64_t *start = tw_column_starts(column) + tw_design_table_row(design, row);
+        prefetch_items(entries.indices, entries.wide ? 8 : 4, start[0], start[1]);
+        prefetch_items(entries.values, entries.single ? 4 : 8, start[0], start[1]);
+    }
+}
+
+/* The levels and sparse columns of the cursor's row i, which is staged as `row`. It blanks the dense columns.
+ */
 static void stage_scattered(const tw_staging *staging, const tw_cursor *cursor, int64_t i, int64_t row) {
     const tw_design *design = staging->rows->design;
-    int64_t *end = &staging->staged.starts[row + 1];
-    *end = end[-1];
+    staging->staged.starts[row + 1] = staging->staged.starts[row];
     for (int64_t k = 0; k < design->part_count; k++) {
         const tw_view *view = &cursor->views[k];
         if (design->parts[k].layout == TW_BY_LEVELS && view->terms[i] < design->size) {
-            *end = list_entries(staging, (tw_entries){view->terms, staging->ones, .wide = true},
-                                (tw_streak){i, 1}, 0, row);
+            list_entries(staging, (tw_entries){view->terms, staging->ones, .wide = true}, (tw_streak){i, 1},
+                         0, row);
         } else if (design->parts[k].layout == TW_BY_ENTRIES) {
+            prefetch_entries(design, design->parts[k].column, cursor->next + i);
             const tw_streak own = {view->sparse.begins[i], view->sparse.ends[i] - view->sparse.begins[i]};
-            *end = list_entries(staging, view->sparse.entries, own, design->parts[k].first_term, row);
+            list_entries(staging, view->sparse.entries, own, design->parts[k].first_term, row);
         }
+    }
+    double *restrict cells = staging->staged.cells + row * staging->staged.dense, *restrict common =
+                                                                                      staging->common;
+    for (int64_t j = 0; j < staging->staged.dense; j++) {
+        cells[j] = staging->blank[j] + common[j];
+        common[j] = 0;
     }
 }
 
 static void stage_block(const tw_staging *staging, const tw_cursor *cursor, int64_t row) {
     const tw_design *design = staging->rows->design;
     const tw_staged_rows *staged = &staging->staged;
+    for (int64_t i = 0; staging->has_scattered && i < cursor->count; i++) {
+        stage_scattered(staging, cursor, i, row + i);
+    }
     for (int64_t k = 0; k < design->part_count; k++) {
         const int64_t j = design->parts[k].first_term;
         if (tw_part_is_dense(&design->parts[k])) {
             const tw_panel panel = {staged->cells + row * staged->dense + staging->places[j], staged->dense,
-                                    .wrap = -1};
+                                    .wrap = -1, .overwrites = true};
             staging->rows->kernels->add_to_panel(
                 &cursor->views[k].block, &(tw_standard){staging->centre + j, staging->scale + j, NULL, NULL},
                 staging->ones, &panel);
@@ -204,7 +239,6 @@ static void stage_block(const tw_staging *staging, const tw_cursor *cursor, int6
     }
     const double *weights = tw_cursor_load_response(cursor);
     for (int64_t i = 0; i < cursor->count; i++) {
-        stage_scattered(staging, cursor, i, row + i);
         staged->y[row + i] = cursor->y[i] * staging->unit + staging->origin;
         staged->weight[row + i] = weights ? weights[i] * staging->weight : staging->weight;
     }
@@ -250,7 +284,7 @@ static void stage_nothing(const tw_staged_rows *staged, int64_t count) {
 void tw_staging_load(const tw_staging *staging, const tw_pool *pool) {
     const tw_design *design = staging->rows->design;
     tw_cursor *cursor = staging->rows->cursors;
-    const int64_t dense = staging->staged.dense, block_rows = staging->rows->block_rows;
+    const int64_t block_rows = staging->rows->block_rows;
     int64_t row = 0;
     for (int64_t k = 0; k < pool->streak_count; k++) {
         const int64_t begin = pool->streaks[k].first - design->first_row;
@@ -260,9 +294,6 @@ void tw_staging_load(const tw_staging *staging, const tw_pool *pool) {
         for (int64_t first = tw_max(begin, 0); first < end; first += block_rows) {
             const int64_t count = tw_min(block_rows, end - first);
             tw_cursor_move(cursor, first, count, first + count < end ? first + count : after);
-            for (int64_t i = 0; i < count; i++) {
-                tw_copy(dense, staging->blank, staging->staged.cells + (row + i) * dense);
-            }
             stage_block(staging, cursor, row);
             row += count;
         }

@@ -13,8 +13,9 @@ typedef struct tw_staging {
     int64_t width;     /* places: the dense ones, which are padded, and then the rest */
     int64_t row_cells; /* in a staged row, on average */
     int64_t pool_rows;
-    int32_t *places;  /* of each term */
-    double *presence; /* for each term, the share of the rows whose steps move it */
+    bool has_scattered; /* terms: levels, or sparse columns */
+    int32_t *places;    /* of each term */
+    double *presence;   /* for each term, the share of the rows whose steps move it */
 
     /* These are the caller's to fill in. A term becomes (stored - centre) * scale, where only a dense place
      * can have a centre. The passes' y becomes y * unit + origin, and their weight is multiplied by `weight`.
@@ -23,9 +24,10 @@ typedef struct tw_staging {
     double unit, origin, weight;
 
     tw_staged_rows staged;
-    double *blank; /* a row whose dense columns are at their centres and whose others are zero */
+    double *blank;        /* a row whose dense columns are at their centres and whose others are zero */
+    double *place_scales; /* `scale` again, for each place */
     double *ones;
-    int32_t *common; /* which of the entries in hand are of dense terms */
+    double *common; /* a row's entries for the dense places, and a cell that takes all the others */
 } tw_staging;
 
 /* Gives each term its place. If there are many levels or sparse columns, that takes a pass. */
