@@ -13,6 +13,10 @@ static const char *why_no_std_errors(const tw_fitter *fit, const tw_fit_result *
     if (fit->options->std_errors == TW_OFF) {
         return "they were switched off";
     }
+    if (fit->plan.matrix_free) {
+        return "they need a matrix of terms by terms, which this fit did without; ask for them with "
+               "--std-errors";
+    }
     if (!fit->plan.std_errors) {
         return "they would take most of the run; ask for them with --std-errors";
     }
