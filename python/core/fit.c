@@ -100,19 +100,39 @@ static tw_reply evaluate(void *user, const double *parameters, double *values) {
 }
 
 /* A picture shows the descent where the caller chose how it goes. On many rows, watching would slow it. */
-static tw_code fit_and_watch(const tw_table *table, tw_fit_options *options, fit_outcome *outcome,
-                             tw_error *error) {
+static bool is_pictured(const tw_table *table, const tw_fit_options *options) {
     const bool chosen = options->method != TW_METHOD_AUTO || options->stepping.learning_rate > 0;
-    if ((chosen || options->model == TW_LIKELIHOOD) && options->model != TW_MLP &&
-        tw_table_rows(table) <= MOST_WATCHED_ROWS) {
+    return (chosen || options->model == TW_LIKELIHOOD) && options->model != TW_MLP &&
+           tw_table_rows(table) <= MOST_WATCHED_ROWS;
+}
+
+/* Each point of a stochastic run takes a pass to show, so such a run is repeated once a picture is wanted. */
+static bool is_watched_later(const tw_fit_options *options) {
+    return options->method == TW_METHOD_SGD || options->method == TW_METHOD_ADAM;
+}
+
+static tw_code fit_and_watch(const tw_table *table, tw_fit_options options, bool watched,
+                             fit_outcome *outcome, tw_error *error) {
+    if (watched && is_pictured(table, &options)) {
         const tw_code code = tw_history_create(&outcome->history, error);
         if (code != TW_OK) {
             return code;
         }
-        options->stepping.observe = tw_history_add;
-        options->user = outcome->history;
+        options.stepping.observe = tw_history_add;
+        options.user = outcome->history;
     }
-    return tw_fit(table, options, &outcome->result, error);
+    return tw_fit(table, &options, &outcome->result, error);
+}
+
+/* The seed gives the same steps, and a run that was cut short is cut at the same one. */
+static tw_code repeat(const tw_table *table, tw_fit_options options, const tw_fit_result *first,
+                      fit_outcome *again, tw_error *error) {
+    options.checkpoint = NULL;
+    options.max_seconds = 0;
+    if (first->status == TW_LIMIT || first->status == TW_INTERRUPTED) {
+        options.max_iterations = first->iterations > 0 ? first->iterations : 1;
+    }
+    return fit_and_watch(table, options, true, again, error);
 }
 
 static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -137,9 +157,9 @@ static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments) {
         tw_error error;
         call.run = begin_run();
         options.cancel = call.run.cancel;
-        const tw_code code = call.function
-                                 ? tw_fit_function(table, &function, &options, &outcome->result, &error)
-                                 : fit_and_watch(table, &options, outcome, &error);
+        const tw_code code =
+            call.function ? tw_fit_function(table, &function, &options, &outcome->result, &error)
+                          : fit_and_watch(table, options, !is_watched_later(&options), outcome, &error);
         if (!end_run(&call.run, code, &error)) {
             Py_CLEAR(capsule);
         }
@@ -160,12 +180,18 @@ static PyObject *plot_fit(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!owner) {
         return NULL;
     }
-    const tw_fit_run shown = {.history = outcome->history, .result = &outcome->result};
+    fit_outcome again = {0};
     tw_figure *figure = NULL;
     tw_error error;
     library_run run = begin_run();
     options.cancel = run.cancel;
-    const tw_code code = tw_plot_fit(table, &options, &shown, 1, NULL, &figure, &error);
+    const bool repeats = is_watched_later(&options) && is_pictured(table, &options);
+    tw_code code = repeats ? repeat(table, options, &outcome->result, &again, &error) : TW_OK;
+    const tw_fit_run shown = {.history = repeats ? again.history : outcome->history,
+                              .result = &outcome->result};
+    code = code == TW_OK ? tw_plot_fit(table, &options, &shown, 1, NULL, &figure, &error) : code;
+    tw_fit_result_free(&again.result);
+    tw_history_free(again.history);
     PyObject *picture = end_plotting(&run, code, &error, figure);
     Py_DECREF(owner);
     return picture;

@@ -202,7 +202,7 @@ class Fit(Shown, Model):
         )
 
     def plot(self) -> Picture:
-        """What `thalweg fit --plot` draws. It reads the data again."""
+        """What `thalweg fit --plot` draws. It reads the data again, and repeats a run of sgd or adam."""
         if self._source is None:
             raise InputError(
                 "a picture needs the data, which estimators and pickles drop, and a curve needs a formula"
