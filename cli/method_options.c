@@ -11,6 +11,15 @@
     "(for a fit, also normal, qr, sgd or adam)"
 #define SCHEDULES "constant, linear, cubic, cosine, inverse or inverse-sqrt"
 
+static const char *parse_momentum(const char *text, void *field) {
+    char *end = NULL;
+    if (strtod(text, &end) == 0 && end > text && *end == '\0') {
+        *(double *)field = TW_NO_MOMENTUM;
+        return NULL;
+    }
+    return parse_fraction(text, field) == NULL ? NULL : "0, or a number between 0 and 1";
+}
+
 static const char *parse_method(const char *text, void *field) {
     for (tw_method method = TW_METHOD_AUTO; tw_method_name(method) != NULL; method++) {
         if (strcmp(text, tw_method_name(method)) == 0) {
@@ -79,7 +88,7 @@ static const option_spec SPECS[] = {
      "a fixed step, or with --line-search the first step to try"},
     {"line-search", "NAME", parse_line_searches, offsetof(method_options, line_searches),
      "none, exact, backtracking or wolfe (default: the method's own)"},
-    {"momentum", "SHARE", parse_fraction, offsetof(method_options, stepping.momentum),
+    {"momentum", "SHARE", parse_momentum, offsetof(method_options, stepping.momentum),
      "of the last step, that momentum, sgd or adam keeps (default 0.9, and 0 for sgd)"},
     {"trace", "FILE.csv", parse_text, offsetof(method_options, trace_path),
      "write each iterate, with its objective, gradient norm and step"},

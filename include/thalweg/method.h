@@ -60,6 +60,9 @@ typedef struct tw_iterate {
     double violation;     /* the largest of any constraint */
 } tw_iterate;
 
+/* A `momentum` of 0 asks for the default. This one is too small to keep anything. */
+#define TW_NO_MOMENTUM 1e-100
+
 /* How a method steps. All zeros are the defaults. */
 typedef struct tw_stepping {
     tw_line_search line_search;

@@ -12,7 +12,19 @@ from . import _core
 from ._columns import cells_of, own_name, spell
 from ._errors import InputError, warn, warn_unless_successful
 from ._model import MODELS, Path
-from ._options import LINE_SEARCHES, METHODS, Ranges, Texts, Values, choice, positive, ranges, texts, values
+from ._options import (
+    LINE_SEARCHES,
+    METHODS,
+    Ranges,
+    Texts,
+    Values,
+    choice,
+    kept_share,
+    positive,
+    ranges,
+    texts,
+    values,
+)
 from ._result import Fit
 from ._tables import Table
 
@@ -128,6 +140,7 @@ _CONVERTERS: dict[str, Callable[[Any], object]] = {
     **{key: partial(positive, key) for key in _POSITIVE},
     "baseline": _baselines,
     "positive": spell,
+    "momentum": kept_share,
     "hidden": layers,
     "checkpoint": os.fspath,
     "start": values,
@@ -193,8 +206,6 @@ def fit(
     if sum(given is not None for given in (model, curve, loglik)) > 1:
         raise InputError("model, curve and loglik each give the model; choose one")
     name = "curve" if curve is not None else "likelihood" if loglik is not None else model or "linear"
-    if options.get("method") != "sgd":  # for which 0 is the default
-        positive("momentum", options.get("momentum"))
     settings = library_options(options, FitOptions.__annotations__)
     settings |= {"target": target, "model": choice("model", name, MODELS), "formula": curve or loglik}
     threads = settings.get("threads", 0)

@@ -7,7 +7,7 @@ from . import _core
 from ._callables import Callables
 from ._errors import in_python_words, warn_unless_successful
 from ._minimum import Iterate, LocalMinimum, Minimum
-from ._options import LINE_SEARCHES, METHODS, Values, choice, positive
+from ._options import LINE_SEARCHES, METHODS, Values, choice, kept_share, positive
 from ._problem import Problem, Source, either, quiet_numpy, read_formula, refuse_any, trace
 
 
@@ -85,7 +85,7 @@ def minimize(
         "method": choice("method", method, METHODS),
         "line_search": choice("line_search", line_search, LINE_SEARCHES),
         "learning_rate": positive("learning_rate", learning_rate),
-        "momentum": positive("momentum", momentum),
+        "momentum": kept_share(momentum),
         "memory": positive("memory", memory),
         "tol": positive("tol", tol),
         "skip_curvature": skip_curvature,

@@ -29,6 +29,11 @@ def positive(option: str, value: Number | None) -> Number | None:
     return value
 
 
+def kept_share(momentum: float | None) -> float | None:
+    """A 0 becomes the library's TW_NO_MOMENTUM, which it does not take for its default."""
+    return 1e-100 if momentum == 0 else momentum
+
+
 def texts(given: Texts | None) -> list[str] | None:
     if given is None:
         return None

@@ -19,6 +19,8 @@ void tw_training_settle(tw_training *training, const tw_learner *learner) {
     const bool adam = training->method == TW_METHOD_ADAM, given = stepping->learning_rate > 0;
     if (adam && stepping->momentum == 0) {
         stepping->momentum = 0.9;
+    } else if (!adam && stepping->momentum <= TW_NO_MOMENTUM) {
+        stepping->momentum = 0;
     }
     if (stepping->batch_size == 0) {
         stepping->batch_size = learner->batch_size > 0 ? learner->batch_size : 1 + adam * (ADAM_BATCH - 1);

@@ -101,6 +101,7 @@ class Words(TestCase):
         self.assertEqual(
             minimize_json(*words, "--momentum", "0.5")["x"]["x"], 0.75 - 0.5 * 0.25 - 0.25 * 0.75
         )
+        self.assertEqual(minimize_json(*words, "--momentum", "0")["x"]["x"], 0.75 * 0.75)
         words = ["x^2 + 9*y^2 + 99*z^4", "--start", "x=1,y=1,z=1", "--method", "lbfgs", "--max-iter", "5"]
         self.assertNotEqual(minimize_json(*words, "--memory", "1")["x"], minimize_json(*words)["x"])
 

@@ -106,9 +106,16 @@ def test_each_schedule_is_the_command_lines(schedule, file, command_line):
 
 
 def test_no_momentum_is_not_taken_for_the_default(houses):
-    assert thalweg.fit(houses, "price", method="sgd", epochs=1, momentum=0).status == "trained"
-    with pytest.raises(thalweg.InputError, match="momentum must be above 0"):
-        thalweg.fit(houses, "price", method="adam", momentum=0)
+    def objective(method, momentum):
+        return thalweg.fit(houses, "price", method=method, epochs=3, momentum=momentum).objective
+
+    assert objective("sgd", 0) == objective("sgd", None)
+    assert objective("adam", 0) == pytest.approx(objective("adam", 1e-9)) != objective("adam", None)
+
+
+def test_a_picture_of_stochastic_descent_shows_its_steps(houses):
+    picture = thalweg.fit(houses, "price", features="area", method="sgd", epochs=3).plot().render("svg")
+    assert len(picture) > len(thalweg.fit(houses, "price", features="area").plot().render("svg"))
 
 
 def test_shards_are_one_table(houses, file, tmp_path):
