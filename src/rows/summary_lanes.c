@@ -6,6 +6,7 @@
 #include "rows/summary.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     GRAM_PANEL_ROWS = 128,
@@ -65,6 +66,7 @@ static void run_lane(void *context, int64_t turn, int thread) {
     const int64_t count = job->tiles->count, before = count * turn / job->lanes;
     const int64_t begin = count * lane / job->lanes, end = count * (lane + 1) / job->lanes;
     const int64_t poll_every = tw_divide_up(1 << 15, own.columns * own.columns); /* panels */
+    memset(panel, 0, (size_t)(job->tiles_in_panel * tile_bytes));
     if (lane > 0) {
         tw_zero(matrix_cells(own), own.cells);
     }
@@ -124,7 +126,7 @@ tw_code tw_summarise_by_lanes(tw_rows *rows, const tw_tiles *tiles, tw_matrix ma
     job.panel_cells = (job.tiles_in_panel * rows->block_rows + 8) * tiles->stride;
     job.scratch_cells = qr ? 2 * job.panel_cells + TW_QR_WORK * tiles->stride : job.panel_cells;
     job.others = tw_allocate(7 + (job.lanes - 1) * matrix_cells(matrix), sizeof(double));
-    job.scratch = tw_allocate_zeros(rows->threads * job.scratch_cells, sizeof(double));
+    job.scratch = tw_allocate(rows->threads * job.scratch_cells, sizeof(double));
     const bool ready = job.others && job.scratch;
     if (ready) {
         tw_rows_turn_round(rows);

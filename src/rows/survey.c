@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "linalg/vectors.h"
 #include "rows/cursor.h"
 
 #include <math.h>
@@ -28,17 +29,12 @@ static void note_bad_cell(survey_pass *job, int64_t row, int64_t term) {
     }
 }
 
-/* Returns whether all the values are finite. */
-static bool widen(int64_t size, const double *restrict x, double *restrict low,
+static void widen(int64_t size, const double *restrict x, double *restrict low,
                   double *restrict negated_high) {
-    double bad = 0;
-#pragma omp simd reduction(+ : bad)
     for (int64_t j = 0; j < size; j++) {
         low[j] = x[j] < low[j] ? x[j] : low[j];
         negated_high[j] = -x[j] < negated_high[j] ? -x[j] : negated_high[j];
-        bad += x[j] * 0;
     }
-    return bad == 0;
 }
 
 static void widen_listed(survey_pass *job, const tw_cursor *cursor, int64_t i, int64_t class) {
@@ -49,7 +45,8 @@ static void widen_listed(survey_pass *job, const tw_cursor *cursor, int64_t i, i
     for (int64_t e = 0; e < row.count; e++) {
         const int64_t j = row.terms[e];
         listed[j]++;
-        if (!widen(1, &row.values[e], &low[j], &negated_high[j])) {
+        widen(1, &row.values[e], &low[j], &negated_high[j]);
+        if (!isfinite(row.values[e])) {
             note_bad_cell(job, cursor->first + i, j);
         }
     }
@@ -58,12 +55,12 @@ static void widen_listed(survey_pass *job, const tw_cursor *cursor, int64_t i, i
 static void widen_dense(survey_pass *job, const tw_cursor *cursor, int64_t i, int64_t class) {
     double *low = lows_of(job, cursor - cursor->rows->cursors, class);
     tw_cursor_expand_row(cursor, i);
-    if (!widen(job->size, cursor->line, low, low + job->classes * job->size)) {
-        int64_t term = 0;
-        while (isfinite(cursor->line[term])) {
-            term++;
+    widen(job->size, cursor->line, low, low + job->classes * job->size);
+    const bool doubtful = !isfinite(tw_sum(job->size, cursor->line));
+    for (int64_t term = 0; doubtful && term < job->size; term++) {
+        if (!isfinite(cursor->line[term])) {
+            note_bad_cell(job, cursor->first + i, term);
         }
-        note_bad_cell(job, cursor->first + i, term);
     }
 }
 
