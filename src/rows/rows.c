@@ -10,8 +10,8 @@
 #include <stdlib.h>
 
 enum {
-    ROW_BLOCK_BYTES = 1 << 14,    /* in the first-level cache, with the coefficients and the sums */
-    COLUMN_RUN_BYTES = 1 << 11,   /* a run of one column that memory delivers at full speed */
+    ROW_BLOCK_BYTES = 12 << 10, /* up to twice this, so that the first-level cache holds the next block too */
+    COLUMN_RUN_BYTES = 1 << 11, /* a run of one column that memory delivers at full speed */
     COLUMN_BLOCK_BYTES = 1 << 24, /* a limit for very wide tables */
     LANE_BYTES = 1 << 18,         /* the least work worth a task */
     LEVEL_BYTES = 64,             /* of numbers take as long as looking up one level and adding to its sum */
