@@ -80,6 +80,29 @@ static void arrays_keep_their_cells_when_their_pages_go(void **state) {
     tw_pager_close(pager);
 }
 
+/* The range starts inside a page, and runs past the array's end. */
+static void letting_go_loses_nothing(void **state) {
+    (void)state;
+    static const int64_t limits[] = {1, 1 << 30}; /* for a file, and for the heap */
+    const int64_t count = 1 << 16;
+    for (size_t k = 0; k < sizeof limits / sizeof *limits; k++) {
+        tw_pager *pager = tw_pager_create(limits[k]);
+        int64_t *cells = tw_pager_allocate(pager, count, sizeof *cells);
+        assert_non_null(cells);
+        for (int64_t i = 0; i < count; i++) {
+            cells[i] = i;
+        }
+        tw_pager_let_go(pager, cells + 1001, INT32_MAX);
+        int64_t wrong = 0;
+        for (int64_t i = 0; i < count; i++) {
+            wrong += cells[i] != i;
+        }
+        assert_int_equal(wrong, 0);
+        tw_pager_free(pager, cells);
+        tw_pager_close(pager);
+    }
+}
+
 /* The limits put the move to a file before the first piece, amid the pieces, and nowhere. */
 static void a_spool_gives_back_its_bytes_wherever_they_lie(void **state) {
     (void)state;
@@ -106,6 +129,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_least_limit_of_any_ancestor_counts),
         cmocka_unit_test(arrays_keep_their_cells_when_their_pages_go),
+        cmocka_unit_test(letting_go_loses_nothing),
         cmocka_unit_test(a_spool_gives_back_its_bytes_wherever_they_lie),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -76,6 +76,13 @@ class SameAnswer(OnDisk):
         done = self.fit("-", "--target", "y", "--memory", "1K", table=text.replace("?", "1.5.5"))
         self.assert_refused(done, "line 120002", "'1.5.5'")
 
+    def test_passes_to_and_fro_have_the_same_bits_on_any_threads(self):
+        generate(self.folder, 90000, 200)
+        words = ["X.npy", "--target", "y_logistic.npy", "--model", "logistic"]
+        alone, shared = (self.fit(*words, "--memory", "64M", "--threads", count) for count in "12")
+        self.assertEqual(parse(alone.stdout)["terms"], parse(shared.stdout)["terms"])
+        self.assert_same(shared, self.fit(*words), 1e-5)
+
     def test_sparse_rows(self):
         dice = random.Random(1)
         lines = (f"{dice.random():.3f} {1 + i % 7}:{dice.random():.3f} {8 + i % 11}:1\n" for i in range(9000))
