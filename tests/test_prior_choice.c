@@ -104,12 +104,13 @@ static void spoil(const sample *data, int how) {
     }
 }
 
-static void a_wide_linear_path_is_that_of_separate_fits(void **state) {
+/* On a wide table and on a tall one. */
+static void a_linear_path_is_that_of_separate_fits(void **state) {
     (void)state;
-    for (int k = 0; k < 6; k++) {
+    for (int k = 0; k < 12; k++) {
         const sample data =
-            draw((sample){.rows = 140, .columns = 620, .weighted = true, .seed = (uint64_t)k});
-        spoil(&data, k / 2);
+            draw((sample){.rows = 140, .columns = k < 6 ? 620 : 45, .weighted = true, .seed = (uint64_t)k});
+        spoil(&data, k / 2 % 3);
         tw_fit_options options = choosing(TW_PRIOR_NORMAL, TW_SCALE_BY_CROSS_VALIDATION);
         options.no_intercept = k % 2;
         options.folds = 3;
@@ -314,7 +315,7 @@ int main(void) {
     omp_set_num_threads(1); /* OpenBLAS's threads spin, which is slow on a busy machine */
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_row_in_each_fold_is_leave_one_out),
-        cmocka_unit_test(a_wide_linear_path_is_that_of_separate_fits),
+        cmocka_unit_test(a_linear_path_is_that_of_separate_fits),
         cmocka_unit_test(the_linear_evidence_is_exact),
         cmocka_unit_test(the_logistic_evidence_is_near_its_integral),
         cmocka_unit_test(a_wide_evidence_allows_for_the_intercept),

@@ -18,20 +18,18 @@ typedef struct step {
     int64_t first, next;
 } step;
 
+/* Row by row, since the cells of a row do not wait for each other. */
 static void factor_tile(const step *at, const double *least) {
     const tw_matrix r = at->factor->r;
     bool *left_out = at->factor->left_out;
-    for (int64_t j = at->first; j < at->next; j++) {
-        double *column = tw_cell(r, 0, j);
-        for (int64_t i = at->first; i <= j; i++) {
-            const double rest =
-                column[i] - tw_dot(i - at->first, tw_cell(r, at->first, i), column + at->first);
-            if (i < j) {
-                column[i] = left_out[i] ? 0 : rest / *tw_cell(r, i, i);
-            } else {
-                left_out[j] |= !(rest > least[j] * least[j]);
-                column[j] = left_out[j] ? 1 : sqrt(rest);
-            }
+    for (int64_t i = at->first; i < at->next; i++) {
+        const double *above = tw_cell(r, at->first, i);
+        const double square = *tw_cell(r, i, i) - tw_dot(i - at->first, above, above);
+        left_out[i] |= !(square > least[i] * least[i]);
+        const double pivot = *tw_cell(r, i, i) = left_out[i] ? 1 : sqrt(square);
+        for (int64_t j = i + 1; j < at->next; j++) {
+            const double rest = *tw_cell(r, i, j) - tw_dot(i - at->first, above, tw_cell(r, at->first, j));
+            *tw_cell(r, i, j) = left_out[i] ? 0 : rest / pivot;
         }
     }
 }

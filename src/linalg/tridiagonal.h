@@ -5,6 +5,7 @@
 #define TW_LINALG_TRIDIAGONAL_H
 
 #include "base/watch.h"
+#include "base/workspace.h"
 #include "linalg/blas.h"
 
 typedef struct tw_tridiagonal {
@@ -13,16 +14,23 @@ typedef struct tw_tridiagonal {
     double *beside; /* entry k joins rows k and k + 1; it has room for `size` */
 } tw_tridiagonal;
 
-typedef struct tw_tridiagonalisation {
-    tw_matrix a; /* in the upper triangle; all of it is destroyed */
-    tw_matrix x; /* becomes X Q */
-    tw_tridiagonal t;
+/* Q, as Householder's reflections (blas_tridiagonal.c). */
+typedef struct tw_reflections {
+    tw_matrix a; /* A in the upper triangle, of at least one row; and then the reflections */
     int threads;
     tw_watch *watch;
-} tw_tridiagonalisation;
 
-/* By Householder's reflections (blas_tridiagonal.c). Returns TW_STOPPED if the watch ends it. */
-tw_code tw_tridiagonalise(const tw_tridiagonalisation *job, tw_error *error);
+    tw_tridiagonal t;
+    double *triangles; /* for each panel of reflections, the S that makes them I - V S V' */
+    double *work;
+} tw_reflections;
+
+/* Finishes reflections that have their fields up to `watch`, with arrays from the workspace. This and the
+ * next return TW_STOPPED if the watch ends them. */
+tw_code tw_tridiagonalise(tw_reflections *q, tw_workspace *workspace, tw_error *error);
+
+/* X becomes X Q or, `back`, X Q'. */
+tw_code tw_reflect(const tw_reflections *q, tw_matrix x, bool back);
 
 /* T + shift I = L D L', with D on the factor's diagonal and L's entries beside it. False unless all of D is
  * positive. */

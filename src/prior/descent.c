@@ -47,6 +47,7 @@ void tw_descent_close(tw_descent *descent) {
 
 void tw_descent_set_strength(tw_descent *descent, double strength) {
     descent->strength = strength;
+    descent->model.factored = false;
     for (int64_t k = 0; k < descent->size; k++) {
         const int64_t j = tw_descent_term(descent, k);
         const double scale = j > 0 ? descent->rows->frame.scale[j] : 0;

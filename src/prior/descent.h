@@ -140,6 +140,12 @@ double tw_descent_ridge_value(const tw_descent *descent, const double *x);
 /* As tw_moments_solve, by an estimate of the diagonal of the descent's own Hessian. */
 double tw_descent_divide_by_diagonal(const tw_descent *descent, const tw_moments *moments, double *vector);
 
+/* For a linear model under a normal prior, where both descents have complete Hessians and are at the null
+ * model (all_strengths.c): the held-out loss of the training rows' fit at each of `count` falling strengths.
+ * It stops where rounding would show, and `count` becomes the number done. */
+tw_code tw_descent_hold_out(tw_descent *training, const tw_descent *held_out, const double *strengths,
+                            int64_t *count, double *losses);
+
 /* The working set and its Hessian (working_set.c). */
 
 /* The terms outside it that might leave zero if the fitted values moved by `reach`. */

@@ -5,18 +5,27 @@
 /* A pivot must stand this far above the Hessian's rounding for its log to be of use. */
 static const double MARGIN = 16;
 
-tw_code tw_normal_minimise(tw_subproblem *problem, int threads, tw_watch *watch) {
+static tw_code factor_hessian(tw_subproblem *problem, int threads, tw_watch *watch) {
     const tw_factor *factor = &problem->factor;
     double *least = problem->work;
-    double *step = problem->residual;
     for (int64_t j = 0; j < problem->size; j++) {
         tw_copy(j + 1, tw_cell(problem->at.hessian, 0, j), tw_cell(factor->r, 0, j));
         *tw_cell(factor->r, j, j) += problem->weights[j];
         factor->left_out[j] = false;
         least[j] = sqrt(MARGIN * problem->least_pivot) * problem->lengths[j];
-        step[j] = problem->at.gradient[j] + problem->weights[j] * problem->at.x[j];
     }
     TW_TRY(tw_factor_cholesky_watched(factor, least, threads, watch));
+    problem->factored = true;
+    return TW_OK;
+}
+
+tw_code tw_normal_minimise(tw_subproblem *problem, int threads, tw_watch *watch) {
+    const tw_factor *factor = &problem->factor;
+    double *step = problem->residual;
+    TW_TRY(problem->factored ? TW_OK : factor_hessian(problem, threads, watch));
+    for (int64_t j = 0; j < problem->size; j++) {
+        step[j] = problem->at.gradient[j] + problem->weights[j] * problem->at.x[j];
+    }
     tw_factor_solve(factor, step);
     for (int64_t j = 0; j < problem->size; j++) {
         problem->lost_pivot |= factor->left_out[j] && problem->lengths[j] > 0;

@@ -79,11 +79,9 @@ tw_code tw_row_space_open(tw_row_space *space, const double *sums) {
     response all;
     TW_TRY(tw_row_products_make(&space->products, rows, sums, 1));
     TW_TRY(gather_response(space, &all));
-    space->t = (tw_tridiagonal){count, tw_take(memory, count), tw_take(memory, count)};
     space->x = (tw_matrix){tw_take(memory, height * count), height, count, height};
     space->fold_starts = tw_take_items(memory, height, sizeof *space->fold_starts);
     space->work = tw_take(memory, 3 * count);
-    const int64_t taken = memory->taken;
     const tw_matrix a = {tw_take(memory, count * count), count, count, count};
     if (memory->failed) {
         return tw_out_of_memory(rows->error);
@@ -96,9 +94,10 @@ tw_code tw_row_space_open(tw_row_space *space, const double *sums) {
     }
     fill_matrix(space, by, a);
     fill_rows(space, all, by);
-    memory->taken = taken;
-    return tw_tridiagonalise(&(tw_tridiagonalisation){a, space->x, space->t, rows->threads, rows->watch},
-                             rows->error);
+    tw_reflections q = {a, .threads = rows->threads, .watch = rows->watch};
+    TW_TRY(tw_tridiagonalise(&q, memory, rows->error));
+    space->t = q.t;
+    return tw_reflect(&q, space->x, false);
 }
 
 bool tw_row_space_fit(const tw_row_space *space, double strength, tw_ridge_fit *fit) {

@@ -20,6 +20,7 @@ typedef struct tw_subproblem {
     bool lost_pivot;    /* there was such a one */
 
     tw_factor factor; /* of the members' Hessian, or of the whole with a normal prior's weights */
+    bool factored;    /* that is up to date, under a normal prior */
     double *work;
 
     /* Under a Laplace prior: the coefficients that may leave zero, and a guess at the minimum. Both last

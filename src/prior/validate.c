@@ -26,6 +26,7 @@ typedef struct outcome {
 
 typedef struct validation {
     const tw_walk *walk;
+    double *strengths; /* of the stations */
     int threads_in_fold;
     tw_matrix losses; /* held out: a column for each fold */
     outcome *outcomes;
@@ -98,7 +99,15 @@ static tw_code try_fold(const validation *job, trial *own) {
         tw_copy(held_out->size, held_out->gradient, held_out->model.at.gradient);
         held_out->model.at.value = held_out->loss;
     }
-    for (int64_t k = 0; k < walk->count; k++) {
+    int64_t first = 0;
+    if (training->prior == TW_PRIOR_NORMAL && training->places && training->size > 1) {
+        first = walk->count;
+        TW_TRY(tw_watch_poll(walk->descent.rows->watch, own->thread, own->fold / (double)walk->folds->count)
+                   ? TW_STOPPED
+                   : tw_descent_hold_out(training, held_out, job->strengths, &first,
+                                         tw_cell(job->losses, 0, own->fold)));
+    }
+    for (int64_t k = first; k < walk->count; k++) {
         const double done = (own->fold + (double)k / (double)walk->count) / (double)job->walk->folds->count;
         if (tw_watch_poll(walk->descent.rows->watch, own->thread, done)) {
             return TW_STOPPED;
@@ -115,7 +124,7 @@ static tw_journal_memo memo_of(const validation *job, int64_t fold) {
     tw_journal_memo memo = tw_design_memo(walk->descent.rows->design);
     memo.key = tw_hash(memo.key, &fold, sizeof fold);
     for (int64_t k = 0; k < walk->count; k++) {
-        memo.key = tw_hash_numbers(memo.key, &walk->stations[k].strength, 1);
+        memo.key = tw_hash_numbers(memo.key, &job->strengths[k], 1);
     }
     tw_journal_hold_numbers(&memo, tw_cell(job->losses, 0, fold), walk->count);
     tw_journal_hold_numbers(&memo, &result->units, 1);
@@ -215,20 +224,20 @@ static tw_code run_folds(validation *job, tw_walk *walk) {
 }
 
 static tw_code hold_out_in_row_space(const validation *job, tw_walk *walk) {
-    double *strengths = tw_take(&walk->memory, walk->count);
-    TW_TRY(strengths ? TW_OK : tw_out_of_memory(walk->descent.rows->error));
-    for (int64_t k = 0; k < walk->count; k++) {
-        strengths[k] = walk->stations[k].strength;
-    }
     for (int64_t fold = 0; fold < walk->folds->count; fold++) {
         job->outcomes[fold].units =
             (double)(walk->space.fold_starts[fold + 1] - walk->space.fold_starts[fold]);
     }
-    return tw_row_space_hold_out(&walk->space, strengths, job->losses);
+    return tw_row_space_hold_out(&walk->space, job->strengths, job->losses);
 }
 
 static tw_code validate(validation *job, tw_walk *walk) {
     tw_watch *watch = walk->descent.rows->watch;
+    job->strengths = tw_take(&walk->memory, walk->count);
+    TW_TRY(job->strengths ? TW_OK : tw_out_of_memory(walk->descent.rows->error));
+    for (int64_t k = 0; k < walk->count; k++) {
+        job->strengths[k] = walk->stations[k].strength;
+    }
     snprintf(watch->stage, sizeof watch->stage, "cross-validating");
     TW_TRY(walk->space.rows ? hold_out_in_row_space(job, walk) : run_folds(job, walk));
     for (int64_t k = 0; k < walk->count; k++) {
