@@ -23,14 +23,10 @@ typedef struct totalling {
 
 /* The terms that come in order, as dense ones do, run in vector code. */
 static void add_row(const tw_frame *frame, tw_listing row, double slope, double *restrict total) {
-    int64_t in_order = 0;
-    while (in_order < row.count && row.terms[in_order] == in_order) {
-        in_order++;
-    }
-    for (int64_t j = 0; j < in_order; j++) {
+    for (int64_t j = 0; j < row.in_order; j++) {
         total[j] += slope * tw_frame_standardise(frame, j, row.values[j]);
     }
-    for (int64_t e = in_order; e < row.count; e++) {
+    for (int64_t e = row.in_order; e < row.count; e++) {
         total[row.terms[e]] += slope * tw_frame_standardise(frame, row.terms[e], row.values[e]);
     }
 }
@@ -118,7 +114,7 @@ tw_code tw_infer_sandwich(tw_study *study, const tw_partition *clusters) {
     const int64_t size = study->surface.size;
     const int64_t columns = clusters->of_row ? clusters->count : size;
     const double bytes = 2.0 * sizeof(double) * (double)size * (double)(columns + 2 * size);
-    if (bytes > tw_memory_limit()) {
+    if (!tw_pager_fits(study->design.pager, bytes, 1) && bytes > tw_memory_limit()) {
         return TW_FAIL(study->error, TW_ERROR_MEMORY,
                        "robust standard errors would take %.3g GB; use fewer terms or fewer clusters",
                        bytes / 1e9);

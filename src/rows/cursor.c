@@ -322,7 +322,7 @@ tw_listing tw_cursor_list_row(const tw_cursor *cursor, int64_t row, bool scatter
     const tw_design *design = cursor->rows->design;
     int64_t *terms = cursor->listed;
     double *values = cursor->line;
-    int64_t count = !scattered_only;
+    int64_t count = !scattered_only, in_order = count;
     terms[0] = 0;
     values[0] = design->intercept;
     for (int64_t k = 0; k < design->part_count; k++) {
@@ -338,10 +338,11 @@ tw_listing tw_cursor_list_row(const tw_cursor *cursor, int64_t row, bool scatter
             values[count++] = 1;
         } else if (tw_part_is_dense(part) && !scattered_only) {
             load_dense_row(&view->block, row, values + count);
+            in_order += in_order == part->first_term ? part->terms : 0;
             for (int64_t j = 0; j < part->terms; j++) {
                 terms[count++] = part->first_term + j;
             }
         }
     }
-    return (tw_listing){count, terms, values};
+    return (tw_listing){count, terms, values, in_order};
 }

@@ -22,6 +22,7 @@ typedef struct tw_listing {
     int64_t count;
     const int64_t *terms;
     const double *values;
+    int64_t in_order; /* the first so many are the terms 0, 1, 2, ..., as dense ones are */
 } tw_listing;
 
 typedef struct tw_cursor {

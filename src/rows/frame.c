@@ -67,18 +67,24 @@ static void set_term(tw_rows *rows, int64_t j, double centre, double spread) {
     frame->far_from_zero |= fabs(centre) * scale > FAR;
 }
 
+static void put_in_order(double *low, double *high) {
+    const double a = *low, b = *high;
+    *low = b < a ? b : a;
+    *high = a > b ? a : b;
+}
+
+/* Of four values, neither the least nor the greatest can be the median of those and a fifth. */
 static double median_of_five(const double *values, int64_t stride) {
-    for (int i = 0;; i++) {
-        int below = 0;
-        int above = 0;
-        for (int k = 0; k < 5; k++) {
-            below += values[k * stride] < values[i * stride];
-            above += values[k * stride] > values[i * stride];
-        }
-        if (below <= 2 && above <= 2) {
-            return values[i * stride];
-        }
-    }
+    double a = values[0], b = values[stride], c = values[2 * stride], d = values[3 * stride],
+           e = values[4 * stride];
+    put_in_order(&a, &b);
+    put_in_order(&c, &d);
+    put_in_order(&a, &c);
+    put_in_order(&b, &d);
+    put_in_order(&b, &c);
+    put_in_order(&b, &e);
+    put_in_order(&c, &e);
+    return c;
 }
 
 /* Sums over the pilot rows of each term's distance from a typical value. A constant column gets exactly
@@ -96,16 +102,26 @@ static void add_distance(const distances *from, int64_t j, double value, double 
     from->least_size[j] = size < from->least_size[j] ? size : from->least_size[j];
 }
 
+/* The terms that come in order, as dense ones do, run in vector code. */
+static void add_row(distances from, tw_listing row, double share) {
+#pragma omp simd
+    for (int64_t j = 1; j < row.in_order; j++) {
+        add_distance(&from, j, row.values[j], share);
+        from.listed[j]++;
+    }
+    for (int64_t e = row.in_order; e < row.count; e++) {
+        add_distance(&from, row.terms[e], row.values[e], share);
+        from.listed[row.terms[e]]++;
+    }
+}
+
 static tw_code measure_distances(const tw_rows *rows, const distances *from) {
     const double count = (double)pilot_count(rows);
     const double share = 1 / count;
     for (int64_t i = 0; i < pilot_count(rows); i++) {
         const tw_cursor *cursor = visit_pilot(rows, i);
         const tw_listing row = cursor ? tw_cursor_list_row(cursor, 0, false) : (tw_listing){0};
-        for (int64_t e = 1; e < row.count; e++) {
-            add_distance(from, row.terms[e], row.values[e], share);
-            from->listed[row.terms[e]]++;
-        }
+        add_row(*from, row, share);
     }
     double *const sums[] = {from->mean, from->mean_size, from->listed};
     for (size_t k = 0; k < sizeof sums / sizeof *sums; k++) {
