@@ -4,6 +4,7 @@
 #include "fit_answer.h"
 #include "fit_request.h"
 #include "interrupt.h"
+#include "memory.h"
 #include "problem_input.h"
 #include "progress.h"
 #include "ranks.h"
@@ -164,6 +165,9 @@ static tw_code fit_each_way(fit_job *job, const tw_table *table, tw_error *error
 static int fit_table(fit_job *job, const tw_table *table) {
     const fit_request *request = job->request;
     double read_seconds = clock_seconds();
+    if (request->table.read.memory == 0) { /* under a limit, what is freed must be given back */
+        keep_freed_memory();
+    }
     tw_error error;
     if (fit_each_way(job, table, &error) != TW_OK) {
         return refuse_with_place(&error);

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 enum {
-    STRIP = 128 /* columns of a product in one task */
+    STRIP = 128, /* columns of a product in one task */
+    CHUNK = 1024 /* clusters at a time */
 };
 
 /* C += A' B, or only as much as covers the upper triangle. */
@@ -93,15 +94,20 @@ tw_code tw_sandwich_finish(const tw_sandwich *sandwich, double *bread, tw_error 
     const bool has_totals = sandwich->totals.columns > 0;
     const tw_matrix filling = has_totals ? sandwich->totals : sandwich->meat;
     const tw_matrix slice = {bread, size, size, size};
-    const tw_matrix half = zeros(filling.columns, size);
+    const tw_matrix half = zeros(has_totals ? tw_min(filling.columns, CHUNK) : size, size);
     const tw_matrix whole = zeros(size, size);
     const tw_code code = half.cells && whole.cells ? TW_OK : tw_out_of_memory(error);
     if (code == TW_OK) {
         if (!has_totals) {
             mirror(filling);
         }
-        add_product((product){filling, slice, half, false}, sandwich->threads);
-        add_product((product){has_totals ? half : slice, half, whole, true}, sandwich->threads);
+        for (int64_t first = 0; first < filling.columns; first += half.rows) {
+            const tw_matrix some = tw_submatrix(half, 0, 0, tw_min(half.rows, filling.columns - first), size);
+            tw_zero(half.rows * size, half.cells);
+            add_product((product){tw_submatrix(filling, 0, first, size, some.rows), slice, some, false},
+                        sandwich->threads);
+            add_product((product){has_totals ? some : slice, some, whole, true}, sandwich->threads);
+        }
         mirror(whole);
         tw_copy(size * size, whole.cells, bread);
         tw_scale(size * size, small_sample_factor(sandwich), bread);

@@ -137,6 +137,15 @@ double TW_VARIANT(tw_loss)(tw_loss loss, const tw_loss_rows *rows) {
     return loss == TW_LOSS_SQUARED ? add_up(TW_LOSS_SQUARED, rows) : add_up(loss, rows);
 }
 
+/* The same as log_one_plus for any finite t that is not negative: 1 + t is a power of two times that. */
+SPECIALISED vdouble log_one_plus_any(vdouble t) {
+    const int64_t fraction_bits = (INT64_C(1) << 52) - 1;
+    const vmask bits = (vmask)(1 + t);
+    const vdouble power = (vdouble)(bits >> 52 | (vmask)splat(0x1p52)) - (0x1p52 + 1023);
+    const vdouble rest = (vdouble)((bits & fraction_bits) | (vmask)splat(1)) - 1;
+    return choose(t >= 1, power * M_LN2, splat(0)) + log_one_plus(choose(t >= 1, rest, t));
+}
+
 /* The odds are taken against the likeliest class. Sums that leave out that class, or the row's own, keep the
  * loss and the slopes accurate where they are tiny. */
 SPECIALISED vdouble softmax(const tw_softmax_rows *rows, int64_t first, vmask used) {
@@ -168,7 +177,7 @@ SPECIALISED vdouble softmax(const tw_softmax_rows *rows, int64_t first, vmask us
         store(rows->chances + place, odds * to_chance);
     }
     store(rows->least_ratio + first, least * to_slope);
-    return choose(used, weight * (VECTOR_FUNCTION(log1p)(rest) + (top - own)), splat(0));
+    return choose(used, weight * (log_one_plus_any(rest) + (top - own)), splat(0));
 }
 
 double TW_VARIANT(tw_softmax)(const tw_softmax_rows *rows) {
