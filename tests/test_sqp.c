@@ -248,6 +248,27 @@ static void a_wrong_slope_does_not_make_a_bound_the_answer(void **state) {
     tw_minimize_result_free(&result);
 }
 
+/* A bowl around (1, 2), whose second slope is off by what `user` points to. */
+static tw_reply biased_slope(void *user, const double *x, double *value, double *slopes) {
+    *value = (x[0] - 1) * (x[0] - 1) + (x[1] - 2) * (x[1] - 2);
+    slopes[0] = 2 * (x[0] - 1);
+    slopes[1] = 2 * (x[1] - 2) + *(const double *)user;
+    return TW_GO_ON;
+}
+
+static void a_wrong_slope_is_named_where_it_vanishes(void **state) {
+    (void)state;
+    const tw_method methods[] = {TW_METHOD_AUTO, TW_METHOD_BFGS, TW_METHOD_LBFGS, TW_METHOD_INTERIOR};
+    double biases[] = {0, 0.5, 1e-3};
+    for (size_t k = 0; k < 3 * sizeof methods / sizeof *methods; k++) {
+        const tw_problem problem = {2, .user = &biases[k % 3], .gradient = biased_slope};
+        tw_minimize_result result = solved(&problem, (tw_minimize_options){.method = methods[k / 3]});
+        assert_int_equal(result.status, k % 3 == 0 ? TW_CONVERGED : TW_STALLED);
+        assert_true(k % 3 == 0 || strstr(result.reason, "derivative"));
+        tw_minimize_result_free(&result);
+    }
+}
+
 static void the_point_is_polished_without_the_curvature_test(void **state) {
     (void)state;
     tw_formula *formula = parsed(REGULAR[1]);
@@ -288,6 +309,7 @@ int main(void) {
         cmocka_unit_test(no_false_minimum_is_confirmed),
         cmocka_unit_test(random_minima_stand),
         cmocka_unit_test(a_wrong_slope_does_not_make_a_bound_the_answer),
+        cmocka_unit_test(a_wrong_slope_is_named_where_it_vanishes),
         cmocka_unit_test(the_point_is_polished_without_the_curvature_test),
         cmocka_unit_test(a_sturdier_method_takes_over),
     };

@@ -18,7 +18,7 @@ typedef struct tw_check {
     double start_constraint; /* the largest value of any there */
     uint64_t seed;
     bool skips_curvature;
-    char undefined[TW_MESSAGE_SIZE]; /* why the problem is, at the start or past the edge that was found */
+    char undefined[TW_MESSAGE_SIZE]; /* why the problem is, at the start or past an edge; or a wrong slope */
 } tw_check;
 
 /* The scout, at the site. NULL if there is no room. */
@@ -59,14 +59,15 @@ void tw_check_draw(const tw_check *check, double *vector);
 /* What a look around the site found. */
 typedef enum tw_finding_kind {
     TW_FOUND_NOTHING,
-    TW_FOUND_LOWER,     /* the scout is at a point to go on from */
-    TW_FOUND_NO_FLOOR,  /* the objective passes every bound as `unknown` heads for `goal` */
-    TW_FOUND_ASYMPTOTE, /* it keeps falling that way for as long as rounding lets it be followed */
-    TW_FOUND_PLATEAU,   /* it is flat only because it underflows */
-    TW_FOUND_NOISE,     /* `unknown` has run so far that rounding hides whether it still falls */
-    TW_FOUND_EDGE,      /* it falls until it is undefined */
-    TW_FOUND_SATURATED, /* constraint number `unknown` is met by rounding alone */
-    TW_FOUND_KINK,      /* gradients within the tolerance of the point cancel */
+    TW_FOUND_LOWER,       /* the scout is at a point to go on from */
+    TW_FOUND_NO_FLOOR,    /* the objective passes every bound as `unknown` heads for `goal` */
+    TW_FOUND_ASYMPTOTE,   /* it keeps falling that way for as long as rounding lets it be followed */
+    TW_FOUND_PLATEAU,     /* it is flat only because it underflows */
+    TW_FOUND_NOISE,       /* `unknown` has run so far that rounding hides whether it still falls */
+    TW_FOUND_EDGE,        /* it falls until it is undefined */
+    TW_FOUND_SATURATED,   /* constraint number `unknown` is met by rounding alone */
+    TW_FOUND_WRONG_SLOPE, /* the values refute a derivative that was given */
+    TW_FOUND_KINK,        /* gradients within the tolerance of the point cancel */
 } tw_finding_kind;
 
 typedef struct tw_finding {
@@ -131,6 +132,9 @@ double tw_check_scatter(tw_check *check, int64_t only, double share);
 /* Looks for an unknown that has run to where its effect is less than that scatter, and for a tail behind it.
  */
 tw_finding tw_check_find_noise(tw_check *check);
+
+/* Where only first derivatives are given: whether the values show one of them to be wrong. */
+bool tw_check_refutes_derivatives(tw_check *check);
 
 /* An active constraint that holds only because its value no longer changes, as tanh(x) >= 1 does; or -1. */
 int64_t tw_check_find_saturated(tw_check *check);

@@ -151,6 +151,13 @@ tw_ruling tw_check_rule(tw_check *check, tw_hearing hearing) {
                                     (hearing.proposal == TW_PROPOSAL_STUCK && is_stuck_in_noise(site)),
                         .feasible = site->gate->constraint_count == 0 || tw_site_is_feasible(site),
                         .distance = isfinite(site->distance) ? site->distance : NAN};
+    if ((ruling.critical || hearing.asks_why) && tw_check_refutes_derivatives(check)) {
+        return (tw_ruling){.status = TW_STALLED,
+                           .kind = TW_POINT_NOT_CRITICAL,
+                           .finding.kind = TW_FOUND_WRONG_SLOPE,
+                           .distance = NAN,
+                           .feasible = ruling.feasible};
+    }
     const tw_finding noise =
         ruling.feasible && (ruling.critical || hearing.asks_why) ? tw_check_find_noise(check) : NOTHING;
     if (noise.kind == TW_FOUND_ASYMPTOTE) {

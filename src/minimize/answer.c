@@ -21,7 +21,7 @@ void tw_answer_copy(const tw_gate *gate, const tw_answer *from, tw_answer *to) {
 
 bool tw_answer_has_stalled(const tw_answer *answer) {
     const tw_ruling *ruling = &answer->ruling;
-    return ruling->status == TW_STALLED &&
+    return ruling->status == TW_STALLED && ruling->finding.kind != TW_FOUND_WRONG_SLOPE &&
            !(answer->proposal == TW_PROPOSAL_CLOSE && !ruling->critical && ruling->feasible);
 }
 

@@ -96,6 +96,8 @@ static void explain_stall(const tw_solver *solver, tw_minimize_result *result) {
     } else if (best->ruling.finding.kind == TW_FOUND_PLATEAU) {
         TW_SAY(result, "the objective is flat here only because it underflows; try another start for %s",
                tw_gate_name(&solver->gate, TW_UNKNOWN, best->ruling.finding.unknown).text);
+    } else if (best->ruling.finding.kind == TW_FOUND_WRONG_SLOPE) {
+        TW_SAY(result, "a derivative is wrong: %s", solver->check.undefined);
     } else if (best->ruling.finding.kind == TW_FOUND_NOISE) {
         TW_SAY(result,
                "%s has run so far that rounding hides whether there is a %s; bound it, or try another start",

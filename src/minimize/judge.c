@@ -186,5 +186,8 @@ void tw_solver_examine(tw_solver *solver, tw_proposal proposal) {
                                                    .confirmed = solver->confirmed,
                                                    .asks_why = !as_asked && proposal != TW_PROPOSAL_UNSTABLE,
                                                    .unpolished = !solver->persistent});
+    if (critical && !answer->ruling.critical) {
+        answer->proposal = TW_PROPOSAL_STUCK; /* it was not the caller's goal that ended the run */
+    }
     answer->ruling.status = status_of(solver, &answer->ruling);
 }

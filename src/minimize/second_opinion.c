@@ -127,6 +127,7 @@ void tw_solver_seek_second_opinion(tw_solver *solver) {
         doubtful = slides_on(solver, &first) && is_flat_by_differences(solver) && adopt_small_sizes(solver);
     }
     if (doubtful || (is_flat_by_differences(solver) && has_run_apart(solver, typical))) {
+        solver->answer.proposal = TW_PROPOSAL_STUCK;
         solver->answer.ruling = (tw_ruling){
             .status = TW_STALLED, .kind = TW_POINT_NOT_CRITICAL, .feasible = true, .distance = NAN};
     }

@@ -103,7 +103,7 @@ bool tw_solver_find_conflict(tw_solver *solver);
 bool tw_answer_open(tw_answer *answer, tw_gate *gate);
 void tw_answer_copy(const tw_gate *gate, const tw_answer *from, tw_answer *to);
 
-/* Not counting a run that ended at the caller's goal for the gradient. */
+/* Not counting a run that ended at the caller's goal for the gradient, or at a wrong derivative. */
 bool tw_answer_has_stalled(const tw_answer *answer);
 
 /* Makes the answer the place to go on from. */
