@@ -116,13 +116,19 @@ SPECIALISED void put_rows(const transfer *job, form form) {
 #define SECOND_HALVES 1, 3
 #endif
 
+#ifdef __clang__
+#define SHUFFLE(a, b, lanes) __builtin_shufflevector(a, b, lanes)
+#else
+#define SHUFFLE(a, b, lanes) __builtin_shuffle(a, b, (vmask){lanes})
+#endif
+
 /* Each round is a perfect shuffle of all the cells. */
 SPECIALISED void transpose(vdouble *square) {
     UNROLLED for (int done = 1; done < LANES; done *= 2) {
         vdouble mixed[LANES];
         UNROLLED for (int64_t k = 0; k < LANES / 2; k++) {
-            mixed[2 * k] = __builtin_shufflevector(square[k], square[k + LANES / 2], FIRST_HALVES);
-            mixed[2 * k + 1] = __builtin_shufflevector(square[k], square[k + LANES / 2], SECOND_HALVES);
+            mixed[2 * k] = SHUFFLE(square[k], square[k + LANES / 2], FIRST_HALVES);
+            mixed[2 * k + 1] = SHUFFLE(square[k], square[k + LANES / 2], SECOND_HALVES);
         }
         memcpy(square, mixed, sizeof mixed);
     }
