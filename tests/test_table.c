@@ -142,6 +142,27 @@ static void numbers_become_categories(void **state) {
     assert_says(error.message, "k.npy: row 4 of column 'k' is NaN");
 }
 
+static void a_missing_cell_is_found_in_any_row(void **state) {
+    (void)state;
+    enum {
+        ROWS = 515
+    };
+    static double cells[2 * ROWS];
+    for (int k = 0; k < 4 * ROWS; k++) {
+        const int place = k / 2;
+        const tw_order order = k % 2 ? TW_ROW_ORDER : TW_COLUMN_ORDER;
+        const int column = order == TW_ROW_ORDER ? place % 2 : place / ROWS;
+        tw_table *table = NULL;
+        cells[place] = NAN;
+        assert_int_equal(tw_table_create(ROWS, &table, NULL), TW_OK);
+        assert_int_equal(tw_table_add_matrix(table, cells, TW_FLOAT64, order, 2, NULL, NULL), TW_OK);
+        tw_table_find_missing(table, 1);
+        assert_true(table->columns[column].has_missing && !table->columns[1 - column].has_missing);
+        cells[place] = INFINITY;
+        tw_table_free(table);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(columns_of_every_kind),
@@ -150,6 +171,7 @@ int main(void) {
         cmocka_unit_test(every_name_of_a_wide_table_is_found),
         cmocka_unit_test(many_levels_sort_by_bytes),
         cmocka_unit_test(numbers_become_categories),
+        cmocka_unit_test(a_missing_cell_is_found_in_any_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

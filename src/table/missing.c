@@ -11,26 +11,41 @@ enum {
     BLOCK_ROWS = 512
 };
 
-static bool has_nan(const tw_column *column, int64_t first, int64_t count) {
-    double block[BLOCK_ROWS];
-    const size_t row_bytes = (size_t)column->stride * tw_type_size(column->type);
-    tw_cells_load((const char *)column->cells + (size_t)first * row_bytes, column->type, column->stride, NULL,
-                  count, block);
-    double found = 0;
-#pragma omp simd reduction(+ : found)
-    for (int64_t i = 0; i < count; i++) {
-        found += isnan(block[i]) ? 1 : 0;
+/* Compilers do not vectorise this by themselves, and a sum in its place would wait for each addition. */
+static bool any_nan(const double *cells, int64_t count) {
+    typedef double pair __attribute__((vector_size(16)));
+    typedef int64_t truths __attribute__((vector_size(16)));
+    truths found = {0};
+    for (int64_t i = 0; i + 2 <= count; i += 2) {
+        pair two;
+        memcpy(&two, cells + i, sizeof two);
+        found |= (truths)(two != two); // NOLINT(misc-redundant-expression)
     }
-    return found > 0;
+    return found[0] || found[1] || isnan(cells[count - 1]);
+}
+
+static bool has_nan(const tw_column *column, int64_t first, int64_t count) {
+    const void *cells = tw_column_from(column, first).cells;
+    if (column->type == TW_FLOAT64 && column->stride == 1) {
+        return any_nan(cells, count);
+    }
+    double block[BLOCK_ROWS];
+    tw_cells_load(cells, column->type, column->stride, NULL, count, block);
+    return any_nan(block, count);
+}
+
+/* A column whose cells lie together is best read alone, as one stream. */
+static int64_t columns_in_task(const tw_table *table) {
+    return table->column_count > 0 && table->columns->stride == 1 ? 1 : COLUMNS_IN_TASK;
 }
 
 static void scan_columns(void *context, int64_t task, int thread) {
     (void)thread;
     const tw_table *table = context;
-    const int64_t end = tw_min(table->column_count, (task + 1) * COLUMNS_IN_TASK);
+    const int64_t first = task * columns_in_task(table);
+    const int64_t end = tw_min(table->column_count, first + columns_in_task(table));
     for (int64_t row = 0; row < table->rows; row += BLOCK_ROWS) {
-        for (tw_column *column = &table->columns[task * COLUMNS_IN_TASK]; column < table->columns + end;
-             column++) {
+        for (tw_column *column = &table->columns[first]; column < table->columns + end; column++) {
             if (!column->has_missing && column->cells && column->type <= TW_FLOAT32) {
                 column->has_missing = has_nan(column, row, tw_min(BLOCK_ROWS, table->rows - row));
             }
@@ -40,5 +55,5 @@ static void scan_columns(void *context, int64_t task, int thread) {
 
 void tw_table_find_missing(tw_table *table, int threads) {
     tw_parallel(table->rows > BLOCK_ROWS ? tw_thread_count(threads) : 1,
-                tw_divide_up(table->column_count, COLUMNS_IN_TASK), scan_columns, table);
+                tw_divide_up(table->column_count, columns_in_task(table)), scan_columns, table);
 }
