@@ -18,10 +18,14 @@ tw_code tw_moments_build_dual(tw_moments *moments, const double *theta) {
                          moments->collinear[0] ? NULL : moments->sums);
 }
 
+static double variation_of(const tw_moments *moments, int64_t term, double share) {
+    const double squares = moments->squares[term], least = DBL_EPSILON * squares;
+    const double variation = squares - moments->sums[term] * moments->sums[term] * share;
+    return variation > least ? variation : least;
+}
+
 double tw_moments_variation(const tw_moments *moments, int64_t term) {
-    const double squares = moments->squares[term];
-    return fmax(squares - moments->sums[term] * moments->sums[term] * per_weight(moments),
-                DBL_EPSILON * squares);
+    return variation_of(moments, term, per_weight(moments));
 }
 
 /* Of coefficient k, whose term has this variation. */
@@ -45,11 +49,12 @@ static double solve_by_rows(const tw_moments *moments, double *vector) {
     return bound;
 }
 
-static double solve_by_diagonal(const tw_moments *moments, bool prior_only, double *vector) {
+static double solve_by_diagonal(const tw_moments *moments, bool prior_only, double *restrict vector) {
+    const double share = per_weight(moments);
     double product = 0;
     for (int64_t j = 1; j < moments->objective->size; j++) {
         const double before = vector[j];
-        vector[j] *= inverse_curvature(moments, j, prior_only ? 0 : tw_moments_variation(moments, j));
+        vector[j] *= inverse_curvature(moments, j, prior_only ? 0 : variation_of(moments, j, share));
         product += before * vector[j];
     }
     return product;

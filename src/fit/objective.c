@@ -13,12 +13,12 @@ void tw_objective_set_ridge(tw_objective *objective, double ridge) {
 
 /* Theta holds differences from the first class. Under a symmetric prior the classes' own coefficients sum to
  * zero, since no other common shift has less penalty. */
-double tw_objective_penalise(const tw_objective *objective, const double *theta, double *gradient) {
+static double penalise_symmetrically(const tw_objective *objective, const double *theta, double *gradient) {
     const int64_t terms = objective->rows->design->size;
     double penalty = 0;
     for (int64_t term = 0; term < terms; term++) {
         double first_class = 0;
-        for (int64_t j = term; objective->symmetric && j < objective->size; j += terms) {
+        for (int64_t j = term; j < objective->size; j += terms) {
             first_class -= theta[j] / (double)(objective->rows->outputs + 1);
         }
         penalty += objective->precisions[term] * first_class * first_class / 2;
@@ -28,6 +28,22 @@ double tw_objective_penalise(const tw_objective *objective, const double *theta,
             if (gradient) {
                 gradient[j] += pull;
             }
+        }
+    }
+    return penalty;
+}
+
+double tw_objective_penalise(const tw_objective *objective, const double *theta, double *gradient) {
+    if (objective->symmetric) {
+        return penalise_symmetrically(objective, theta, gradient);
+    }
+    const double *precisions = objective->precisions;
+    double penalty = 0;
+    for (int64_t j = 0; j < objective->size; j++) {
+        const double pull = precisions[j] * theta[j];
+        penalty += pull * theta[j] / 2;
+        if (gradient) {
+            gradient[j] += pull;
         }
     }
     return penalty;

@@ -60,8 +60,8 @@ tw_tally tw_tally_begin(const tw_rows *rows, tw_request *request) {
         tw_softmax_weave(rows, tally.coefficients);
     }
     for (int64_t k = 0; request->theta && k < rows->outputs; k++) {
-        for (int64_t j = 1; j < size; j++) {
-            tally.constant &= request->theta[k * size + j] == 0;
+        for (int64_t j = 1; tally.constant && j < size; j++) {
+            tally.constant = request->theta[k * size + j] == 0;
         }
     }
     for (int64_t lane = 0; lane < rows->lanes; lane++) {
