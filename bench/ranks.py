@@ -60,8 +60,8 @@ def run_timed(*command: str | Path, **variables: str) -> dict[str, Any]:
     return {**answers[0], "seconds": statistics.median(answer["seconds"] for answer in answers)}
 
 
-def model_bytes(case: Case, answer: dict[str, Any]) -> float:
-    """Between two ranks. A sum goes there and back, and each part of a sketch goes one way."""
+def model_bytes(case: Case, answer: dict[str, Any]) -> tuple[float, float]:
+    """Of sums and of sketches, between two ranks. A sum goes there and back; half a sketch, each way."""
     terms = COLUMNS + 1
     sketch = re.search(r"sketch of (\d+) rows", answer["solver"])
     sketches = [int(sketch[1])] if sketch else []
@@ -69,7 +69,7 @@ def model_bytes(case: Case, answer: dict[str, Any]) -> float:
         sketches.append(2 * terms)  # for the check
     numbers: float = answer["passes"] * terms + max(len(sketches), 1) * terms**2 / 2 + 9 * terms
     numbers += 128 * terms if sketch else 0
-    return 2 * 8 * numbers + 4 * terms * sum(sketches)
+    return 2 * 8 * numbers, 4 * terms * sum(sketches)
 
 
 def largest_difference(one: dict[str, Any], other: dict[str, Any]) -> float:
@@ -95,7 +95,9 @@ def measure(build: Path, folder: Path, serial: float, case: Case) -> tuple[Row, 
         duration(serial), duration(serial + (one["seconds"] - serial) / 2),
         f"{largest_difference(threads, two):.0e}",
     )  # fmt: skip
-    expected = model_bytes(case, two)
+    sums, sketches = model_bytes(case, two)
+    expected = sums + sketches
+    travel = (sums + sketches / 2) / SLOW_BYTES_PER_SECOND  # the halves go at once
     try:
         slow = run_once([NAMESPACES, *words], RATE=SLOW_LINK)
     except subprocess.CalledProcessError as refusal:
@@ -103,7 +105,7 @@ def measure(build: Path, folder: Path, serial: float, case: Case) -> tuple[Row, 
         return speed, (f"{expected / 1e6:.1f} MB", "", "", "")
     link = (
         f"{expected / 1e6:.1f} MB", f"{slow['crossed'] / 1e6:.1f} MB",
-        duration(two["seconds"] + expected / SLOW_BYTES_PER_SECOND), duration(slow["seconds"]),
+        duration(two["seconds"] + travel), duration(slow["seconds"]),
     )  # fmt: skip
     return speed, link
 
