@@ -324,6 +324,7 @@ static void reaches_minima_that_are_far_or_narrow(void **state) {
         {"x^4 - 4*x", "x=1e20", MINIMUM(-3)},
         {"(x - 1)^4 + y^6 + y^2 - 2", "x=1e12,y=-1e9", FLAT(-2)},
         {"x^4 - 4*x", "x=1e9", MINIMUM(-3), .method = TW_METHOD_BFGS},
+        {"(y - 1)^2 + 5 - x^3", NULL, MINIMUM(-3), .bounds = "x=0:2"},
         {"x + 1/x", "x=3", MINIMUM(2)},
         {"sin(x) + x^2/1e9", NULL, MINIMUM(-1)},
         {"sqrt(1 - x^2)", "x=0.3", TW_STALLED, .says = "until it is undefined"},

@@ -119,6 +119,9 @@ bool tw_check_doubts_differences(tw_check *check);
  * be that of the side which is out of bounds. */
 bool tw_check_falls_off_its_bounds(tw_check *check);
 
+/* The same for one bound that barely pushes, as the error of a difference does for -x^3 at 0. */
+bool tw_check_falls_off_a_weak_bound(tw_check *check);
+
 /* Follows the floor of the valley that the site lies in, to see whether it ever turns upwards. */
 tw_finding tw_check_follow_valley(tw_check *check, bool critical);
 

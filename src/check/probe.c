@@ -103,7 +103,7 @@ bool tw_check_falls_along_its_step(tw_check *check) {
         }
         tw_site_move(scout, fmin(1, 1 / scout->distance));
     }
-    if (least < level) {
+    if (lowest && least < level) {
         tw_copy(size, lowest, scout->point.x);
     }
     workspace->taken = mark;

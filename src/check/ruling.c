@@ -126,6 +126,24 @@ static tw_finding look_around(tw_check *check, tw_proposal proposal) {
     return site->gate->constraint_count == 0 ? tw_check_read_tails(check) : NOTHING;
 }
 
+static tw_finding look_as_needed(tw_check *check, tw_hearing hearing, tw_ruling *ruling) {
+    tw_finding finding = NOTHING;
+    if (hearing.confirmed) {
+        ruling->kind = TW_POINT_MINIMUM;
+    } else if (ruling->critical) {
+        ruling->lacks_multipliers = !tw_check_has_multipliers(check);
+        finding = look_around_critical(check, ruling);
+    } else if (hearing.asks_why && (hearing.proposal == TW_PROPOSAL_RUNAWAY || is_plainly_feasible(check))) {
+        finding = look_around(check, hearing.proposal);
+    }
+    if (ruling->kind == TW_POINT_MINIMUM && check->site.gate->differences == 2 &&
+        tw_check_falls_off_a_weak_bound(check)) {
+        ruling->kind = TW_POINT_NOT_CRITICAL;
+        return (tw_finding){TW_FOUND_LOWER, 0, 0};
+    }
+    return finding;
+}
+
 /* A method that stops within the tolerance of a flat minimum leaves a little for the probes to find. */
 static bool is_trifling(tw_check *check) {
     const tw_site *site = &check->site;
@@ -151,25 +169,16 @@ tw_ruling tw_check_rule(tw_check *check, tw_hearing hearing) {
                                     (hearing.proposal == TW_PROPOSAL_STUCK && is_stuck_in_noise(site)),
                         .feasible = site->gate->constraint_count == 0 || tw_site_is_feasible(site),
                         .distance = isfinite(site->distance) ? site->distance : NAN};
-    if ((ruling.critical || hearing.asks_why) && tw_check_refutes_derivatives(check)) {
+    const bool looks = ruling.critical || hearing.asks_why;
+    if (looks && tw_check_refutes_derivatives(check)) {
         return (tw_ruling){.status = TW_STALLED,
                            .kind = TW_POINT_NOT_CRITICAL,
                            .finding.kind = TW_FOUND_WRONG_SLOPE,
                            .distance = NAN,
                            .feasible = ruling.feasible};
     }
-    const tw_finding noise =
-        ruling.feasible && (ruling.critical || hearing.asks_why) ? tw_check_find_noise(check) : NOTHING;
-    if (noise.kind == TW_FOUND_ASYMPTOTE) {
-        ruling.finding = noise;
-    } else if (hearing.confirmed) {
-        ruling.kind = check->skips_curvature ? TW_POINT_UNCHECKED : TW_POINT_MINIMUM;
-    } else if (ruling.critical) {
-        ruling.lacks_multipliers = !tw_check_has_multipliers(check);
-        ruling.finding = look_around_critical(check, &ruling);
-    } else if (hearing.asks_why && (hearing.proposal == TW_PROPOSAL_RUNAWAY || is_plainly_feasible(check))) {
-        ruling.finding = look_around(check, hearing.proposal);
-    }
+    const tw_finding noise = ruling.feasible && looks ? tw_check_find_noise(check) : NOTHING;
+    ruling.finding = noise.kind == TW_FOUND_ASYMPTOTE ? noise : look_as_needed(check, hearing, &ruling);
     if (ruling.finding.kind == TW_FOUND_KINK) {
         ruling = (tw_ruling){.kind = TW_POINT_DEGENERATE,
                              .critical = true,

@@ -139,3 +139,20 @@ bool tw_check_falls_off_its_bounds(tw_check *check) {
     }
     return held && is_lower_here(check, 0);
 }
+
+bool tw_check_falls_off_a_weak_bound(tw_check *check) {
+    const tw_site *site = &check->site;
+    const double weak = 1e-3 * fmax(site->start_slope, site->energy);
+    for (int64_t j = 0; j < tw_min(site->gate->size, MOST_AXES); j++) {
+        if (site->sides[j] && !tw_site_is_equality(site, j) &&
+            fabs(site->residual[j]) * site->sizes[j] < weak && tw_check_scout(check)) {
+            check->scout.point.x[j] -= site->sides[j] * probe_length(site, j);
+            if (is_lower_here(check, site->gate->constraint_count > 0
+                                         ? tw_gate_violation(site->gate, site->values)
+                                         : 0)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
