@@ -82,6 +82,11 @@ def decay(t: Array, a: float, k: float, c: float) -> Array:
     return a * np.exp(-k * t) + c
 
 
+def lagged_decay(t: Array, a: float, k: float, c: float) -> Array:
+    """It compares, so it cannot be read as a formula."""
+    return a * np.exp(-k * np.where(t > 1, t - 1, 0)) + c
+
+
 def gamma(t: Array, y: Array, k: float, b: float) -> Any:
     return (k - 1) * np.log(y) - y * np.exp(-b * t) - special.gammaln(k) - k * b * t
 
@@ -106,6 +111,7 @@ CASES: list[Case] = [
         PEAKS,
     ),
     Curve("Python, curve_fit", 20_011, *DECAY, front="Python"),
+    Curve("Python, curve_fit by differences", 20_011, DECAY[0], lagged_decay, DECAY[2], front="Python"),
     Curve(
         "likelihood, gamma",
         20_011,
