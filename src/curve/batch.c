@@ -42,8 +42,10 @@ static void replicate(tw_passes *passes) {
     replica->copies = tw_allocate(count, sizeof *replica->copies);
     replica->cells =
         has_room ? tw_pager_allocate(design->pager, count * design->all_rows, sizeof(double)) : NULL;
-    bool lacking = !replica->formula.columns || !replica->copies || !replica->cells;
-    replica->state = tw_team_any(design->team, &lacking, 1, NULL) == TW_OK && !lacking ? TW_ON : TW_OFF;
+    const bool allocated = replica->formula.columns && replica->copies && replica->cells;
+    bool lacking = !allocated;
+    replica->state =
+        tw_team_any(design->team, &lacking, 1, NULL) == TW_OK && allocated && !lacking ? TW_ON : TW_OFF;
     if (replica->state == TW_ON) {
         copy_columns(passes, replica, count);
     }
