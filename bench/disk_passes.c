@@ -88,8 +88,11 @@ int main(int argc, char **argv) {
     struct stat status;
     require(file >= 0 && fstat(file, &status) == 0, argv[1]);
     const int64_t pieces = (status.st_size + PIECE_BYTES - 1) / PIECE_BYTES;
-    stopwatch watch = {{file, mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, file, 0), pieces,
-                        strtod(argv[4], NULL), zeros(pieces, sizeof(double)), 0},
+    stopwatch watch = {.cache = {.file = file,
+                                 .pages = mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, file, 0),
+                                 .pieces = pieces,
+                                 .room = strtod(argv[4], NULL),
+                                 .arrivals = zeros(pieces, sizeof(double))},
                        .size = (double)status.st_size};
     require(watch.cache.pages != MAP_FAILED, argv[1]);
     posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);

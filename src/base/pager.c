@@ -126,7 +126,7 @@ void tw_pager_let_go(tw_pager *pager, const void *address, int64_t bytes) {
     pthread_mutex_lock(&pager->lock);
     for (const tw_region *own = pager->regions; own < pager->regions + pager->count; own++) {
         const int64_t offset = (int64_t)((uintptr_t)address - (uintptr_t)own->memory);
-        if (own->is_mapped && offset >= 0 && offset < own->bytes) {
+        if (own->is_mapped && bytes > 0 && offset >= 0 && offset < own->bytes) {
             const int64_t begin = offset - offset % sysconf(_SC_PAGESIZE);
             madvise((char *)own->memory + begin, (size_t)(tw_min(offset + bytes, own->bytes) - begin),
                     MADV_DONTNEED);

@@ -138,9 +138,11 @@ static tw_block stage_columns(const tw_cursor *cursor, const tw_part *part, doub
 
 /* The rows from `row` on, up to `end`, whose cells of the part follow each other with nothing between. */
 static int64_t run_length(const tw_design *design, const tw_part *part, int64_t row, int64_t end) {
-    int64_t length = design->picks || part->stride != part->terms ? 1 : end - row;
-    while (part->stride == part->terms && row + length < end &&
-           design->picks[row + length] == design->picks[row] + length) {
+    if (part->stride != part->terms) {
+        return 1;
+    }
+    int64_t length = design->picks ? 1 : end - row;
+    while (row + length < end && table_row(design, row + length) == table_row(design, row) + length) {
         length++;
     }
     return length;
@@ -151,8 +153,8 @@ static int64_t run_length(const tw_design *design, const tw_part *part, int64_t 
 static tw_block stage_rows(const tw_cursor *cursor, const tw_part *part, double *staging) {
     const tw_design *design = cursor->rows->design;
     const tw_column *column = part->column;
-    const int64_t bytes = part->terms * (int64_t)tw_type_size(column->type),
-                  end = cursor->first + cursor->count;
+    const int64_t bytes = part->terms * (int64_t)tw_type_size(column->type);
+    const int64_t end = cursor->first + cursor->count;
     const char *next = cell_address(design, column, cursor->next);
     const int64_t span = cell_address(design, column, cursor->next + cursor->count) - next;
     const bool alike = is_floating(part) && 2 * span <= 3 * cursor->count * bytes;
@@ -169,12 +171,9 @@ static tw_block stage_rows(const tw_cursor *cursor, const tw_part *part, double 
                           staging + i * part->terms);
         }
     }
-    return (tw_block){staging,
-                      cursor->count,
-                      part->terms,
-                      .stride = part->terms,
-                      .single = column->type == TW_FLOAT32,
-                      .ahead = alike ? (int64_t)((uintptr_t)next - (uintptr_t)staging) : 0};
+    const int64_t ahead = alike ? (int64_t)((uintptr_t)next - (uintptr_t)staging) : 0;
+    return (tw_block){staging, cursor->count, part->terms, part->terms, false, column->type == TW_FLOAT32,
+                      ahead};
 }
 
 static void find_terms(const tw_cursor *cursor, const tw_part *part, int64_t *terms) {
@@ -288,61 +287,4 @@ void tw_cursor_add_offsets(const tw_cursor *cursor) {
         tw_design_load(design, tw_design_offset(design), cursor->first, cursor->count, cursor->slope);
         tw_add_multiple(cursor->count, 1, cursor->slope, cursor->eta);
     }
-}
-
-static void load_dense_row(const tw_block *block, int64_t row, double *out) {
-    const int64_t offset = row * (block->by_columns ? 1 : block->stride) * (block->single ? 4 : 8);
-    tw_cells_load((const char *)block->cells + offset, block->single ? TW_FLOAT32 : TW_FLOAT64,
-                  block->by_columns ? block->stride : 1, NULL, block->columns, out);
-}
-
-void tw_cursor_expand_row(const tw_cursor *cursor, int64_t row) {
-    const tw_design *design = cursor->rows->design;
-    cursor->line[0] = design->intercept;
-    for (int64_t k = 0; k < design->part_count; k++) {
-        const tw_part *part = &design->parts[k];
-        const tw_view *view = &cursor->views[k];
-        double *own = cursor->line + part->first_term;
-        if (tw_part_is_dense(part)) {
-            load_dense_row(&view->block, row, own);
-            continue;
-        }
-        tw_zero(part->terms, own);
-        if (part->layout == TW_BY_LEVELS) {
-            cursor->line[view->terms[row]] = 1;
-            continue;
-        }
-        for (int64_t e = view->sparse.begins[row]; e < view->sparse.ends[row]; e++) {
-            own[tw_entry_index(view->sparse.entries, e)] = tw_entry_value(view->sparse.entries, e);
-        }
-    }
-}
-
-tw_listing tw_cursor_list_row(const tw_cursor *cursor, int64_t row, bool scattered_only) {
-    const tw_design *design = cursor->rows->design;
-    int64_t *terms = cursor->listed;
-    double *values = cursor->line;
-    int64_t count = !scattered_only, in_order = count;
-    terms[0] = 0;
-    values[0] = design->intercept;
-    for (int64_t k = 0; k < design->part_count; k++) {
-        const tw_part *part = &design->parts[k];
-        const tw_view *view = &cursor->views[k];
-        if (part->layout == TW_BY_ENTRIES) {
-            for (int64_t e = view->sparse.begins[row]; e < view->sparse.ends[row]; e++) {
-                terms[count] = part->first_term + tw_entry_index(view->sparse.entries, e);
-                values[count++] = tw_entry_value(view->sparse.entries, e);
-            }
-        } else if (part->layout == TW_BY_LEVELS && view->terms[row] < design->size) {
-            terms[count] = view->terms[row];
-            values[count++] = 1;
-        } else if (tw_part_is_dense(part) && !scattered_only) {
-            load_dense_row(&view->block, row, values + count);
-            in_order += in_order == part->first_term ? part->terms : 0;
-            for (int64_t j = 0; j < part->terms; j++) {
-                terms[count++] = part->first_term + j;
-            }
-        }
-    }
-    return (tw_listing){count, terms, values, in_order};
 }
