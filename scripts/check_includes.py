@@ -9,8 +9,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = [
     "base", "kernels", "linalg", "interval", "problem", "expr", "lang", "solve", "stochastic", "interior",
-    "sqp", "check", "minimize", "prove", "global", "table", "rows", "fit", "curve", "prior", "terms", "network",
-    "io", "predict", "infer", "model", "canvas", "plot",
+    "sqp", "check", "minimize", "prove", "global", "table", "rows", "fit", "curve", "prior", "terms",
+    "network", "io", "predict", "infer", "model", "canvas", "plot",
 ]  # fmt: skip
 CLIENTS = ["include", "cli", "python", "ampl", "examples", "bench"]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

@@ -173,14 +173,16 @@ static int64_t rank_at(const tw_proposer *self, const double *x) {
 }
 
 /* Whether some parameters follow from others away from x too, as in a*b*t. By the constant rank theorem, the
- * curves are then the same with those held. Far out, a*t/(b + t) only seems so, which points nearer to 1 show. */
+ * curves are then the same with those held. Far out, a*t/(b + t) only seems so, which points nearer to 1
+ * show. */
 static bool has_spare_parameters(const tw_proposer *self, const double *x) {
     const int64_t rank = rank_at(self, x);
     bool spare = rank > 0;
     for (int quarters = 4; spare && quarters >= 0; quarters--) {
         for (int64_t j = 0; j < self->passes->size; j++) {
             const double drawn_in = copysign(pow(fabs(x[j]), quarters / 4.0), x[j]);
-            self->trial[j] = drawn_in + fmax(fabs(drawn_in), 1) * (2 + tw_random_signed(0, (uint64_t)j)) / 100;
+            self->trial[j] =
+                drawn_in + fmax(fabs(drawn_in), 1) * (2 + tw_random_signed(0, (uint64_t)j)) / 100;
         }
         const int64_t other = rank_at(self, self->trial);
         spare = quarters == 4 ? other == rank : other <= rank;

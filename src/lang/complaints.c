@@ -56,6 +56,11 @@ void tw_complain(const tw_lexer *lexer, const char *place, const char *format, .
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
+    /* A name that the caller has declared is not part of the text. */
+    if ((uintptr_t)place < (uintptr_t)lexer->source.begin ||
+        (uintptr_t)place > (uintptr_t)lexer->source.end) {
+        tw_arena_fail(lexer->arena, TW_ERROR_INPUT, "%.256s: %s", lexer->source_name, cause);
+    }
 
     int64_t number = 1;
     tw_span line = {lexer->source.begin, place};

@@ -42,7 +42,7 @@ class CertifiedCurves(TestCase):
 
 
 class Limits(TestCase):
-    """Each curve bends one way, the rows bend the other, and the best fit is the straight line that it tends to."""
+    """Where the rows bend the wrong way for a curve, its best fit is the straight line that it tends to."""
 
     def status(self, curve, bend, *words):
         rows = "".join(f"{t},{2 * t + bend * t * t + 0.01 * (-1) ** t}\n" for t in range(1, 9))
