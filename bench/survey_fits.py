@@ -72,7 +72,7 @@ class Fit(Case):
 
     def call(self, thalweg: Any, size: Size) -> Attempt | None:
         settings = self.settings()
-        if self.shape.form == "shards" or settings.keys() & {"kernels", "plot"}:
+        if self.shape.form == "shards" or "plot" in settings:
             return None
         settings |= {key: np.load(path) for key, path in BESIDE.items() if key in settings}
         in_file = self.front == "command" and self.shape.form not in tables.ARRAYS

@@ -69,6 +69,7 @@ const field FIT_OPTIONS[] = {
     {"checkpoint", FIELD_TEXT, AT(checkpoint)},
     {"seed", FIELD_BITS, AT(seed)},
     {"threads", FIELD_INT, AT(threads)},
+    {"kernels", FIELD_TEXT, AT(kernels)},
     {0},
 };
 

@@ -57,6 +57,7 @@ class RunOptions(TypedDict, total=False):
     max_time: float | None
     seed: int | None
     threads: int | None
+    kernels: str | None
 
 
 class FitOptions(RunOptions, total=False):

@@ -100,6 +100,13 @@ def test_a_handler_that_does_not_raise_gets_the_best_point_and_a_warning():
     assert seen
 
 
+def test_the_kernels_can_be_chosen():
+    plain = thalweg.fit(X, Y, kernels="baseline")
+    assert plain.objective == pytest.approx(thalweg.fit(X, Y).objective, rel=1e-12)
+    with pytest.raises(thalweg.InputError, match="kernels"):
+        thalweg.fit(X, Y, kernels="abacus")
+
+
 def test_threadpoolctl_sets_the_threads_and_they_change_no_bit():
     thalweg.fit(X, Y)
     results = []
