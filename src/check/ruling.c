@@ -129,7 +129,7 @@ static tw_finding look_around(tw_check *check, tw_proposal proposal) {
 static tw_finding look_as_needed(tw_check *check, tw_hearing hearing, tw_ruling *ruling) {
     tw_finding finding = NOTHING;
     if (hearing.confirmed) {
-        ruling->kind = TW_POINT_MINIMUM;
+        ruling->kind = check->skips_curvature ? TW_POINT_UNCHECKED : TW_POINT_MINIMUM;
     } else if (ruling->critical) {
         ruling->lacks_multipliers = !tw_check_has_multipliers(check);
         finding = look_around_critical(check, ruling);

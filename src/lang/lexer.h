@@ -60,7 +60,8 @@ static inline bool tw_accept_word(tw_lexer *lexer, const char *word) {
 
 /* A name without its backquotes, if it has any. */
 static inline tw_span tw_unquoted(tw_span name) {
-    return tw_span_starts(name, "`") ? (tw_span){name.begin + 1, name.end - 1} : name;
+    const bool quoted = tw_span_length(name) > 1 && *name.begin == '`' && name.end[-1] == '`';
+    return quoted ? (tw_span){name.begin + 1, name.end - 1} : name;
 }
 
 /* From `begin` to the end of the last token taken. */

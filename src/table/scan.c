@@ -6,6 +6,7 @@
 #include <math.h>
 
 enum {
+    LANES = 8, /* so that no comparison waits for the last */
     MOST_TASKS = 64,
     LEAST_ROWS_IN_TASK = 1 << 16
 };
@@ -63,17 +64,24 @@ tw_seen tw_scan(const tw_design *design, int threads, tw_scanner visit, const vo
 
 static void find_range(const tw_design *design, const void *column, int64_t first, int64_t count,
                        tw_seen *own) {
-    double cells[TW_SCAN_BATCH];
-    double low = own->low, high = own->high, doubt = 0;
+    double cells[TW_SCAN_BATCH + LANES];
     tw_design_load(design, column, first, count, cells);
-#pragma omp simd simdlen(8) reduction(min : low) reduction(max : high) reduction(+ : doubt)
-    for (int64_t i = 0; i < count; i++) {
-        low = cells[i] < low ? cells[i] : low;
-        high = cells[i] > high ? cells[i] : high;
-        doubt += cells[i] * 0;
+    double lows[LANES], highs[LANES], doubts[LANES] = {0}, doubt = 0;
+    for (int k = 0; k < LANES; k++) {
+        lows[k] = highs[k] = cells[count + k] = cells[0];
     }
-    own->low = low;
-    own->high = high;
+    for (const double *cell = cells; cell < cells + count; cell += LANES) {
+        for (int k = 0; k < LANES; k++) {
+            lows[k] = cell[k] < lows[k] ? cell[k] : lows[k];
+            highs[k] = cell[k] > highs[k] ? cell[k] : highs[k];
+            doubts[k] += cell[k] * 0;
+        }
+    }
+    for (int k = 0; k < LANES; k++) {
+        own->low = fmin(own->low, lows[k]);
+        own->high = fmax(own->high, highs[k]);
+        doubt += doubts[k];
+    }
     for (int64_t i = 0; doubt != 0 && own->odd_row < 0; i++) {
         own->odd_row = isfinite(cells[i]) ? -1 : first + i;
     }
