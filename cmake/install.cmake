@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 # Otherwise CMake ends their run path in the build folder with an empty entry, which is the current folder.
 foreach(target thalweg thalweg-mpi thalweg-ampl thalweg_shared)
-    if(TARGET ${target})
+    if(TARGET ${target} AND NOT CMAKE_CROSSCOMPILING) # whose libraries may lie in the build folder
         set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
     endif()
 endforeach()
