@@ -31,6 +31,14 @@ static void separators_and_line_ends(void **state) {
         assert_read(forms[i], flats);
     }
     assert_read("x\n12,5\n13,25\n", "x: 12.5 13.25");
+    char remarks[1000];
+    char *end = stpcpy(remarks, "note\tx\ty\n");
+    for (int row = 0; row < 40; row++) {
+        end = stpcpy(end, "so far, so good\t1\t2\n");
+    }
+    tw_table *table = read_bytes(remarks, (size_t)(end - remarks), NULL);
+    assert_int_equal(tw_table_rows(table), 40);
+    tw_table_free(table);
     assert_read("a;b,c\nx;y,1\nz;w,2\nv,3\n", "a;b: <x;y> <z;w> <v> | c: 1 2 3");
     assert_read_with("x:y\n1:2\n3:4.5\n", (tw_read_options){.separator = ':'}, pairs);
     assert_bytes_refused("x", 1, &(tw_read_options){.separator = '"'}, "--separator");

@@ -113,13 +113,15 @@ static int64_t find_width(tw_sample *sample) {
     return most_votes;
 }
 
-/* Whether the cell looks cut at the right places: it is a value, or it holds no other separator. */
-static bool is_clean(const tw_sample_cell *cell) {
+/* Whether the cell looks cut at the right places: it is a value, or it holds no other separator. Between
+ * tabs, a comma or a semicolon with a space after it is prose. */
+static bool is_clean(const tw_sample_cell *cell, char separator) {
     if (cell->quoted || cell->kind != TW_KIND_WORD) {
         return true;
     }
     for (const char *at = cell->text.begin; at < cell->text.end; at++) {
-        if (*at == ',' || *at == ';' || *at == '\t' || *at == '|' || *at == '"' ||
+        const bool prose = separator == '\t' && at + 1 < cell->text.end && at[1] == ' ';
+        if (((*at == ',' || *at == ';') && !prose) || *at == '\t' || *at == '|' || *at == '"' ||
             (*at == ' ' && at[1] == ' ')) {
             return false;
         }
@@ -134,7 +136,7 @@ static double score_of(const tw_sample *sample) {
         if (tw_record_fits(record, sample->width)) {
             int64_t clean = 0;
             for (int64_t j = 0; j < record->count; j++) {
-                clean += is_clean(&record->cells[j]);
+                clean += is_clean(&record->cells[j], sample->separator);
             }
             score += 1 + (double)clean / (double)record->count;
         }
