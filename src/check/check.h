@@ -21,6 +21,11 @@ typedef struct tw_check {
     char undefined[TW_MESSAGE_SIZE]; /* why the problem is, at the start or past an edge; or a wrong slope */
 } tw_check;
 
+/* An objective that has fallen to 0 is most likely a sum of squares, and can do no better. */
+static inline bool tw_check_is_at_zero(const tw_check *check, double value) {
+    return fabs(value) < 1e-14 * check->start_value;
+}
+
 /* The scout, at the site. NULL if there is no room. */
 tw_site *tw_check_scout(tw_check *check);
 

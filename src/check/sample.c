@@ -147,9 +147,7 @@ bool tw_check_falls_off_a_weak_bound(tw_check *check) {
         if (site->sides[j] && !tw_site_is_equality(site, j) &&
             fabs(site->residual[j]) * site->sizes[j] < weak && tw_check_scout(check)) {
             check->scout.point.x[j] -= site->sides[j] * probe_length(site, j);
-            if (is_lower_here(check, site->gate->constraint_count > 0
-                                         ? tw_gate_violation(site->gate, site->values)
-                                         : 0)) {
+            if (is_lower_here(check, tw_gate_violation(site->gate, site->values))) {
                 return true;
             }
         }

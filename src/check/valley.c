@@ -256,7 +256,7 @@ static tw_finding explore(tw_floor *walk, bool critical, double *lowest) {
     if (!critical && about_to_overflow) {
         return (tw_finding){TW_FOUND_NO_FLOOR, walk->lead, onwards * (double)INFINITY};
     }
-    const bool at_zero = fabs(site->point.value) < 1e-14 * walk->check->start_value; /* as squares can end */
+    const bool at_zero = tw_check_is_at_zero(walk->check, site->point.value);
     if (critical && !walk->straight && is_beyond(walk, site->point.x[walk->lead], FAR) && !at_zero &&
         (trips[0].ending == FADES || trips[1].ending == FADES)) {
         return (tw_finding){TW_FOUND_NOISE, walk->lead, 0};

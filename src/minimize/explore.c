@@ -101,13 +101,12 @@ static void descend_for(tw_solver *solver, int64_t iterations) {
 }
 
 /* Past negative curvature, the valley that Newton's method ends in depends on how far it dares to step. So
- * it runs again with bolder steps, before a long first descent uses up the iterations. An objective that has
- * fallen to exactly 0 is most likely a sum of squares, and can do no better. */
+ * it runs again with bolder steps, before a long first descent uses up the iterations. */
 static void descend_twice(tw_solver *solver) {
     const tw_answer *best = &solver->best;
     descend_for(solver, FIRST_DESCENT);
     const bool at_zero = !is_unsettled(best) && best->ruling.status == TW_CONVERGED &&
-                         fabs(best->value) < 1e-14 * solver->check.start_value;
+                         tw_check_is_at_zero(&solver->check, best->value);
     if (solver->gate.met_concavity && !at_zero && best->ruling.finding.kind != TW_FOUND_NO_FLOOR &&
         may_start_again(solver) && tw_solver_load_start(solver, NULL) == TW_OK &&
         tw_solver_evaluate(solver)) {
